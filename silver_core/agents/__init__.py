@@ -1,0 +1,1 @@
+"""Private. Environments, networks, training, import and play: the only package that uses torch or an emulator."""

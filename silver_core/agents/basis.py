@@ -1,0 +1,58 @@
+"""Changes of feature basis, which leave an agent's actions as they were."""
+
+import numpy as np
+import torch
+from torch import nn
+
+from silver_core.agents.networks import N_FEATURES, Network, linear
+
+DEAD = 1e-5
+"""A direction whose spread is below this share of the largest is rounding noise."""
+
+
+def matrices(layer: nn.Module) -> tuple[np.ndarray, np.ndarray]:
+    tensors = layer.state_dict()
+    return tensors["weight"].double().cpu().numpy(), tensors["bias"].double().cpu().numpy()
+
+
+def _aligned_basis(features: np.ndarray, head: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Mean, projection and inverse: white features, in order of how much they move one action against the others."""
+    mean = features.mean(axis=0, dtype=np.float64)
+    variances, directions = np.linalg.eigh(np.cov(features - mean, rowvar=False))
+    live = np.flatnonzero(variances > max(DEAD**2 * variances.max(), 1e-16))[::-1]
+    spreads, directions = np.sqrt(variances[live]), directions[:, live]
+    whitened_head = head @ (directions * spreads)
+    turn = np.linalg.svd(whitened_head - whitened_head.mean(axis=0))[2][:width] if len(live) else np.zeros((0, 0))
+    padding = ((0, width - len(turn)), (0, 0))
+    return mean, np.pad(turn @ (directions / spreads).T, padding), np.pad(turn @ (directions * spreads).T, padding).T
+
+
+def align(network: Network, features: np.ndarray) -> Network:
+    """Add the change of basis to the encoder and fold its inverse into the head's first layer."""
+    weight, bias = matrices(network.head[0])
+    mean, forward, inverse = _aligned_basis(features, weight, features.shape[1])
+    return Network(
+        encoder=[*network.encoder, linear(forward, -forward @ mean)],
+        head=[linear(weight @ inverse, bias + weight @ mean), *network.head[1:]],
+    )
+
+
+def unalign(network: Network) -> Network:
+    """Move the change of basis into the head, which gives back the encoder that was trained."""
+    (forward, shift), (weight, bias) = matrices(network.encoder[-1]), matrices(network.head[0])
+    return Network(encoder=network.encoder[:-1], head=[linear(weight @ forward, bias + weight @ shift)])
+
+
+def add_bottleneck(network: Network, wide: np.ndarray) -> Network:
+    """Fit 16 linear features to a wider encoder's rollouts, by reduced-rank regression of the head's outputs."""
+    with torch.inference_mode():
+        outputs = network.head(torch.from_numpy(wide)).double().numpy()
+    centred = wide - wide.mean(axis=0, dtype=np.float64)
+    weight = np.linalg.lstsq(centred, outputs - outputs.mean(axis=0), rcond=DEAD)[0].T
+    mean, forward, inverse = _aligned_basis(wide, weight, N_FEATURES)
+    return Network(
+        encoder=network.encoder,
+        head=network.head,
+        bottleneck=[linear(forward, -forward @ mean)],
+        bottleneck_head=[linear(weight @ inverse, outputs.mean(axis=0))],
+    )

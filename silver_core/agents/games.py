@@ -1,0 +1,125 @@
+"""One game at a time, wholly determined by its seed and its actions, so that it can be replayed."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Protocol as Interface
+
+import ale_py
+import cv2
+import numpy as np
+from ale_py import roms
+
+from silver_core.agents import environments
+from silver_core.cards import EnvSpec
+from silver_core.config import Protocol
+
+FRAMESKIP = 4
+_NO_RAM = np.zeros(0, np.uint8)
+
+
+class Game(Interface):
+    observation: np.ndarray
+    ram: np.ndarray
+    lives: int
+    over: bool
+    steps_per_second: float
+
+    def step(self, action: np.ndarray) -> float: ...
+
+    def picture(self) -> np.ndarray | None:
+        """The state in colour, for a game started with `pictures`; None when the environment draws none."""
+
+
+@cache
+def _console(rom: str) -> tuple[ale_py.ALEInterface, ale_py.ALEState]:
+    """Loading a ROM takes as long as 250 steps, so games share one emulator and swap their states into it."""
+    cv2.setNumThreads(1)
+    emulator = ale_py.ALEInterface()
+    emulator.setFloat("repeat_action_probability", 0.0)
+    emulator.setInt("random_seed", 0)
+    emulator.loadROM(roms.get_rom_path(rom))
+    emulator.reset_game()
+    return emulator, emulator.cloneState()
+
+
+class AtariGame:
+    """The frames of ALE's vector emulator, with the memory and colour that it does not give.
+
+    Sticky actions follow ALE's rule, frame by frame, but draw on the game's own generator.
+    """
+
+    steps_per_second = 60 / FRAMESKIP
+
+    def __init__(self, spec: EnvSpec, protocol: Protocol, seed: int, pictures: bool) -> None:
+        self._emulator, start = _console(spec.rom)
+        self._actions = self._emulator.getMinimalActionSet()
+        self._rng = np.random.default_rng(seed)
+        self._sticky, self._pictures = protocol.sticky, pictures
+        self._fire = spec.press_fire and "FIRE" in spec.action_names
+        self._held, self._steps = ale_py.Action.NOOP, 0
+        self.observation = np.zeros((4, 84, 84), np.uint8)
+        self.lives = 256
+        self._emulator.restoreState(start)
+        # The first observation is the brighter of two frames, so at least two must pass.
+        self._advance([self._held] * max(2, int(self._rng.integers(protocol.noops + 1))))
+
+    def step(self, action: np.ndarray) -> float:
+        presses = []
+        for draw in self._rng.random(FRAMESKIP):
+            self._held = self._held if draw < self._sticky else self._actions[int(action)]
+            presses.append(self._held)
+        self._steps += 1
+        self._emulator.restoreState(self._state)
+        return self._advance(presses)
+
+    def _advance(self, presses: list[ale_py.Action]) -> float:
+        emulator = self._emulator
+        reward = sum(emulator.act(press) for press in presses[:-1])
+        earlier = emulator.getScreenGrayscale()
+        earlier_colour = emulator.getScreenRGB() if self._pictures else None
+        reward += emulator.act(presses[-1])
+        # Sprites flicker on alternate frames.
+        frame = cv2.resize(np.maximum(earlier, emulator.getScreenGrayscale()), (84, 84), interpolation=cv2.INTER_AREA)
+        self._colours = (earlier_colour, emulator.getScreenRGB()) if earlier_colour is not None else None
+        self.observation = np.concatenate([self.observation[1:], frame[None]])
+        self.ram, self._state = emulator.getRAM(), emulator.cloneState()
+        self.over = emulator.game_over() or self._steps >= environments.MAX_EPISODE_STEPS
+        new_life, self.lives = emulator.lives() < self.lives, emulator.lives()
+        if self._fire and new_life and not self.over:
+            reward += self._advance([ale_py.Action.FIRE] * FRAMESKIP)
+        return float(reward)
+
+    def picture(self) -> np.ndarray | None:
+        return np.maximum(*self._colours) if self._colours else None
+
+
+class GymGame:
+    ram = _NO_RAM
+    lives = 0
+
+    def __init__(self, spec: EnvSpec, seed: int, pictures: bool) -> None:
+        self._env = environments.make(spec.id, render=pictures)
+        self._continuous = spec.continuous
+        self.steps_per_second = self._env.metadata.get("render_fps", 30)
+        self.observation = np.asarray(self._env.reset(seed=seed)[0], np.float32)
+        self.over = False
+
+    def step(self, action: np.ndarray) -> float:
+        observation, reward, terminated, truncated, _ = self._env.step(action if self._continuous else int(action))
+        self.observation, self.over = np.asarray(observation, np.float32), terminated or truncated
+        return float(reward)
+
+    def picture(self) -> np.ndarray | None:
+        return np.asarray(self._env.render()) if self._env.render_mode else None
+
+
+def start(spec: EnvSpec, protocol: Protocol, seed: int, pictures: bool = False) -> Game:
+    return AtariGame(spec, protocol, int(seed), pictures) if spec.pixels else GymGame(spec, int(seed), pictures)
+
+
+def replay(spec: EnvSpec, protocol: Protocol, seed: int, actions: np.ndarray) -> Iterator[Game]:
+    """The game as it stood before each of the stored actions."""
+    game = start(spec, protocol, seed, pictures=True)
+    for action in actions:
+        yield game
+        game.step(action)

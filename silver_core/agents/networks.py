@@ -1,0 +1,153 @@
+"""Networks as data: a list of layer kinds and a set of tensors, with no code or pickle."""
+
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from silver_core.cards import Architecture
+
+N_FEATURES = 16
+CONVOLVED = 64 * 7 * 7
+ACTIVATIONS: dict[str, type[nn.Module]] = {
+    "relu": nn.ReLU,
+    "tanh": nn.Tanh,
+    "elu": nn.ELU,
+    "leakyrelu": nn.LeakyReLU,
+    "gelu": nn.GELU,
+    "silu": nn.SiLU,
+    "sigmoid": nn.Sigmoid,
+}
+
+
+class Frames(nn.Conv2d):
+    """NatureCNN's first convolution, on frames valued 0 to 255.
+
+    Folding each 4×4 block of pixels into channels turns the 8×8 kernel of stride 4 into the same sum
+    as a 2×2 kernel of stride 1, which CPUs compute a quarter faster.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(4, 32, 8, stride=4)
+
+    def forward(self, frames: Tensor) -> Tensor:
+        blocks = frames.reshape(-1, 4, 21, 4, 21, 4).permute(0, 2, 4, 1, 3, 5).reshape(-1, 21, 21, 64)
+        kernel = functional.pixel_unshuffle(self.weight.contiguous(), 4) / 255
+        return functional.conv2d(blocks.float().permute(0, 3, 1, 2), kernel, self.bias)
+
+
+class Standardise(nn.Module):
+    """LayerNorm without affine terms."""
+
+    def forward(self, values: Tensor) -> Tensor:
+        return functional.layer_norm(values, values.shape[-1:])
+
+
+class Normalise(nn.Module):
+    """The observation statistics of SB3's VecNormalize."""
+
+    mean: Tensor
+    scale: Tensor
+    clip: Tensor
+
+    def __init__(self, mean: object, scale: object, clip: object) -> None:
+        super().__init__()
+        for name, value in (("mean", mean), ("scale", scale), ("clip", clip)):
+            self.register_buffer(name, torch.as_tensor(value, dtype=torch.float32).clone())
+
+    def forward(self, observations: Tensor) -> Tensor:
+        return ((observations - self.mean) / self.scale).clamp(-self.clip, self.clip)
+
+
+_PLAIN: dict[str, type[nn.Module]] = {**ACTIVATIONS, "flatten": nn.Flatten, "layernorm": Standardise}
+
+
+def linear(weight: object, bias: object) -> nn.Linear:
+    matrix = torch.as_tensor(weight, dtype=torch.float32)
+    layer = nn.Linear(matrix.shape[1], matrix.shape[0], device="meta").to_empty(device="cpu")
+    layer.load_state_dict({"weight": matrix, "bias": torch.as_tensor(bias, dtype=torch.float32)})
+    return layer
+
+
+def convolutions() -> list[nn.Module]:
+    return [Frames(), nn.ReLU(), nn.Conv2d(32, 64, 4, 2), nn.ReLU(), nn.Conv2d(64, 64, 3), nn.ReLU(), nn.Flatten()]
+
+
+def pixel_encoder(extractor: Literal["layernorm", "paper"]) -> nn.Sequential:
+    dense: list[nn.Module]
+    if extractor == "paper":
+        dense = [nn.Linear(CONVOLVED, 512), nn.ReLU(), nn.Linear(512, 128), nn.ReLU()]
+        dense += [nn.Linear(128, N_FEATURES), nn.ReLU()]
+    else:
+        dense = [Standardise(), nn.Linear(CONVOLVED, 512), Standardise(), nn.ReLU(), nn.Linear(512, N_FEATURES)]
+    return nn.Sequential(*convolutions(), *dense)
+
+
+def _kind(layer: nn.Module) -> str:
+    if type(layer) is nn.Conv2d:
+        return f"conv{layer.stride[0]}"
+    kinds = {Frames: "frames", nn.Linear: "linear", Normalise: "normalise"} | {v: k for k, v in _PLAIN.items()}
+    return kinds[type(layer)]
+
+
+def _layer(kind: str, tensors: Mapping[str, Tensor]) -> nn.Module:
+    if kind == "linear":
+        return linear(**tensors)
+    if kind == "normalise":
+        return Normalise(**tensors)
+    if kind in _PLAIN:
+        return _PLAIN[kind]()
+    layer = convolutions()[{"frames": 0, "conv2": 2, "conv1": 4}[kind]]
+    layer.load_state_dict(tensors)
+    return layer
+
+
+class Network(nn.Module):
+    """An agent's parts, each a chain of layers.
+
+    `encoder` turns an observation into features (it is empty for vector observations) and `head` turns
+    those into action values, logits or controls. `value` is the critic. A wide imported encoder also has
+    a `bottleneck` down to 16 features, and a `bottleneck_head` that approximates the head from them.
+    """
+
+    PARTS = ("encoder", "head", "value", "bottleneck", "bottleneck_head")
+    encoder: nn.Sequential
+    head: nn.Sequential
+    value: nn.Sequential
+    bottleneck: nn.Sequential
+    bottleneck_head: nn.Sequential
+
+    def __init__(self, **parts: Iterable[nn.Module]) -> None:
+        super().__init__()
+        for name in self.PARTS:
+            self.add_module(name, nn.Sequential(*parts.get(name, ())))
+        self.to(device="cpu", memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.requires_grad_(False).eval()
+
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        encoded = self.encoder(observations)
+        return self.bottleneck(encoded), self.head(encoded)
+
+    def parts(self) -> dict[str, nn.Sequential]:
+        return {name: part for name in self.PARTS if len(part := getattr(self, name))}
+
+    def architecture(self) -> Architecture:
+        return {name: tuple(_kind(layer) for layer in part) for name, part in self.parts().items()}
+
+    def tensors(self) -> dict[str, Tensor]:
+        return {name: tensor.contiguous() for name, tensor in self.state_dict().items()}
+
+    @classmethod
+    def build(cls, architecture: Architecture, tensors: Mapping[str, Tensor]) -> "Network":
+        return cls(
+            **{
+                part: [_layer(kind, under(f"{part}.{index}.", tensors)) for index, kind in enumerate(kinds)]
+                for part, kinds in architecture.items()
+            }
+        )
+
+
+def under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}

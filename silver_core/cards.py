@@ -1,0 +1,89 @@
+"""What is known of an agent without loading its network."""
+
+from typing import Literal
+
+from silver_core.config import Frozen, Protocol, TrainSettings
+from silver_core.storage import Document
+
+Architecture = dict[str, tuple[str, ...]]
+"""The kinds of layer in each part of a network. The tensors' shapes give their sizes."""
+
+
+class Estimate(Frozen):
+    """A figure with its 95% interval. One observation has no interval."""
+
+    mean: float
+    low: float | None = None
+    high: float | None = None
+
+    def text(self, style: str = ",.0f") -> str:
+        interval = "" if self.low is None else f" ({self.low:{style}} to {self.high:{style}})"
+        return f"{self.mean:{style}}{interval}"
+
+
+class EnvSpec(Frozen):
+    id: str
+    rom: str | None = None
+    observation_names: tuple[str, ...] = ()
+    action_names: tuple[str, ...]
+    action_bounds: tuple[tuple[float, ...], tuple[float, ...]] | None = None
+    press_fire: bool = False
+
+    @property
+    def pixels(self) -> bool:
+        return self.rom is not None
+
+    @property
+    def continuous(self) -> bool:
+        return self.action_bounds is not None
+
+    @property
+    def title(self) -> str:
+        return self.id.removeprefix("ALE/").rsplit("-v", 1)[0]
+
+
+class Score(Frozen):
+    returns: Estimate
+    episodes: int
+    seed: int
+    protocol: Protocol
+    action_shares: tuple[float, ...]
+    live_features: int
+    states: int
+    distinct_states: int
+
+
+class AgentCard(Document):
+    name: str
+    env: EnvSpec
+    algo: str
+    steps: int
+    feature_names: tuple[str, ...]
+    architecture: Architecture
+    origin: Literal["trained", "imported", "callable"]
+    created: str
+    versions: dict[str, str]
+    digest: str = ""
+    command: str = ""
+    training: TrainSettings | None = None
+    curve: tuple[tuple[int, float], ...] = ()
+    snapshots: tuple[int, ...] = ()
+    score: Score | None = None
+    bottleneck_agreement: float | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def has_regions(self) -> bool:
+        """Whether the policy is piecewise linear in a vector observation."""
+        kinds = set(self.architecture.get("head", ()))
+        return not self.env.pixels and "relu" in kinds and kinds <= {"normalise", "linear", "relu"}
+
+
+class TrainingStatus(Document):
+    """How far an unfinished training has come; the Agents page draws its curve."""
+
+    settings: TrainSettings
+    steps: int = 0
+    curve: tuple[tuple[int, float], ...] = ()
+    best_validation: float | None = None
+    best_steps: int | None = None

@@ -1,0 +1,31 @@
+"""The one exception that means bad input rather than a fault in the program."""
+
+import difflib
+from collections.abc import Iterable
+
+from pydantic import ValidationError
+
+
+class SilverError(Exception):
+    """Bad input. The message names the cause and the remedy, and is shown to the user as it is."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str], remedy: str = "") -> SilverError:
+    """An error for a name that is not among the known ones, with the likeliest alternatives."""
+    choices = sorted(known)
+    if len(choices) > 12:
+        choices = difflib.get_close_matches(name[:100], choices, n=3)
+    hint = f" Choose from: {', '.join(choices)}." if choices else ""
+    return SilverError(f"There is no {kind} called {name[:100]!r}.{hint} {remedy}".strip())
+
+
+def describe(error: ValidationError) -> str:
+    """Pydantic's findings as one line that names each setting."""
+    findings = []
+    for finding in error.errors()[:5]:
+        place = ".".join(str(part)[:60] for part in finding["loc"])
+        problem = finding["msg"].removeprefix("Value error, ").rstrip(".")
+        if finding["type"] == "extra_forbidden":
+            problem = "unknown setting; remove it or check its spelling"
+        findings.append(f"{place}: {problem}" if place else problem)
+    return "; ".join(findings) + "."

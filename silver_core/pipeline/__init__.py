@@ -1,0 +1,1 @@
+"""Private. The order of stages, and their reuse."""

@@ -1,0 +1,114 @@
+"""From settings to a trained, aligned and scored agent in the workspace."""
+
+import shlex
+import shutil
+from functools import partial
+
+from stable_baselines3.common.base_class import BaseAlgorithm
+
+from silver_core.agents import environments
+from silver_core.agents.agent import Agent, new_agent
+from silver_core.agents.basis import align
+from silver_core.agents.cloning import clone
+from silver_core.agents.networks import Network
+from silver_core.agents.play import game_seeds, play, score
+from silver_core.agents.training import learn
+from silver_core.agents.warm_start import warm_start
+from silver_core.cards import AgentCard, EnvSpec, TrainingStatus
+from silver_core.config import Progress, Protocol, TrainSettings, no_progress
+from silver_core.errors import SilverError
+from silver_core.storage import staged_folder
+from silver_core.workspace import Workspace
+
+ALIGNMENT_GAMES = 8
+
+
+def load_agent(workspace: Workspace, name: str) -> Agent:
+    return Agent(workspace.card(name), Agent.load(workspace.find("agent", name)).network)
+
+
+def check_training(settings: TrainSettings, spec: EnvSpec, parent: AgentCard | None) -> None:
+    if spec.continuous and settings.algo == "dqn":
+        raise SilverError(f"DQN needs discrete actions, and those of {spec.id} are continuous. Use ppo or sac.")
+    if not spec.continuous and settings.algo == "sac":
+        raise SilverError(f"SAC needs continuous actions, and those of {spec.id} are discrete. Use ppo, a2c or dqn.")
+    if spec.pixels and (settings.hidden or settings.algo == "bc"):
+        raise SilverError("Hidden widths and behaviour cloning are for vector observations. Leave them out for Atari.")
+    if settings.algo == "bc" and parent is None:
+        raise SilverError("Behaviour cloning needs an expert to copy. Name one with --parent.")
+    if parent is None:
+        return
+    if parent.env.id != spec.id:
+        raise SilverError(f"The parent {parent.name} plays {parent.env.id}. Choose one that plays {spec.id}.")
+    same_encoder = parent.training is not None and parent.training.extractor == settings.extractor
+    if settings.algo != "bc" and not (spec.pixels and parent.algo == "dqn" and same_encoder):
+        raise SilverError(
+            "Training can start only from an Atari DQN trained here with the same extractor. Leave out --parent."
+        )
+
+
+def _command(settings: TrainSettings, name: str) -> str:
+    words = ["silver", "train", settings.env, "--name", name]
+    for option, value in settings.model_dump(exclude={"env"}, exclude_defaults=True).items():
+        if not (option == "snapshots" and settings.env.startswith("ALE/")):
+            words += [f"--{option}", ",".join(map(str, value)) if isinstance(value, tuple) else str(value)]
+    return shlex.join(words)
+
+
+def _notes(settings: TrainSettings, status: TrainingStatus, parent: AgentCard | None) -> tuple[str, ...]:
+    notes = []
+    if parent and settings.algo == "bc":
+        notes.append(f"Cloned from {parent.name}.")
+    elif parent:
+        notes.append(
+            f"Started from {parent.name}, which had trained for {parent.steps:,} steps. It is a relative of that "
+            f"agent, not an independent sample of {settings.algo.upper()}."
+        )
+    if status.best_steps is not None and status.best_steps < status.steps:
+        notes.append(f"This is the checkpoint at {status.best_steps:,} steps, which did best on validation games.")
+    return tuple(notes)
+
+
+def train(workspace: Workspace, name: str, settings: TrainSettings, progress: Progress = no_progress) -> AgentCard:
+    """Repeating the command of a training that was stopped resumes it."""
+    destination = workspace.vacant("agent", name)
+    spec = environments.resolve(settings.env)
+    settings = settings.changed(env=spec.id, snapshots=0 if spec.pixels else settings.snapshots)
+    parent = load_agent(workspace, settings.parent) if settings.parent else None
+    check_training(settings, spec, parent.card if parent else None)
+    folder = workspace.training(name)
+    agent_with = partial(new_agent, name, spec, algo=settings.algo, steps=settings.steps, origin="trained")
+
+    def prepare(model: BaseAlgorithm) -> None:
+        if parent:
+            warm_start(model, parent, settings.seed)
+
+    def validate(network: Network, games: int) -> float:
+        return float(play(agent_with(network), game_seeds(settings.seed, "validate", games), Protocol()).returns.mean())
+
+    with workspace.exclusive("agent", name):
+        if parent and settings.algo == "bc":
+            network, status = clone(settings, parent, folder, progress)
+        else:
+            network, status = learn(settings, spec, folder, prepare=prepare, validate=validate, progress=progress)
+        if spec.pixels and settings.basis == "aligned":
+            progress("Aligning the features", 0)
+            stored = agent_with(network).as_stored()
+            games = play(stored, game_seeds(settings.seed, "align", ALIGNMENT_GAMES), Protocol())
+            network = align(stored.network, games.features)
+        agent = agent_with(network).as_stored()
+        card = agent.card.changed(
+            steps=status.steps,
+            command=_command(settings, name),
+            training=settings,
+            curve=status.curve,
+            snapshots=sorted(int(path.stem) for path in folder.glob("snapshots/[0-9]*.safetensors")),
+            notes=_notes(settings, status, parent.card if parent else None),
+            score=score(agent, settings.episodes, 0, Protocol(), partial(progress, "Evaluating")),
+        )
+        with staged_folder(destination) as scratch:
+            Agent(card, agent.network).save(scratch)
+            if card.snapshots:
+                shutil.copytree(folder / "snapshots", scratch / "snapshots")
+        shutil.rmtree(folder)
+    return card

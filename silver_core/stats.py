@@ -1,0 +1,35 @@
+"""95% intervals. Each takes one value per independent unit: a game, a seed or a participant."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from silver_core.cards import Estimate
+
+
+def _around(centre: float, residuals: np.ndarray, bounds: tuple[float, float]) -> Estimate:
+    n = len(residuals)
+    if n < 2:
+        return Estimate(mean=centre)
+    margin = float(special.stdtrit(n - 1, 0.975) * residuals.std(ddof=1) / np.sqrt(n))
+    return Estimate(mean=centre, low=max(bounds[0], centre - margin), high=min(bounds[1], centre + margin))
+
+
+def mean_interval(values: ArrayLike, bounds: tuple[float, float] = (-np.inf, np.inf)) -> Estimate:
+    """Student's t interval."""
+    sample = np.asarray(values, float)
+    return _around(float(sample.mean()), sample, bounds)
+
+
+def ratio_interval(tops: ArrayLike, bottoms: ArrayLike, bounds: tuple[float, float] = (0, 1)) -> Estimate:
+    """Sum over sum, such as agreeing steps over steps, with the delta method's interval across units."""
+    top, bottom = np.asarray(tops, float), np.asarray(bottoms, float)
+    ratio = float(top.sum() / bottom.sum())
+    return _around(ratio, (top - ratio * bottom) / bottom.mean(), bounds)
+
+
+def direction(difference: Estimate) -> int:
+    """1 or -1 when the interval lies wholly on that side of zero, else 0."""
+    if difference.low is None or difference.high is None:
+        return 0
+    return int(difference.low > 0) - int(difference.high < 0)

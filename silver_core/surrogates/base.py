@@ -1,0 +1,141 @@
+"""What every surrogate is: JSON data that predicts with NumPy."""
+
+import math
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from silver_core.config import Frozen
+from silver_core.errors import SilverError
+from silver_core.storage import Document
+
+
+def shown(value: float) -> float:
+    """A number as people see it: three significant digits, or whole from 100 up."""
+    return float(round(value)) if abs(value) >= 100 else float(f"{value:.3g}") + 0.0
+
+
+def number_text(value: float) -> str:
+    return np.format_float_positional(shown(value), trim="-").replace("-", "−")
+
+
+class Labels(Frozen):
+    """What a surrogate's inputs and outputs are."""
+
+    features: tuple[str, ...]
+    actions: tuple[str, ...]
+    agent_digest: str = ""
+    rom: str | None = None
+    """Set when the inputs are this game's variables instead of the agent's features."""
+    flags: tuple[int, ...] = ()
+    """Inputs that are statements: 1 when true, 0 when false."""
+
+
+class Surrogate(Document):
+    kind: str
+    labels: Labels
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """Leaves for a tree; non-zero coefficients for a regression."""
+
+    @abstractmethod
+    def _predict(self, states: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def rules(self) -> list[str]:
+        """The whole policy as lines of text."""
+
+    @abstractmethod
+    def _python_body(self) -> list[str]:
+        """Statements that return the action for the list of floats `x`."""
+
+    def predict(self, states: ArrayLike) -> np.ndarray:
+        """The action's index for each row of an (m, features) array."""
+        rows = np.asarray(states, np.float32)
+        if rows.ndim != 2 or rows.shape[1] != len(self.labels.features):
+            raise SilverError(f"Give one row of {len(self.labels.features)} values a state, not shape {rows.shape}.")
+        return self._predict(rows)
+
+    def to_python(self) -> str:
+        """The source of a module whose `act(state)` needs only the standard library."""
+        lines = [
+            f'"""A {self.kind} policy distilled by SILVER Lab."""',
+            "",
+            "import struct",
+            "",
+            f"FEATURES = {list(self.labels.features)!a}",
+            f"ACTIONS = {list(self.labels.actions)!a}",
+            "",
+            "",
+            "def single(value):",
+            '    """The policy was fitted in single precision."""',
+            '    return struct.unpack("f", struct.pack("f", value))[0]',
+            "",
+            "",
+            "def act(state):",
+            '    """The index into ACTIONS for one value of each of FEATURES."""',
+            "    x = [single(value) for value in state]",
+            *(f"    {line}" for line in self._python_body()),
+        ]
+        return "\n".join(lines) + "\n"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text("\n".join(self.rules()))
+
+
+class Affine(Surrogate):
+    """A surrogate that decides from weighted sums of the features, one sum a row of `weights`."""
+
+    intercepts: tuple[float, ...]
+    weights: tuple[tuple[float, ...], ...]
+
+    def model_post_init(self, context: Any) -> None:
+        if [len(row) for row in self.weights] != [len(self.labels.features)] * len(self.intercepts):
+            raise ValueError("weights must have a row for each intercept and a column for each feature")
+
+    @property
+    def size(self) -> int:
+        return int(np.count_nonzero(self.weights))
+
+    @abstractmethod
+    def sum_names(self) -> list[str]: ...
+
+    @abstractmethod
+    def decide(self, sums: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def decision_rule(self) -> str: ...
+
+    @abstractmethod
+    def _python_decision(self) -> list[str]: ...
+
+    def sums(self, states: np.ndarray) -> np.ndarray:
+        return states.astype(np.float64) @ np.array(self.weights).T + self.intercepts
+
+    def _predict(self, states: np.ndarray) -> np.ndarray:
+        return self.decide(self.sums(states))
+
+    def rules(self) -> list[str]:
+        lines = []
+        for name, intercept, row in zip(self.sum_names(), self.intercepts, self.weights, strict=True):
+            terms = [
+                f" {'+' if weight > 0 else '−'} {number_text(math.fabs(weight))} × {feature}"
+                for weight, feature in zip(row, self.labels.features, strict=True)
+                if weight
+            ]
+            lines.append(f"{name} = {number_text(intercept)}{''.join(terms)}")
+        return [*lines, self.decision_rule()]
+
+    def _python_body(self) -> list[str]:
+        return [
+            f"intercepts = {list(self.intercepts)}",
+            "weights = [",
+            *(f"    {list(row)}," for row in self.weights),
+            "]",
+            "sums = [sum(w * v for w, v in zip(row, x)) + b for row, b in zip(weights, intercepts)]",
+            *self._python_decision(),
+        ]

@@ -1,0 +1,139 @@
+"""A decision tree whose splits test one feature, or the sum or difference of two."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import numpy as np
+
+from silver_core.config import Frozen
+from silver_core.surrogates.base import Surrogate, number_text
+
+
+class Quantity(Frozen):
+    """features[feature] + sign × features[other]; the sign is 0 for a single feature."""
+
+    feature: int
+    other: int = 0
+    sign: Literal[-1, 0, 1] = 0
+
+    def of(self, states: np.ndarray) -> np.ndarray:
+        """In single precision, as scikit-learn's trees see their inputs."""
+        return states[..., self.feature] + np.float32(self.sign) * states[..., self.other]
+
+
+class Node(Frozen):
+    """A leaf has an action. A split goes to `low` when its quantity is at most the threshold, else to `high`."""
+
+    action: int | None = None
+    quantity: Quantity | None = None
+    threshold: float = 0.0
+    low: int = 0
+    high: int = 0
+
+
+class Tree(Surrogate):
+    kind: Literal["tree"] = "tree"
+    nodes: tuple[Node, ...]
+    """The root first, and every node before its children."""
+
+    def model_post_init(self, context: Any) -> None:
+        inputs = range(len(self.labels.features))
+        for index, node in enumerate(self.nodes or [Node()]):
+            if node.quantity is None:
+                sound = node.action in range(len(self.labels.actions))
+            else:
+                later = range(index + 1, len(self.nodes))
+                sound = node.low in later and node.high in later
+                sound = sound and node.quantity.feature in inputs and node.quantity.other in inputs
+            if not sound:
+                raise ValueError(f"node {index} refers to a node, feature or action that does not exist")
+
+    @property
+    def leaves(self) -> list[int]:
+        return [index for index, node in enumerate(self.nodes) if node.quantity is None]
+
+    @property
+    def size(self) -> int:
+        return len(self.leaves)
+
+    @property
+    def depth(self) -> int:
+        return max(len(path) for path in self.paths()) - 1
+
+    def quantities(self) -> list[Quantity]:
+        tested = {node.quantity for node in self.nodes if node.quantity}
+        return sorted(tested, key=lambda quantity: (quantity.feature, abs(quantity.sign), quantity.other, quantity.sign))
+
+    def leaf_of(self, states: np.ndarray) -> np.ndarray:
+        reached = np.zeros(len(states), np.int64)
+        pending = [(0, np.arange(len(states)))]
+        while pending:
+            index, rows = pending.pop()
+            node = self.nodes[index]
+            if node.quantity is None:
+                reached[rows] = index
+            elif len(rows):
+                low = node.quantity.of(states)[rows] <= np.float64(node.threshold)
+                pending += [(node.low, rows[low]), (node.high, rows[~low])]
+        return reached
+
+    def _predict(self, states: np.ndarray) -> np.ndarray:
+        return np.array([node.action or 0 for node in self.nodes])[self.leaf_of(states)]
+
+    def paths(self) -> list[list[int]]:
+        """For each node, the nodes from the root down to it."""
+        paths = [[0] for _ in self.nodes]
+        for index, node in enumerate(self.nodes):
+            if node.quantity:
+                paths[node.low], paths[node.high] = [*paths[index], node.low], [*paths[index], node.high]
+        return paths
+
+    def name_of(self, quantity: Quantity) -> str:
+        names = self.labels.features
+        second = f" {'+' if quantity.sign > 0 else '−'} {names[quantity.other]}" if quantity.sign else ""
+        return names[quantity.feature] + second
+
+    def is_flag(self, quantity: Quantity) -> bool:
+        return not quantity.sign and quantity.feature in self.labels.flags
+
+    def question(self, index: int) -> tuple[str, str, int, int]:
+        """A split in words: its subject, its comparison, and the nodes for yes and for no."""
+        node = self.nodes[index]
+        assert node.quantity is not None
+        if self.is_flag(node.quantity):
+            return self.name_of(node.quantity), "", node.high, node.low
+        return self.name_of(node.quantity), f"≤ {number_text(node.threshold)}", node.low, node.high
+
+    def action_name(self, leaf: int) -> str:
+        return self.labels.actions[self.nodes[leaf].action or 0]
+
+    def rule(self, leaf: int) -> str:
+        path, conditions = self.paths()[leaf], []
+        for index, child in zip(path, path[1:], strict=False):
+            subject, comparison, yes, _ = self.question(index)
+            if comparison:
+                conditions.append(f"{subject} is {'at most' if child == yes else 'above'} {comparison[2:]}")
+            else:
+                conditions.append(subject if child == yes else f"it is false that {subject}")
+        return f"If {' and '.join(conditions)}, then {self.action_name(leaf)}." if conditions else self._always()
+
+    def _always(self) -> str:
+        return f"Always {self.action_name(0)}."
+
+    def rules(self) -> list[str]:
+        return [self.rule(leaf) for leaf in self.leaves]
+
+    def _python_lines(self, index: int, indent: str) -> Iterator[str]:
+        node = self.nodes[index]
+        if node.quantity is None:
+            yield f"{indent}return {node.action}"
+            return
+        value = f"x[{node.quantity.feature}]"
+        if node.quantity.sign:
+            value = f"single({value} {'+' if node.quantity.sign > 0 else '-'} x[{node.quantity.other}])"
+        yield f"{indent}if {value} <= {node.threshold!r}:"
+        yield from self._python_lines(node.low, indent + "    ")
+        yield from self._python_lines(node.high, indent)
+
+    def _python_body(self) -> list[str]:
+        return list(self._python_lines(0, ""))
