@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from silver_core.errors import SilverError, describe, unknown
 
@@ -70,10 +70,16 @@ class CollectSettings(Frozen):
 class ShapleySettings(Frozen):
     method: Literal["on-manifold", "interventional"] = "on-manifold"
     target: Literal["index", "probability"] = Field("index", description="Eq. 2 (index) or Eq. 3 (probability)")
-    action: str | None = Field(None, description="Explain this action's probability, not the one taken")
+    action: str | None = Field(None, description="Explain this action's probability, not the taken one's")
     bins: int = Field(4, ge=2, le=64)
     explained: int = Field(10_000, ge=20, le=10_000_000, description="Most states explained")
     reference: int = Field(20_000, ge=20, le=1_000_000, description="Most reference states")
+
+    @model_validator(mode="after")
+    def _action_needs_probability(self) -> Self:
+        if self.action is not None and self.target != "probability":
+            raise ValueError('a named action needs target = "probability"')
+        return self
 
 
 class BoundarySettings(Frozen):

@@ -86,6 +86,16 @@ class Workspace:
     def card(self, agent: str) -> AgentCard:
         return AgentCard.load(self.find("agent", agent) / "card.json").changed(name=agent)
 
+    def cards(self) -> tuple[list[AgentCard], list[str]]:
+        """Every readable card, and what is wrong with each of the others."""
+        cards, problems = [], []
+        for name in self.names("agent"):
+            try:
+                cards.append(self.card(name))
+            except SilverError as error:
+                problems.append(str(error))
+        return cards, problems
+
     def training(self, agent: str) -> Path:
         return self.root / "training" / check_name(agent)
 

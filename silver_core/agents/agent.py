@@ -16,6 +16,7 @@ from silver_core.agents.networks import Network
 from silver_core.cards import AgentCard, EnvSpec
 from silver_core.errors import SilverError
 from silver_core.storage import FORMAT_VERSION, damaged, now, versions
+from silver_core.workspace import Workspace
 
 HALVED_ABOVE = 10_000
 """An encoder's tensors with more values than this are stored as float16. Its small last layers stay float32."""
@@ -76,6 +77,10 @@ class Agent:
             return cls(card, Network.build(card.architecture, load(weights)))
         except (OSError, SafetensorError, KeyError, TypeError, RuntimeError) as error:
             raise damaged(path, "its tensors cannot be read") from error
+
+    @classmethod
+    def named(cls, workspace: Workspace, name: str) -> "Agent":
+        return cls(workspace.card(name), cls.load(workspace.find("agent", name)).network)
 
 
 def snapshot_path(folder: Path, steps: int) -> Path:

@@ -23,10 +23,6 @@ from silver_core.workspace import Workspace
 ALIGNMENT_GAMES = 8
 
 
-def load_agent(workspace: Workspace, name: str) -> Agent:
-    return Agent(workspace.card(name), Agent.load(workspace.find("agent", name)).network)
-
-
 def check_training(settings: TrainSettings, spec: EnvSpec, parent: AgentCard | None) -> None:
     if spec.continuous and settings.algo == "dqn":
         raise SilverError(f"DQN needs discrete actions, and those of {spec.id} are continuous. Use ppo or sac.")
@@ -74,7 +70,7 @@ def train(workspace: Workspace, name: str, settings: TrainSettings, progress: Pr
     destination = workspace.vacant("agent", name)
     spec = environments.resolve(settings.env)
     settings = settings.changed(env=spec.id, snapshots=0 if spec.pixels else settings.snapshots)
-    parent = load_agent(workspace, settings.parent) if settings.parent else None
+    parent = Agent.named(workspace, settings.parent) if settings.parent else None
     check_training(settings, spec, parent.card if parent else None)
     folder = workspace.training(name)
     agent_with = partial(new_agent, name, spec, algo=settings.algo, steps=settings.steps, origin="trained")

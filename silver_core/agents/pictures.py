@@ -1,0 +1,107 @@
+"""Frames, saliency overlays and video, from replayed games."""
+
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, zip_longest
+from pathlib import Path
+
+import cv2
+import imageio_ffmpeg
+import numpy as np
+from PIL import Image
+
+from silver_core.agents.agent import Agent
+from silver_core.agents.games import replay
+from silver_core.cards import EnvSpec
+from silver_core.config import Protocol
+from silver_core.data import Evaluation, Rollouts
+from silver_core.storage import staged_file
+
+FPS = 15
+WIDEST = 400
+SALIENCY_STRIDE, SALIENCY_RADIUS = 6, 4.0
+SALIENCY_COLOUR = np.array([255, 255, 0])
+
+
+def _fitted(picture: np.ndarray) -> np.ndarray:
+    scale = WIDEST / picture.shape[1]
+    return cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA) if scale < 1 else picture
+
+
+def png(picture: np.ndarray) -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(picture).quantize(256, Image.Quantize.FASTOCTREE).save(buffer, "PNG")
+    return buffer.getvalue()
+
+
+def revisit(
+    spec: EnvSpec, protocol: Protocol, games: Rollouts, rows: Iterable[int]
+) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """Row, colour picture and observation for each of the rows, by replaying their games."""
+    wanted = {int(row) for row in rows}
+    for game in sorted({games.games[row] for row in wanted}):
+        start, last = games.offsets[game], max(row for row in wanted if games.games[row] == game)
+        for row, state in enumerate(replay(spec, protocol, games.seeds[game], games.executed[start : last + 1]), start):
+            if row in wanted and (picture := state.picture()) is not None:
+                yield row, _fitted(picture), state.observation
+
+
+def saliency(agent: Agent, frames: np.ndarray) -> np.ndarray:
+    """(features, rows, columns): how far each feature moves when one spot is blurred (Greydanus et al., 2018)."""
+    centres = np.arange(SALIENCY_STRIDE / 2, 84, SALIENCY_STRIDE)
+    falloff = np.exp(-((np.arange(84) + 0.5 - centres[:, None]) ** 2) / (2 * SALIENCY_RADIUS**2)).astype(np.float32)
+    change = np.array([cv2.GaussianBlur(frame, (0, 0), 3) for frame in frames], np.float32) - frames
+    plain = agent.observe(frames[None])[0]
+    moved = [
+        agent.observe((frames + change * (down[:, None] * falloff[:, None, None, :])).round().astype(np.uint8))[0]
+        for down in falloff
+    ]
+    return np.abs(np.array(moved) - plain).transpose(2, 0, 1)
+
+
+def overlay(picture: np.ndarray, heat: np.ndarray) -> np.ndarray:
+    """The heat in yellow over a grey copy of the picture, so that no game colour passes for it."""
+    strength = cv2.resize(heat / (heat.max() or 1), picture.shape[1::-1], interpolation=cv2.INTER_CUBIC).clip(0, 1)
+    strength = 0.85 * strength[..., None] ** 2
+    return (picture.mean(axis=2, keepdims=True) * (1 - strength) + SALIENCY_COLOUR * strength).astype(np.uint8)
+
+
+def footage(spec: EnvSpec, protocol: Protocol, played: Evaluation, seconds: float) -> Iterator[np.ndarray]:
+    """The opening of a policy's first evaluation game, in real time at `FPS`. Never the best game: the first."""
+
+    def frames() -> Iterator[np.ndarray]:
+        shown = 0
+        for step, state in enumerate(replay(spec, protocol, played.seeds[0], played.actions_of(0)), 1):
+            due = int(step * FPS / state.steps_per_second + 0.999)
+            if due > shown and (picture := state.picture()) is not None:
+                yield from [picture.repeat(2, 0).repeat(2, 1) if spec.pixels else _fitted(picture)] * (due - shown)
+            shown = due
+
+    return islice(frames(), int(seconds * FPS))
+
+
+def side_by_side(films: Sequence[Iterable[np.ndarray]]) -> Iterator[np.ndarray]:
+    """A game that has ended stays on its last frame, dimmed."""
+    last: list[np.ndarray] = []
+    for frames in zip_longest(*films):
+        last = [last[side] if frame is None else frame for side, frame in enumerate(frames)]
+        panes = [pane // 2 if frame is None else pane for pane, frame in zip(last, frames, strict=True)]
+        yield np.hstack([np.pad(pane, ((0, 0), (4, 4), (0, 0)), constant_values=128) for pane in panes])
+
+
+def write_video(frames: Iterator[np.ndarray], path: Path) -> bool:
+    """H.264, which every browser plays. False when there are no frames."""
+    first = next(frames, None)
+    if first is None:
+        return False
+    height, width = (side // 2 * 2 for side in first.shape[:2])
+    options = ["-preset", "veryfast", "-crf", "27", "-threads", "1", "-movflags", "+faststart"]
+    with staged_file(path) as scratch:
+        writer = imageio_ffmpeg.write_frames(
+            str(scratch), (width, height), fps=FPS, quality=None, macro_block_size=2, output_params=options
+        )
+        writer.send(None)
+        for frame in chain([first], frames):
+            writer.send(np.ascontiguousarray(frame[:height, :width]))
+        writer.close()
+    return True

@@ -1,0 +1,31 @@
+"""Private. The `silver` command. Commands import their work when they run, so that `--help` answers at once."""
+
+import sys
+
+import typer
+
+from silver_core.cli import agents
+
+app = typer.Typer(
+    help="SILVER Lab: distil RL agents into readable policies, and study whether people understand them.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.add_typer(agents.app)
+
+
+def main() -> None:
+    from silver_core.errors import SilverError
+
+    # Names and rules hold signs such as ≤, which Windows cannot print to a pipe in its default encoding.
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    try:
+        app(prog_name="silver")
+    except SilverError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        place = f" ({error.filename})" if error.filename else ""
+        sys.exit(f"Error: {error.strerror or error}{place}. Check the path, its permissions and the free disk space.")

@@ -1,0 +1,131 @@
+"""Commands that list, train, import and evaluate agents."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from silver_core.cli.common import AgentName, AsJson, NewName, emit, progress, table, whole_numbers, workspace
+
+if TYPE_CHECKING:
+    from silver_core.cards import AgentCard
+
+app = typer.Typer()
+Episodes = Annotated[int, typer.Option(min=1, max=10_000, help="Evaluation games.")]
+
+
+def _described(card: "AgentCard") -> dict[str, Any]:
+    return {
+        "name": card.name,
+        "env": card.env.id,
+        "algo": card.algo,
+        "steps": card.steps,
+        "n_features": len(card.feature_names),
+        "return_mean": card.score.returns.mean if card.score else None,
+        "bottleneck_agreement": card.bottleneck_agreement,
+        "notes": card.notes,
+    }
+
+
+def _listed(cards: list["AgentCard"]) -> str:
+    return table(
+        ["Agent", "Environment", "Algorithm", "Steps", "Features", "Return (95% interval)"],
+        [
+            (c.name, c.env.id, c.algo, f"{c.steps:,}", len(c.feature_names), c.score.returns.text() if c.score else "")
+            for c in cards
+        ],
+    )
+
+
+@app.command()
+def agents(as_json: AsJson = False) -> None:
+    """List the shipped agents and your own."""
+    cards, problems = workspace().cards()
+    for problem in problems:
+        typer.echo(problem, err=True)
+    emit(as_json, [_described(card) for card in cards], _listed(cards))
+
+
+@app.command()
+def train(
+    env: Annotated[str, typer.Argument(metavar="ENV", help="An ALE game or a Gymnasium environment.")],
+    algo: Annotated[str, typer.Option(help="ppo, a2c, dqn, sac, or bc (behaviour cloning).")],
+    steps: Annotated[int, typer.Option(help="Environment steps; for bc, examples shown.")],
+    name: NewName,
+    seed: int = 0,
+    parent: Annotated[str | None, typer.Option(help="An Atari DQN to start from, or the expert for bc.")] = None,
+    extractor: Annotated[str, typer.Option(help="Atari: layernorm, or paper for the paper's own.")] = "layernorm",
+    basis: Annotated[str, typer.Option(help="Atari: aligned, or raw to keep the features as trained.")] = "aligned",
+    hidden: Annotated[str | None, typer.Option(help="Vector observations: hidden widths, such as 64,64.")] = None,
+    snapshots: Annotated[int, typer.Option(help="Vector observations: checkpoints kept for `silver regions`.")] = 10,
+    episodes: Annotated[int | None, typer.Option(help="Games behind the score on the agent's card.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train an agent. Repeat the command to resume one that was stopped.
+
+    Example: silver train CartPole-v1 --algo ppo --steps 100000 --name my-cartpole
+    """
+    from silver_core.config import TrainSettings, merged
+
+    given = {"env": env, "algo": algo.lower(), "steps": steps, "seed": seed, "parent": parent, "episodes": episodes}
+    network = {"extractor": extractor, "basis": basis, "hidden": hidden and whole_numbers(hidden, "--hidden")}
+    settings = TrainSettings.parse(merged(given, network, {"snapshots": snapshots}))
+    workspace().vacant("agent", name)
+
+    from silver_core.pipeline.train import train as train_agent
+
+    with progress() as report:
+        card = train_agent(workspace(), name, settings, report)
+    emit(as_json, _described(card), _listed([card]), *card.notes)
+
+
+@app.command("import")
+def import_(
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="A Stable-Baselines3 zip or an RL Zoo folder.")],
+    env: Annotated[str, typer.Option(help="The environment that it was trained on.")],
+    name: NewName,
+    statistics: Annotated[Path | None, typer.Option(help="A VecNormalize file, if it lies elsewhere.")] = None,
+    episodes: Episodes = 20,
+    as_json: AsJson = False,
+) -> None:
+    """Import a trained model, without running any code that it carries.
+
+    Example: silver import logs/ppo/Acrobot-v1_1 --env Acrobot-v1 --name my-acrobot
+    """
+    from silver_core.pipeline.import_agent import import_agent
+
+    with progress() as report:
+        card = import_agent(workspace(), path, env, name, statistics, episodes, report)
+    emit(as_json, _described(card), _listed([card]), *card.notes)
+
+
+@app.command()
+def evaluate(
+    agent: AgentName,
+    episodes: Episodes = 100,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    sticky: Annotated[float, typer.Option(help="Atari: the chance that a frame repeats the last action.")] = 0.25,
+    as_json: AsJson = False,
+) -> None:
+    """Play whole games greedily, and report the raw score.
+
+    Example: silver evaluate mspacman-dqn --episodes 20 --seed 1
+    """
+    from silver_core.config import Protocol
+
+    protocol, names = Protocol.parse({"sticky": sticky}), workspace().card(agent).env.action_names
+
+    from silver_core.agents.agent import Agent
+    from silver_core.agents.play import score
+
+    with progress() as report:
+        result = score(Agent.named(workspace(), agent), episodes, seed, protocol, partial(report, "Playing"))
+    returns = {f"return_{key}": value for key, value in result.returns}
+    emit(
+        as_json,
+        returns | result.model_dump(exclude={"returns"}) | {"action_names": names},
+        f"Mean return over {episodes} games (95% interval): {result.returns.text(',.1f')}",
+        f"{result.states:,} states, {result.distinct_states:,} distinct; {result.live_features} live features",
+        ", ".join(f"{name} {share:.0%}" for name, share in zip(names, result.action_shares, strict=False)),
+    )

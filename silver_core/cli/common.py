@@ -1,0 +1,72 @@
+"""What every command shares: options, progress on standard error, and text or JSON on standard output."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from silver_core.config import Progress
+    from silver_core.runs import Run
+    from silver_core.workspace import Workspace
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document instead of text.")]
+RunName = Annotated[str, typer.Argument(metavar="RUN", help="A run's name.")]
+AgentName = Annotated[str, typer.Argument(metavar="AGENT", help="An agent's name; `silver agents` lists them.")]
+StudyName = Annotated[str, typer.Argument(metavar="STUDY", help="A study's name.")]
+NewName = Annotated[str, typer.Option("--name", help="A name of letters, digits and hyphens that is not yet taken.")]
+
+
+def workspace() -> "Workspace":
+    from silver_core.workspace import Workspace
+
+    return Workspace.default()
+
+
+def open_run(name: str) -> "Run":
+    from silver_core.runs import Run
+
+    return Run(workspace().find("run", name))
+
+
+def emit(as_json: bool, document: Any, *paragraphs: str) -> None:
+    print(json.dumps(document, indent=1, allow_nan=False) if as_json else "\n".join(paragraphs))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    from tabulate import tabulate
+
+    return tabulate(rows, header, disable_numparse=True) + "\n"
+
+
+def whole_numbers(text: str, option: str) -> list[int]:
+    parts = text.replace(",", " ").split()
+    if not parts or not all(part.isdecimal() for part in parts):
+        raise typer.BadParameter(f"{option} takes whole numbers separated by commas, such as 16,32.")
+    return [int(part) for part in parts]
+
+
+@contextmanager
+def progress() -> Iterator["Progress"]:
+    """A bar on a terminal, a line a stage elsewhere, and the status file when the command is a job."""
+    from rich.console import Console
+    from rich.progress import Progress as Bar
+
+    from silver_core.jobs import own_reporter
+
+    to_job, last_stage = own_reporter(), ""
+    with Bar(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task("Starting", total=1)
+
+        def report(stage: str, share: float) -> None:
+            nonlocal last_stage
+            if stage != last_stage and bar.disable:
+                print(f"{stage}...", file=sys.stderr)
+            last_stage = stage
+            bar.update(task, description=stage, completed=share)
+            to_job(stage, share)
+
+        yield report

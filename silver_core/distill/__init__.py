@@ -1,0 +1,1 @@
+"""Private. From Shapley vectors and labelled states to surrogates: arrays in, arrays out."""

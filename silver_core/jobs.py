@@ -1,0 +1,175 @@
+"""Long work as a detached, low-priority `silver` command with a status file, which outlives the page that began it."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+import uuid
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import psutil
+
+from silver_core.config import Progress, no_progress
+from silver_core.errors import SilverError
+from silver_core.storage import Document, now, write_file
+from silver_core.workspace import Workspace
+
+JOB_VARIABLE = "SILVER_JOB"
+MOST_RUNNING = 4
+SECONDS_BETWEEN_REPORTS = 0.3
+
+State = Literal["running", "done", "failed", "cancelled"]
+
+
+class JobRecord(Document):
+    title: str
+    topic: str
+    """Which page shows the job."""
+    subject: str
+    arguments: tuple[str, ...]
+    created: str
+    pid: int
+    process_started: float
+
+
+class JobStatus(Document):
+    state: State = "running"
+    stage: str = "Starting"
+    share: float = 0.0
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Path
+    record: JobRecord
+
+    def _process(self) -> psutil.Process | None:
+        with suppress(psutil.Error):
+            process = psutil.Process(self.record.pid)
+            # The system gives old process ids to new processes.
+            same = abs(process.create_time() - self.record.process_started) < 2
+            return process if same and process.status() != psutil.STATUS_ZOMBIE else None
+        return None
+
+    def status(self) -> JobStatus:
+        alive = self._process() is not None
+        status = JobStatus.load(self.folder / "status.json")
+        if (self.folder / "cancelled").exists() and status.state != "done":
+            return status.changed(state="cancelled")
+        if status.state == "running" and not alive:
+            return status.changed(state="failed", message="The job was stopped before it finished.")
+        return status
+
+    def cancel(self) -> None:
+        write_file(self.folder / "cancelled", "")
+        if process := self._process():
+            with suppress(psutil.Error):
+                for member in [process, *process.children(recursive=True)]:
+                    member.kill()
+                process.wait(5)
+
+    def dismiss(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def run_again(self, workspace: Workspace) -> "Job":
+        uploads = {path.name: path.read_bytes() for path in self.folder.glob("input/*")}
+        job = start(workspace, self.record.title, self.record.topic, self.record.subject, self.record.arguments, uploads)
+        self.dismiss()
+        return job
+
+
+def list_jobs(workspace: Workspace, topic: str | None = None) -> list[Job]:
+    """The newest first. A job whose files are damaged holds nothing of value, and is left out."""
+    jobs = []
+    for path in sorted(workspace.root.glob("jobs/*/job.json"), reverse=True):
+        with suppress(SilverError):
+            job = Job(path.parent, JobRecord.load(path))
+            if topic in (None, job.record.topic) and job.status():
+                jobs.append(job)
+    return jobs
+
+
+def start(
+    workspace: Workspace,
+    title: str,
+    topic: str,
+    subject: str,
+    arguments: Sequence[str],
+    files: dict[str, bytes] | None = None,
+) -> Job:
+    """Run `silver` with the arguments, in a folder that holds the files."""
+    running = [job for job in list_jobs(workspace) if job.status().state == "running"]
+    if any((job.record.topic, job.record.subject) == (topic, subject) for job in running):
+        raise SilverError(f"A job for {subject!r} is already running. Wait for it, or use another name.")
+    if len(running) >= MOST_RUNNING:
+        raise SilverError(f"{MOST_RUNNING} jobs are already running. Wait for one to finish, or cancel one.")
+    folder = workspace.root / "jobs" / f"{time.time_ns()}-{uuid.uuid4().hex[:6]}"
+    (folder / "input").mkdir(parents=True)
+    for name, content in (files or {}).items():
+        write_file(folder / "input" / name, content)
+    JobStatus().save(folder / "status.json")
+    with (folder / "log.txt").open("wb") as log:
+        process = psutil.Popen(
+            [sys.executable, "-P", "-m", "silver_core", *arguments],
+            cwd=folder / "input",
+            env={**os.environ, "SILVER_HOME": str(workspace.root), JOB_VARIABLE: str(folder)},
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+    with suppress(psutil.Error):
+        process.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 15))
+    record = JobRecord(
+        title=title,
+        topic=topic,
+        subject=subject,
+        arguments=tuple(arguments),
+        created=now(),
+        pid=process.pid,
+        process_started=process.create_time(),
+    )
+    record.save(folder / "job.json")
+    return Job(folder, record)
+
+
+def _own_status() -> Path | None:
+    return Path(os.environ[JOB_VARIABLE]) / "status.json" if JOB_VARIABLE in os.environ else None
+
+
+def own_reporter() -> Progress:
+    """Writes this process's progress to its status file, if it is a job."""
+    path, last = _own_status(), ("", 0.0)
+    if path is None:
+        return no_progress
+
+    def report(stage: str, share: float) -> None:
+        nonlocal last
+        if stage != last[0] or time.monotonic() - last[1] > SECONDS_BETWEEN_REPORTS:
+            # Windows refuses to replace a file that the page is reading; the next report will do.
+            with suppress(PermissionError):
+                JobStatus(stage=stage, share=min(1.0, share)).save(path)
+            last = stage, time.monotonic()
+
+    return report
+
+
+def run_as_job(command: Callable[[], None]) -> None:
+    """Run the command and, if this process is a job, record how it ended."""
+    path = _own_status()
+    try:
+        command()
+    except BaseException as error:
+        if path:
+            outcome = error.code if isinstance(error, SystemExit) else f"An unexpected fault: {error!r}."
+            message = outcome.removeprefix("Error: ") if isinstance(outcome, str) else f"See {path.with_name('log.txt')}."
+            status = JobStatus(state="failed", message=message) if outcome else JobStatus(state="done", share=1)
+            status.save(path)
+        raise

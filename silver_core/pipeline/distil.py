@@ -1,0 +1,139 @@
+"""A distillation, stage by stage: rollouts, Shapley vectors, boundary states, surrogates, evaluation."""
+
+import shutil
+
+import numpy as np
+
+from silver_core.agents.agent import Agent
+from silver_core.cards import AgentCard
+from silver_core.config import Progress, RunSettings, no_progress
+from silver_core.data import Attributions, BoundarySet, Evaluation, Rollouts
+from silver_core.distill.boundary import find_boundary
+from silver_core.distill.fitting import fit_all, fit_pairwise
+from silver_core.errors import SilverError
+from silver_core.pipeline.baselines import compare, with_refined
+from silver_core.pipeline.stages import Stages
+from silver_core.pipeline.steps import Steps, policy_result
+from silver_core.records import REFINED, Comparison, PolicyResult, RunRecord, SurrogateSet
+from silver_core.runs import Run
+from silver_core.storage import now, versions
+from silver_core.surrogates import Tree
+from silver_core.workspace import Workspace
+
+
+def check_distillable(card: AgentCard) -> None:
+    if card.env.continuous:
+        raise SilverError(f"{card.name} has continuous actions, and SILVER needs discrete ones: try `silver regions`.")
+
+
+def _stages_for(workspace: Workspace, folder_name: str) -> Stages:
+    shelves = [*workspace.root.glob("runs/*/stages"), *workspace.root.glob("unfinished/*/stages")]
+    return Stages(workspace.root / "unfinished" / folder_name / "stages", shelves)
+
+
+def evaluated(steps: Steps, stages: Stages, fitted: SurrogateSet, held_out: Rollouts) -> dict[str, PolicyResult]:
+    inputs = fitted, stages.files["held-out"]
+    found = [stages.find(f"evaluation-{name}", Evaluation, *inputs) for name in fitted.surrogates]
+    played = [evaluation for evaluation in found if evaluation]
+    if len(played) < len(found):
+        entries = [(surrogate, steps.evaluation_seeds()) for surrogate in fitted.surrogates.values()]
+        played = steps.evaluate(entries, f"Evaluating {', '.join(fitted.surrogates)}")
+    return {
+        name: policy_result(stages.store(f"evaluation-{name}", evaluation), held_out, surrogate)
+        for (name, surrogate), evaluation in zip(fitted.surrogates.items(), played, strict=True)
+    }
+
+
+def refined(steps: Steps, stages: Stages, rollouts: Rollouts, boundary: BoundarySet) -> SurrogateSet:
+    def compute() -> SurrogateSet:
+        return SurrogateSet(surrogates={REFINED: steps.refine(rollouts, boundary, steps.settings.refine.leaves)})
+
+    return stages.get("refine", SurrogateSet, compute, stages.files["boundary"], steps.settings.refine)
+
+
+def _fit(steps: Steps, rollouts: Rollouts, attributions: Attributions, boundary: BoundarySet) -> SurrogateSet:
+    steps.progress("Fitting the surrogates", 0)
+    geometric = steps.settings.boundary.labels == "geometric"
+    actions = boundary.geometric_labels if geometric else boundary.labels
+    fitted = fit_all(rollouts.features[boundary.rows], actions, steps.labels(), steps.settings)
+    if geometric:
+        fitted["pairwise"] = fit_pairwise(rollouts.features, attributions, boundary, steps.labels())
+    return SurrogateSet(surrogates=fitted)
+
+
+def _warnings(steps: Steps, rollouts: Rollouts, attributions: Attributions, boundary: BoundarySet) -> list[str]:
+    card, geometric = steps.agent.card, steps.settings.boundary.labels == "geometric"
+    one_label = not np.ptp(boundary.geometric_labels if geometric else boundary.labels)
+    checks = {
+        "Every boundary state has the same label, so the tree and both regressions are constant.": one_label,
+        f"The Shapley vectors form only {len(boundary.centroids)} distinct clusters, not one for each action.": (
+            len(boundary.centroids) < len(card.env.action_names)
+        ),
+        f"Only {rollouts.live_features} of the {len(card.feature_names)} features ever change.": (
+            rollouts.live_features < len(card.feature_names)
+        ),
+        f"Only {rollouts.distinct_states:,} of the {len(rollouts):,} states are distinct: the games repeat, so "
+        "held-out games are not new and the intervals are too narrow.": rollouts.distinct_states < len(rollouts) / 2,
+        f"The Shapley values miss a state's own output by {attributions.gap:.2g} on average, because states in the "
+        "same bins act differently. More bins narrow the gap.": attributions.gap > attributions.outputs.std() / 4 + 1e-9,
+    }
+    return [warning for warning, applies in checks.items() if applies]
+
+
+def _run_stages(steps: Steps, stages: Stages) -> RunRecord:
+    settings, card, files = steps.settings, steps.agent.card, stages.files
+    games = card.digest, card.env, card.algo, settings.protocol, settings.seed
+    rollouts = stages.get("rollouts", Rollouts, steps.collect, *games, settings.collect)
+    attributions = stages.get("shapley", Attributions, lambda: steps.explain(rollouts), files["rollouts"], settings.shapley)
+
+    def locate() -> BoundarySet:
+        n_actions = len(card.env.action_names)
+        return find_boundary(attributions, rollouts.actions, n_actions, settings.boundary.points, settings.seed)
+
+    boundary = stages.get("boundary", BoundarySet, locate, files["shapley"], settings.boundary.points)
+    fitting = files["boundary"], settings.boundary.labels, settings.rounding
+    fitted = stages.get("fit", SurrogateSet, lambda: _fit(steps, rollouts, attributions, boundary), *fitting)
+    improved = refined(steps, stages, rollouts, boundary)
+    held_out = stages.get("held-out", Rollouts, steps.held_out, *games, settings.episodes)
+    results = evaluated(steps, stages, fitted, held_out) | evaluated(steps, stages, improved, held_out)
+    comparing = files["boundary"], files["held-out"], settings.rounding, settings.baseline_seeds, settings.baseline_games
+    comparison = stages.get("baselines", Comparison, lambda: compare(steps, rollouts, attributions, held_out), *comparing)
+    tree = improved.surrogates[REFINED]
+    assert isinstance(tree, Tree)
+    error = float(attributions.errors.mean())
+    return RunRecord(
+        created=now(),
+        versions=versions("torch", "ale-py", "gymnasium", "scikit-learn", "numba", "shap"),
+        settings=settings,
+        stages=files,
+        n_games=len(rollouts.lengths),
+        n_states=len(rollouts),
+        distinct_states=rollouts.distinct_states,
+        live_features=rollouts.live_features,
+        boundary_points=len(boundary.rows),
+        cluster_purity=(boundary.cluster_actions[boundary.clusters] == rollouts.actions[attributions.rows]).mean(),
+        shapley_gap=attributions.gap,
+        shapley_error=None if np.isnan(error) else error,
+        agent=policy_result(Evaluation.of(held_out), held_out),
+        surrogates=results,
+        comparison=with_refined(comparison, steps, rollouts, held_out, tree),
+        warnings=_warnings(steps, rollouts, attributions, boundary),
+    )
+
+
+def distil(workspace: Workspace, agent: Agent, name: str, settings: RunSettings, progress: Progress = no_progress) -> Run:
+    """The run appears only when it is whole. The stages of one that was stopped are reused by the next try."""
+    check_distillable(agent.card)
+    steps = Steps(agent, settings, progress)
+    steps.named_action()
+    workspace.vacant("run", name)
+    with workspace.exclusive("run", name):
+        destination, stages = workspace.vacant("run", name), _stages_for(workspace, name)
+        record = _run_stages(steps, stages)
+        stages.drop_unused()
+        shutil.rmtree(stages.folder.parent / "agent", ignore_errors=True)
+        agent.save(stages.folder.parent / "agent")
+        record.save(stages.folder.parent / "run.json")
+        destination.parent.mkdir(exist_ok=True)
+        stages.folder.parent.rename(destination)
+    return Run(destination)

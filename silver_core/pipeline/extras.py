@@ -1,0 +1,54 @@
+"""Further trees for a finished run, made on demand: other sizes, and one over game variables."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from silver_core import variables
+from silver_core.agents.agent import Agent
+from silver_core.config import Progress, no_progress
+from silver_core.errors import SilverError
+from silver_core.pipeline.distil import evaluated, refined
+from silver_core.pipeline.stages import Stages
+from silver_core.pipeline.steps import Steps, policy_result
+from silver_core.records import REFINED, VARIABLE_TREE, RefinedTree, SizeCurve
+from silver_core.runs import Run
+
+
+def steps_of(run: Run, progress: Progress, leaves: int | None = None) -> Steps:
+    settings = run.record.settings
+    refine = settings.refine if leaves is None else settings.refine.changed(leaves=leaves)
+    return Steps(Agent.load(run.folder / "agent"), settings.changed(refine=refine), progress)
+
+
+def size_curve(run: Run, sizes: Sequence[int], progress: Progress = no_progress) -> SizeCurve:
+    """The stages stay with the run, so distilling again with a chosen size costs no more games."""
+    stages, earlier = Stages(run.folder / "stages", []), run.size_curve
+    stages.files |= run.record.stages
+    results = (earlier.results if earlier else {}) | {run.record.settings.refine.leaves: run.record.surrogates[REFINED]}
+    plans = [steps_of(run, progress, leaves) for leaves in sizes]
+    for done, steps in enumerate(plans):
+
+        def report(stage: str, share: float, done: int = done) -> None:
+            progress(f"Size {done + 1} of {len(plans)}: {stage[0].lower()}{stage[1:]}", share)
+
+        steps = replace(steps, progress=report)
+        tree = refined(steps, stages, run.rollouts, run.boundary)
+        results[steps.settings.refine.leaves] = evaluated(steps, stages, tree, run.held_out)[REFINED]
+    curve = SizeCurve(results=dict(sorted(results.items())))
+    curve.save(run.extra("sizes.json"))
+    return curve
+
+
+def variable_tree(run: Run, leaves: int | None = None, progress: Progress = no_progress) -> RefinedTree:
+    """A tree that plays from the game's memory alone, with no encoder."""
+    if run.card.env.rom not in variables.GAMES:
+        known = " and ".join(str(rom).title().replace("_", "") for rom in variables.GAMES)
+        raise SilverError(f"No game variables are known for {run.card.env.title}. Use a run on {known}.")
+    steps = steps_of(run, progress, leaves)
+    tree = steps.refine(run.rollouts, run.boundary, steps.settings.refine.leaves, over_variables=True)
+    (played,) = steps.evaluate([(tree, steps.evaluation_seeds())], "Evaluating the tree")
+    outcome = RefinedTree(tree=tree, result=policy_result(played, run.held_out, tree))
+    run.extra(f"versus-{VARIABLE_TREE}.mp4").unlink(missing_ok=True)
+    played.save(run.extra("variable-tree.npz"))
+    outcome.save(run.extra("variable-tree.json"))
+    return outcome

@@ -1,0 +1,76 @@
+"""What each feature means: its extreme frames, where it looks, and the game variables that it tracks."""
+
+import zipfile
+
+import numpy as np
+
+from silver_core import variables
+from silver_core.agents.agent import Agent
+from silver_core.agents.pictures import overlay, png, revisit, saliency
+from silver_core.config import Progress, no_progress
+from silver_core.data import Rollouts
+from silver_core.distill.tracking import FOLDS, LEAST_SCORE, MOST_GAMES, track
+from silver_core.records import FeatureCard, FeatureCards
+from silver_core.runs import Run
+from silver_core.storage import staged_file
+
+EXAMPLES = 2
+GAMES_SEARCHED = 12
+
+
+def _extremes(games: Rollouts, feature: int, sign: int) -> list[int]:
+    """The rows where sign × feature is least, each from a different game."""
+    column = sign * games.features[:, feature]
+    searched = range(min(GAMES_SEARCHED, len(games.lengths)))
+    rows = [int(games.offsets[game] + column[games.rows(game)].argmin()) for game in searched]
+    return sorted(rows, key=lambda row: column[row])[:EXAMPLES]
+
+
+def _known_variables(run: Run) -> tuple[tuple[str, ...], np.ndarray]:
+    rom, games = run.card.env.rom, run.rollouts
+    if rom and rom in variables.GAMES:
+        return variables.describe(rom)[0], variables.read(rom, games.ram[: games.lengths[:MOST_GAMES].sum()])
+    named = run.card.feature_names == run.card.env.observation_names
+    return (run.card.feature_names if named else ()), games.features
+
+
+def _write_pictures(run: Run, examples: dict[tuple[int, str], list[int]], progress: Progress) -> None:
+    agent = Agent.load(run.folder / "agent") if run.card.env.pixels and run.card.origin != "callable" else None
+    wanted = {row for rows in examples.values() for row in rows}
+    visits = revisit(run.card.env, run.record.settings.protocol, run.rollouts, wanted)
+    with staged_file(run.extra("features.zip")) as scratch, zipfile.ZipFile(scratch, "w") as album:
+        for done, (row, picture, frames) in enumerate(visits):
+            progress("Drawing frames and saliency", done / len(wanted))
+            heat = saliency(agent, frames) if agent else None
+            for (feature, end), rows in examples.items():
+                if row in rows:
+                    name = f"{feature}-{end}-{rows.index(row)}"
+                    album.writestr(f"{name}.png", png(picture))
+                    if heat is not None:
+                        album.writestr(f"{name}-saliency.png", png(overlay(picture, heat[feature])))
+
+
+def feature_cards(run: Run, progress: Progress = no_progress) -> FeatureCards:
+    games, (names, values) = run.rollouts, _known_variables(run)
+    features = range(games.features.shape[1])
+    examples = {(f, end): _extremes(games, f, sign) for f in features for end, sign in (("lowest", 1), ("highest", -1))}
+    scored = bool(names) and len(games.lengths) >= FOLDS
+    if scored:
+        progress("Scoring game variables", 0)
+        scores, baselines = track(games.features, values, games.lengths, np.random.default_rng(run.record.settings.seed))
+    cards = [
+        FeatureCard(
+            feature=f,
+            live=bool(np.ptp(games.features[:, f])),
+            scores={names[v]: scores[f, v] for v in np.argsort(-scores[f], kind="stable")} if scored else {},
+            baseline=baselines[f] if scored else None,
+            tracks=scored and bool(scores[f].max() > max(baselines[f], LEAST_SCORE)),
+            lowest=games.features[examples[f, "lowest"], f].tolist(),
+            highest=games.features[examples[f, "highest"], f].tolist(),
+        )
+        for f in features
+    ]
+    _write_pictures(run, examples, progress)
+    result = FeatureCards(cards=cards, games=min(len(games.lengths), MOST_GAMES))
+    result.save(run.extra("features.json"))
+    return result

@@ -1,0 +1,50 @@
+"""What the Replay page shows, prepared beforehand so that the server needs no emulator."""
+
+import zipfile
+
+import numpy as np
+
+from silver_core.agents.pictures import footage, png, revisit, side_by_side, write_video
+from silver_core.config import Progress, no_progress
+from silver_core.distill.refine import Labelled
+from silver_core.pipeline.extras import steps_of
+from silver_core.runs import AGENT, Run, inputs_for
+from silver_core.storage import staged_file
+from silver_core.surrogates import Tree
+
+MOST_STEPS = 3_000
+VIDEO_SECONDS = 60
+LEAF_EXAMPLES = 3
+GAMES_SEARCHED = 8
+
+
+def leaf_example_rows(run: Run) -> set[int]:
+    """A few held-out states from every leaf of every tree."""
+    games, rows = run.held_out, set[int]()
+    searched = games.lengths[:GAMES_SEARCHED].sum()
+    for tree in run.surrogates.values():
+        if isinstance(tree, Tree):
+            leaves = tree.leaf_of(inputs_for(tree, games)[:searched])
+            for leaf in np.unique(leaves):
+                inside = np.flatnonzero(leaves == leaf)
+                rows.update(inside[np.linspace(0, len(inside) - 1, LEAF_EXAMPLES).astype(int)].tolist())
+    return rows
+
+
+def prepare_replay(run: Run, progress: Progress = no_progress) -> int:
+    """The agent's first evaluation game, which no surrogate was fitted to. Returns its number of steps."""
+    spec, protocol, games = run.card.env, run.record.settings.protocol, run.held_out
+    length = int(min(games.lengths[0], MOST_STEPS))
+    attributions = steps_of(run, progress).explain(run.rollouts, Labelled(games.features[:length], games.outputs[:length]))
+    wanted = leaf_example_rows(run) | set(range(length))
+    with staged_file(run.extra("replay.zip")) as scratch, zipfile.ZipFile(scratch, "w") as album:
+        for done, (row, picture, _) in enumerate(revisit(spec, protocol, games, wanted)):
+            progress("Drawing frames", done / len(wanted))
+            album.writestr(f"{row}.png", png(picture))
+    own = list(footage(spec, protocol, run.evaluation(AGENT), VIDEO_SECONDS))
+    for done, name in enumerate(names := list(run.results)):
+        progress("Recording videos", done / len(names))
+        theirs = footage(spec, protocol, run.evaluation(name), VIDEO_SECONDS)
+        write_video(side_by_side([own, theirs]), run.extra(f"versus-{name}.mp4"))
+    attributions.save(run.extra("replay.npz"))
+    return length

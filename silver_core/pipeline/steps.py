@@ -1,0 +1,136 @@
+"""The steps of a distillation that need the agent to play."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from silver_core import variables
+from silver_core.agents.agent import Agent
+from silver_core.agents.play import game_seeds, play, play_matches
+from silver_core.config import Progress, RunSettings
+from silver_core.data import Attributions, BoundarySet, Evaluation, Rollouts
+from silver_core.distill.refine import Labelled, refine
+from silver_core.errors import unknown
+from silver_core.records import PolicyResult
+from silver_core.runs import inputs_for
+from silver_core.shapley.explain import Policy, explain
+from silver_core.stats import mean_interval, ratio_interval
+from silver_core.surrogates import Labels, Surrogate, Tree
+
+MOST_COLLECTED_STATES = 2_000_000
+CHEAP_GAMES = 4
+"""Vector environments play so fast that they get this many times the rounds, and the games in each."""
+
+
+@dataclass(frozen=True)
+class Steps:
+    agent: Agent
+    settings: RunSettings
+    progress: Progress
+
+    def _report(self, stage: str) -> Callable[[float], None]:
+        return partial(self.progress, stage)
+
+    def labels(self, over_variables: bool = False) -> Labels:
+        card = self.agent.card
+        labels = Labels(features=card.feature_names, actions=card.env.action_names, agent_digest=card.digest)
+        if over_variables and card.env.rom:
+            names, flags = variables.describe(card.env.rom)
+            return labels.changed(features=names, flags=flags, rom=card.env.rom)
+        return labels
+
+    def named_action(self) -> int | None:
+        wanted, names = self.settings.shapley.action, self.agent.card.env.action_names
+        if wanted is None:
+            return None
+        if wanted.upper() not in names:
+            raise unknown("action", wanted, names)
+        return names.index(wanted.upper())
+
+    def collect(self) -> Rollouts:
+        """Whole games, each batch sized beforehand, so that short games are not favoured."""
+        wanted, parts, games = self.settings.collect, list[Rollouts](), self.settings.collect.games
+        played, share = 0, 0.0
+        while share < 1:
+            seeds = game_seeds(self.settings.seed, "collect", games)[played:]
+
+            def report(part: float, done: float = share) -> None:
+                self.progress("Collecting games", done + part * (1 - done))
+
+            parts.append(play(self.agent, seeds, self.settings.protocol, report=report))
+            states, lives = sum(map(len, parts)), sum(part.lives_played.sum() for part in parts)
+            share = min(states / wanted.states, lives / wanted.lives if wanted.lives else 1)
+            share = max(share, states / MOST_COLLECTED_STATES)
+            played, games = games, max(games + 1, int(np.ceil(games / share)))
+        return Rollouts.join(parts)
+
+    def explain(self, rollouts: Rollouts, guest: Labelled | None = None) -> Attributions:
+        """Shapley values of the collected states, or of other states against them."""
+        known = Labelled.join([Labelled(rollouts.features, rollouts.outputs), *([guest] if guest else [])])
+        return explain(
+            Policy(self.agent.head, stochastic=self.agent.card.algo in ("ppo", "a2c", "bc")),
+            known.states,
+            known.outputs,
+            self.settings.shapley,
+            self.named_action(),
+            self.settings.seed,
+            self._report("Computing Shapley values"),
+            guests=len(guest.states) if guest else 0,
+        )
+
+    def refine(self, rollouts: Rollouts, boundary: BoundarySet, leaves: int, over_variables: bool = False) -> Tree:
+        labels, effort = self.labels(over_variables), 1 if self.agent.card.env.pixels else CHEAP_GAMES
+        seeds = game_seeds(self.settings.seed, "refine", self.settings.refine.games * effort)
+
+        def labelled(games: Rollouts) -> Labelled:
+            return Labelled(variables.read(labels.rom, games.ram) if labels.rom else games.features, games.outputs)
+
+        def validate(tree: Tree) -> tuple[Labelled, float]:
+            games = play(self.agent, seeds, self.settings.protocol, tree)
+            return labelled(games), float(games.returns.mean())
+
+        visited = labelled(rollouts)
+        return refine(
+            Labelled(visited.states[boundary.rows], visited.outputs[boundary.rows]),
+            visited,
+            labels,
+            leaves=leaves,
+            rounds=self.settings.refine.rounds * effort,
+            play=validate,
+            rng=np.random.default_rng(self.settings.seed),
+            report=self._report(f"Refining a tree of {leaves} leaves"),
+        )
+
+    def evaluation_seeds(self) -> list[int]:
+        return game_seeds(self.settings.seed, "evaluate", self.settings.episodes)
+
+    def held_out(self) -> Rollouts:
+        report = self._report("Evaluating the agent")
+        return play(self.agent, self.evaluation_seeds(), self.settings.protocol, report=report)
+
+    def evaluate(self, entries: Sequence[tuple[Surrogate, Sequence[int]]], stage: str) -> list[Evaluation]:
+        """Each surrogate on its seeds. They play side by side, to fill the network's batches."""
+        matches = [(surrogate, seed) for surrogate, seeds in entries for seed in seeds]
+        games = iter(play_matches(self.agent, matches, self.settings.protocol, self._report(stage)))
+        return [Evaluation.of(Rollouts.join([next(games) for _ in seeds])) for _, seeds in entries]
+
+
+def agreement_per_game(surrogate: Surrogate, held_out: Rollouts) -> np.ndarray:
+    return held_out.per_game(surrogate.predict(inputs_for(surrogate, held_out)) == held_out.actions)
+
+
+def policy_result(played: Evaluation, held_out: Rollouts, surrogate: Surrogate | None = None) -> PolicyResult:
+    result = PolicyResult(
+        returns=mean_interval(played.returns),
+        clipped_per_life=ratio_interval(played.clipped_returns, played.lives, (-np.inf, np.inf)),
+    )
+    if surrogate is None:
+        return result
+    return result.changed(
+        size=surrogate.size,
+        fidelity=ratio_interval(agreement_per_game(surrogate, held_out), held_out.lengths),
+        own_fidelity=ratio_interval(played.agreed, played.lengths),
+        return_difference=mean_interval(played.returns - held_out.returns),
+    )

@@ -1,0 +1,191 @@
+"""A finished run, read from its folder without torch."""
+
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from silver_core import variables
+from silver_core.cards import AgentCard
+from silver_core.data import Attributions, BoundarySet, Evaluation, Rollouts
+from silver_core.errors import SilverError, unknown
+from silver_core.records import (
+    VARIABLE_TREE,
+    FeatureCards,
+    FeatureNames,
+    PolicyResult,
+    RefinedTree,
+    RunRecord,
+    SizeCurve,
+    SurrogateSet,
+)
+from silver_core.storage import Document, damaged
+from silver_core.surrogates import Surrogate
+
+AGENT = "agent"
+LONGEST_FEATURE_NAME = 40
+
+Extra = TypeVar("Extra", bound=Document)
+
+
+def inputs_for(surrogate: Surrogate, games: Rollouts) -> np.ndarray:
+    return variables.read(surrogate.labels.rom, games.ram) if surrogate.labels.rom else games.features
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @cached_property
+    def record(self) -> RunRecord:
+        return RunRecord.load(self.folder / "run.json")
+
+    @cached_property
+    def card(self) -> AgentCard:
+        return AgentCard.load(self.folder / "agent" / "card.json")
+
+    def stage(self, name: str) -> Path:
+        if name not in self.record.stages:
+            raise damaged(self.folder / "run.json", f"it lists no {name} stage")
+        return self.folder / "stages" / Path(self.record.stages[name]).name
+
+    def extra(self, name: str) -> Path:
+        """A file made on demand, after the run."""
+        return self.folder / "extras" / name
+
+    def _optional(self, kind: type[Extra], name: str) -> Extra | None:
+        return kind.load(self.extra(name)) if self.extra(name).exists() else None
+
+    @cached_property
+    def rollouts(self) -> Rollouts:
+        """The games that the surrogates were fitted to."""
+        return Rollouts.load(self.stage("rollouts"))
+
+    @cached_property
+    def held_out(self) -> Rollouts:
+        """The agent's evaluation games."""
+        return Rollouts.load(self.stage("held-out"))
+
+    @cached_property
+    def attributions(self) -> Attributions:
+        return Attributions.load(self.stage("shapley"))
+
+    @cached_property
+    def boundary(self) -> BoundarySet:
+        return BoundarySet.load(self.stage("boundary"))
+
+    @property
+    def size_curve(self) -> SizeCurve | None:
+        return self._optional(SizeCurve, "sizes.json")
+
+    @property
+    def feature_cards(self) -> FeatureCards | None:
+        return self._optional(FeatureCards, "features.json")
+
+    @property
+    def variable_tree(self) -> RefinedTree | None:
+        return self._optional(RefinedTree, "variable-tree.json")
+
+    @property
+    def replay_attributions(self) -> Attributions | None:
+        path = self.extra("replay.npz")
+        return Attributions.load(path) if path.exists() else None
+
+    def picture(self, album: str, name: str) -> bytes | None:
+        """A PNG from `features.zip` or `replay.zip`; None when the environment drew none."""
+        try:
+            with zipfile.ZipFile(self.extra(f"{album}.zip")) as pictures:
+                return pictures.read(f"{name}.png")
+        except KeyError:
+            return None
+        except (OSError, zipfile.BadZipFile) as error:
+            raise damaged(self.extra(f"{album}.zip"), "its pictures cannot be read") from error
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        named = self._optional(FeatureNames, "names.json")
+        return named.names if named else self.card.feature_names
+
+    def name_features(self, names: Sequence[str]) -> None:
+        """Use these names in trees, plots and new studies. An empty name restores the default."""
+        defaults = self.card.feature_names
+        if len(names) != len(defaults):
+            raise SilverError(f"This run has {len(defaults)} features. Give a name, or an empty one, for each.")
+        tidy = [" ".join(name.split()) or default for name, default in zip(names, defaults, strict=True)]
+        if any(len(name) > LONGEST_FEATURE_NAME or not name.isprintable() for name in tidy):
+            raise SilverError(f"Keep each feature's name to {LONGEST_FEATURE_NAME} printable characters.")
+        if len(set(tidy)) < len(tidy):
+            raise SilverError("Two features would have the same name. Give each its own.")
+        FeatureNames(names=tuple(tidy)).save(self.extra("names.json"))
+
+    @property
+    def surrogates(self) -> dict[str, Surrogate]:
+        """Every surrogate by name, with the researcher's names for the features."""
+        names, found = self.feature_names, dict[str, Surrogate]()
+        for stage in ("fit", "refine"):
+            for name, surrogate in SurrogateSet.load(self.stage(stage)).surrogates.items():
+                found[name] = surrogate.model_copy(update={"labels": surrogate.labels.changed(features=names)})
+        if over_variables := self.variable_tree:
+            found[VARIABLE_TREE] = over_variables.tree
+        return found
+
+    def surrogate(self, name: str) -> Surrogate:
+        surrogates = self.surrogates
+        if name not in surrogates:
+            raise unknown("surrogate in this run", name, surrogates)
+        return surrogates[name]
+
+    @property
+    def results(self) -> dict[str, PolicyResult]:
+        over_variables = self.variable_tree
+        return self.record.surrogates | ({VARIABLE_TREE: over_variables.result} if over_variables else {})
+
+    def evaluation(self, policy: str) -> Evaluation:
+        if policy == AGENT:
+            return Evaluation.of(self.held_out)
+        path = self.extra("variable-tree.npz") if policy == VARIABLE_TREE else self.stage(f"evaluation-{policy}")
+        return Evaluation.load(path)
+
+    def summary(self) -> dict[str, Any]:
+        """The run's figures as plain JSON values, without times or paths."""
+
+        def figures(result: PolicyResult) -> dict[str, Any]:
+            values: dict[str, Any] = {} if result.size is None else {"size": result.size}
+            for key, estimate in (
+                ("return", result.returns),
+                ("fidelity", result.fidelity),
+                ("own_fidelity", result.own_fidelity),
+                ("clipped_per_life", result.clipped_per_life),
+            ):
+                if estimate:
+                    mean_key = "return_mean" if key == "return" else key
+                    values |= {mean_key: estimate.mean, f"{key}_low": estimate.low, f"{key}_high": estimate.high}
+            return values
+
+        counts = {"n_games", "n_states", "distinct_states", "live_features", "boundary_points"}
+        return {
+            "name": self.name,
+            **self.record.model_dump(mode="json", include={*counts, "cluster_purity", "shapley_gap", "warnings"}),
+            "agent": {"name": self.card.name, **figures(self.record.agent)},
+            "surrogates": {name: figures(result) for name, result in self.results.items()},
+            "baselines": [result.model_dump() for result in self.record.comparison.results],
+        }
+
+    def explanation(self) -> Any:
+        """The Shapley values as a `shap.Explanation`, for shap's own plots."""
+        import shap  # slow to import, and the web server must never load it
+
+        return shap.Explanation(
+            values=self.attributions.values,
+            base_values=self.attributions.base,
+            data=self.rollouts.features[self.attributions.rows],
+            feature_names=list(self.feature_names),
+        )
