@@ -1,0 +1,23 @@
+"""SILVER Lab's Python interface, which docs/python.md describes.
+
+The names in `__all__`, `silver_core.shapley.on_manifold` and `silver_core.regions.trace` are public.
+Every other module is private, and may change in any release.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from silver_core.errors import SilverError
+
+if TYPE_CHECKING:
+    from silver_core.api import distill, load_agent, load_run, plot, read_study, wrap_policy
+
+__all__ = ["SilverError", "distill", "load_agent", "load_run", "plot", "read_study", "wrap_policy"]
+
+
+def __getattr__(name: str) -> Any:
+    """Loaded on first use, so that the command line starts at once."""
+    if name not in __all__:
+        raise AttributeError(f"module 'silver_core' has no attribute {name!r}")
+    from silver_core import api
+
+    return getattr(api, name)

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from silver_core.config import Frozen, Protocol, TrainSettings
+from silver_core.config import Frozen, Protocol, RunSettings, TrainSettings
+from silver_core.errors import SilverError, unknown
 from silver_core.storage import Document
 
 Architecture = dict[str, tuple[str, ...]]
@@ -77,6 +78,22 @@ class AgentCard(Document):
         """Whether the policy is piecewise linear in a vector observation."""
         kinds = set(self.architecture.get("head", ()))
         return not self.env.pixels and "relu" in kinds and kinds <= {"normalise", "linear", "relu"}
+
+    def check_piecewise_linear(self) -> None:
+        if self.env.pixels:
+            raise SilverError(f"{self.name} reads pixels, and regions are counted only for vector observations.")
+        if not self.has_regions:
+            used = set(self.architecture["head"]) - {"normalise", "linear"}
+            cause = f"uses {', '.join(sorted(used)).title()}" if used else "has no hidden layer"
+            raise SilverError(f"{self.name} {cause}, so it has no linear regions to count: choose an agent with ReLU.")
+
+    def check_distillable(self, settings: RunSettings) -> None:
+        if self.env.continuous:
+            raise SilverError(
+                f"{self.name} has continuous actions, and SILVER needs discrete ones: choose another agent."
+            )
+        if settings.shapley.action is not None and settings.shapley.action.upper() not in self.env.action_names:
+            raise unknown("action", settings.shapley.action, self.env.action_names)
 
 
 class TrainingStatus(Document):

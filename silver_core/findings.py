@@ -1,7 +1,7 @@
 """What a run's figures say, in sentences that are as plain about weak results as about good ones."""
 
 from silver_core.cards import Estimate
-from silver_core.records import CART, MAJORITY, REFINED, PolicyResult
+from silver_core.records import CART, GEOMETRIC, MAJORITY, RANDOM, REFINED, FeatureCard, PolicyResult
 from silver_core.runs import Run
 from silver_core.stats import direction
 
@@ -12,8 +12,8 @@ ENCODER_CAVEAT = (
 _BASELINES = {
     MAJORITY: "always taking the commonest action",
     CART: "a plain CART tree of the same size",
-    "Random states": "the same model fitted to as many random states",
-    "Geometric labels": "geometric labels",
+    RANDOM: "the same model fitted to as many random states",
+    GEOMETRIC: "geometric labels",
 }
 
 
@@ -59,3 +59,37 @@ def verdicts(run: Run) -> list[str]:
 
 def caveats(run: Run) -> list[str]:
     return [*([ENCODER_CAVEAT] if run.card.env.pixels else []), *run.card.notes]
+
+
+def extent(run: Run) -> str:
+    record = run.record
+    return (
+        f"{run.card.name} on {run.card.env.title}: {record.n_states:,} states ({record.distinct_states:,} distinct) from "
+        f"{record.n_games} games, {record.live_features} live features and {record.boundary_points} boundary points. "
+        f"Each policy was evaluated on the same {record.settings.episodes} other games."
+    )
+
+
+def attribution(run: Run) -> str:
+    settings, error = run.record.settings.shapley, run.record.shapley_error
+    target = f"the probability of {settings.action or 'the action taken'} (Eq. 3)"
+    precision = (
+        "sampled" if error is None else f"sampled, with a standard error up to {error:.2g}" if error else "exact"
+    )
+    return (
+        f"{settings.method.capitalize()} values ({precision}) of "
+        f"{target if settings.target == 'probability' else 'the index of the action taken (Eq. 2)'}, for "
+        f"{len(run.attributions.rows):,} states. Their sum misses the state's own output by "
+        f"{run.record.shapley_gap:.2f} on average. {run.record.cluster_purity:.0%} of states take their cluster's commonest action."
+    )
+
+
+def meaning(name: str, card: FeatureCard) -> str:
+    if not card.live:
+        return f"{name} never changes."
+    if card.variable is None:
+        return f"{name} could not be scored: that needs known game variables and at least four games."
+    figures = f"R² {card.score:.2f} on held-out games, against {card.baseline:.2f} with games shuffled"
+    if card.tracks:
+        return f"{name} tracks “{card.variable}” ({figures})."
+    return f"{name} tracks none of the known variables (the best, “{card.variable}”, has {figures})."

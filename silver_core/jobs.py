@@ -79,7 +79,9 @@ class Job:
 
     def run_again(self, workspace: Workspace) -> "Job":
         uploads = {path.name: path.read_bytes() for path in self.folder.glob("input/*")}
-        job = start(workspace, self.record.title, self.record.topic, self.record.subject, self.record.arguments, uploads)
+        job = start(
+            workspace, self.record.title, self.record.topic, self.record.subject, self.record.arguments, uploads
+        )
         self.dismiss()
         return job
 
@@ -169,7 +171,9 @@ def run_as_job(command: Callable[[], None]) -> None:
     except BaseException as error:
         if path:
             outcome = error.code if isinstance(error, SystemExit) else f"An unexpected fault: {error!r}."
-            message = outcome.removeprefix("Error: ") if isinstance(outcome, str) else f"See {path.with_name('log.txt')}."
+            message = (
+                outcome.removeprefix("Error: ") if isinstance(outcome, str) else f"See {path.with_name('log.txt')}."
+            )
             status = JobStatus(state="failed", message=message) if outcome else JobStatus(state="done", share=1)
             status.save(path)
         raise

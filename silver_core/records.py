@@ -31,6 +31,15 @@ class PolicyResult(Frozen):
     return_difference: Estimate | None = None
     """Surrogate less agent, paired by seed."""
 
+    def figures(self) -> dict[str, float | None]:
+        """As one flat JSON object."""
+        values: dict[str, float | None] = {} if self.size is None else {"size": self.size}
+        for name in ("returns", "fidelity", "own_fidelity", "clipped_per_life"):
+            if estimate := getattr(self, name):
+                key, mean_key = ("return", "return_mean") if name == "returns" else (name, name)
+                values |= {mean_key: estimate.mean, f"{key}_low": estimate.low, f"{key}_high": estimate.high}
+        return values
+
 
 class BaselineResult(Frozen):
     """One way to get one kind of model, over several seeds."""

@@ -25,6 +25,7 @@ from silver_core.records import (
 )
 from silver_core.storage import Document, damaged
 from silver_core.surrogates import Surrogate
+from silver_core.workspace import Workspace
 
 AGENT = "agent"
 LONGEST_FEATURE_NAME = 40
@@ -36,9 +37,12 @@ def inputs_for(surrogate: Surrogate, games: Rollouts) -> np.ndarray:
     return variables.read(surrogate.labels.rom, games.ram) if surrogate.labels.rom else games.features
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Run:
     folder: Path
+
+    def __repr__(self) -> str:
+        return f"<Run {self.name}>"
 
     @property
     def name(self) -> str:
@@ -154,28 +158,30 @@ class Run:
         path = self.extra("variable-tree.npz") if policy == VARIABLE_TREE else self.stage(f"evaluation-{policy}")
         return Evaluation.load(path)
 
+    def check(self) -> None:
+        """Open every part, so that damage or a newer format is reported now."""
+        for part in (
+            "card",
+            "rollouts",
+            "attributions",
+            "boundary",
+            "size_curve",
+            "feature_cards",
+            "replay_attributions",
+        ):
+            getattr(self, part)
+        for policy in (AGENT, *self.surrogates):
+            self.evaluation(policy)
+
     def summary(self) -> dict[str, Any]:
         """The run's figures as plain JSON values, without times or paths."""
-
-        def figures(result: PolicyResult) -> dict[str, Any]:
-            values: dict[str, Any] = {} if result.size is None else {"size": result.size}
-            for key, estimate in (
-                ("return", result.returns),
-                ("fidelity", result.fidelity),
-                ("own_fidelity", result.own_fidelity),
-                ("clipped_per_life", result.clipped_per_life),
-            ):
-                if estimate:
-                    mean_key = "return_mean" if key == "return" else key
-                    values |= {mean_key: estimate.mean, f"{key}_low": estimate.low, f"{key}_high": estimate.high}
-            return values
 
         counts = {"n_games", "n_states", "distinct_states", "live_features", "boundary_points"}
         return {
             "name": self.name,
             **self.record.model_dump(mode="json", include={*counts, "cluster_purity", "shapley_gap", "warnings"}),
-            "agent": {"name": self.card.name, **figures(self.record.agent)},
-            "surrogates": {name: figures(result) for name, result in self.results.items()},
+            "agent": {"name": self.card.name, **self.record.agent.figures()},
+            "surrogates": {name: result.figures() for name, result in self.results.items()},
             "baselines": [result.model_dump() for result in self.record.comparison.results],
         }
 
@@ -189,3 +195,15 @@ class Run:
             data=self.rollouts.features[self.attributions.rows],
             feature_names=list(self.feature_names),
         )
+
+
+def readable_runs(workspace: Workspace) -> tuple[list[Run], list[str]]:
+    """Every run whose record opens, the newest first, and what is wrong with each of the others."""
+    runs, problems = [], []
+    for name in workspace.names("run"):
+        run = Run(workspace.find("run", name))
+        try:
+            runs.append((run.record.created, run.card.name, name, run))
+        except SilverError as error:
+            problems.append(str(error))
+    return [entry[-1] for entry in sorted(runs, reverse=True)], problems

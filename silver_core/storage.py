@@ -85,6 +85,12 @@ class Document(Frozen):
         write_file(path, self.model_dump_json(indent=1))
 
     @classmethod
+    def typed(cls, values: dict[str, Any], path: Path) -> dict[str, Any]:
+        """Check the version of a file that a person may have typed, which need not state one."""
+        check_version(values.get("format_version", FORMAT_VERSION), path)
+        return values
+
+    @classmethod
     def load(cls, path: Path) -> Self:
         try:
             values = json.loads(path.read_bytes())

@@ -41,7 +41,9 @@ def clone(settings: TrainSettings, expert: Agent, folder: Path, progress: Progre
             save_network(Network(head=copy.deepcopy(student)), snapshot_path(folder, update * BATCH))
         if update in curve_points:
             network = Network(head=copy.deepcopy(student))
-            games = play(Agent(expert.card.changed(algo="bc"), network), game_seeds(settings.seed, "validate", 3), Protocol())
+            games = play(
+                Agent(expert.card.changed(algo="bc"), network), game_seeds(settings.seed, "validate", 3), Protocol()
+            )
             status = status.changed(steps=update * BATCH, curve=(*status.curve, (update * BATCH, games.returns.mean())))
             status.save(folder / "status.json")
             progress("Training", update / updates)

@@ -102,7 +102,9 @@ def _parts(saved: SavedModel, algo: str) -> dict[str, list[nn.Module]]:
 
 
 def _check_zoo_config(saved: SavedModel, spec: EnvSpec) -> None:
-    config = {key: value[:500] if isinstance(value, str) else "a list" for key, value in (saved.zoo_config or {}).items()}
+    config = {
+        key: value[:500] if isinstance(value, str) else "a list" for key, value in (saved.zoo_config or {}).items()
+    }
     wrapper = config.get("env_wrapper", "")
     if wrapper and not (spec.pixels and ("AtariWrapper" in wrapper or wrapper == "a list")):
         raise _unsupported(f"an environment wrapper (env_wrapper: {wrapper})")

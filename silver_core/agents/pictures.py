@@ -1,7 +1,7 @@
 """Frames, saliency overlays and video, from replayed games."""
 
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 
@@ -10,7 +10,6 @@ import imageio_ffmpeg
 import numpy as np
 from PIL import Image
 
-from silver_core.agents.agent import Agent
 from silver_core.agents.games import replay
 from silver_core.cards import EnvSpec
 from silver_core.config import Protocol
@@ -46,14 +45,14 @@ def revisit(
                 yield row, _fitted(picture), state.observation
 
 
-def saliency(agent: Agent, frames: np.ndarray) -> np.ndarray:
+def saliency(encode: Callable[[np.ndarray], np.ndarray], frames: np.ndarray) -> np.ndarray:
     """(features, rows, columns): how far each feature moves when one spot is blurred (Greydanus et al., 2018)."""
     centres = np.arange(SALIENCY_STRIDE / 2, 84, SALIENCY_STRIDE)
     falloff = np.exp(-((np.arange(84) + 0.5 - centres[:, None]) ** 2) / (2 * SALIENCY_RADIUS**2)).astype(np.float32)
     change = np.array([cv2.GaussianBlur(frame, (0, 0), 3) for frame in frames], np.float32) - frames
-    plain = agent.observe(frames[None])[0]
+    plain = encode(frames[None])
     moved = [
-        agent.observe((frames + change * (down[:, None] * falloff[:, None, None, :])).round().astype(np.uint8))[0]
+        encode((frames + change * (down[:, None] * falloff[:, None, None, :])).round().astype(np.uint8))
         for down in falloff
     ]
     return np.abs(np.array(moved) - plain).transpose(2, 0, 1)

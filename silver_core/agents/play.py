@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
-from joblib import Parallel, cpu_count, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 
 from silver_core import variables
 from silver_core.agents import games
@@ -90,7 +90,7 @@ def play_matches(
     """
     pixels = agent.card.env.pixels
     n_tasks = min(len(matches), 2 * -(-len(matches) // (2 * GAMES_PER_TASK))) if pixels else 1
-    workers = min(n_tasks, cpu_count(), MOST_WORKERS) if agent.card.origin != "callable" else 1
+    workers = min(n_tasks, effective_n_jobs(-1), MOST_WORKERS) if agent.card.origin != "callable" else 1
     tasks = (delayed(_play_task)(agent, protocol, matches[task::n_tasks]) for task in range(n_tasks))
     played: dict[int, Rollouts] = {}
     report(0)

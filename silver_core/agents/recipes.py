@@ -39,7 +39,9 @@ def _atari(settings: TrainSettings) -> Recipe:
         return Recipe(16, 2e-4, options)
     if settings.algo == "ppo":
         options = {"n_steps": 64, "batch_size": 256, "n_epochs": 2, "clip_range": 0.1, "ent_coef": 0.01}
-        return Recipe(16, 2e-5 if settings.parent else 2.5e-4, options if settings.parent else options | {"n_epochs": 4})
+        return Recipe(
+            16, 2e-5 if settings.parent else 2.5e-4, options if settings.parent else options | {"n_epochs": 4}
+        )
     options = {"n_steps": 16, "gae_lambda": 0.95, "vf_coef": 0.25, "normalize_advantage": True, "use_rms_prop": False}
     return Recipe(16, 2e-5 if settings.parent else 2.5e-4, options | {"ent_coef": 0.01})
 
@@ -63,6 +65,7 @@ _DISCRETE = {
     ),
 }
 _TUNED: dict[tuple[str, str], dict[str, Any]] = {
+    ("Acrobot", "ppo"): {"rate": 3e-4, "n_steps": 256, "batch_size": 64, "n_epochs": 4, "gae_lambda": 0.94},
     ("LunarLander", "ppo"): {"n_steps": 512, "gamma": 0.999, "gae_lambda": 0.98, "ent_coef": 0.01},
     ("MountainCar", "dqn"): {"gamma": 0.99, "n_steps": 3},
 }
@@ -80,7 +83,7 @@ def recipe_for(settings: TrainSettings, spec: EnvSpec) -> Recipe:
         recipe = _CONTINUOUS[settings.algo]
     else:
         recipe = _DISCRETE[settings.algo]
-        tuned = _TUNED.get((spec.title, settings.algo), {})
-        recipe = replace(recipe, options=recipe.options | tuned, validation_games=50)
+        options = recipe.options | _TUNED.get((spec.title, settings.algo), {})
+        recipe = replace(recipe, rate=options.pop("rate", recipe.rate), options=options, validation_games=50)
         recipe = replace(recipe, normalise=recipe.normalise or spec.title == "MountainCar")
     return replace(recipe, hidden=settings.hidden or recipe.hidden)

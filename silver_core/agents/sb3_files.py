@@ -133,7 +133,9 @@ def _read_folder(folder: Path, statistics: Path | None) -> SavedModel:
 def _with_companions(saved: tuple[dict, dict], folder: Path, statistics: Path | None) -> SavedModel:
     statistics = statistics or _only(_visible(folder, "vec*normalize.pkl"), "sets of statistics")
     config = _only(_visible(folder, "config.yml"), "configurations")
-    return SavedModel(*saved, read_statistics(statistics) if statistics else None, _read_zoo_config(config) if config else None)
+    return SavedModel(
+        *saved, read_statistics(statistics) if statistics else None, _read_zoo_config(config) if config else None
+    )
 
 
 def read_saved_model(path: Path, statistics: Path | None = None) -> SavedModel:

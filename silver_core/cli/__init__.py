@@ -1,10 +1,11 @@
 """Private. The `silver` command. Commands import their work when they run, so that `--help` answers at once."""
 
+import sqlite3
 import sys
 
 import typer
 
-from silver_core.cli import agents
+from silver_core.cli import agents, experiments, explore, runs, study, workspace
 
 app = typer.Typer(
     help="SILVER Lab: distil RL agents into readable policies, and study whether people understand them.",
@@ -13,7 +14,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.add_typer(agents.app)
+for module in (workspace, agents, runs, explore, experiments):
+    app.add_typer(module.app)
+app.add_typer(study.app, name="study")
 
 
 def main() -> None:
@@ -26,6 +29,8 @@ def main() -> None:
         app(prog_name="silver")
     except SilverError as error:
         sys.exit(f"Error: {error}")
+    except sqlite3.Error as error:
+        sys.exit(f"Error: the study's database refused ({error}). Check the free disk space, or restore a backup.")
     except OSError as error:
         place = f" ({error.filename})" if error.filename else ""
         sys.exit(f"Error: {error.strerror or error}{place}. Check the path, its permissions and the free disk space.")

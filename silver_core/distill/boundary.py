@@ -41,7 +41,9 @@ def _nearest_distinct(gaps: np.ndarray, vectors: np.ndarray, count: int) -> list
     return chosen + others[np.linspace(0, len(others) - 1, missing).astype(int)].tolist()
 
 
-def find_boundary(attributions: Attributions, actions: np.ndarray, n_actions: int, points: int, seed: int) -> BoundarySet:
+def find_boundary(
+    attributions: Attributions, actions: np.ndarray, n_actions: int, points: int, seed: int
+) -> BoundarySet:
     """`actions` is the agent's action in every state that `attributions.rows` may point to."""
     vectors, taken = attributions.values, actions[attributions.rows]
     centroids, clusters = _cluster(vectors, n_actions, seed)

@@ -59,7 +59,10 @@ class _Search:
         columns = np.asfortranarray(states)
         self.cuts = [_thresholds(quantity.of(columns)) for quantity in quantities]
         self.columns = np.array(
-            [np.searchsorted(cuts, q.of(columns)).astype(np.uint8) for q, cuts in zip(quantities, self.cuts, strict=True)]
+            [
+                np.searchsorted(cuts, q.of(columns)).astype(np.uint8)
+                for q, cuts in zip(quantities, self.cuts, strict=True)
+            ]
         )
         self.codes = np.ascontiguousarray(self.columns.T)
         self.usable = np.arange(THRESHOLDS + 1) < np.array([len(cuts) for cuts in self.cuts])[:, None]
@@ -77,12 +80,17 @@ class _Search:
         if not branch.children:
             return self.costs[rows, branch.action]
         low, losses = self.columns[branch.quantity][rows] <= branch.cut, np.empty(len(rows))
-        losses[low], losses[~low] = self.losses(branch.children[0], rows[low]), self.losses(branch.children[1], rows[~low])
+        losses[low], losses[~low] = (
+            self.losses(branch.children[0], rows[low]),
+            self.losses(branch.children[1], rows[~low]),
+        )
         return losses
 
     def _purest_split(self, rows: np.ndarray) -> tuple[float, _Branch]:
         """By weighted Gini impurity, which sees progress where the cost of two leaves sees none."""
-        low = _histogram(self.codes, rows, self.best_actions[rows], self.stakes[rows], self.costs.shape[1]).cumsum(axis=2)
+        low = _histogram(self.codes, rows, self.best_actions[rows], self.stakes[rows], self.costs.shape[1]).cumsum(
+            axis=2
+        )
         purities = [(side**2).sum(axis=0) / (side.sum(axis=0) + 1e-9) for side in (low, low[:, :, -1:] - low)]
         gains = np.where(self.usable, purities[0] + purities[1] - purities[0][0, -1], 0)
         quantity, cut = np.unravel_index(gains.argmax(), gains.shape)
@@ -104,7 +112,9 @@ class _Search:
 
         def assemble(place: tuple[int, ...]) -> _Branch:
             branch = branches[place]
-            return replace(branch, children=(assemble((*place, 0)), assemble((*place, 1)))) if branch.children else branch
+            return (
+                replace(branch, children=(assemble((*place, 0)), assemble((*place, 1)))) if branch.children else branch
+            )
 
         add((), root, everything)
         while len(frontier) < leaves and frontier[0][0] < -1e-6:
@@ -121,7 +131,9 @@ class _Search:
         saving = self.losses(branch.children[1], rows) - self.losses(branch.children[0], rows)
         matters = np.flatnonzero(saving)
         if len(matters):
-            saved = _histogram(self.codes, rows[matters], np.zeros(len(matters), np.int64), saving[matters], 1)[0].cumsum(1)
+            saved = _histogram(self.codes, rows[matters], np.zeros(len(matters), np.int64), saving[matters], 1)[
+                0
+            ].cumsum(1)
             options = np.where(self.usable, [saved, saved[:, -1:] - saved], -np.inf)
             swap, quantity, cut = np.unravel_index(options.argmax(), options.shape)
             if options.max() > saved[branch.quantity, branch.cut] + 1e-6:
@@ -164,7 +176,9 @@ class _Search:
         return _Branch(0, quantity, cut, (self.branch(tree, node.low), self.branch(tree, node.high)))
 
 
-def fit_cost_tree(states: np.ndarray, costs: np.ndarray, labels: Labels, leaves: int, start: Tree | None = None) -> Tree:
+def fit_cost_tree(
+    states: np.ndarray, costs: np.ndarray, labels: Labels, leaves: int, start: Tree | None = None
+) -> Tree:
     """`costs[s, a]` is what taking action a in state s costs. Game variables are only tested singly."""
     search = _Search(states, costs, candidate_quantities(states.shape[1], paired=labels.rom is None))
     rows = np.arange(len(states))

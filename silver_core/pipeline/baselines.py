@@ -51,7 +51,9 @@ def compare(steps: Steps, rollouts: Rollouts, attributions: Attributions, held_o
     }
     returns = {}
     if settings.baseline_games:
-        seeds = np.reshape(game_seeds(settings.seed, "baseline", len(by_seed) * settings.baseline_games), (len(by_seed), -1))
+        seeds = np.reshape(
+            game_seeds(settings.seed, "baseline", len(by_seed) * settings.baseline_games), (len(by_seed), -1)
+        )
         entries = [(fitted[key], own.tolist()) for key in keys for fitted, own in zip(by_seed, seeds, strict=True)]
         means = [played.returns.mean() for played in steps.evaluate(entries, "Playing the baselines")]
         returns = dict(zip(keys, np.reshape(means, (len(keys), -1)), strict=True))
@@ -77,7 +79,9 @@ def compare(steps: Steps, rollouts: Rollouts, attributions: Attributions, held_o
     return Comparison(results=results, contrasts=contrasts)
 
 
-def with_refined(comparison: Comparison, steps: Steps, rollouts: Rollouts, held_out: Rollouts, tree: Tree) -> Comparison:
+def with_refined(
+    comparison: Comparison, steps: Steps, rollouts: Rollouts, held_out: Rollouts, tree: Tree
+) -> Comparison:
     """The refined tree is fitted once, so its intervals are across held-out games, not seeds."""
     rows = np.random.default_rng(steps.settings.seed).permutation(len(rollouts))[:MOST_AGENT_STATES]
     cart = fit_cart(rollouts.features[rows], rollouts.actions[rows], steps.labels(), max(2, tree.size))

@@ -5,12 +5,10 @@ import shutil
 import numpy as np
 
 from silver_core.agents.agent import Agent
-from silver_core.cards import AgentCard
 from silver_core.config import Progress, RunSettings, no_progress
 from silver_core.data import Attributions, BoundarySet, Evaluation, Rollouts
 from silver_core.distill.boundary import find_boundary
 from silver_core.distill.fitting import fit_all, fit_pairwise
-from silver_core.errors import SilverError
 from silver_core.pipeline.baselines import compare, with_refined
 from silver_core.pipeline.stages import Stages
 from silver_core.pipeline.steps import Steps, policy_result
@@ -19,11 +17,6 @@ from silver_core.runs import Run
 from silver_core.storage import now, versions
 from silver_core.surrogates import Tree
 from silver_core.workspace import Workspace
-
-
-def check_distillable(card: AgentCard) -> None:
-    if card.env.continuous:
-        raise SilverError(f"{card.name} has continuous actions, and SILVER needs discrete ones: try `silver regions`.")
 
 
 def _stages_for(workspace: Workspace, folder_name: str) -> Stages:
@@ -75,7 +68,8 @@ def _warnings(steps: Steps, rollouts: Rollouts, attributions: Attributions, boun
         f"Only {rollouts.distinct_states:,} of the {len(rollouts):,} states are distinct: the games repeat, so "
         "held-out games are not new and the intervals are too narrow.": rollouts.distinct_states < len(rollouts) / 2,
         f"The Shapley values miss a state's own output by {attributions.gap:.2g} on average, because states in the "
-        "same bins act differently. More bins narrow the gap.": attributions.gap > attributions.outputs.std() / 4 + 1e-9,
+        "same bins act differently. More bins narrow the gap.": attributions.gap
+        > attributions.outputs.std() / 4 + 1e-9,
     }
     return [warning for warning, applies in checks.items() if applies]
 
@@ -84,7 +78,9 @@ def _run_stages(steps: Steps, stages: Stages) -> RunRecord:
     settings, card, files = steps.settings, steps.agent.card, stages.files
     games = card.digest, card.env, card.algo, settings.protocol, settings.seed
     rollouts = stages.get("rollouts", Rollouts, steps.collect, *games, settings.collect)
-    attributions = stages.get("shapley", Attributions, lambda: steps.explain(rollouts), files["rollouts"], settings.shapley)
+    attributions = stages.get(
+        "shapley", Attributions, lambda: steps.explain(rollouts), files["rollouts"], settings.shapley
+    )
 
     def locate() -> BoundarySet:
         n_actions = len(card.env.action_names)
@@ -96,8 +92,16 @@ def _run_stages(steps: Steps, stages: Stages) -> RunRecord:
     improved = refined(steps, stages, rollouts, boundary)
     held_out = stages.get("held-out", Rollouts, steps.held_out, *games, settings.episodes)
     results = evaluated(steps, stages, fitted, held_out) | evaluated(steps, stages, improved, held_out)
-    comparing = files["boundary"], files["held-out"], settings.rounding, settings.baseline_seeds, settings.baseline_games
-    comparison = stages.get("baselines", Comparison, lambda: compare(steps, rollouts, attributions, held_out), *comparing)
+    comparing = (
+        files["boundary"],
+        files["held-out"],
+        settings.rounding,
+        settings.baseline_seeds,
+        settings.baseline_games,
+    )
+    comparison = stages.get(
+        "baselines", Comparison, lambda: compare(steps, rollouts, attributions, held_out), *comparing
+    )
     tree = improved.surrogates[REFINED]
     assert isinstance(tree, Tree)
     error = float(attributions.errors.mean())
@@ -121,11 +125,12 @@ def _run_stages(steps: Steps, stages: Stages) -> RunRecord:
     )
 
 
-def distil(workspace: Workspace, agent: Agent, name: str, settings: RunSettings, progress: Progress = no_progress) -> Run:
+def distil(
+    workspace: Workspace, agent: Agent, name: str, settings: RunSettings, progress: Progress = no_progress
+) -> Run:
     """The run appears only when it is whole. The stages of one that was stopped are reused by the next try."""
-    check_distillable(agent.card)
+    agent.card.check_distillable(settings)
     steps = Steps(agent, settings, progress)
-    steps.named_action()
     workspace.vacant("run", name)
     with workspace.exclusive("run", name):
         destination, stages = workspace.vacant("run", name), _stages_for(workspace, name)

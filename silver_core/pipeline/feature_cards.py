@@ -41,7 +41,7 @@ def _write_pictures(run: Run, examples: dict[tuple[int, str], list[int]], progre
     with staged_file(run.extra("features.zip")) as scratch, zipfile.ZipFile(scratch, "w") as album:
         for done, (row, picture, frames) in enumerate(visits):
             progress("Drawing frames and saliency", done / len(wanted))
-            heat = saliency(agent, frames) if agent else None
+            heat = saliency(lambda batch: agent.observe(batch)[0], frames) if agent else None
             for (feature, end), rows in examples.items():
                 if row in rows:
                     name = f"{feature}-{end}-{rows.index(row)}"
@@ -57,7 +57,9 @@ def feature_cards(run: Run, progress: Progress = no_progress) -> FeatureCards:
     scored = bool(names) and len(games.lengths) >= FOLDS
     if scored:
         progress("Scoring game variables", 0)
-        scores, baselines = track(games.features, values, games.lengths, np.random.default_rng(run.record.settings.seed))
+        scores, baselines = track(
+            games.features, values, games.lengths, np.random.default_rng(run.record.settings.seed)
+        )
     cards = [
         FeatureCard(
             feature=f,

@@ -32,7 +32,9 @@ def import_agent(
     spec = spec.changed(press_fire=spec.pixels)
     network, algo = to_network(saved, spec)
     steps = saved.data.get("num_timesteps")
-    agent_with = partial(new_agent, name, spec, algo=algo, steps=steps if isinstance(steps, int) else 0, origin="imported")
+    agent_with = partial(
+        new_agent, name, spec, algo=algo, steps=steps if isinstance(steps, int) else 0, origin="imported"
+    )
     agent, notes, agreement = agent_with(network).as_stored(), [], None
     if spec.pixels:
         progress("Fitting the features", 0)

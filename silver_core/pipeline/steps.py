@@ -12,7 +12,6 @@ from silver_core.agents.play import game_seeds, play, play_matches
 from silver_core.config import Progress, RunSettings
 from silver_core.data import Attributions, BoundarySet, Evaluation, Rollouts
 from silver_core.distill.refine import Labelled, refine
-from silver_core.errors import unknown
 from silver_core.records import PolicyResult
 from silver_core.runs import inputs_for
 from silver_core.shapley.explain import Policy, explain
@@ -41,14 +40,6 @@ class Steps:
             return labels.changed(features=names, flags=flags, rom=card.env.rom)
         return labels
 
-    def named_action(self) -> int | None:
-        wanted, names = self.settings.shapley.action, self.agent.card.env.action_names
-        if wanted is None:
-            return None
-        if wanted.upper() not in names:
-            raise unknown("action", wanted, names)
-        return names.index(wanted.upper())
-
     def collect(self) -> Rollouts:
         """Whole games, each batch sized beforehand, so that short games are not favoured."""
         wanted, parts, games = self.settings.collect, list[Rollouts](), self.settings.collect.games
@@ -68,13 +59,14 @@ class Steps:
 
     def explain(self, rollouts: Rollouts, guest: Labelled | None = None) -> Attributions:
         """Shapley values of the collected states, or of other states against them."""
+        named = self.settings.shapley.action
         known = Labelled.join([Labelled(rollouts.features, rollouts.outputs), *([guest] if guest else [])])
         return explain(
             Policy(self.agent.head, stochastic=self.agent.card.algo in ("ppo", "a2c", "bc")),
             known.states,
             known.outputs,
             self.settings.shapley,
-            self.named_action(),
+            self.agent.card.env.action_names.index(named.upper()) if named else None,
             self.settings.seed,
             self._report("Computing Shapley values"),
             guests=len(guest.states) if guest else 0,

@@ -6,6 +6,7 @@ import numpy as np
 
 from silver_core.errors import SilverError
 from silver_core.regions.tracing import Layers
+from silver_core.surrogates import Tree
 
 MOST_POLYGONS = 50_000
 HALF_SIDE = 1.25
@@ -111,3 +112,18 @@ def split_by_action(polygon: np.ndarray, weight: np.ndarray, bias: np.ndarray) -
         if len(part) >= 3:
             parts.append((action, part[:, :2]))
     return parts
+
+
+def tree_cells(tree: Tree, plane: Plane) -> list[tuple[int, np.ndarray]]:
+    """The action and polygon of each leaf that meets the plane."""
+    cells, pending = [], [(tree.nodes[0], plane.corners())]
+    while pending:
+        node, polygon = pending.pop()
+        if len(polygon) < 3:
+            continue
+        if node.quantity is None:
+            cells.append((node.action or 0, polygon))
+        else:
+            low, high = halves(polygon, node.quantity.of(plane.lift(polygon)) - node.threshold)
+            pending += [(tree.nodes[node.low], low), (tree.nodes[node.high], high)]
+    return cells

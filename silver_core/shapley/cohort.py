@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from joblib import cpu_count
+from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 
 from silver_core.data import Attributions
@@ -92,7 +92,7 @@ def cohort_values(
     solve = _exact_solver(*game) if len(live) <= MOST_EXACT_FEATURES else _sampled_solver(*game, seed)
     tasks = [slice(start, start + STATES_PER_TASK) for start in range(0, len(cases), STATES_PER_TASK)]
     solved = []
-    pool = ThreadPoolExecutor(cpu_count())
+    pool = ThreadPoolExecutor(effective_n_jobs(-1))
     try:
         for result in pool.map(solve, tasks):
             solved.append(result)

@@ -26,7 +26,9 @@ class Policy:
         greedy = outputs.argmax(axis=1)
         if action is None:
             return greedy.astype(float)
-        return softmax(outputs.astype(float), axis=1)[:, action] if self.stochastic else (greedy == action).astype(float)
+        return (
+            softmax(outputs.astype(float), axis=1)[:, action] if self.stochastic else (greedy == action).astype(float)
+        )
 
 
 def _interventional(

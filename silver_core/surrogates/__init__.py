@@ -12,4 +12,15 @@ from silver_core.surrogates.tree import Node, Quantity, Tree
 
 AnySurrogate = Annotated[Tree | Linear | Logistic | Pairwise, Field(discriminator="kind")]
 
-__all__ = ["Affine", "AnySurrogate", "Labels", "Linear", "Logistic", "Node", "Pairwise", "Quantity", "Surrogate", "Tree"]
+__all__ = [
+    "Affine",
+    "AnySurrogate",
+    "Labels",
+    "Linear",
+    "Logistic",
+    "Node",
+    "Pairwise",
+    "Quantity",
+    "Surrogate",
+    "Tree",
+]

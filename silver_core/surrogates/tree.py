@@ -62,7 +62,9 @@ class Tree(Surrogate):
 
     def quantities(self) -> list[Quantity]:
         tested = {node.quantity for node in self.nodes if node.quantity}
-        return sorted(tested, key=lambda quantity: (quantity.feature, abs(quantity.sign), quantity.other, quantity.sign))
+        return sorted(
+            tested, key=lambda quantity: (quantity.feature, abs(quantity.sign), quantity.other, quantity.sign)
+        )
 
     def leaf_of(self, states: np.ndarray) -> np.ndarray:
         reached = np.zeros(len(states), np.int64)
@@ -115,10 +117,11 @@ class Tree(Surrogate):
                 conditions.append(f"{subject} is {'at most' if child == yes else 'above'} {comparison[2:]}")
             else:
                 conditions.append(subject if child == yes else f"it is false that {subject}")
-        return f"If {' and '.join(conditions)}, then {self.action_name(leaf)}." if conditions else self._always()
-
-    def _always(self) -> str:
-        return f"Always {self.action_name(0)}."
+        return (
+            f"If {' and '.join(conditions)}, then {self.action_name(leaf)}."
+            if conditions
+            else f"Always {self.action_name(0)}."
+        )
 
     def rules(self) -> list[str]:
         return [self.rule(leaf) for leaf in self.leaves]

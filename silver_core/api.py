@@ -1,0 +1,79 @@
+"""The functions that `silver_core` exports. They use the workspace that `SILVER_HOME` names."""
+
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from silver_core.config import Progress, no_progress, run_settings
+from silver_core.errors import unknown
+from silver_core.figures import performance, shapley
+from silver_core.runs import Run
+from silver_core.study.export import StudyData, read_data
+from silver_core.study.study import Study
+from silver_core.workspace import Workspace
+
+if TYPE_CHECKING:
+    from silver_core.agents.agent import Agent
+
+_PLOTS: dict[str, Callable[[Run], go.Figure]] = {
+    "returns": partial(performance.by_policy, measure="returns"),
+    "fidelity": partial(performance.by_policy, measure="fidelity"),
+    "baselines": partial(performance.baselines, measure="fidelity"),
+    "beeswarm": shapley.beeswarm,
+    "importance": shapley.importance,
+    "clusters": shapley.clusters,
+}
+
+
+def load_agent(name: str) -> "Agent":
+    """A shipped, trained or imported agent."""
+    from silver_core.agents.agent import Agent
+
+    return Agent.named(Workspace.default(), name)
+
+
+def wrap_policy(
+    policy: Callable[[np.ndarray], Any], env: str, *, features: Callable[[np.ndarray], Any] | None = None
+) -> "Agent":
+    """An agent from a function of one observation that returns an action's index, or one score for each action.
+
+    `features` turns an observation into the vector that surrogates read. Atari games need it.
+    """
+    from silver_core.agents import environments
+    from silver_core.agents.agent import CallableAgent
+
+    return CallableAgent.wrap(policy, environments.resolve(env), features)
+
+
+def distill(
+    agent: "Agent | str", name: str, *, leaves: int | None = None, progress: Progress = no_progress, **settings: Any
+) -> Run:
+    """Distil the agent into a new run. `settings` are those of a `--config` file, such as `preset="paper"`."""
+    from silver_core.pipeline.distil import distil
+
+    chosen = run_settings(settings, {"refine": {"leaves": leaves}})
+    return distil(Workspace.default(), load_agent(agent) if isinstance(agent, str) else agent, name, chosen, progress)
+
+
+def load_run(name: str) -> Run:
+    run = Run(Workspace.default().find("run", name))
+    run.check()
+    return run
+
+
+def plot(run: Run, kind: str = "returns") -> go.Figure:
+    """One of: returns, fidelity, baselines, beeswarm, importance, clusters."""
+    if kind not in _PLOTS:
+        raise unknown("plot", kind, _PLOTS)
+    return _PLOTS[kind](run).update_layout(template="plotly_white")
+
+
+def read_study(name: str, *, include_simulated: bool = False) -> StudyData:
+    """The exported tables, as the data frames `participants`, `trials`, `ratings` and `codebook`."""
+    study = Study(Workspace.default().find("study", name))
+    with closing(study.store):
+        return read_data(study, include_simulated)

@@ -1,0 +1,180 @@
+"""`silver study`: commands that make, run and export studies."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from silver_core.cli.common import AsJson, NewName, RunName, StudyName, emit, open_run, progress, table, workspace
+
+if TYPE_CHECKING:
+    from silver_core.study.study import Study
+
+app = typer.Typer(help="Make, run and export human studies.", no_args_is_help=True)
+IncludeSimulated = Annotated[bool, typer.Option("--include-simulated", help="Include simulated participants.")]
+
+
+def _open(name: str) -> "Study":
+    from silver_core.study.study import Study
+
+    return Study(workspace().find("study", name))
+
+
+def _facts(study: "Study") -> dict[str, Any]:
+    facts = {"name": study.name, "status": study.status, "version": study.latest_number}
+    return facts | {"completions": study.completions, "join_path": study.join_path}
+
+
+def _announce(study: "Study", as_json: bool) -> None:
+    from silver_core.study.trials import design_warnings
+
+    for warning in design_warnings(study.version(), study.materials):
+        typer.echo(f"Warning: {warning}", err=True)
+    state = f"{study.name} is {'a ' * (study.status == 'draft')}{study.status}, at version {study.latest_number}."
+    emit(as_json, _facts(study), state, f"Participants join at {study.join_path}, on the address of `silver app`.")
+
+
+@app.command()
+def create(
+    run: RunName,
+    name: NewName,
+    preset: Annotated[str, typer.Option(help="paper or controlled.")] = "paper",
+    surrogate: Annotated[str | None, typer.Option(help="Shown to participants.  [default: a readable tree]")] = None,
+    draft: Annotated[bool, typer.Option("--draft", help="Keep it closed to participants, for editing.")] = False,
+    config: Annotated[Path | None, typer.Option(help="A TOML definition, laid over the preset.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Create a study from a run, and open it.
+
+    Example: silver study create first --name pilot
+    """
+    from silver_core.pipeline.create_study import create_study
+    from silver_core.study.definition import Definition
+    from silver_core.text_files import read_toml
+
+    settings = Definition.typed(read_toml(config), config) if config else {}
+    with progress() as report:
+        study = create_study(workspace(), open_run(run), name, preset, surrogate, draft, settings, report)
+    _announce(study, as_json)
+
+
+@app.command("list")
+def list_(as_json: AsJson = False) -> None:
+    """List the studies in the workspace."""
+    rows = [_facts(_open(name)) for name in workspace().names("study")]
+    emit(
+        as_json,
+        rows,
+        table(["Study", "Status", "Version", "Completions", "Join at"], [list(row.values()) for row in rows]),
+    )
+
+
+@app.command()
+def show(name: StudyName, as_json: AsJson = False) -> None:
+    """Print the study's definition as TOML, to edit or to keep with a preregistration."""
+    definition = _open(name).version().definition
+    emit(as_json, definition.model_dump(mode="json"), definition.to_toml())
+
+
+@app.command()
+def edit(
+    name: StudyName, config: Annotated[Path, typer.Option(help="The settings to change.")], as_json: AsJson = False
+) -> None:
+    """Change the definition. Once the study has opened, this makes a new version.
+
+    Example: silver study edit pilot --config pilot.toml
+    """
+    from silver_core.text_files import read_toml
+
+    study = _open(name)
+    study.revise(study.version().definition.overlaid(read_toml(config), config))
+    _announce(study, as_json)
+
+
+@app.command("open")
+def open_(name: StudyName, as_json: AsJson = False) -> None:
+    """Freeze the study, and admit participants."""
+    (study := _open(name)).set_status("open")
+    _announce(study, as_json)
+
+
+@app.command()
+def close(name: StudyName, as_json: AsJson = False) -> None:
+    """Admit nobody new. People who have started may finish."""
+    (study := _open(name)).set_status("closed")
+    emit(as_json, _facts(study), f"{name} is closed.")
+
+
+@app.command()
+def simulate(
+    name: StudyName,
+    participants: Annotated[int, typer.Option(min=1, max=5_000)],
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Send simulated participants through the study. They are flagged, and left out unless asked for.
+
+    Example: silver study simulate pilot --participants 30
+    """
+    from silver_core.study.simulate import simulate as simulate_participants
+
+    with progress() as report:
+        simulate_participants(_open(name), participants, seed, report)
+    emit(as_json, {"simulated": participants}, f"Added {participants} simulated participants.")
+
+
+@app.command()
+def results(name: StudyName, include_simulated: IncludeSimulated = False, as_json: AsJson = False) -> None:
+    """Print the analysis, under the default exclusion rules."""
+    from silver_core.study.analysis import analyse, drop_out
+    from silver_core.study.exclusions import DEFAULT_RULES, RULES, apply_rules
+    from silver_core.study.export import read_data
+
+    study = _open(name)
+    data = read_data(study, include_simulated)
+    findings = {"drop_out": drop_out(data)} | analyse(apply_rules(data, DEFAULT_RULES), study.materials.fidelities)
+    sentences = {"exclusions": [RULES[rule].account(data) for rule in DEFAULT_RULES]}
+    sentences |= {topic: finding.sentences for topic, finding in findings.items()}
+    lines = [line for topic, said in sentences.items() for line in (topic.replace("_", " ").upper(), *said, "")]
+    emit(
+        as_json, sentences, *(["These figures include simulated participants.\n"] if include_simulated else []), *lines
+    )
+
+
+@app.command()
+def export(
+    name: StudyName,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the CSV files.")],
+    include_simulated: IncludeSimulated = False,
+    recruitment_ids: Annotated[bool, typer.Option("--recruitment-ids", help="Also write Prolific IDs, apart.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write participants.csv, trials.csv, ratings.csv and codebook.csv.
+
+    Example: silver study export pilot --out pilot-data
+    """
+    from silver_core.study.export import export as export_study
+
+    counts = export_study(_open(name), out, include_simulated, recruitment_ids)
+    emit(as_json, {"rows": counts}, *(f"{out / file}: {count} rows" for file, count in counts.items()))
+
+
+@app.command()
+def backup(name: StudyName, out: Annotated[Path, typer.Option(metavar="FILE.db")], as_json: AsJson = False) -> None:
+    """Copy the study's database safely, even while people are answering.
+
+    Example: silver study backup pilot --out pilot-backup.db
+    """
+    _open(name).store.backup(out)
+    emit(as_json, {"path": str(out)}, f"Wrote {out}")
+
+
+@app.command()
+def erase(
+    name: StudyName,
+    participant: Annotated[str, typer.Argument(help="A pseudonym or a Prolific ID.")],
+    as_json: AsJson = False,
+) -> None:
+    """Erase one participant from the database files, keeping only a count."""
+    _open(name).erase(participant)
+    emit(as_json, {"erased": 1}, "Erased. Backups and exports made earlier still hold their rows.")

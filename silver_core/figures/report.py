@@ -1,0 +1,60 @@
+"""Self-contained pages for a paper's supplement: no network, with trees as inline SVG."""
+
+import base64
+from collections.abc import Sequence
+from pathlib import Path
+
+import jinja2
+import pandas as pd
+import plotly.graph_objects as go
+import tomli_w
+from markupsafe import Markup
+from plotly.offline import get_plotlyjs
+
+from silver_core import findings
+from silver_core.figures import performance, shapley, tables
+from silver_core.figures.trees import inline_svg, tree_dot
+from silver_core.runs import Run
+from silver_core.storage import write_file
+from silver_core.surrogates import Tree
+
+
+def _plot(figure: go.Figure) -> Markup:
+    figure.update_layout(template="plotly_white")
+    return Markup(figure.to_html(full_html=False, include_plotlyjs=False, config={"displaylogo": False}))
+
+
+def _table(table: pd.DataFrame) -> Markup:
+    return Markup(table.to_html(index=False, border=0, na_rep="", float_format=tables.short_number))
+
+
+def _render(template: str, **values: object) -> str:
+    pages = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True)
+    pages.filters |= {"plot": _plot, "table": _table, "base64": lambda content: base64.b64encode(content).decode()}
+    modules = {"performance": performance, "shapley": shapley, "tables": tables, "findings": findings}
+    return pages.get_template(template).render(plotly=Markup(get_plotlyjs()), **modules, **values)
+
+
+def report(run: Run) -> str:
+    surrogates = run.surrogates
+    drawings = {
+        name: Markup(inline_svg(tree_dot(tree, sideways=True)))
+        for name, tree in surrogates.items()
+        if isinstance(tree, Tree)
+    }
+    settings = tomli_w.dumps(run.record.settings.model_dump(mode="json", exclude_none=True))
+    return _render("run.html", run=run, surrogates=surrogates, drawings=drawings, settings=settings)
+
+
+def write_report(run: Run, path: Path, tables_folder: Path | None = None) -> None:
+    write_file(path, report(run))
+    if tables_folder:
+        for name, table in tables.run_tables(run).items():
+            tables.write_table(table, tables_folder / name)
+
+
+def comparison_page(runs: Sequence[Run]) -> str:
+    games: dict[str, list[Run]] = {}
+    for run in runs:
+        games.setdefault(run.card.env.title, []).append(run)
+    return _render("comparison.html", games=games)

@@ -1,0 +1,142 @@
+"""A run's tables, for pages and for CSV and LaTeX."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from silver_core.cards import Estimate
+from silver_core.figures.performance import policies
+from silver_core.findings import return_style
+from silver_core.runs import Run, inputs_for
+from silver_core.storage import write_file
+from silver_core.surrogates import Affine, Tree
+from silver_core.text_files import to_csv
+
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "*": "{*}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "−": "$-$", "≤": r"$\le$", "θ": r"$\theta$"}
+)
+
+
+def _cell(estimate: Estimate | None, style: str) -> str:
+    return estimate.text(style) if estimate else ""
+
+
+def _columns(name: str, estimate: Estimate | None) -> dict[str, float | None]:
+    return dict(
+        zip((name, f"{name}_low", f"{name}_high"), dict(estimate).values() if estimate else [None] * 3, strict=True)
+    )
+
+
+def readable_results(run: Run) -> pd.DataFrame:
+    style = return_style(run.record.agent)
+    rows = [
+        {
+            "Policy": name,
+            "Size": str(result.size or ""),
+            "Fidelity": _cell(result.fidelity, ".1%"),
+            "Fidelity on its own games": _cell(result.own_fidelity, ".1%"),
+            "Return": _cell(result.returns, style),
+            **({"Clipped reward a life": _cell(result.clipped_per_life, ".1f")} if run.card.env.pixels else {}),
+        }
+        for name, result in policies(run).items()
+    ]
+    return pd.DataFrame(rows)
+
+
+def runs_table(runs: Sequence[Run]) -> pd.DataFrame:
+    rows = [
+        {"run": run.name, "agent": run.card.name, "policy": name, "size": result.size}
+        | _columns("fidelity", result.fidelity)
+        | _columns("own_fidelity", result.own_fidelity)
+        | _columns("return", result.returns)
+        | _columns("clipped_per_life", result.clipped_per_life)
+        for run in runs
+        for name, result in policies(run).items()
+    ]
+    return pd.DataFrame(rows).astype({"size": "Int64"})
+
+
+def baselines_table(run: Run) -> pd.DataFrame:
+    rows = [
+        {"source": r.source, "model": r.model} | _columns("fidelity", r.fidelity) | _columns("return", r.returns)
+        for r in run.record.comparison.results
+    ]
+    return pd.DataFrame(rows).dropna(axis="columns", how="all")
+
+
+def _with_features(columns: dict, values: np.ndarray, names: Sequence[str]) -> pd.DataFrame:
+    """A feature that is named like one of the other columns is marked, so that every header is its own."""
+    headers = [f"{name} (feature)" if name in columns else name for name in names]
+    return pd.concat([pd.DataFrame(columns), pd.DataFrame(values, columns=headers)], axis="columns")
+
+
+def boundary_table(run: Run) -> pd.DataFrame:
+    boundary, actions = run.boundary, np.array(run.card.env.action_names)
+    columns = {"cluster_1": boundary.pairs[:, 0] + 1, "cluster_2": boundary.pairs[:, 1] + 1}
+    columns |= {"label": boundary.labels, "action": actions[boundary.labels]}
+    return _with_features(columns, run.rollouts.features[boundary.rows], run.feature_names)
+
+
+def coefficients_table(model: Affine) -> pd.DataFrame:
+    return _with_features(
+        {"sum": model.sum_names(), "intercept": model.intercepts}, np.array(model.weights), model.labels.features
+    )
+
+
+def shapley_table(run: Run) -> pd.DataFrame:
+    found, games = run.attributions, run.rollouts
+    game = games.games[found.rows]
+    columns = {"game": game, "step": found.rows - games.offsets[game], "output": found.outputs, "base": found.base}
+    names = [f"{kind}: {name}" for kind in ("shapley", "value") for name in run.feature_names]
+    return _with_features(columns, np.hstack([found.values, games.features[found.rows]]).astype(np.float32), names)
+
+
+def leaves_table(run: Run, tree: Tree) -> pd.DataFrame:
+    """Each leaf's share of held-out states, and how often the agent agrees there."""
+    reached = tree.leaf_of(inputs_for(tree, run.held_out))
+    rows = []
+    for leaf in tree.leaves:
+        taken = run.held_out.actions[reached == leaf]
+        agreement = (taken == tree.nodes[leaf].action).mean() if len(taken) else None
+        rows.append(
+            {
+                "leaf": leaf,
+                "action": tree.action_name(leaf),
+                "share": len(taken) / len(reached),
+                "agreement": agreement,
+                "rule": tree.rule(leaf),
+            }
+        )
+    return pd.DataFrame(rows).astype({"agreement": float})
+
+
+def run_tables(run: Run) -> dict[str, pd.DataFrame]:
+    tables = {"results": runs_table([run]), "baselines": baselines_table(run), "boundary-states": boundary_table(run)}
+    for name, surrogate in run.surrogates.items():
+        if isinstance(surrogate, Affine):
+            tables[f"{name}-coefficients"] = coefficients_table(surrogate)
+        if isinstance(surrogate, Tree):
+            tables[f"{name}-leaves"] = leaves_table(run, surrogate)
+    return tables
+
+
+def short_number(value: float) -> str:
+    return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+
+
+def to_latex(table: pd.DataFrame) -> bytes:
+    """A tabular for the booktabs package."""
+
+    def cell(value: object) -> str:
+        return short_number(value) if isinstance(value, float) else str(value).translate(_LATEX)
+
+    return table.style.format(cell, na_rep="").format_index(cell, axis="columns").hide().to_latex(hrules=True).encode()
+
+
+def write_table(table: pd.DataFrame, stem: Path) -> None:
+    write_file(stem.with_name(f"{stem.name}.csv"), to_csv(table))
+    write_file(stem.with_name(f"{stem.name}.tex"), to_latex(table))

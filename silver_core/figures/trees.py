@@ -1,0 +1,108 @@
+"""Trees as DOT, laid out by the Graphviz inside pygraphviz's wheel."""
+
+import re
+import threading
+from functools import lru_cache
+
+import graphviz
+import numpy as np
+import pygraphviz
+
+from silver_core.figures.style import action_colour, tint
+from silver_core.surrogates import Tree
+
+FORMATS = ("svg", "pdf", "png", "dot")
+TRIAL_PANE = (960, 520)
+"""The room that a trial gives its tree on a 1280×720 screen."""
+
+_GRAPHVIZ = threading.Lock()  # its layout keeps global state
+
+
+def _label(*lines: str) -> str:
+    escaped = (str(graphviz.escape(line.replace("&", "&amp;"))) for line in lines if line)
+    return graphviz.nohtml("\\n".join(escaped))
+
+
+def _wrapped(subject: str) -> list[str]:
+    """A long subject in two lines, broken at the space nearest its middle, and before a sign if it has one."""
+    spaces = [m.start() for m in re.finditer(" (?=[+−] )", subject)] or [m.start() for m in re.finditer(" ", subject)]
+    if len(subject) < 18 or not spaces:
+        return [subject]
+    cut = min(spaces, key=lambda space: abs(space - len(subject) / 2))
+    return [subject[:cut], subject[cut + 1 :]]
+
+
+def tree_dot(
+    tree: Tree, depth: int | None = None, shares: np.ndarray | None = None, sideways: bool = False, start: bool = False
+) -> str:
+    """Nodes have the id nINDEX, and the edge into each eINDEX. Subtrees below `depth` are folded."""
+    font = {"fontname": "Helvetica,Arial,sans-serif", "fontsize": "14", "fontcolor": "#16181d"}
+    dot = graphviz.Digraph(
+        graph_attr={
+            "rankdir": "LR" if sideways else "TB",
+            "nodesep": "0.12",
+            "ranksep": "0.12",
+            "ordering": "out",
+            "pad": "0.1",
+        },
+        node_attr={
+            **font,
+            "shape": "box",
+            "style": "filled",
+            "fillcolor": "#f4f5f7",
+            "color": "#6b7280",
+            "height": "0.3",
+            "margin": "0.07,0.04",
+        },
+        edge_attr={**font, "fontsize": "13", "color": "#4b5563", "arrowsize": "0.6"},
+    )
+    paths = tree.paths()
+    for index, node in enumerate(tree.nodes):
+        level, share = len(paths[index]) - 1, "" if shares is None else f"{shares[index]:.1%}"
+        if depth is not None and level > depth:
+            continue
+        if node.quantity is None:
+            colour = action_colour(tree.labels.actions, node.action or 0)
+            look = {"style": "filled,rounded", "fillcolor": tint(colour, 0.6), "color": colour, "penwidth": "2"}
+            dot.node(f"n{index}", _label(tree.action_name(index), share), {"id": f"n{index}", "class": "leaf", **look})
+        elif level == depth:
+            below = sum(index in paths[leaf] for leaf in tree.leaves)
+            dot.node(f"n{index}", _label(f"{below} leaves", share), id=f"n{index}", style="dashed")
+        else:
+            subject, comparison, yes, no = tree.question(index)
+            *first, last = _wrapped(subject)
+            lines = [*first, f"{last} {comparison}?" if comparison else f"{last}?"]
+            root = start and index == 0
+            dot.node(
+                f"n{index}", _label("Start" if root else "", *lines), id=f"n{index}", penwidth="2.5" if root else "1"
+            )
+            dot.edge(f"n{index}", f"n{yes}", " yes ", id=f"e{yes}")
+            dot.edge(f"n{index}", f"n{no}", " no ", id=f"e{no}", style="dashed")
+    return dot.source
+
+
+@lru_cache(64)
+def render(dot: str, file_format: str) -> bytes:
+    if file_format == "dot":
+        return dot.encode()
+    with _GRAPHVIZ:
+        graph = pygraphviz.AGraph(string=dot)
+        if file_format == "png":
+            graph.graph_attr["dpi"] = "150"
+        return graph.draw(format=file_format, prog="dot")
+
+
+def inline_svg(dot: str) -> str:
+    """The svg element alone, without the titles that browsers would show as tooltips."""
+    document = render(dot, "svg").decode()
+    return re.sub(r"<!--.*?-->\n?|<title>.*?</title>\n?", "", document[document.index("<svg") :], flags=re.DOTALL)
+
+
+def participant_svg(tree: Tree) -> str:
+    """Top down or sideways, whichever gives larger letters in a trial."""
+
+    def scale(svg: str) -> float:
+        size = re.findall(r'"(\d+)pt"', svg)[:2]
+        return min(1.2, *(room / float(side) for room, side in zip(TRIAL_PANE, size, strict=True)))
+
+    return max((inline_svg(tree_dot(tree, sideways=sideways, start=True)) for sideways in (False, True)), key=scale)

@@ -1,0 +1,88 @@
+"""From a run to a study: candidate states with their frames, drawings of the trees, and clips."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from silver_core import variables
+from silver_core.agents.pictures import footage, png, revisit, write_video
+from silver_core.config import Progress, merged, no_progress
+from silver_core.figures.trees import participant_svg
+from silver_core.runs import AGENT, Run, inputs_for
+from silver_core.storage import staged_folder, write_file
+from silver_core.study.definition import Definition
+from silver_core.study.materials import Materials, State, clip_path, frame_path
+from silver_core.study.presets import preset
+from silver_core.study.study import Study, initialise
+from silver_core.study.trials import freeze
+from silver_core.surrogates import Tree
+from silver_core.workspace import Workspace
+
+GAMES_SEARCHED = 6
+STATES_PER_OUTCOME = 5
+RANDOM_STATES = 150
+CLIP_SECONDS = 20
+
+
+def _candidate_rows(run: Run) -> list[int]:
+    """Distinct held-out states: some for each leaf or action of each surrogate, and some at random."""
+    games, rng = run.held_out, np.random.default_rng(0)
+    rows = rng.permutation(np.unique(games.fingerprints[: games.lengths[:GAMES_SEARCHED].sum()], return_index=True)[1])
+    chosen = set(rows[:RANDOM_STATES].tolist())
+    for surrogate in run.surrogates.values():
+        inputs = inputs_for(surrogate, games)[rows]
+        outcomes = surrogate.leaf_of(inputs) if isinstance(surrogate, Tree) else surrogate.predict(inputs)
+        for outcome in np.unique(outcomes):
+            chosen.update(rows[outcomes == outcome][:STATES_PER_OUTCOME].tolist())
+    return sorted(chosen)
+
+
+def _materials(run: Run, rows: list[int]) -> Materials:
+    games, rom, surrogates = run.held_out, run.card.env.rom, run.surrogates
+    named = variables.read(rom, games.ram[rows]) if rom and rom in variables.GAMES else np.zeros((len(rows), 0))
+    return Materials(
+        run=run.name,
+        agent=run.card.name,
+        env=run.card.env,
+        feature_names=run.feature_names,
+        surrogates=surrogates,
+        results=run.results,
+        drawings={name: participant_svg(tree) for name, tree in surrogates.items() if isinstance(tree, Tree)},
+        states=[
+            State(features=games.features[row].tolist(), variables=values.tolist(), action=games.actions[row])
+            for row, values in zip(rows, named, strict=True)
+        ],
+        has_pictures=True,
+    )
+
+
+def create_study(
+    workspace: Workspace,
+    run: Run,
+    name: str,
+    preset_name: str = "paper",
+    surrogate: str | None = None,
+    draft: bool = False,
+    settings: Mapping[str, Any] | None = None,
+    progress: Progress = no_progress,
+) -> Study:
+    """`settings` are a definition file's, laid over the preset."""
+    workspace.vacant("study", name)
+    start = preset(preset_name, run.card.env.title, run.surrogates, surrogate)
+    definition = Definition.parse(merged(start.model_dump(), settings or {}), "the study's definition")
+    rows = _candidate_rows(run)
+    materials = _materials(run, rows)
+    freeze(definition, materials)
+
+    spec, protocol, pictures = run.card.env, run.record.settings.protocol, 0
+    with workspace.exclusive("study", name), staged_folder(destination := workspace.vacant("study", name)) as folder:
+        for pictures, (row, picture, _) in enumerate(revisit(spec, protocol, run.held_out, rows), 1):
+            progress("Drawing the trials' frames", pictures / len(rows))
+            write_file(frame_path(folder, rows.index(row)), png(picture))
+        for done, policy in enumerate(policies := [AGENT, *materials.surrogates]):
+            progress("Recording the clips", done / len(policies))
+            write_video(footage(spec, protocol, run.evaluation(policy), CLIP_SECONDS), clip_path(folder, policy))
+        materials = materials.changed(has_pictures=pictures > 0)
+        initialise(folder, materials, freeze(definition, materials), "draft" if draft else "open")
+    return Study(destination)

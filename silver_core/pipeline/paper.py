@@ -1,0 +1,44 @@
+"""The paper's experiment on all six Atari agents, with its figures and tables."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from silver_core.agents.agent import Agent
+from silver_core.config import Progress, RunSettings
+from silver_core.errors import SilverError
+from silver_core.figures import tables
+from silver_core.figures.report import comparison_page, write_report
+from silver_core.figures.trees import render, tree_dot
+from silver_core.pipeline.distil import distil
+from silver_core.runs import Run
+from silver_core.storage import write_file
+from silver_core.surrogates import Tree
+from silver_core.workspace import Workspace
+
+AGENTS = tuple(f"{game}-{algo}" for game in ("mspacman", "roadrunner") for algo in ("ppo", "a2c", "dqn"))
+
+
+def rerun_paper(
+    workspace: Workspace, agents: Sequence[str], settings: RunSettings, out: Path, progress: Progress
+) -> list[Run]:
+    """Runs are named PRESET-AGENT, and those that are already there are used as they are."""
+    names, runs = {agent: f"{settings.preset}-{workspace.card(agent).name}" for agent in agents}, []
+    for agent, name in names.items():
+        if name in workspace.names("run"):
+            run = Run(workspace.find("run", name))
+            if (run.record.settings, run.card.digest) != (settings, workspace.card(agent).digest):
+                raise SilverError(f"The run {name} exists with other settings. Delete it, or use its settings.")
+        else:
+
+            def report(stage: str, share: float, agent: str = agent) -> None:
+                progress(f"{agent}: {stage}", share)
+
+            run = distil(workspace, Agent.named(workspace, agent), name, settings, report)
+        write_report(run, out / agent / "report.html", tables_folder=out / agent)
+        for kind, surrogate in run.surrogates.items():
+            if isinstance(surrogate, Tree):
+                write_file(out / agent / f"{kind}.pdf", render(tree_dot(surrogate), "pdf"))
+        runs.append(run)
+    write_file(out / "index.html", comparison_page(runs))
+    tables.write_table(tables.runs_table(runs), out / "results")
+    return runs

@@ -1,0 +1,1 @@
+"""Private. A study: its definition, trials, flow, SQLite store, analysis and export."""

@@ -1,0 +1,56 @@
+"""Every exported column, with its type and meaning. These lists also fix the columns' order."""
+
+_WHO = {
+    "participant": ("text", "Random pseudonym."),
+    "simulated": ("integer", "1 for a simulated participant, 0 for a person."),
+    "version": ("integer", "Version of the study that the participant met."),
+}
+_CONDITION = ("text", "Name of the condition in which this was asked; empty outside any.")
+
+COLUMNS: dict[str, dict[str, tuple[str, str]]] = {
+    "participants": {
+        **_WHO,
+        "condition": ("text", "Assigned condition; within participants, all of them in order, joined by '>'."),
+        "status": ("text", "completed; active; or abandoned, when silent for longer than the study's timeout."),
+        "consent_version": ("text", "Fingerprint of the consent text that was agreed to."),
+        "consented_at": ("time", "Time of consent, ISO 8601 in UTC."),
+        "completed_at": ("time", "Time of the last answer; empty when unfinished."),
+        "steps_done": ("integer", "Steps answered."),
+        "current_step": ("text", "The step not yet answered; empty when finished."),
+        "comprehension_tries": ("integer", "Tries at the comprehension check; empty when not reached."),
+        "comprehension_passed": ("integer", "1 when the last try was right."),
+        "attention_failed": ("integer", "Attention checks failed; empty when none was reached."),
+    },
+    "trials": {
+        **_WHO,
+        "condition": _CONDITION,
+        "task": ("text", "inference (the surrogate's action), prediction (the agent's action) or practice."),
+        "trial": ("integer", "Position in this participant's order, from 1, within the condition and task."),
+        "state": ("integer", "Which game state was shown; the same number is the same stimulus."),
+        "choice": ("text", "Action that the participant chose."),
+        "answer": ("text", "Right action."),
+        "correct": ("integer", "1 when choice equals answer."),
+        "rt_ms": ("number", "Milliseconds from the stimulus's last appearance to the choice, timed in the browser."),
+        "confidence": ("integer", "1 (guessing) to 5 (certain); empty when not asked."),
+        "options": ("integer", "Number of actions offered."),
+        "surrogate": ("text", "Surrogate shown; empty in a control."),
+        "surrogate_action": ("text", "The surrogate's action in this state."),
+        "agent_action": ("text", "The agent's action in this state."),
+        "exposures": ("integer", "Times the stimulus appeared; above 1 after a reload, Back or a second tab."),
+        "earlier_ms": ("number", "Milliseconds for which it was shown before its last appearance."),
+        "hidden_ms": ("number", "Milliseconds of rt_ms during which the tab was hidden."),
+        "disconnections": ("integer", "Times the network was lost, or sending failed, before the answer was stored."),
+        "repeats": ("integer", "Later answers to this trial that were refused: a double click or a second tab."),
+        "received_at": ("time", "Time that the server stored the answer, ISO 8601 in UTC."),
+    },
+    "ratings": {
+        **_WHO,
+        "condition": _CONDITION,
+        "item": ("text", "trust (overall), clip_trust_agent, clip_trust_surrogate, or the id of a Likert item."),
+        "value": ("integer", "Number of the chosen option, from 1. For trust, 1 is very low and 5 very high."),
+        "scale": ("integer", "Number of options."),
+        "side": ("text", "For a clip, A or B: where this policy was shown."),
+        "watched": ("integer", "For a clip, 1 when both clips played to their end."),
+        "rt_ms": ("number", "Milliseconds spent on the page that held the item."),
+    },
+}
