@@ -31,7 +31,7 @@ def open_zip(source: Path | IO[bytes], title: str, most_bytes: int) -> Iterator[
             members = archive.infolist()
             if len(members) > MOST_MEMBERS or sum(member.file_size for member in members) > most_bytes:
                 raise SilverError(
-                    f"{title} unpacks to more than the limit of {most_bytes // MEGABYTE:,} MB or {MOST_MEMBERS:,} files."
+                    f"{title} unpacks past the limit of {most_bytes // MEGABYTE:,} MB or {MOST_MEMBERS:,} files."
                 )
             if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
                 raise SilverError(f"{title} uses an unusual compression. Zip it again with the ordinary one, deflate.")

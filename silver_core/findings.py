@@ -66,7 +66,7 @@ def extent(run: Run) -> str:
     return (
         f"{run.card.name} on {run.card.env.title}: {record.n_states:,} states ({record.distinct_states:,} distinct) from "
         f"{record.n_games} games, {record.live_features} live features and {record.boundary_points} boundary points. "
-        f"Each policy was evaluated on the same {record.settings.episodes} other games."
+        f"Every policy played the same {record.settings.episodes} other games."
     )
 
 

@@ -2,6 +2,7 @@
 
 import zipfile
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from silver_core import variables
+from silver_core.archives import MEGABYTE, open_zip
 from silver_core.cards import AgentCard
 from silver_core.data import Attributions, BoundarySet, Evaluation, Rollouts
 from silver_core.errors import SilverError, unknown
@@ -29,12 +31,13 @@ from silver_core.workspace import Workspace
 
 AGENT = "agent"
 LONGEST_FEATURE_NAME = 40
+MOST_ALBUM_BYTES = 200 * MEGABYTE
 
 Extra = TypeVar("Extra", bound=Document)
 
 
-def inputs_for(surrogate: Surrogate, games: Rollouts) -> np.ndarray:
-    return variables.read(surrogate.labels.rom, games.ram) if surrogate.labels.rom else games.features
+def inputs_for(surrogate: Surrogate, games: Rollouts, rows: slice = slice(None)) -> np.ndarray:
+    return variables.read(surrogate.labels.rom, games.ram[rows]) if surrogate.labels.rom else games.features[rows]
 
 
 @dataclass(frozen=True, repr=False)
@@ -103,15 +106,18 @@ class Run:
         path = self.extra("replay.npz")
         return Attributions.load(path) if path.exists() else None
 
+    def _album(self, name: str) -> AbstractContextManager[zipfile.ZipFile]:
+        return open_zip(self.extra(f"{name}.zip"), str(self.extra(f"{name}.zip")), MOST_ALBUM_BYTES)
+
     def picture(self, album: str, name: str) -> bytes | None:
         """A PNG from `features.zip` or `replay.zip`; None when the environment drew none."""
-        try:
-            with zipfile.ZipFile(self.extra(f"{album}.zip")) as pictures:
-                return pictures.read(f"{name}.png")
-        except KeyError:
-            return None
-        except (OSError, zipfile.BadZipFile) as error:
-            raise damaged(self.extra(f"{album}.zip"), "its pictures cannot be read") from error
+        with self._album(album) as pictures:
+            return pictures.read(f"{name}.png") if f"{name}.png" in pictures.namelist() else None
+
+    def replayed_rows(self) -> list[int]:
+        """The held-out states that have a picture."""
+        with self._album("replay") as pictures:
+            return [int(Path(name).stem) for name in pictures.namelist()]
 
     @property
     def feature_names(self) -> tuple[str, ...]:
@@ -197,13 +203,16 @@ class Run:
         )
 
 
+def newest_first(workspace: Workspace) -> list[str]:
+    return sorted(workspace.names("run"), key=lambda name: -workspace.place("run", name).stat().st_mtime)
+
+
 def readable_runs(workspace: Workspace) -> tuple[list[Run], list[str]]:
-    """Every run whose record opens, the newest first, and what is wrong with each of the others."""
+    """Every run whose record opens, and what is wrong with each of the others."""
     runs, problems = [], []
-    for name in workspace.names("run"):
-        run = Run(workspace.find("run", name))
+    for run in (Run(workspace.place("run", name)) for name in newest_first(workspace)):
         try:
-            runs.append((run.record.created, run.card.name, name, run))
+            runs += [run] if run.record and run.card else []
         except SilverError as error:
             problems.append(str(error))
-    return [entry[-1] for entry in sorted(runs, reverse=True)], problems
+    return runs, problems

@@ -40,7 +40,7 @@ def nest(settings: Mapping[str, Any]) -> dict[str, Any]:
 class SweepFile(Document):
     kind: SweepKind
     name: str = Field(max_length=50)
-    settings: dict[str, Any] = {}
+    settings: dict[str, Any] = Field(default_factory=dict)
     grid: tuple[dict[str, Any], ...] = Field(min_length=1)
     """Each table's lists are crossed; several tables are joined."""
 

@@ -111,9 +111,8 @@ def _check_zoo_config(saved: SavedModel, spec: EnvSpec) -> None:
     if not spec.pixels and config.get("frame_stack", "1") != "1":
         raise _unsupported("stacked vector observations (frame_stack)")
     normalised = re.sub(r"[\s'\"]", "", config.get("normalize", "false").lower())
-    if normalised == "true" or re.search("norm_obs[:=]true", normalised):
-        if saved.normalise is None:
-            raise SilverError("The agent was trained with VecNormalize, but vecnormalize.pkl is missing. Add it.")
+    if saved.normalise is None and re.search("^true$|norm_obs[:=]true", normalised):
+        raise SilverError("The agent was trained with VecNormalize, but vecnormalize.pkl is missing. Add it.")
 
 
 def _check_fit(network: Network, saved: SavedModel, algo: str, spec: EnvSpec) -> None:

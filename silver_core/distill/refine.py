@@ -48,15 +48,22 @@ def refine(
     *,
     leaves: int,
     rounds: int,
+    most_rounds: int,
+    goal: float,
     play: Callable[[Tree], tuple[Labelled, float]],
     rng: np.random.Generator,
     report: Callable[[float], None],
 ) -> Tree:
-    """`play` runs a tree on validation games, and gives the states that it reached and its mean return."""
+    """`play` runs a tree on validation games, and gives the states that it reached and its mean return.
+
+    After `rounds`, it goes on to `most_rounds` only while no tree has reached the `goal`.
+    """
     reached: list[Labelled] = []
     tried: list[tuple[float, int, Tree]] = []
-    for round_ in range(rounds):
-        report(round_ / rounds)
+    for round_ in range(most_rounds):
+        if round_ >= rounds and max(tried)[0] >= goal:
+            break
+        report(round_ / most_rounds)
         parts = [boundary, visited.sample(MOST_AGENT_STATES, rng)]
         if reached:
             parts.append(Labelled.join(reached).sample(MOST_REACHED_STATES, rng))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from silver_core.cards import AgentCard, Estimate
@@ -155,3 +156,17 @@ def tracked_variables(scores: Mapping[str, float], baseline: float) -> go.Figure
     return figure(
         [_bars(best, BLUE, showlegend=False) | {"error_x": None}], x, categories(), 270, shapes=[line], showlegend=True
     )
+
+
+def sweep_cells(table: pd.DataFrame, x: str, y: str) -> go.Figure:
+    """One dot a cell, and a line through the means."""
+    means = table.groupby(x)[y].mean()
+    dots = {
+        "mode": "markers",
+        "name": "Cell",
+        "x": texts(table[x].tolist()),
+        "y": table[y],
+        "marker": {"color": BLUE, "size": 9},
+    }
+    line = {"mode": "lines", "name": "Mean", "x": texts(means.index.tolist()), "y": means, "line": {"color": GREY}}
+    return figure([line, dots], {"title": text(x), "type": "category"}, text(y))

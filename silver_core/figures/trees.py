@@ -3,6 +3,7 @@
 import re
 import threading
 from functools import lru_cache
+from typing import Any
 
 import graphviz
 import numpy as np
@@ -12,8 +13,8 @@ from silver_core.figures.style import action_colour, tint
 from silver_core.surrogates import Tree
 
 FORMATS = ("svg", "pdf", "png", "dot")
-TRIAL_PANE = (960, 520)
-"""The room that a trial gives its tree on a 1280×720 screen."""
+PANE = (960, 520)
+"""The room that a page gives a tree on a 1280×720 screen."""
 
 _GRAPHVIZ = threading.Lock()  # its layout keeps global state
 
@@ -98,11 +99,11 @@ def inline_svg(dot: str) -> str:
     return re.sub(r"<!--.*?-->\n?|<title>.*?</title>\n?", "", document[document.index("<svg") :], flags=re.DOTALL)
 
 
-def participant_svg(tree: Tree) -> str:
-    """Top down or sideways, whichever gives larger letters in a trial."""
+def fitting_svg(tree: Tree, room: tuple[int, int] = PANE, **options: Any) -> str:
+    """Top down or sideways, whichever gives larger letters in that much room."""
 
     def scale(svg: str) -> float:
         size = re.findall(r'"(\d+)pt"', svg)[:2]
-        return min(1.2, *(room / float(side) for room, side in zip(TRIAL_PANE, size, strict=True)))
+        return min(1.2, *(available / float(side) for available, side in zip(room, size, strict=True)))
 
-    return max((inline_svg(tree_dot(tree, sideways=sideways, start=True)) for sideways in (False, True)), key=scale)
+    return max((inline_svg(tree_dot(tree, sideways=sideways, **options)) for sideways in (False, True)), key=scale)

@@ -8,7 +8,7 @@ import numpy as np
 from silver_core import variables
 from silver_core.agents.pictures import footage, png, revisit, write_video
 from silver_core.config import Progress, merged, no_progress
-from silver_core.figures.trees import participant_svg
+from silver_core.figures.trees import fitting_svg
 from silver_core.runs import AGENT, Run, inputs_for
 from silver_core.storage import staged_folder, write_file
 from silver_core.study.definition import Definition
@@ -48,7 +48,7 @@ def _materials(run: Run, rows: list[int]) -> Materials:
         feature_names=run.feature_names,
         surrogates=surrogates,
         results=run.results,
-        drawings={name: participant_svg(tree) for name, tree in surrogates.items() if isinstance(tree, Tree)},
+        drawings={name: fitting_svg(tree, start=True) for name, tree in surrogates.items() if isinstance(tree, Tree)},
         states=[
             State(features=games.features[row].tolist(), variables=values.tolist(), action=games.actions[row])
             for row, values in zip(rows, named, strict=True)

@@ -20,7 +20,7 @@ from silver_core.surrogates import Labels, Surrogate, Tree
 
 MOST_COLLECTED_STATES = 2_000_000
 CHEAP_GAMES = 4
-"""Vector environments play so fast that they get this many times the rounds, and the games in each."""
+"""Vector environments play so fast that they get this many times the games, and up to as many times the rounds."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,9 @@ class Steps:
             visited,
             labels,
             leaves=leaves,
-            rounds=self.settings.refine.rounds * effort,
+            rounds=self.settings.refine.rounds,
+            most_rounds=self.settings.refine.rounds * effort,
+            goal=float(rollouts.returns.mean()),
             play=validate,
             rng=np.random.default_rng(self.settings.seed),
             report=self._report(f"Refining a tree of {leaves} leaves"),

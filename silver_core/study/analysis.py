@@ -237,13 +237,12 @@ def drop_out(data: StudyData) -> Finding:
     return Finding(table.reset_index(name="participants"), [sentence])
 
 
+ANALYSES = {
+    analysis.__name__: analysis for analysis in (accuracy, response_times, ratings, paired_trust, reliance, contrasts)
+}
+
+
 def analyse(data: StudyData, fidelities: Mapping[str, float]) -> dict[str, Finding]:
-    return {
-        "accuracy": accuracy(data),
-        "response_times": response_times(data),
-        "ratings": ratings(data),
-        "paired_trust": paired_trust(data),
-        "calibration": calibration(data, fidelities),
-        "reliance": reliance(data),
-        "contrasts": contrasts(data),
+    return {name: analysis(data) for name, analysis in ANALYSES.items()} | {
+        "calibration": calibration(data, fidelities)
     }

@@ -1,5 +1,6 @@
 """Everything that a researcher decides about a study. It is also a TOML file."""
 
+from math import comb
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -69,7 +70,7 @@ class Definition(Document):
     conditions: tuple[Condition, ...] = Field(min_length=1, max_length=8)
     background: tuple[Item, ...] = Field((), max_length=20)
     items: tuple[Item, ...] = Field((), max_length=20)
-    states: dict[str, tuple[int, ...]] = {}
+    states: dict[str, tuple[int, ...]] = Field(default_factory=dict)
     """The states chosen for each list of trials. Lists that are missing or short are filled in."""
 
     @model_validator(mode="after")
@@ -89,6 +90,14 @@ class Definition(Document):
     def blocks(self) -> int:
         """How many conditions each participant meets."""
         return len(self.conditions) if self.design == "within" else 1
+
+    @property
+    def contrasts(self) -> int:
+        """How many tests the analysis makes: accuracy and time in each task, and trust, for each pair."""
+        explained = comb(sum(condition.surrogate is not None for condition in self.conditions), 2)
+        return explained * (2 * bool(self.trials) + self.trust) + 2 * bool(self.predictions) * comb(
+            len(self.conditions), 2
+        )
 
     def arms(self) -> list[tuple[Condition, ...]]:
         """What a participant can be assigned to: one condition, or a row of Williams's balanced Latin square."""

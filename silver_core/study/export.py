@@ -12,9 +12,8 @@ import pandas as pd
 from silver_core.runs import AGENT
 from silver_core.storage import write_file
 from silver_core.study.codebook import COLUMNS
-from silver_core.study.flow import silent_since
 from silver_core.study.steps import Session, Step, plan
-from silver_core.study.study import Study
+from silver_core.study.study import Study, silent_since
 from silver_core.text_files import to_csv
 
 Row = dict[str, Any]
@@ -58,13 +57,13 @@ def _rating_rows(session: Session, step: Step, answer: Row) -> Iterator[Row]:
             yield row
 
 
-def _participant_row(session: Session, steps: list[Step], stored: Row) -> Row:
+def _participant_row(session: Session, steps: list[Step], stored: Row, cutoff: str) -> Row:
     done = steps[: len(session.answers)]
     passed = {
         task: [step.is_passed(session.answers[step.id]) for step in done if step.task == task]
         for task in ("comprehension", "attention")
     }
-    silent = stored["last_seen_at"] <= silent_since(session.definition.timeout_minutes)
+    silent = stored["last_seen_at"] <= cutoff
     typed = {
         f"q_{item.id}": session.answers[step.id].get(item.id)
         for step in done
@@ -108,6 +107,7 @@ def read_data(study: Study, include_simulated: bool = False) -> StudyData:
         for answer in study.store.rows("SELECT * FROM answers"):
             answers[answer["participant"]][answer["step"]] = answer
     rows: dict[str, list[Row]] = {file: [] for file in COLUMNS}
+    cutoff = silent_since(study.version().definition.timeout_minutes)
     for person in people:
         own, who = (
             answers[person["id"]],
@@ -116,7 +116,7 @@ def read_data(study: Study, include_simulated: bool = False) -> StudyData:
         given = {step: loads(answer["given"]) for step, answer in own.items()}
         session = Session(study.version(person["version"]), study.materials, person["arm"], person["seed"], given)
         steps = plan(session)
-        rows["participants"].append(_participant_row(session, steps, person | who))
+        rows["participants"].append(_participant_row(session, steps, person | who, cutoff))
         for step in steps[: len(own)]:
             answer = own[step.id] | who | {"condition": step.condition.name if step.condition else None}
             rows["trials"] += [_trial_row(session, step, answer)] if step.screen == "trial" else []

@@ -5,8 +5,6 @@ import hmac
 import json
 import secrets
 from collections.abc import Mapping
-from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field, StrictInt, StrictStr, StringConstraints
@@ -15,10 +13,9 @@ from silver_core.config import Frozen
 from silver_core.errors import SilverError
 from silver_core.storage import now
 from silver_core.study import screens
-from silver_core.study.materials import clip_path
 from silver_core.study.screens import Screen
 from silver_core.study.steps import Session, Step, plan
-from silver_core.study.study import Study
+from silver_core.study.study import Study, silent_since
 
 LONGEST_TEXT = 2_000
 MOST_PARTICIPANTS = 50_000
@@ -26,10 +23,6 @@ MOST_PARTICIPANTS = 50_000
 RecruitmentId = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
 Milliseconds = Annotated[float, Field(ge=0, le=1e10, strict=True)]
 Count = Annotated[int, Field(ge=0, le=10**6, strict=True)]
-
-
-class NotEnrolled(SilverError):
-    """The token belongs to nobody in this study."""
 
 
 class Consent(Frozen):
@@ -78,7 +71,7 @@ def participant_of(study: Study, token: str) -> dict[str, Any] | None:
 def _enrolled(study: Study, token: str) -> dict[str, Any]:
     if participant := participant_of(study, token):
         return participant
-    raise NotEnrolled("You are not taking part in this study. Please open your study link again.")
+    raise SilverError("You are not taking part in this study. Please open your study link again.")
 
 
 def session_of(study: Study, participant: Mapping[str, Any]) -> Session:
@@ -110,11 +103,7 @@ def current(study: Study, token: str) -> Screen:
         return screen_of(study, session_of(study, participant)) | {"participant": participant["id"]}
     if refusal := _refusal(study):
         return screens.notice(refusal)
-    return screens.consent(study.version()) if is_genuine(study, token) else screens.notice("cookies")
-
-
-def silent_since(timeout_minutes: int) -> str:
-    return (datetime.now(UTC) - timedelta(minutes=timeout_minutes)).isoformat(timespec="seconds")
+    return screens.consent(study.version())
 
 
 def _emptiest_arm(study: Study, simulated: bool, seed: int) -> int:
@@ -154,7 +143,7 @@ def enrol(study: Study, token: str, consent: Consent, simulated_seed: int | None
 
 def give_consent(study: Study, token: str, consent: Consent) -> Screen:
     if not is_genuine(study, token):
-        raise NotEnrolled("Please open your study link again.")
+        raise SilverError("Please open your study link again.")
     with study.store.transaction() as db:
         # The text may have been edited since it was shown; then the new one is shown in its place.
         if participant_of(study, token) or consent.version != study.version().consent_version:
@@ -223,20 +212,20 @@ def withdraw(study: Study, token: str) -> Screen:
     return screens.notice("withdrawn")
 
 
-def clip_of(study: Study, session: Session, position: int, side: str) -> Path | None:
-    steps = plan(session)
-    policy = steps[position].clips.get(side) if position < len(steps) else None
-    return clip_path(study.folder, policy) if policy else None
+def session_for(study: Study, token: str) -> Session:
+    return session_of(study, _enrolled(study, token))
 
 
-def clip_for(study: Study, token: str, position: int, side: str) -> Path | None:
-    return clip_of(study, session_of(study, _enrolled(study, token)), position, side)
+def current_clip(session: Session, side: str) -> str | None:
+    """The policy shown on that side, if the current step has clips."""
+    return next((step.clips.get(side) for step in plan(session)[len(session.answers) :]), None)
 
 
 class Preview(Frozen):
     """A researcher's walk through the latest version. The browser keeps the answers, so nothing is stored."""
 
     arm: Count = 0
+    consented: bool = False
     answers: tuple[dict[str, StrictInt | StrictStr], ...] = Field((), max_length=2_000)
 
     def session(self, study: Study) -> Session:

@@ -49,4 +49,4 @@ def frame_path(study: Path, state: int) -> Path:
 
 
 def clip_path(study: Path, policy: str) -> Path:
-    return study / "media" / f"clip-{policy}.mp4"
+    return study / "media" / Path(f"clip-{policy}.mp4").name

@@ -12,7 +12,6 @@ Screen = dict[str, Any]
 PROLIFIC_EXIT = "https://app.prolific.com/submissions/complete?cc="
 
 NOTICES = {
-    "unknown": ("This link does not lead to a study", "Please check the link, or ask the researcher who sent it."),
     "draft": ("This study has not opened yet", "Thank you for your interest. Please try again later."),
     "closed": ("This study has closed", "Thank you for your interest. It no longer takes new participants."),
     "full": ("This study is full", "Thank you for your interest. All its places have been taken."),
@@ -20,7 +19,6 @@ NOTICES = {
         "You have already started this study",
         "Please continue in the browser where you began, or ask the researcher who invited you.",
     ),
-    "cookies": ("Please open your study link again", "The study needs a cookie to keep your place, so allow cookies."),
     "declined": ("Thank you anyway", "Nothing about you has been stored. You can close this page."),
     "withdrawn": ("You have withdrawn", "Your answers have been erased. You can close this page."),
 }

@@ -2,6 +2,7 @@
 
 import secrets
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -9,12 +10,17 @@ from typing import Literal
 from silver_core.errors import SilverError
 from silver_core.storage import now
 from silver_core.study.definition import Definition
-from silver_core.study.materials import Materials
+from silver_core.study.materials import Materials, clip_path
 from silver_core.study.store import Store
 from silver_core.study.trials import Version, freeze
 
 Status = Literal["draft", "open", "closed"]
 DATABASE = "study.db"
+
+
+def silent_since(timeout_minutes: int) -> str:
+    """Someone last seen at or before this time has abandoned their place."""
+    return (datetime.now(UTC) - timedelta(minutes=timeout_minutes)).isoformat(timespec="seconds")
 
 
 def initialise(folder: Path, materials: Materials, version: Version, status: Status) -> None:
@@ -63,6 +69,19 @@ class Study:
     @property
     def completions(self) -> int:
         return self.store.rows("SELECT count(completed_at) AS n FROM participants WHERE NOT simulated")[0]["n"]
+
+    def progress(self, include_simulated: bool) -> dict[str, int]:
+        return self.store.rows(
+            "SELECT count(completed_at) AS completed,"
+            " count(*) FILTER (WHERE completed_at IS NULL AND last_seen_at > ?) AS active,"
+            " count(*) FILTER (WHERE completed_at IS NULL AND last_seen_at <= ?) AS abandoned"
+            " FROM participants WHERE simulated <= ?",
+            *[silent_since(self.version().definition.timeout_minutes)] * 2,
+            include_simulated,
+        )[0]
+
+    def clip(self, policy: str) -> bytes:
+        return clip_path(self.folder, policy).read_bytes()
 
     def revise(self, definition: Definition) -> int:
         """Store an edit, and return its version. Once a study has opened, earlier versions stay as they were."""

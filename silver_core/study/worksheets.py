@@ -1,6 +1,7 @@
 """The numbers that a participant sees for one state, and the answer that those rounded numbers give."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -59,7 +60,7 @@ def _linear_sheet(model: Linear, state: np.ndarray) -> tuple[Worksheet, int | No
     edges = [f"{action - model.shift:g}" for action in range(1, len(model.labels.actions))]
     ranges = [
         f"below {edges[0]}",
-        *(f"{a} to {b}" for a, b in zip(edges, edges[1:], strict=False)),
+        *(f"{a} to {b}" for a, b in pairwise(edges)),
         f"above {edges[-1]}",
     ]
     sheet = Worksheet(

@@ -1,6 +1,7 @@
 """A decision tree whose splits test one feature, or the sum or difference of two."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -111,7 +112,7 @@ class Tree(Surrogate):
 
     def rule(self, leaf: int) -> str:
         path, conditions = self.paths()[leaf], []
-        for index, child in zip(path, path[1:], strict=False):
+        for index, child in pairwise(path):
             subject, comparison, yes, _ = self.question(index)
             if comparison:
                 conditions.append(f"{subject} is {'at most' if child == yes else 'above'} {comparison[2:]}")

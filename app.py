@@ -1,0 +1,36 @@
+"""Navigation. Start the app with `silver app`, which also sets the server's options."""
+
+import streamlit as st
+
+from silver_core.web.gate import is_researcher
+from silver_core.web.routes import MIDDLEWARE, ROUTES
+from silver_core.web.widgets import show_error
+
+
+def page(path: str, title: str, icon: str) -> st.Page:
+    return st.Page(f"pages/{path}.py", title=title, icon=f":material/{icon}:", default=title == "Home")
+
+
+def main() -> None:
+    participate = st.Page("pages/participant/participate.py", title="Study", visibility="hidden")
+    pages = {
+        "": [page("researcher/home", "Home", "home"), participate],
+        "Explain": [
+            page("researcher/agents", "Agents", "smart_toy"),
+            page("researcher/distil", "Distil", "science"),
+            page("researcher/run", "Run", "account_tree"),
+            page("researcher/compare", "Compare", "compare_arrows"),
+            page("researcher/regions", "Regions", "grid_view"),
+        ],
+        "Study": [
+            page("researcher/studies", "Studies", "groups"),
+            page("researcher/builder", "Builder", "edit_note"),
+            page("researcher/results", "Results", "monitoring"),
+        ],
+    }
+    navigable = is_researcher() and not (st.context.url or "").endswith("/participate")
+    st.set_page_config(layout="wide", initial_sidebar_state=200)
+    st.navigation(pages, position="sidebar" if navigable else "hidden", expanded=True).run()
+
+
+app = st.App(main, routes=ROUTES, middleware=MIDDLEWARE, on_script_error=show_error)

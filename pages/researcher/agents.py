@@ -1,0 +1,72 @@
+import pandas as pd
+import streamlit as st
+
+from silver_core.cards import TrainingStatus
+from silver_core.figures import performance
+from silver_core.jobs import Job
+from silver_core.web.agent_forms import import_form, training_form
+from silver_core.web.gate import require_researcher
+from silver_core.web.job_panel import job_panel
+from silver_core.web.widgets import chart, header, link, pick, plain, section, view
+
+workspace = require_researcher()
+header("Agents", "The policies to explain: shipped with SILVER Lab, trained here or imported.")
+
+
+def live_curve(job: Job) -> None:
+    if (path := workspace.training(job.record.subject) / "status.json").exists():
+        chart(performance.learning_curve(TrainingStatus.load(path).curve), f"curve-{job.folder.name}")
+
+
+job_panel("agents", lambda job: link("agents", "See its card", agent=job.record.subject), live_curve)
+chosen = view(["All agents", "Train", "Import"])
+if chosen != "All agents":
+    (training_form if chosen == "Train" else import_form)(workspace)
+    st.stop()
+
+cards, problems = workspace.cards()
+for problem in problems:
+    st.error(plain(problem))
+rows = [
+    {
+        "Agent": card.name,
+        "Environment": card.env.id,
+        "Algorithm": card.algo.upper(),
+        "Steps": card.steps,
+        "Features": len(card.feature_names),
+        "Return (95% interval)": card.score.returns.text() if card.score else "",
+    }
+    for card in cards
+]
+st.dataframe(
+    pd.DataFrame(rows), hide_index=True, column_config={"Steps": st.column_config.NumberColumn(format="localized")}
+)
+
+section("Agent card")
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    card = workspace.card(pick("agent", [card.name for card in cards]))
+    if not card.env.continuous:
+        link("distil", "Distil it", agent=card.name)
+    if card.has_regions:
+        link("regions", "Count its linear regions", agent=card.name)
+if score := card.score:
+    st.write(
+        f"It scores {score.returns.text()} over {score.episodes} games. {score.live_features} of its "
+        f"{len(card.feature_names)} features vary, and {score.distinct_states:,} of {score.states:,} states were distinct."
+    )
+for note in card.notes:
+    st.info(plain(note))
+left, right = st.columns(2, gap="large")
+with left:
+    if card.curve:
+        chart(performance.learning_curve(card.curve))
+with right:
+    if score and score.action_shares:
+        chart(
+            performance.action_bars(
+                card.env.action_names, score.action_shares, {"title": "Share of steps", "tickformat": ".0%"}
+            )
+        )
+if card.command:
+    st.code(card.command, "bash", wrap_lines=True)
+st.caption(plain(", ".join(f"{package} {version}" for package, version in card.versions.items())))

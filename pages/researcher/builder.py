@@ -1,0 +1,30 @@
+import streamlit as st
+
+from silver_core.study.trials import design_warnings
+from silver_core.web.gate import require_researcher
+from silver_core.web.study_builder import VIEWS
+from silver_core.web.study_widgets import address, pick_study, status_button, status_line
+from silver_core.web.widgets import plain, view
+
+workspace = require_researcher()
+study = pick_study(workspace, "Builder")
+version = study.version()
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    rule = (
+        "Edit freely until you open it."
+        if study.status == "draft"
+        else "Saving makes a new version for new participants."
+    )
+    st.markdown(f"{status_line(study)}. {rule}", width="stretch")
+    with st.popover("Preview", icon=":material/visibility:"):
+        st.caption("Opens in a new tab, and stores nothing.")
+        for arm, conditions in enumerate(version.definition.arms()):
+            label = plain("As " + ", then ".join(condition.name for condition in conditions))
+            st.link_button(label, address(f"participate?study={study.name}&preview={arm}"), width="stretch")
+    status_button(study)
+if saved := st.session_state.pop("saved", None):
+    st.toast(saved, icon=":material/check:")
+for warning in design_warnings(version, study.materials):
+    st.warning(plain(warning), icon=":material/warning:")
+VIEWS[view(list(VIEWS))](study)

@@ -1,0 +1,40 @@
+import streamlit as st
+
+from silver_core.web import results_views
+from silver_core.web.gate import require_researcher
+from silver_core.web.job_panel import on_demand
+from silver_core.web.study_widgets import pick_study
+from silver_core.web.widgets import link, view
+
+workspace = require_researcher()
+study = pick_study(workspace, "Results")
+people, everyone = (sum(study.progress(simulated).values()) for simulated in (False, True))
+simulated = everyone > people and st.toggle(f"Include {everyone - people} simulated participants", key="simulated")
+if simulated:
+    st.warning(
+        "These figures include simulated participants. They say nothing about people.", icon=":material/smart_toy:"
+    )
+results_views.counts(study, simulated)
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    chosen = view(results_views.VIEWS)
+    data = None if chosen in ("Progress", "Export") else results_views.choose_data(study, simulated)
+if chosen == "Export":
+    results_views.export(study, simulated)
+elif chosen == "Progress":
+    results_views.progress(study, simulated)
+elif data and (people or simulated):
+    results_views.analysis(study, data, chosen)
+else:
+    st.info("Nobody has taken part yet. Open the study and send out its link.", icon=":material/lightbulb:")
+    link("studies", "Get the link")
+    if not everyone:
+        about = (
+            "Or see how this page will look. Simulated participants are flagged, and left out unless you ask for them."
+        )
+        on_demand(
+            "Simulate 30 participants",
+            about,
+            f"simulate {study.name}",
+            ["study", "simulate", study.name, "--participants", 30],
+        )

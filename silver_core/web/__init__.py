@@ -1,0 +1,1 @@
+"""Private. The web server: its gate, routes, widgets and the participants' component."""

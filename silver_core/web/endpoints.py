@@ -1,0 +1,86 @@
+"""What the study routes share: limits on size and rate, and one way to refuse."""
+
+import json
+import logging
+import sqlite3
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any
+
+from limits import RateLimitItemPerMinute
+from limits.storage import MemoryStorage
+from limits.strategies import FixedWindowRateLimiter
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+
+from silver_core.errors import SilverError
+from silver_core.web.studies import open_study
+from silver_core.workspace import Workspace
+
+if TYPE_CHECKING:
+    from silver_core.study.study import Study
+
+MOST_BODY_BYTES = 256 * 1024
+REQUESTS_EACH = RateLimitItemPerMinute(600)
+CONSENTS_EACH_STUDY = RateLimitItemPerMinute(1_200)
+UNCACHED = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+
+Handler = Callable[["Study", Request, dict[str, Any]], Response | dict[str, Any]]
+_limiter = FixedWindowRateLimiter(MemoryStorage())
+
+
+def limit(rate: RateLimitItemPerMinute, *who: str) -> None:
+    if not _limiter.hit(rate, *who):
+        raise HTTPException(429, "Too many requests. Please wait a minute.")
+
+
+async def _json_body(request: Request) -> dict[str, Any]:
+    if request.method != "POST":
+        return {}
+    # Another site's page cannot send this type without asking first.
+    if not request.headers.get("content-type", "").startswith("application/json"):
+        raise HTTPException(415, "Send the answer as application/json.")
+    content = bytearray()
+    async for chunk in request.stream():
+        content += chunk
+        if len(content) > MOST_BODY_BYTES:
+            raise HTTPException(413, f"The request is larger than {MOST_BODY_BYTES // 1024} kB. Shorten the answer.")
+    try:
+        body = json.loads(content)
+        json.dumps(body, ensure_ascii=False).encode()  # half of a surrogate pair could be stored, but never exported
+    except (ValueError, RecursionError):
+        body = None
+    if not isinstance(body, dict):
+        raise HTTPException(400, "The request is not a JSON object. Reload the page.")
+    return body
+
+
+def _handle(handler: Handler, request: Request, body: dict[str, Any]) -> Response:
+    name = request.path_params["study"]
+    if name not in Workspace.default().names("study"):
+        raise HTTPException(404, "This link does not lead to a study. Please check it, or ask whoever sent it.")
+    try:
+        study = open_study(name)
+    except SilverError as damage:
+        raise OSError(damage) from None  # its message names paths, which are for the researcher's log
+    result = handler(study, request, body)
+    return result if isinstance(result, Response) else JSONResponse(result, headers=UNCACHED)
+
+
+def endpoint(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
+    async def respond(request: Request) -> Response:
+        try:
+            return await run_in_threadpool(_handle, handler, request, await _json_body(request))
+        except HTTPException as refusal:
+            status, message = refusal.status_code, refusal.detail
+        except (SilverError, ClientDisconnect) as error:
+            status, message = 422, str(error)
+        except (sqlite3.Error, OSError) as error:
+            logging.getLogger("silver").error(
+                "The study %r cannot be read or written: %s", request.path_params["study"], error
+            )
+            status, message = 503, "The study's server cannot store anything just now."
+        return JSONResponse({"error": message}, status, UNCACHED)
+
+    return respond

@@ -1,0 +1,74 @@
+"""Who is the researcher: whoever holds the secret. Never the address, since a proxy makes every request local."""
+
+import hmac
+from collections.abc import Mapping
+
+import streamlit as st
+from starlette.requests import HTTPConnection, Request
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from silver_core.config import digest
+from silver_core.workspace import Workspace
+
+COOKIE_SECONDS = 90 * 24 * 3600
+HOW_TO_SIGN_IN = "Open the sign-in link that `silver app` or `make run` printed in the terminal."
+
+# Streamlit serves downloads and takes uploads without asking who is there.
+_GUARDED = ("/research/", "/media/", "/_stcore/upload_file", "/_stcore/metrics")
+
+
+def _cookie_name() -> str:
+    """Browsers share cookies between ports, so each workspace has its own."""
+    return f"silver_researcher_{digest(str(Workspace.default().root))[:8]}"
+
+
+def _is_secret(offered: str) -> bool:
+    return bool(offered) and hmac.compare_digest(offered.encode(), Workspace.default().secret().encode())
+
+
+def _signed_in(cookies: Mapping[str, str]) -> bool:
+    return _is_secret(cookies.get(_cookie_name(), ""))
+
+
+def is_researcher() -> bool:
+    return _signed_in(st.context.cookies)
+
+
+def require_researcher() -> Workspace:
+    """The first call of every researcher page."""
+    if not is_researcher():
+        st.title("SILVER Lab")
+        st.info(f"This page is for the researcher. {HOW_TO_SIGN_IN}", icon=":material/lock:")
+        st.write("If you came to take part in a study, please use the link that you were sent.")
+        st.stop()
+    return Workspace.default()
+
+
+def redirect(request: Request, target: str, cookie: str, value: str) -> Response:
+    """`target` is relative, so that it holds under a proxy's path prefix."""
+    response = RedirectResponse(target, 303, {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer"})
+    secure = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
+    response.set_cookie(cookie, value, COOKIE_SECONDS, httponly=True, secure=secure, samesite="lax")
+    return response
+
+
+def sign_in(request: Request) -> Response:
+    offered = request.query_params.get("secret", "")
+    if not _is_secret(offered):
+        return PlainTextResponse(f"That is not this workspace's secret. {HOW_TO_SIGN_IN}", 403)
+    return redirect(request, "./", _cookie_name(), offered)
+
+
+class Gate:
+    """Refuses the researcher's routes to everyone else."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        guarded = scope["type"] == "http" and scope["path"].startswith(_GUARDED)
+        if guarded and not _signed_in(HTTPConnection(scope).cookies):
+            await PlainTextResponse(f"This is for the researcher. {HOW_TO_SIGN_IN}", 403)(scope, receive, send)
+        else:
+            await self.app(scope, receive, send)

@@ -1,0 +1,33 @@
+"""Routes with study data, and the preview. The gate guards everything under /research/."""
+
+from typing import Any
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+
+from silver_core.study import flow, screens
+from silver_core.study.export import FILES, read_data, recruitment_ids
+from silver_core.study.study import Study
+from silver_core.text_files import to_csv
+from silver_core.web.endpoints import UNCACHED
+from silver_core.web.participant_routes import video
+
+
+def csv_file(study: Study, request: Request, body: dict[str, Any]) -> Response:
+    name = request.path_params["table"]
+    if name not in (*FILES, "recruitment"):
+        raise HTTPException(404, f"There is no such table. Choose from: {', '.join(FILES)}, recruitment.")
+    simulated = request.query_params.get("simulated") == "1"
+    table = recruitment_ids(study) if name == "recruitment" else getattr(read_data(study, simulated), name)
+    saved_as = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
+    return Response(to_csv(table), media_type="text/csv", headers=UNCACHED | saved_as)
+
+
+def preview(study: Study, request: Request, body: dict[str, Any]) -> screens.Screen:
+    walk = flow.Preview.parse(body)
+    return flow.screen_of(study, walk.session(study)) if walk.consented else screens.consent(study.version())
+
+
+def preview_clip(study: Study, request: Request, body: dict[str, Any]) -> Response:
+    return video(study, flow.current_clip(flow.Preview.parse(body).session(study), request.path_params["side"]))

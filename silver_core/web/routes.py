@@ -1,0 +1,23 @@
+"""Every route beside Streamlit's own."""
+
+from starlette.middleware import Middleware
+from starlette.routing import Route
+
+from silver_core.web import participant_routes as participant
+from silver_core.web import researcher_routes as researcher
+from silver_core.web.endpoints import endpoint
+from silver_core.web.gate import Gate, sign_in
+
+MIDDLEWARE = [Middleware(Gate)]
+ROUTES = [
+    Route("/signin", sign_in),
+    Route("/join/{study}", participant.join),
+    Route("/api/{study}/step", endpoint(participant.step)),
+    Route("/api/{study}/clip/{side}", endpoint(participant.clip)),
+    Route("/api/{study}/consent", endpoint(participant.consent), methods=["POST"]),
+    Route("/api/{study}/answer", endpoint(participant.answer), methods=["POST"]),
+    Route("/api/{study}/withdraw", endpoint(participant.withdraw), methods=["POST"]),
+    Route("/research/{study}/{table}.csv", endpoint(researcher.csv_file)),
+    Route("/research/{study}/preview", endpoint(researcher.preview), methods=["POST"]),
+    Route("/research/{study}/clip/{side}", endpoint(researcher.preview_clip), methods=["POST"]),
+]

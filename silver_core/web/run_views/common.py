@@ -1,0 +1,32 @@
+"""What several of the Run page's views share."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from silver_core.records import REFINED
+from silver_core.runs import Run
+from silver_core.web.job_panel import on_demand
+from silver_core.web.widgets import section
+
+
+def pick_surrogate(names: Sequence[str]) -> str:
+    last = st.session_state.get("last-surrogate")
+    chosen = st.selectbox(
+        "Surrogate", names, list(names).index(last if last in names else REFINED), key="surrogate", width=200
+    )
+    st.session_state["last-surrogate"] = chosen
+    return chosen
+
+
+def prepare(run: Run, command: str, label: str, explanation: str, *options: object) -> None:
+    on_demand(label, explanation, f"{command} {run.name}", [command, run.name, *options])
+
+
+def side_by_side(*panels: tuple[str, str]) -> list:
+    """Columns under their titles and help texts."""
+    columns = st.columns(len(panels), gap="large")
+    for column, (title, help_text) in zip(columns, panels, strict=True):
+        with column:
+            section(title, help_text)
+    return list(columns)

@@ -1,0 +1,32 @@
+"""The report, and the run's tables."""
+
+from functools import partial
+
+import streamlit as st
+
+from silver_core.figures import exports, tables
+from silver_core.figures.report import report
+from silver_core.runs import Run
+from silver_core.text_files import to_csv
+from silver_core.web.widgets import download, section
+from silver_core.workspace import Workspace
+
+
+def show(run: Run) -> None:
+    section("Report")
+    st.write("One self-contained page with the figures, settings, seeds and versions, for a paper's supplement.")
+    with st.container(horizontal=True):
+        download("Download the report", f"{run.name}.html", partial(report, run), "primary")
+        download(
+            "Shapley values (CSV)", f"{run.name}-shapley.csv", partial(exports.exported, run, exports.SHAPLEY, "csv")
+        )
+    section("Tables")
+    found = tables.run_tables(run)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.selectbox("Table", list(found), width=280)
+        download("CSV", f"{run.name}-{name}.csv", partial(to_csv, found[name]))
+        download("LaTeX", f"{run.name}-{name}.tex", partial(tables.to_latex, found[name]))
+    st.dataframe(found[name], hide_index=True)
+    with st.popover("Delete this run", icon=":material/delete:"):
+        st.write("Studies made from it keep their own copies.")
+        st.button("Delete for good", on_click=Workspace.default().delete, args=("run", run.name))

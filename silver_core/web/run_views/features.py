@@ -1,0 +1,70 @@
+"""Feature cards: what each learned feature means, and the researcher's name for it."""
+
+import pandas as pd
+import streamlit as st
+
+from silver_core import findings
+from silver_core.figures import performance
+from silver_core.records import FeatureCard
+from silver_core.runs import LONGEST_FEATURE_NAME, Run
+from silver_core.surrogates.base import number_text
+from silver_core.web import glossary
+from silver_core.web.run_views.common import prepare, side_by_side
+from silver_core.web.widgets import chart, plain, reporting, section
+
+
+def _frames(run: Run, card: FeatureCard, end: str) -> None:
+    shots = [
+        (picture, caption)
+        for rank, value in enumerate(getattr(card, end))
+        for suffix, caption in (("", number_text(value)), ("-saliency", "Saliency"))
+        if (picture := run.picture("features", f"{card.feature}-{end}-{rank}{suffix}"))
+    ]
+    for column, (picture, caption) in zip(st.columns(len(shots) or 1, gap="xsmall"), shots, strict=False):
+        column.image(picture, plain(caption), width="stretch", output_format="PNG")
+
+
+def show(run: Run) -> None:
+    found, names = run.feature_cards, list(run.feature_names)
+    if found is None:
+        about = "Find the frames where each feature is lowest and highest, where it looks, and which game variables it tracks."
+        prepare(run, "features", "Make the feature cards", about)
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        feature = st.selectbox(
+            "Feature", range(len(names)), format_func=names.__getitem__, width=260, key=f"feature-{run.name}"
+        )
+        hint = "The name appears in trees, plots and new studies. Leave it empty to restore the default."
+        names[feature] = st.text_input(
+            "Your name for it", names[feature], LONGEST_FEATURE_NAME, f"name-{run.name}-{feature}", help=hint, width=300
+        )
+        if st.button("Rename"):
+            with reporting():
+                run.name_features(names)
+                st.rerun()
+    card, name = found.cards[feature], run.feature_names[feature]
+    st.write(plain(findings.meaning(name, card)))
+    for column, end in zip(
+        side_by_side(("Lowest", glossary.SALIENCY), ("Highest", glossary.SALIENCY)), ("lowest", "highest"), strict=True
+    ):
+        with column:
+            _frames(run, card, end)
+    left, right = side_by_side(("Distribution", "Over all collected states."), ("Game variables", glossary.TRACKING))
+    with left:
+        chart(performance.distribution(run.rollouts.features[:, feature], name))
+    with right:
+        if card.baseline is None:
+            st.write("No variables could be scored for this game.")
+        else:
+            chart(performance.tracked_variables(card.scores, card.baseline))
+    section("All features")
+    rows = [
+        {
+            "Feature": name,
+            "Tracks": card.variable if card.tracks else "nothing known",
+            "Best R²": card.score,
+            "Shuffled": card.baseline,
+        }
+        for name, card in zip(run.feature_names, found.cards, strict=True)
+    ]
+    st.dataframe(pd.DataFrame(rows).round(2), hide_index=True, height="content")

@@ -1,0 +1,63 @@
+"""Starting the web app with safe options."""
+
+import importlib
+import runpy
+import socket
+import threading
+
+from silver_core.errors import SilverError
+from silver_core.workspace import PACKAGE, Workspace
+
+MOST_UPLOAD_MEGABYTES = 200
+SECONDS_BEFORE_WARMING = 1.5
+
+OPTIONS = {
+    "server.headless": True,
+    "server.fileWatcherType": "none",
+    "server.maxUploadSize": MOST_UPLOAD_MEGABYTES,
+    "server.maxMessageSize": 20,
+    "server.maxWidgetStateSize": 1,
+    "browser.gatherUsageStats": False,
+    "client.showErrorDetails": "none",
+    "client.showErrorLinks": False,
+    "client.toolbarMode": "viewer",
+    "logger.hideWelcomeMessage": True,
+    "logger.level": "warning",
+    # A collection after every script run stalls the server when many participants arrive together.
+    "runner.postScriptGC": False,
+    "runner.magicEnabled": False,
+    "theme.baseFontSize": 15,
+    "theme.headingFontSizes": ["1.9rem", "1.4rem", "1.15rem"],
+    "theme.light.primaryColor": "#0068A3",
+    "theme.dark.primaryColor": "#2B8CC9",
+}
+
+
+def _warm_up() -> None:
+    """Load what later pages need while the researcher is still reading the first."""
+    for module in ("web.run_views", "study.analysis", "figures.study", "figures.regions"):
+        importlib.import_module(f"silver_core.{module}")
+    from silver_core.figures.performance import learning_curve
+
+    learning_curve([(0, 0)]).to_json()
+
+
+def serve(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port), family=socket.getaddrinfo(host, port)[0][0]).close()
+    except OSError as error:
+        raise SilverError(
+            f"Cannot listen on {host}, port {port} ({error.strerror}). Try another --port or --host."
+        ) from None
+    workspace = Workspace.default()
+    address = {"0.0.0.0": "localhost", "::": "localhost"}.get(host, f"[{host}]" if ":" in host else host)
+    print(f"SILVER Lab keeps its data in {workspace.root}")
+    print("Open this link to sign in, and keep it from participants:")
+    print(f"\n    http://{address}:{port}/signin?secret={workspace.secret()}\n", flush=True)
+    # A wheel carries the app inside the package; a checkout has it beside the package.
+    script = next(path for path in (PACKAGE / "_app" / "app.py", PACKAGE.parent / "app.py") if path.exists())
+    app = runpy.run_path(str(script))["app"]
+    warming = threading.Timer(SECONDS_BEFORE_WARMING, _warm_up)
+    warming.daemon = True
+    warming.start()
+    app.run(config=OPTIONS | {"server.address": host, "server.port": port})

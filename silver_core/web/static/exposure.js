@@ -1,0 +1,58 @@
+/** Resolves with the time just after the next frame is painted. */
+function afterPaint() {
+  return new Promise((resolve) => {
+    requestAnimationFrame(() => {
+      const channel = new MessageChannel();
+      channel.port1.onmessage = () => resolve(performance.now());
+      channel.port2.postMessage(null);
+    });
+  });
+}
+
+/**
+ * One appearance of a step: its clock, and whatever disturbed it.
+ * A reload restarts the clock, so earlier appearances, in any tab, are tallied under `key`.
+ */
+class Exposure {
+  constructor(key) {
+    this.key = key;
+    this.onset = performance.now();
+    this.hiddenMs = 0;
+    this.hiddenSince = document.hidden ? this.onset : null;
+    this.listening = new AbortController();
+    const { signal } = this.listening;
+    afterPaint().then((time) => (this.onset = time));
+    this.tally("exposures", 1);
+    if (!navigator.onLine) this.tally("disconnections", 1);
+    addEventListener("offline", () => this.tally("disconnections", 1), { signal });
+    addEventListener("pagehide", () => this.abandon(), { signal });
+    document.addEventListener("visibilitychange", () => this.noteVisibility(), { signal });
+  }
+
+  tallies() {
+    return (this.key && saved.get(this.key)) || this.own || { exposures: 0, earlier_ms: 0, disconnections: 0 };
+  }
+
+  tally(name, amount) {
+    this.own = this.tallies();
+    this.own[name] += amount;
+    if (this.key) saved.set(this.key, this.own);
+  }
+
+  noteVisibility() {
+    if (this.hiddenSince !== null) this.hiddenMs += performance.now() - Math.max(this.hiddenSince, this.onset);
+    this.hiddenSince = document.hidden ? performance.now() : null;
+  }
+
+  abandon() {
+    if (!this.listening.signal.aborted) this.tally("earlier_ms", Math.round(performance.now() - this.onset));
+    this.listening.abort();
+  }
+
+  /** The event's own time stamp is when the hand moved, however busy the page was. */
+  finish(event) {
+    this.listening.abort();
+    const tenths = (ms) => Math.max(0, Math.round(ms * 10) / 10);
+    return { ...this.tallies(), rt_ms: tenths(event.timeStamp - this.onset), hidden_ms: tenths(this.hiddenMs) };
+  }
+}

@@ -1,0 +1,97 @@
+import shutil
+
+import pytest
+from filelock import FileLock
+from hypothesis import settings
+from playwright.sync_api import expect
+
+from silver_core.config import run_settings
+from silver_core.runs import Run
+from silver_core.study.study import Study
+from silver_core.workspace import Workspace
+from tests.support import SMALL, Server, chromium, new_page
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+expect.set_options(timeout=30_000)
+
+
+def _make(workspace):
+    from silver_core.agents.agent import Agent
+    from silver_core.pipeline.create_study import create_study
+    from silver_core.pipeline.distil import distil
+    from silver_core.pipeline.extras import size_curve, variable_tree
+    from silver_core.pipeline.feature_cards import feature_cards
+    from silver_core.pipeline.replay import prepare_replay
+
+    cartpole = distil(workspace, Agent.named(workspace, "cartpole-ppo"), "cartpole", run_settings(SMALL))
+    size_curve(cartpole, [2])
+    run = distil(workspace, Agent.named(workspace, "mspacman-dqn"), "pacman", run_settings(SMALL))
+    for extra in (variable_tree, feature_cards, prepare_replay):
+        extra(run)
+    create_study(workspace, run, "pilot", surrogate="refined-tree").store.close()
+
+
+@pytest.fixture(scope="session")
+def made(tmp_path_factory, worker_id):
+    """Two small runs and a study, made once for all workers. Tests only read it."""
+    base = tmp_path_factory.getbasetemp()
+    workspace = Workspace((base if worker_id == "master" else base.parent) / "made")
+    with FileLock(workspace.root.with_suffix(".lock")):
+        if not workspace.names("study"):
+            shutil.rmtree(workspace.root, ignore_errors=True)
+            _make(workspace)
+    return workspace
+
+
+@pytest.fixture(scope="session")
+def pacman(made):
+    return Run(made.find("run", "pacman"))
+
+
+@pytest.fixture(scope="session")
+def cartpole(made):
+    return Run(made.find("run", "cartpole"))
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    monkeypatch.setenv("SILVER_HOME", str(tmp_path / "home"))
+    return Workspace(tmp_path / "home")
+
+
+@pytest.fixture
+def stocked(made, workspace):
+    shutil.copytree(made.root, workspace.root)
+    return workspace
+
+
+@pytest.fixture
+def study(made, workspace):
+    return Study(shutil.copytree(made.find("study", "pilot"), workspace.place("study", "pilot")))
+
+
+@pytest.fixture(scope="module")
+def server(made, tmp_path_factory):
+    with Server(Workspace(shutil.copytree(made.root, tmp_path_factory.mktemp("served") / "home"))) as running:
+        yield running
+
+
+@pytest.fixture
+def served(made, server, request):
+    """A study of the test's own, on the module's server."""
+    name = f"s{len(server.workspace.names('study'))}"
+    return Study(shutil.copytree(made.find("study", "pilot"), server.workspace.place("study", name)))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def page(browser):
+    yield new_page(browser)
+    for context in browser.contexts:
+        context.close()

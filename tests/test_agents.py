@@ -1,0 +1,121 @@
+import ale_py
+import numpy as np
+import pytest
+import torch
+from joblib import parallel_config
+
+from silver_core import SilverError
+from silver_core.agents import environments, games
+from silver_core.agents.agent import Agent
+from silver_core.agents.basis import align, unalign
+from silver_core.agents.networks import Frames
+from silver_core.agents.play import game_seeds, play, score
+from silver_core.config import Protocol
+from silver_core.workspace import PRETRAINED
+
+FLOORS = {
+    "MsPacman": 1500,
+    "RoadRunner": 12_000,
+    "CartPole": 500,
+    "MountainCar": -110,
+    "Acrobot": -85,
+    "LunarLander": 230,
+}
+SHIPPED = [f"{game}-{algo}" for game in ("mspacman", "roadrunner") for algo in ("ppo", "a2c", "dqn")]
+SHIPPED += ["cartpole-ppo", "mountaincar-dqn", "acrobot-ppo", "lunarlander-ppo"]
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_shipped_agent_meets_its_floor_and_plays_as_its_card_says(name):
+    agent = Agent.load(PRETRAINED / name)
+    card, claimed = agent.card, agent.card.score
+    assert claimed.episodes == 100 and claimed.protocol == Protocol() and claimed.returns.mean >= FLOORS[card.env.title]
+    if card.env.pixels:
+        assert claimed.live_features == 16 and max(claimed.action_shares) <= 0.6
+    fresh = score(agent, n := 4 if card.env.pixels else 10, seed=1, protocol=Protocol())
+    spread = (claimed.returns.high - claimed.returns.mean) / 1.984 * 10
+    assert abs(fresh.returns.mean - claimed.returns.mean) <= 4 * spread / np.sqrt(n)
+
+
+@pytest.mark.parametrize("game", ["MsPacman", "RoadRunner"])
+def test_frames_and_rewards_are_those_of_the_vector_emulator(game):
+    spec, rng = environments.resolve(game), np.random.default_rng(0)
+    ours, other = games.start(spec, Protocol(sticky=0), 0), games.start(spec, Protocol(), 1)
+    ours._state = games._console(spec.rom)[1]  # the vector emulator can start with no idle frames at all
+    peer = ale_py.AtariVectorEnv(spec.rom, 1, noop_max=0, use_fire_reset=False, reward_clipping=False)
+    peer.reset(seed=0)
+    for step, action in enumerate(rng.integers(len(spec.action_names), size=300)):
+        other.step(1)
+        frames, rewards, *_ = peer.step(np.array([action]))
+        assert ours.step(action) == rewards[0]
+        assert step < 4 or (ours.observation == frames[0]).all()
+
+
+def test_a_game_replays_from_its_seed_and_actions(pacman):
+    played, agent = pacman.held_out, Agent.load(pacman.folder / "agent")
+    rows = played.rows(1)
+    states = [
+        (s.observation, s.ram) for s in games.replay(agent.card.env, Protocol(), played.seeds[1], played.executed[rows])
+    ]
+    assert (np.array([ram for _, ram in states]) == played.ram[rows]).all()
+    np.testing.assert_allclose(agent.observe(states[-1][0][None])[0][0], played.features[rows][-1], atol=1e-2)
+
+
+def test_any_number_of_workers_plays_the_same_games(pacman):
+    with parallel_config("sequential"):
+        again = play(Agent.load(pacman.folder / "agent"), pacman.held_out.seeds, Protocol())
+    assert (again.features == pacman.held_out.features).all()
+
+
+def test_purposes_have_seeds_of_their_own():
+    assert game_seeds(0, "collect", 500)[:3] == game_seeds(0, "collect", 3)
+    assert not set(game_seeds(0, "collect", 500)) & {*game_seeds(0, "evaluate", 500), *game_seeds(1, "collect", 500)}
+
+
+def test_the_first_convolution_is_natures():
+    layer, frames = Frames(), torch.randint(256, (3, 4, 84, 84), dtype=torch.uint8)
+    expected = torch.nn.functional.conv2d(frames / 255, layer.weight, layer.bias, stride=4)
+    torch.testing.assert_close(layer(frames), expected, atol=1e-5, rtol=1e-4)
+
+
+def test_alignment_whitens_and_orders_the_features_and_keeps_the_outputs(pacman):
+    raw = unalign(Agent.load(pacman.folder / "agent").network)
+    frames = torch.from_numpy(
+        np.array([s.observation for s in games.replay(pacman.card.env, Protocol(), 0, np.arange(300) // 9 % 9)])
+    )
+    features, outputs = raw(frames)
+    aligned = align(raw, features.numpy())
+    new_features, new_outputs = aligned(frames)
+    torch.testing.assert_close(new_outputs, outputs, atol=1e-3, rtol=1e-4)
+    np.testing.assert_allclose(np.cov(new_features.numpy().T), np.eye(16), atol=0.02)
+    weight = aligned.head[0].weight
+    assert ((weight - weight.mean(dim=0)).norm(dim=0)[:9].diff() < 0).all()
+
+
+@pytest.mark.parametrize("typed", ["MsPacman", "ms_pacman", "ALE/MsPacman-v5", "MsPacmanNoFrameskip-v4"])
+def test_a_game_by_any_of_its_names(typed):
+    assert environments.resolve(typed).id == "ALE/MsPacman-v5"
+
+
+@pytest.mark.parametrize(
+    "typed, message",
+    [
+        ("Cartpol", "CartPole"),
+        ("this:CartPole-v1", "no environment"),
+        ("Taxi", "unsupported"),
+        ("Combat", "single-player"),
+    ],
+)
+def test_an_unfit_environment_is_refused(typed, message):
+    with pytest.raises(SilverError, match=message):
+        environments.resolve(typed)
+
+
+def test_the_toy_car_follows_its_equations():
+    env = environments.make("ToyCar-v0")
+    (x, v), _ = env.reset(seed=0)
+    steps = [env.step(np.array([2.0])) for _ in range(1000)]
+    assert steps[9][0] == pytest.approx([x + 2 * v + 2, v + 2], rel=1e-5)
+    assert steps[9][1] == pytest.approx(1 - 0.01 * (100 - steps[9][0][0]) - 0.001, abs=1e-6)
+    assert steps[-1][0][1] == 100 and [step[3] for step in steps[-2:]] == [False, True]
+    assert steps[-1][1] == pytest.approx(1 - 0.01 * (steps[-1][0][0] - 100) - 0.011, abs=1e-3)

@@ -1,0 +1,153 @@
+from urllib.parse import quote
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+from stable_baselines3 import A2C
+
+from silver_core import jobs
+from silver_core.runs import Run
+from silver_core.study.export import read_data
+from silver_core.study.simulate import simulate
+from silver_core.web import results_views, run_views, study_builder
+from tests.support import ROOT, press, reach_first_trial, settled, wait_for
+
+PAGES = sorted(path.stem for path in (ROOT / "pages" / "researcher").glob("*.py") if path.stem != "home")
+
+
+@pytest.fixture
+def visit(server, page):
+    page.goto(server.sign_in)
+
+    def go(path):
+        page.goto(f"{server.url}/{path}")
+        settled(page)
+
+    return go
+
+
+def choose(page, view):
+    page.get_by_role("radio", name=view, exact=True).click()
+    page.wait_for_timeout(300)
+    settled(page)
+    assert page.get_by_test_id("stAlertContentError").count() == 0
+
+
+def test_every_researcher_page_is_locked_without_the_secret(server, page):
+    for name in ["", *PAGES]:
+        page.goto(f"{server.url}/{name}")
+        expect(page.get_by_text("This page is for the researcher")).to_be_visible()
+        assert page.get_by_test_id("stSidebarNav").count() == 0 and "pilot" not in page.inner_text("body")
+
+
+def test_every_view_draws_and_the_server_stays_light(server, served, page, visit):
+    simulate(served, 8)
+    for path, views in (
+        ("run?run=pacman", run_views.VIEWS),
+        ("run?run=cartpole", run_views.VIEWS),
+        ("compare", ["Sweeps", "Runs"]),
+        ("agents", ["Train", "Import", "All agents"]),
+        (f"builder?study={served.name}", study_builder.VIEWS),
+    ):
+        visit(path)
+        for view in views:
+            choose(page, view)
+    visit(f"results?study={served.name}")
+    page.get_by_text("Include 8 simulated participants").click()
+    expect(page.get_by_text("participants were right")).to_be_visible()
+    for view in results_views.VIEWS:
+        choose(page, view)
+    if psutil.LINUX:
+        loaded = " ".join(mapped.path for mapped in psutil.Process(server.process.pid).memory_maps())
+        assert "pygraphviz" in loaded and "torch" not in loaded and "llvmlite" not in loaded
+
+
+def test_a_leaf_shows_its_rule_and_frames_and_the_tree_folds_and_zooms(page, visit, pacman):
+    visit("run?run=pacman&view=Surrogates")
+    tree = pacman.surrogate("refined-tree")
+    page.locator(f"#n{tree.leaves[0]}").click()
+    expect(page.get_by_text(tree.rule(tree.leaves[0]))).to_be_visible()
+    expect(page.locator(".node.lit")).to_have_count(len(tree.paths()[tree.leaves[0]]))
+    expect(page.get_by_test_id("stImageContainer").first).to_be_visible()
+    width = page.locator(".zoom svg").bounding_box()["width"]
+    press(page, "Zoom in")
+    assert page.locator(".zoom svg").bounding_box()["width"] == pytest.approx(1.4 * width, rel=0.02)
+    page.get_by_role("slider").press("Home")
+    expect(page.locator(".zoom .node")).to_have_count(3)
+
+
+def test_replay_jumps_to_the_next_disagreement(page, visit, pacman):
+    visit("run?run=pacman&view=Replay")
+    games = pacman.held_out
+    step = 1 + (pacman.surrogate("refined-tree").predict(games.features) != games.actions)[1:].argmax()
+    press(page, "Next disagreement")
+    expect(
+        page.get_by_text(f"At step {step} the agent takes {pacman.card.env.action_names[games.actions[step]]},")
+    ).to_contain_text("Disagree")
+
+
+def test_a_features_name_reaches_the_plots_as_text(server, page, visit):
+    name = "<b>$x$</b> *a* :red[b]"
+    visit("run?run=pacman&view=Features")
+    page.get_by_role("textbox", name="Your name for it").fill(name)
+    press(page, "Rename")
+    expect(page.get_by_text(f"{name} tracks")).to_be_visible()
+    visit(f"run?run=pacman&view={quote('Shapley values')}")
+    expect(page.locator(".js-plotly-plot").first).to_contain_text(name)
+    Run(server.workspace.find("run", "pacman")).name_features([""] * 16)
+
+
+def test_the_builder_saves_versions_and_its_preview_stores_nothing(server, served, page, visit):
+    visit(f"builder?study={served.name}")
+    page.get_by_role("spinbutton", name="Inference trials").fill("2")
+    press(page, "Save")
+    expect(page.get_by_text("Version 2 ·")).to_be_visible()
+    choose(page, "Questions")
+    press(page, "Save")
+    choose(page, "Trials")
+    page.get_by_role("button", name="Replace").first.click()
+    expect(page.get_by_text("Version 3 ·")).to_be_visible()
+    assert served.version().definition.changed(states={}) == served.version(1).definition.changed(trials=2, states={})
+    press(page, "Close the study")
+    wait_for(lambda: served.status == "closed")
+    reach_first_trial(page, f"{server.url}/participate?study={served.name}&preview=0")
+    press(page, "Start")
+    press(page, "UP")
+    expect(page.get_by_role("heading", name="Trial 2 of 2")).to_be_visible()
+    assert read_data(served, include_simulated=True).participants.empty
+
+
+def test_a_training_shows_its_curve_and_can_be_killed_run_again_and_cancelled(server, page, visit):
+    visit("agents?view=Train")
+    page.get_by_role("textbox", name="Name", exact=True).fill("../up")
+    press(page, "Start training")
+    expect(page.get_by_text("cannot name a folder")).to_be_visible()
+    page.get_by_role("textbox", name="Name", exact=True).fill("slow")
+    page.get_by_role("spinbutton", name="Steps").fill("1000000")
+    press(page, "Start training")
+    expect(page.get_by_text("Mean of recent training games")).to_be_visible(timeout=180_000)
+    psutil.Process(jobs.list_jobs(server.workspace, "agents")[0].record.pid).kill()
+    expect(page.get_by_text("The job was stopped before it finished")).to_be_visible()
+    press(page, "Run again")
+    press(page, "Cancel")
+    expect(page.get_by_text("Cancelled")).to_be_visible()
+    assert "slow" not in server.workspace.names("agent")
+
+
+def test_an_uploaded_model_becomes_an_agent(server, page, visit, tmp_path):
+    A2C("MlpPolicy", "CartPole-v1").save(tmp_path / "model.zip")
+    visit("agents?view=Import")
+    page.locator("input[type=file]").first.set_input_files(tmp_path / "model.zip")
+    expect(page.get_by_text("model.zip")).to_be_visible()
+    page.wait_for_timeout(500)
+    press(page, "Import")
+    expect(page.get_by_role("link", name="See its card")).to_be_visible(timeout=180_000)
+    assert server.workspace.card("imported-1").algo == "a2c"
+
+
+def test_regions_are_counted_on_demand_and_overlaid_with_the_tree(page, visit):
+    visit("regions?agent=cartpole-ppo")
+    press(page, "Count the regions")
+    expect(page.locator(".js-plotly-plot")).to_contain_text("Tree's boundaries", timeout=240_000)
+    choose(page, "Over training")
+    expect(page.locator(".js-plotly-plot").first).to_contain_text("Depth 2 (1 agent)")

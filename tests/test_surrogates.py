@@ -1,0 +1,80 @@
+"""One contract that every kind of surrogate passes, and checks against scikit-learn."""
+
+import json
+from typing import get_args
+
+import numpy as np
+import pytest
+from pydantic import TypeAdapter, ValidationError
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.tree import DecisionTreeClassifier
+
+from silver_core import SilverError
+from silver_core.config import RunSettings
+from silver_core.distill.boundary import find_boundary
+from silver_core.distill.cost_tree import fit_cost_tree
+from silver_core.distill.fitting import fit_all, fit_pairwise
+from silver_core.distill.refine import action_costs
+from silver_core.shapley import on_manifold
+from silver_core.surrogates import AnySurrogate, Labels, Node, Quantity, Tree
+
+LABELS = Labels(features=["a", 'b"""\\', "c\nimport os", "d"], actions=["UP", "DOWN", "LEFT"])
+RNG = np.random.default_rng(0)
+STATES, FRESH = RNG.normal(size=(2, 300, 4)).astype(np.float32)
+OUTPUTS = STATES @ RNG.normal(size=(4, 3))
+ACTIONS = OUTPUTS.argmax(axis=1)
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    attributions = on_manifold(STATES, ACTIONS)
+    return fit_all(STATES, ACTIONS, LABELS, RunSettings()) | {
+        "refined": fit_cost_tree(STATES, action_costs(OUTPUTS), LABELS, 8),
+        "pairwise": fit_pairwise(STATES, attributions, find_boundary(attributions, ACTIONS, 3, 36, 0), LABELS),
+    }
+
+
+def test_every_kind_keeps_the_contract(fitted):
+    assert {type(surrogate) for surrogate in fitted.values()} == set(get_args(get_args(AnySurrogate)[0]))
+    for surrogate in fitted.values():
+        actions = surrogate.predict(FRESH)
+        assert set(actions) <= {0, 1, 2} and len(set(actions)) > 1 and surrogate.size > 0 and surrogate.rules()
+        stored = surrogate.model_dump_json()
+        assert json.loads(stored)["format_version"] == 1
+        assert (TypeAdapter(AnySurrogate).validate_json(stored).predict(FRESH) == actions).all()
+        exec(surrogate.to_python(), module := {})
+        assert [module["act"](state.tolist()) for state in FRESH] == actions.tolist()
+        assert module["FEATURES"] == list(LABELS.features)
+        with pytest.raises(SilverError):
+            surrogate.predict(FRESH[:, :3])
+
+
+def test_the_tree_agrees_with_scikit_learn_even_at_its_thresholds(fitted):
+    model = DecisionTreeClassifier(random_state=0).fit(STATES, ACTIONS)
+    at_thresholds = np.repeat(model.tree_.threshold[:, None], 4, axis=1)
+    states = np.vstack([FRESH, at_thresholds, at_thresholds + 1e-9, at_thresholds - 1e-9])
+    assert (fitted["tree"].predict(states) == model.predict(states)).all()
+
+
+@pytest.mark.parametrize("actions", [ACTIONS, np.minimum(ACTIONS, 1) * 2])
+def test_the_logistic_model_agrees_with_scikit_learn(actions):
+    model = LogisticRegression(solver="saga", max_iter=10_000, random_state=0).fit(STATES.astype(float), actions)
+    assert (fit_all(STATES, actions, LABELS, RunSettings())["logistic"].predict(FRESH) == model.predict(FRESH)).all()
+
+
+@pytest.mark.parametrize("rounding, function", [("floor", np.floor), ("round", np.rint)])
+def test_the_linear_model_floors_or_rounds_and_clips(rounding, function):
+    expected = function(LinearRegression().fit(STATES, ACTIONS).predict(3 * FRESH)).clip(0, 2)
+    assert (
+        fit_all(STATES, ACTIONS, LABELS, RunSettings(rounding=rounding))["linear"].predict(3 * FRESH) == expected
+    ).all()
+
+
+def test_one_label_gives_constant_models():
+    for surrogate in fit_all(STATES, np.full(300, 2), LABELS, RunSettings()).values():
+        assert set(surrogate.predict(FRESH)) == {2}
+
+
+def test_a_tree_with_a_loop_is_refused():
+    with pytest.raises(ValidationError):
+        Tree(labels=LABELS, nodes=[Node(quantity=Quantity(feature=0), low=0, high=1), Node(action=0)])
