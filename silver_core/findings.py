@@ -64,7 +64,8 @@ def caveats(run: Run) -> list[str]:
 def extent(run: Run) -> str:
     record = run.record
     return (
-        f"{run.card.name} on {run.card.env.title}: {record.n_states:,} states ({record.distinct_states:,} distinct) from "
+        f"{run.card.name} on {run.card.env.title}: "
+        f"{record.n_states:,} states ({record.distinct_states:,} distinct) from "
         f"{record.n_games} games, {record.live_features} live features and {record.boundary_points} boundary points. "
         f"Every policy played the same {record.settings.episodes} other games."
     )
@@ -80,7 +81,8 @@ def attribution(run: Run) -> str:
         f"{settings.method.capitalize()} values ({precision}) of "
         f"{target if settings.target == 'probability' else 'the index of the action taken (Eq. 2)'}, for "
         f"{len(run.attributions.rows):,} states. Their sum misses the state's own output by "
-        f"{run.record.shapley_gap:.2f} on average. {run.record.cluster_purity:.0%} of states take their cluster's commonest action."
+        f"{run.record.shapley_gap:.2f} on average. "
+        f"{run.record.cluster_purity:.0%} of states take their cluster's commonest action."
     )
 
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MOST_TOML_BYTES = MEGABYTE // 4
+MOST_DOTS_IN_A_LINE = 300
 
 
 def decode(content: bytes, title: str) -> str:
@@ -25,6 +26,9 @@ def decode(content: bytes, title: str) -> str:
 def parse_toml(content: bytes, title: str) -> dict[str, Any]:
     if len(content) > MOST_TOML_BYTES:
         raise SilverError(f"{title} is larger than the limit of {MOST_TOML_BYTES // 1024} kB for a TOML file.")
+    # tomllib's time and memory grow with the square of a dotted key's depth.
+    if any(line.count(b".") > MOST_DOTS_IN_A_LINE for line in content.splitlines()):
+        raise SilverError(f"{title} has a line with more than {MOST_DOTS_IN_A_LINE} full stops. Break it up.")
     try:
         return tomllib.loads(decode(content, title))
     except ValueError as error:

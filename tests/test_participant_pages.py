@@ -120,7 +120,8 @@ def test_every_screen_passes_axe_and_typed_text_stays_text(server, served, page)
     while True:
         screen = page.locator("dialog main:not([aria-busy]) > div").element_handle()
         kind = screen.evaluate(
-            "s => s.className + ['video', 'textarea', 'fieldset', '.zoom', 'a'].map(q => !!s.querySelector(q)) + s.querySelectorAll('thead th').length"
+            "s => s.className + ['video', 'textarea', 'fieldset', '.zoom', "
+            "'a'].map(q => !!s.querySelector(q)) + s.querySelectorAll('thead th').length"
         )
         if kind not in checked:
             checked.add(kind)

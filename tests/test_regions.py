@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from silver_core import SilverError
 from silver_core.agents.agent import Agent
-from silver_core.pipeline.count_regions import count_regions, relu_network
+from silver_core.pipeline.count_regions import count_regions
 from silver_core.regions import plane as planes
 from silver_core.regions import trace, tracing
 from silver_core.regions.measures import ReluNetwork
@@ -126,7 +126,7 @@ def test_an_agents_regions_carry_its_actions_and_its_trees(workspace, cartpole):
     plane, tree = study.view.plane, cartpole.surrogate("refined-tree")
     centres = plane.lift(np.array([polygon.mean(axis=0) for polygon in regions.polygons])).astype(np.float32)
     assert (agent.observe(centres)[1].argmax(axis=1) == regions.actions).mean() > 0.995
-    assert relu_network(agent.network.head).neurons == study.summary()["neurons"] == 128
+    assert study.summary()["neurons"] == 128
     cells = tree_cells(tree, plane)
     assert [tree.predict(plane.lift(polygon.mean(axis=0))[None])[0] for _, polygon in cells] == [
         action for action, _ in cells

@@ -74,7 +74,6 @@ JSON = st.recursive(
 
 
 def test_any_malformed_answer_is_refused_or_stored_whole(server, served):
-    client, route, _ = enrol(server, served, until="form")
     served.revise(served.version().definition.changed(trials=40))
     client, route, _ = enrol(server, served)
 
@@ -116,7 +115,7 @@ def test_clips_come_under_neutral_names_and_only_at_their_step(server, served):
 
 
 def test_requests_past_the_rate_limit_are_refused(server, served):
-    client, route, _ = enrol(server, served, until="form")
+    client = enrol(server, served, until="form")[0]
     statuses = [client.get(f"/api/{served.name}/clip/a").status_code for _ in range(610)]
     assert statuses[0] == 404 and statuses[-1] == 429
     assert enrol(server, served)[2]["screen"] == "trial"

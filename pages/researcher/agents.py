@@ -52,7 +52,8 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 if score := card.score:
     st.write(
         f"It scores {score.returns.text()} over {score.episodes} games. {score.live_features} of its "
-        f"{len(card.feature_names)} features vary, and {score.distinct_states:,} of {score.states:,} states were distinct."
+        f"{len(card.feature_names)} features vary, "
+        f"and {score.distinct_states:,} of {score.states:,} states were distinct."
     )
 for note in card.notes:
     st.info(plain(note))

@@ -1,10 +1,12 @@
 """Changes of feature basis, which leave an agent's actions as they were."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import nn
 
-from silver_core.agents.networks import N_FEATURES, Network, linear
+from silver_core.agents.networks import N_FEATURES, Network, Normalise, linear
 
 DEAD = 1e-5
 """A direction whose spread is below this share of the largest is rounding noise."""
@@ -13,6 +15,15 @@ DEAD = 1e-5
 def matrices(layer: nn.Module) -> tuple[np.ndarray, np.ndarray]:
     tensors = layer.state_dict()
     return tensors["weight"].double().cpu().numpy(), tensors["bias"].double().cpu().numpy()
+
+
+def relu_parts(layers: nn.Sequential) -> dict[str, Any]:
+    """A ReLU network's matrices and observation statistics as arrays; nothing for any other network."""
+    if not any(isinstance(layer, nn.ReLU) for layer in layers):
+        return {}
+    *hidden, output = (matrices(layer) for layer in layers if isinstance(layer, nn.Linear))
+    statistics = layers[0].state_dict() if isinstance(layers[0], Normalise) else {}
+    return {"hidden": hidden, "output": output} | {name: value.double().numpy() for name, value in statistics.items()}
 
 
 def _aligned_basis(features: np.ndarray, head: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -33,14 +44,14 @@ def align(network: Network, features: np.ndarray) -> Network:
     mean, forward, inverse = _aligned_basis(features, weight, features.shape[1])
     return Network(
         encoder=[*network.encoder, linear(forward, -forward @ mean)],
-        head=[linear(weight @ inverse, bias + weight @ mean), *network.head[1:]],
+        head=[linear(weight @ inverse, bias + weight @ mean), *list(network.head)[1:]],
     )
 
 
 def unalign(network: Network) -> Network:
     """Move the change of basis into the head, which gives back the encoder that was trained."""
     (forward, shift), (weight, bias) = matrices(network.encoder[-1]), matrices(network.head[0])
-    return Network(encoder=network.encoder[:-1], head=[linear(weight @ forward, bias + weight @ shift)])
+    return Network(encoder=list(network.encoder)[:-1], head=[linear(weight @ forward, bias + weight @ shift)])
 
 
 def add_bottleneck(network: Network, wide: np.ndarray) -> Network:

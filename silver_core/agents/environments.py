@@ -52,13 +52,21 @@ def resolve(name: str) -> EnvSpec:
     return _vector_spec(newest.id if retired else registered.get(name.lower(), newest).id)
 
 
+def load_emulator(rom: str) -> ale_py.ALEInterface:
+    path = roms.get_rom_path(rom) if rom in roms.get_all_rom_ids() else None
+    # Loading a ROM that has no single-player rules ends the process instead of raising.
+    if path is None or ale_py.ALEInterface.isSupportedROM(path) is None:
+        raise SilverError(f"ALE has no single-player mode of the game {rom}. Choose another game.")
+    emulator = ale_py.ALEInterface()
+    emulator.setFloat("repeat_action_probability", 0.0)
+    emulator.setInt("random_seed", 0)
+    emulator.loadROM(path)
+    return emulator
+
+
 def _atari_spec(rom: str) -> EnvSpec:
     title = rom.title().replace("_", "")
-    # Loading a ROM that has no single-player rules ends the process instead of raising.
-    if ale_py.ALEInterface.isSupportedROM(roms.get_rom_path(rom)) is None:
-        raise SilverError(f"{title} has no single-player mode in ALE. Choose another game.")
-    emulator = ale_py.ALEInterface()
-    emulator.loadROM(roms.get_rom_path(rom))
+    emulator = load_emulator(rom)
     names = tuple(action.name for action in emulator.getMinimalActionSet())
     return EnvSpec(id=f"ALE/{title}-v5", rom=rom, action_names=names)
 

@@ -7,7 +7,6 @@ from typing import Protocol as Interface
 import ale_py
 import cv2
 import numpy as np
-from ale_py import roms
 
 from silver_core.agents import environments
 from silver_core.cards import EnvSpec
@@ -34,10 +33,7 @@ class Game(Interface):
 def _console(rom: str) -> tuple[ale_py.ALEInterface, ale_py.ALEState]:
     """Loading a ROM takes as long as 250 steps, so games share one emulator and swap their states into it."""
     cv2.setNumThreads(1)
-    emulator = ale_py.ALEInterface()
-    emulator.setFloat("repeat_action_probability", 0.0)
-    emulator.setInt("random_seed", 0)
-    emulator.loadROM(roms.get_rom_path(rom))
+    emulator = environments.load_emulator(rom)
     emulator.reset_game()
     return emulator, emulator.cloneState()
 
@@ -74,7 +70,7 @@ class AtariGame:
 
     def _advance(self, presses: list[ale_py.Action]) -> float:
         emulator = self._emulator
-        reward = sum(emulator.act(press) for press in presses[:-1])
+        reward: float = sum(emulator.act(press) for press in presses[:-1])
         earlier = emulator.getScreenGrayscale()
         earlier_colour = emulator.getScreenRGB() if self._pictures else None
         reward += emulator.act(presses[-1])

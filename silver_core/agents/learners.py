@@ -55,7 +55,7 @@ def _policy_options(settings: TrainSettings, spec: EnvSpec, recipe: Recipe) -> d
 def make_learner(settings: TrainSettings, spec: EnvSpec, recipe: Recipe, steps_done: int = 0) -> BaseAlgorithm:
     """A model on CUDA when it is there. A resumed one plays new games, not the first ones again."""
     seed = (settings.seed + steps_done) % 2**30
-    return ALGORITHMS[settings.algo](
+    model = ALGORITHMS[settings.algo](
         "MlpPolicy",
         training_env(spec, recipe.n_envs, seed, recipe.normalise, recipe.options.get("gamma", 0.99)),
         learning_rate=recipe.schedule(),
@@ -64,6 +64,11 @@ def make_learner(settings: TrainSettings, spec: EnvSpec, recipe: Recipe, steps_d
         device="auto",
         **recipe.options,
     )
+    if recipe.tanh_critic and not isinstance(model, DQN):
+        critic = model.policy.mlp_extractor.value_net
+        for index in range(1, len(critic), 2):
+            critic[index] = nn.Tanh()
+    return model
 
 
 def network_of(model: BaseAlgorithm) -> Network:

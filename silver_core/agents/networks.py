@@ -1,6 +1,7 @@
 """Networks as data: a list of layer kinds and a set of tensors, with no code or pickle."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Literal
 
 import torch
@@ -33,7 +34,9 @@ class Frames(nn.Conv2d):
         super().__init__(4, 32, 8, stride=4)
 
     def forward(self, frames: Tensor) -> Tensor:
-        blocks = frames.reshape(-1, 4, 21, 4, 21, 4).permute(0, 2, 4, 1, 3, 5).reshape(-1, 21, 21, 64)
+        # Moving four pixels at a time, as one 32-bit word, makes the rearrangement several times faster.
+        words = frames.to(torch.uint8).contiguous().view(torch.int32).reshape(-1, 4, 21, 4, 21)
+        blocks = words.permute(0, 2, 4, 1, 3).reshape(-1, 21, 21, 16).view(torch.uint8)
         kernel = functional.pixel_unshuffle(self.weight.contiguous(), 4) / 255
         return functional.conv2d(blocks.float().permute(0, 3, 1, 2), kernel, self.bias)
 
@@ -151,3 +154,14 @@ class Network(nn.Module):
 
 def under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
     return {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Small batches gain nothing from threads, and lose much when the cores are shared."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

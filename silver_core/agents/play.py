@@ -5,12 +5,12 @@ from collections import deque
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import torch
 from joblib import Parallel, delayed, effective_n_jobs
 
 from silver_core import variables
 from silver_core.agents import games
 from silver_core.agents.agent import Agent
+from silver_core.agents.networks import one_thread
 from silver_core.cards import Score
 from silver_core.config import Protocol
 from silver_core.data import Rollouts
@@ -58,9 +58,7 @@ def _play_task(agent: Agent, protocol: Protocol, matches: Sequence[Match]) -> li
     waiting = deque(range(len(matches)))
     running: dict[int, tuple[games.Game, list[tuple]]] = {}
     finished: dict[int, Rollouts] = {}
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
+    with one_thread():
         while waiting or running:
             while waiting and len(running) < BATCH:
                 index = waiting.popleft()
@@ -75,8 +73,6 @@ def _play_task(agent: Agent, protocol: Protocol, matches: Sequence[Match]) -> li
                 steps.append((features[row], outputs[row], actions[row], reward, lives, ram[row], fingerprint))
                 if game.over:
                     finished[index] = _rollout(running.pop(index)[1], matches[index][1])
-    finally:
-        torch.set_num_threads(threads)
     return [finished[index] for index in range(len(matches))]
 
 

@@ -18,6 +18,8 @@ class Recipe:
     validation_games: int = 0
     """When above zero, the checkpoint that scores best on this many games is kept, not the last."""
     anneal: bool = True
+    tanh_critic: bool = False
+    """Where every step costs, a ReLU critic rates unvisited states worst, and the agent never explores."""
 
     def schedule(self) -> Callable[[float], float]:
         """The rate falls over the last third of training, which steadies the final policy."""
@@ -85,5 +87,6 @@ def recipe_for(settings: TrainSettings, spec: EnvSpec) -> Recipe:
         recipe = _DISCRETE[settings.algo]
         options = recipe.options | _TUNED.get((spec.title, settings.algo), {})
         recipe = replace(recipe, rate=options.pop("rate", recipe.rate), options=options, validation_games=50)
-        recipe = replace(recipe, normalise=recipe.normalise or spec.title == "MountainCar")
+        if spec.title in ("Acrobot", "MountainCar"):
+            recipe = replace(recipe, normalise=True, tanh_critic=True)
     return replace(recipe, hidden=settings.hidden or recipe.hidden)

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 from safetensors.torch import load_file, save_file
-from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
-from silver_core.agents.agent import snapshot_path
+from silver_core.agents.agent import Agent, snapshot_path
 from silver_core.agents.checkpoints import checkpoint_status, restore_checkpoint, save_checkpoint
 from silver_core.agents.learners import make_learner, network_of
 from silver_core.agents.networks import Network
 from silver_core.agents.recipes import recipe_for
+from silver_core.agents.warm_start import warm_start
 from silver_core.cards import EnvSpec, TrainingStatus
 from silver_core.config import Progress, TrainSettings
 from silver_core.errors import SilverError
@@ -101,11 +101,11 @@ def learn(
     spec: EnvSpec,
     folder: Path,
     *,
-    prepare: Callable[[BaseAlgorithm], None],
+    parent: Agent | None,
     validate: Callable[[Network, int], float],
     progress: Progress,
 ) -> tuple[Network, TrainingStatus]:
-    """Train, or resume the training in `folder`. `prepare` is called on a model that has not learned yet."""
+    """Train, or resume the training in `folder`."""
     recipe = recipe_for(settings, spec)
     checkpoint = folder / "checkpoint.safetensors"
     status = _resumed_status(settings, checkpoint)
@@ -114,7 +114,8 @@ def learn(
     if status.steps:
         restore_checkpoint(model, status.steps, checkpoint)
     else:
-        prepare(model)
+        if parent:
+            warm_start(model, parent, settings.seed)
         if settings.snapshots:
             save_network(network_of(model), snapshot_path(folder, 0))
     if status.steps < settings.steps:

@@ -52,7 +52,7 @@ def plane(
     traces = []
     for group in np.unique(groups):
         colour = tint(action_colour(action_names, group), 0.3) if discrete else tint(SERIES[group], 0.6)
-        shapes = _outlines([polygons[index] for index in np.flatnonzero(groups == group)])
+        shapes = _outlines([polygons[index] for index in np.flatnonzero(groups == group).tolist()])
         label = {"name": text(action_names[group])} if discrete else {"showlegend": False}
         traces.append(
             shapes | label | {"fill": "toself", "fillcolor": colour, "line": {"width": 0.3, "color": "white"}}

@@ -3,12 +3,10 @@
 import shutil
 
 import numpy as np
-from torch import nn
 
 from silver_core.agents import games
 from silver_core.agents.agent import Agent
-from silver_core.agents.basis import matrices
-from silver_core.agents.networks import Normalise
+from silver_core.agents.basis import relu_parts
 from silver_core.agents.play import game_seeds
 from silver_core.cards import EnvSpec
 from silver_core.config import Progress, Protocol, no_progress
@@ -21,13 +19,6 @@ from silver_core.workspace import Workspace
 
 RANDOM_EPISODES = 10
 _WHOLE_SPACES = {"ToyCar": (-50.0, 150.0, -20.0, 20.0), "MountainCar": (-1.2, 0.6, -0.07, 0.07)}
-
-
-def relu_network(layers: nn.Sequential) -> ReluNetwork:
-    *hidden, output = (matrices(layer) for layer in layers if isinstance(layer, nn.Linear))
-    if isinstance(first := layers[0], Normalise):
-        return ReluNetwork(hidden, output, first.mean.double().numpy(), first.scale.double().numpy(), float(first.clip))
-    return ReluNetwork(hidden, output)
 
 
 def _episode(spec: EnvSpec, agent: Agent | None, seed: int) -> tuple[np.ndarray, float]:
@@ -78,8 +69,8 @@ def count_regions(
         progress("Tracing trajectories", done / len(agents))
         current, episode_return = _episode(card.env, agent, own_seed)
         for role, layers in (("policy", agent.network.head), ("value", agent.network.value)):
-            if any(isinstance(layer, nn.ReLU) for layer in layers):
-                network = relu_network(layers)
+            if parts := relu_parts(layers):
+                network = ReluNetwork(**parts)
                 checkpoints.append(
                     Checkpoint(
                         steps=steps,
@@ -98,7 +89,9 @@ def count_regions(
             view = _view(card.env, fixed, np.random.default_rng(seed))
             for done, (steps, agent) in enumerate(agents.items()):
                 progress("Cutting the plane", done / len(agents))
-                drawn[steps] = relu_network(agent.network.head).on_plane(view.plane, not card.env.continuous)
+                drawn[steps] = ReluNetwork(**relu_parts(agent.network.head)).on_plane(
+                    view.plane, not card.env.continuous
+                )
             study = study.changed(view=view)
     except SilverError as refusal:
         study, drawn = study.changed(notes=(f"No plane was drawn. {refusal}",)), {}

@@ -6,12 +6,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import torch
 from joblib import parallel_config
 from threadpoolctl import threadpool_limits
 
 from silver_core.agents import environments
 from silver_core.agents.agent import Agent
+from silver_core.agents.networks import one_thread
 from silver_core.cards import EnvSpec
 from silver_core.config import RunSettings, TrainSettings, digest, run_settings
 from silver_core.errors import SilverError
@@ -104,8 +104,13 @@ def _work(cell: Cell, workspace: Workspace, result: Path) -> Outcome:
 
 def run_cell(cell: Cell, packed_source: bytes | None) -> Outcome:
     """On one core, in a workspace of its own. Whatever goes wrong is the outcome, so the other cells go on."""
-    with _ONE_CELL_AT_A_TIME, TemporaryDirectory() as scratch, parallel_config("sequential"), threadpool_limits(1):
-        torch.set_num_threads(1)
+    with (
+        _ONE_CELL_AT_A_TIME,
+        TemporaryDirectory() as scratch,
+        parallel_config("sequential"),
+        threadpool_limits(1),
+        one_thread(),
+    ):
         workspace, result = Workspace(Path(scratch) / "workspace"), Path(scratch) / "result.zip"
         try:
             if packed_source and cell.source not in workspace.names("agent"):

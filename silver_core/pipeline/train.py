@@ -2,18 +2,16 @@
 
 import shlex
 import shutil
+from contextlib import nullcontext
 from functools import partial
-
-from stable_baselines3.common.base_class import BaseAlgorithm
 
 from silver_core.agents import environments
 from silver_core.agents.agent import Agent, new_agent
 from silver_core.agents.basis import align
 from silver_core.agents.cloning import clone
-from silver_core.agents.networks import Network
+from silver_core.agents.networks import Network, one_thread
 from silver_core.agents.play import game_seeds, play, score
 from silver_core.agents.training import learn
-from silver_core.agents.warm_start import warm_start
 from silver_core.cards import AgentCard, EnvSpec, TrainingStatus
 from silver_core.config import Progress, Protocol, TrainSettings, no_progress
 from silver_core.errors import SilverError
@@ -75,18 +73,14 @@ def train(workspace: Workspace, name: str, settings: TrainSettings, progress: Pr
     folder = workspace.training(name)
     agent_with = partial(new_agent, name, spec, algo=settings.algo, steps=settings.steps, origin="trained")
 
-    def prepare(model: BaseAlgorithm) -> None:
-        if parent:
-            warm_start(model, parent, settings.seed)
-
     def validate(network: Network, games: int) -> float:
         return float(play(agent_with(network), game_seeds(settings.seed, "validate", games), Protocol()).returns.mean())
 
-    with workspace.exclusive("agent", name):
+    with workspace.exclusive("agent", name), nullcontext() if spec.pixels else one_thread():
         if parent and settings.algo == "bc":
             network, status = clone(settings, parent, folder, progress)
         else:
-            network, status = learn(settings, spec, folder, prepare=prepare, validate=validate, progress=progress)
+            network, status = learn(settings, spec, folder, parent=parent, validate=validate, progress=progress)
         if spec.pixels and settings.basis == "aligned":
             progress("Aligning the features", 0)
             stored = agent_with(network).as_stored()

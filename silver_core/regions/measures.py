@@ -40,7 +40,7 @@ class ReluNetwork:
         """The mean over the trajectories."""
         rows = []
         for states in trajectories:
-            found = trace(*zip(*self.hidden, strict=True), self.inputs_along(states))
+            found = trace([w for w, _ in self.hidden], [b for _, b in self.hidden], self.inputs_along(states))
             length = float(np.linalg.norm(np.diff(states.astype(float), axis=0), axis=1).sum())
             density = found.transitions / (length * self.neurons) if length else 0.0
             rows.append(

@@ -111,7 +111,7 @@ def trace(weights: Sequence[ArrayLike], biases: Sequence[ArrayLike], points: Arr
     for start in range(0, len(line) - 1, step):
         packed = _patterns(layers, line[start : start + step + 1])
         packed = np.ascontiguousarray(packed[np.append(True, (packed[1:] != packed[:-1]).any(axis=1))])
-        patterns = packed.view(np.dtype((np.void, packed.shape[1]))).ravel().tolist()
+        patterns: list = packed.view(np.dtype((np.void, packed.shape[1]))).ravel().tolist()
         visits += len(patterns) - (patterns[0] == last)
         last = patterns[-1]
         seen.update(patterns)

@@ -143,8 +143,10 @@ def paired_trust(data: StudyData) -> Finding:
                 else f"they trusted the {'surrogate' if gap.mean > 0 else 'agent'} more"
             )
             sentence = (
-                f"{condition}: not knowing which was which, {(gaps < 0).sum()} rated the agent higher, {(gaps > 0).sum()} "
-                f"the surrogate and {(gaps == 0).sum()} neither: {verdict} (Wilcoxon {_p_text(p)}; surrogate less agent "
+                f"{condition}: not knowing which was which, {(gaps < 0).sum()} rated the agent higher, "
+                f"{(gaps > 0).sum()} "
+                f"the surrogate and {(gaps == 0).sum()} neither: {verdict} (Wilcoxon {_p_text(p)}; "
+                "surrogate less agent "
                 f"{gap.text('+.2f')})."
             )
             found.add(sentence, gap, group=condition, participants=len(gaps), p=p)
@@ -186,7 +188,8 @@ def contrasts(data: StudyData) -> Finding:
         clear = int(sum(p < 0.05 for p in adjusted))
         found.sentences.insert(
             0,
-            f"{clear or 'None'} of the {len(tests)} contrasts {'are' if clear > 1 else 'is'} clear after Holm's correction.",
+            f"{clear or 'None'} of the {len(tests)} contrasts {'are' if clear > 1 else 'is'} clear after Holm's "
+            "correction.",
         )
     return found.done("There are not yet two conditions to compare.")
 
@@ -199,7 +202,10 @@ def calibration(data: StudyData, fidelities: Mapping[str, float]) -> Finding:
     for surrogate, given in trust.groupby("surrogate"):
         if found.enough(surrogate, given.participant.nunique()):
             mean = mean_interval(given.groupby("participant").value.mean(), (1, 5))
-            sentence = f"{surrogate} agrees with the agent {fidelities[surrogate]:.0%} of the time, and was trusted {mean.text('.2f')} of 5."
+            sentence = (
+                f"{surrogate} agrees with the agent {fidelities[surrogate]:.0%} of the time, "
+                f"and was trusted {mean.text('.2f')} of 5."
+            )
             if fidelities[surrogate] < 0.5 and _against(mean, 3) == "above":
                 sentence += " People trusted a model that mostly does not act as the agent does."
             found.add(sentence, mean, group=surrogate, fidelity=fidelities[surrogate])

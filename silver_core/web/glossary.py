@@ -7,16 +7,17 @@ FIDELITY = (
 RETURN = "The raw score of a whole game, played greedily. Every policy plays from the same seeds. Intervals are 95%."
 BASELINES = (
     "Each model is fitted again with several seeds: to the boundary states with the agent's labels (the method), to as "
-    "many random states, and to the boundary states with their clusters' labels (the original SILVER). Better and worse "
-    "mean that the 95% interval of the difference excludes zero, with no correction for the number of comparisons."
+    "many random states, and to the boundary states with their clusters' labels (the original SILVER). Better and "
+    "worse mean that the 95% interval of the difference excludes zero, "
+    "with no correction for the number of comparisons."
 )
 SHAPLEY = "A feature's Shapley value is its fair share of the gap between this state's output and the average state's."
 BEESWARM = f"One dot for each state and feature, in a sample of states. {SHAPLEY}"
 IMPORTANCE = "How far each feature moves the output on average. Colours divide the states by the agent's action."
 DEPENDENCE = "One dot a state. Vertical spread at one value means that the feature's effect depends on the others."
 CLUSTERS = (
-    "k-means groups the states' Shapley vectors, one cluster for each action. A boundary point is the state most nearly "
-    "equidistant from two centroids. Only two dimensions are drawn, so it need not look halfway here."
+    "k-means groups the states' Shapley vectors, one cluster for each action. A boundary point is the state most "
+    "nearly equidistant from two centroids. Only two dimensions are drawn, so it need not look halfway here."
 )
 PURITY = "SILVER hopes that each cluster holds one action. Each row shows what the agent really does in that cluster."
 CONFUSION = "Each row is an action of the agent on held-out games, and shows what the surrogate did in those states."

@@ -112,7 +112,8 @@ def progress(study: Study, simulated: bool) -> None:
 def export(study: Study, simulated: bool) -> None:
     section("Data")
     st.write(
-        "One row an observation, under pseudonyms. Nobody is excluded from these files; the codebook explains every column."
+        "One row an observation, under pseudonyms. Nobody is excluded from these files; "
+        "the codebook explains every column."
     )
     with st.container(horizontal=True):
         for name in FILES:

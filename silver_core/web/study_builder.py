@@ -96,7 +96,8 @@ def design(study: Study) -> None:
 def texts(study: Study) -> None:
     now = study.version().definition
     st.caption(
-        "Plain text; an empty line starts a paragraph. Add your contact details and ethics approval to the consent text."
+        "Plain text; an empty line starts a paragraph. "
+        "Add your contact details and ethics approval to the consent text."
     )
     with st.form("texts", border=False):
         title = st.text_input("Title", now.title)
@@ -124,7 +125,8 @@ def _item_editor(items: Sequence[Item], key: str) -> list[dict[str, Any]]:
 def questions(study: Study) -> None:
     version = study.version()
     st.caption(
-        f"Add a question in a table's last row. Separate options with {OPTION_SEPARATOR}, from the lowest to the highest."
+        f"Add a question in a table's last row. Separate options with {OPTION_SEPARATOR}, "
+        "from the lowest to the highest."
     )
     with st.form("questions", border=False):
         changes = {}

@@ -1,7 +1,5 @@
 """What several of the Run page's views share."""
 
-from collections.abc import Sequence
-
 import streamlit as st
 
 from silver_core.records import REFINED
@@ -10,10 +8,10 @@ from silver_core.web.job_panel import on_demand
 from silver_core.web.widgets import section
 
 
-def pick_surrogate(names: Sequence[str]) -> str:
-    last = st.session_state.get("last-surrogate")
+def pick_surrogate(names: list[str]) -> str:
+    last = str(st.session_state.get("last-surrogate"))
     chosen = st.selectbox(
-        "Surrogate", names, list(names).index(last if last in names else REFINED), key="surrogate", width=200
+        "Surrogate", names, names.index(last if last in names else REFINED), key="surrogate", width=200
     )
     st.session_state["last-surrogate"] = chosen
     return chosen

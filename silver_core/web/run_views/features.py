@@ -27,7 +27,10 @@ def _frames(run: Run, card: FeatureCard, end: str) -> None:
 def show(run: Run) -> None:
     found, names = run.feature_cards, list(run.feature_names)
     if found is None:
-        about = "Find the frames where each feature is lowest and highest, where it looks, and which game variables it tracks."
+        about = (
+            "Find the frames where each feature is lowest and highest, where it looks, "
+            "and which game variables it tracks."
+        )
         prepare(run, "features", "Make the feature cards", about)
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):

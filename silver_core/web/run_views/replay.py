@@ -35,7 +35,8 @@ def _stepper(run: Run, name: str, attributions: Attributions) -> None:
         step = _controls(f"step-{run.name}", length - 1, np.flatnonzero(chosen != games.actions[:length]))
     badge = ":green-badge[Agree]" if chosen[step] == games.actions[step] else ":orange-badge[Disagree]"
     st.markdown(
-        f"{badge} At step {step} the agent takes **{plain(actions[games.actions[step]])}**, and {name} **{plain(actions[chosen[step]])}**."
+        f"{badge} At step {step} the agent takes **{plain(actions[games.actions[step]])}**, "
+        f"and {name} **{plain(actions[chosen[step]])}**."
     )
     frame, scores, values = st.columns([2, 3, 4], vertical_alignment="center")
     if picture := run.picture("replay", str(step)):

@@ -12,7 +12,10 @@ from silver_core.web.widgets import chart, link
 def show(run: Run) -> None:
     curve = run.size_curve
     if curve is None:
-        about = "Refine and evaluate trees of 2 to 64 leaves, to see what each size costs. On Atari this takes some minutes."
+        about = (
+            "Refine and evaluate trees of 2 to 64 leaves, to see what each size costs. "
+            "On Atari this takes some minutes."
+        )
         prepare(run, "sizes", "Try other sizes", about)
         return
     columns = side_by_side(("Fidelity", glossary.FIDELITY), ("Return", glossary.RETURN))
@@ -20,7 +23,8 @@ def show(run: Run) -> None:
         with column:
             chart(performance.size_curve(curve.results, run.record.agent, measure))
     st.caption(
-        "Picking the highest point flatters it, since these are the games that it is scored on. Confirm it with another seed."
+        "Picking the highest point flatters it, since these are the games that it is scored on. "
+        "Confirm it with another seed."
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         leaves = st.selectbox("Most leaves", list(curve.results), width=160)

@@ -1,0 +1,1 @@
+"""Speed and memory. Run each with `python -m benchmarks.NAME` on an idle machine."""

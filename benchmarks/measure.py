@@ -1,0 +1,63 @@
+"""What the benchmarks share: clocks, peak memory and the verdict line."""
+
+import os
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from silver_core.workspace import Workspace
+from tests.support import SILVER
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def verdict(what: str, value: float, unit: str, most: float | None = None, least: float | None = None) -> None:
+    missed = (most is not None and value > most) or (least is not None and value < least)
+    target = f"at most {most:g}" if most is not None else f"at least {least:g}" if least is not None else ""
+    figure = f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+    print(f"{what}: {figure} {unit}" + (f"  [{target}: {'MISSED' if missed else 'met'}]" if target else ""), flush=True)
+
+
+@contextmanager
+def peak_memory(pid: int) -> Iterator[list[float]]:
+    """Yields a list whose one entry is the most GB that the process and its children have held together."""
+    peak, done = [0.0], threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.2):
+            with suppress(psutil.Error):
+                family = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
+                peak[0] = max(peak[0], sum(member.memory_info().rss for member in family) / 1e9)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield peak
+    finally:
+        done.set()
+
+
+def command(workspace: Workspace, *arguments: object) -> tuple[float, float]:
+    """Seconds and peak GB of one `silver` command."""
+    environment = os.environ | {"SILVER_HOME": str(workspace.root)}
+    process = subprocess.Popen([*SILVER, *map(str, arguments)], env=environment, stdout=subprocess.DEVNULL)
+    with peak_memory(process.pid) as peak:
+        took = seconds(process.wait)
+    if process.returncode:
+        raise SystemExit(f"silver {arguments} failed")
+    return took, peak[0]
+
+
+@contextmanager
+def empty_workspace() -> Iterator[Workspace]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield Workspace(Path(folder))

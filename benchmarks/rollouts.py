@@ -1,0 +1,52 @@
+"""Atari steps a second, against Stable-Baselines3's one-environment loop and ALE's vector emulator."""
+
+import ale_py
+import numpy as np
+from stable_baselines3 import DQN
+from stable_baselines3.common.env_util import make_atari_env
+from stable_baselines3.common.vec_env import VecFrameStack
+
+import silver_core
+from benchmarks.measure import seconds, verdict
+from silver_core.agents.play import play
+from silver_core.config import Protocol
+
+PEER_STEPS, GAMES = 2_000, 64
+
+
+def stable_baselines_rate() -> float:
+    env = VecFrameStack(make_atari_env("MsPacmanNoFrameskip-v4", seed=0), 4)
+    model, frames = DQN("CnnPolicy", env, buffer_size=1), [env.reset()]
+
+    def loop() -> None:
+        for _ in range(PEER_STEPS):
+            frames[0] = env.step(model.predict(frames[0], deterministic=True)[0])[0]
+
+    return PEER_STEPS / seconds(loop)
+
+
+def vector_emulator_rate() -> float:
+    """The same agent, with each game seeded, and all stepped until the last has ended."""
+    env, steps = ale_py.AtariVectorEnv("ms_pacman", GAMES // 2, repeat_action_probability=0.25), [0]
+
+    def loop() -> None:
+        frames, playing, actions = env.reset(seed=0)[0], np.ones(env.num_envs, bool), np.zeros(env.num_envs, int)
+        while playing.any():
+            actions[playing] = agent.observe(frames[playing])[1].argmax(axis=1)
+            frames, _, ended, _, _ = env.step(actions)
+            steps[0] += playing.sum()
+            playing &= ~ended
+
+    took = seconds(loop)
+    return steps[0] / took
+
+
+if __name__ == "__main__":
+    agent, played = silver_core.load_agent("mspacman-dqn"), []
+    play(agent, [0, 1], Protocol())  # starts the workers
+    took = seconds(lambda: played.append(play(agent, range(GAMES), Protocol())))
+    ours, theirs = len(played[0]) / took, stable_baselines_rate()
+    verdict("Stable-Baselines3, one environment", theirs, "steps a second")
+    verdict("ALE's vector emulator", vector_emulator_rate(), "steps a second")
+    verdict("SILVER Lab", ours, "steps a second")
+    verdict("Speed-up over Stable-Baselines3", ours / theirs, "times", least=5)
