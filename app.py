@@ -29,7 +29,8 @@ def main() -> None:
         ],
     }
     navigable = is_researcher() and not (st.context.url or "").endswith("/participate")
-    st.set_page_config(layout="wide", initial_sidebar_state=200)
+    # Without an icon of our own, the browser would fetch the page's from Google.
+    st.set_page_config(page_icon="🌳", layout="wide", initial_sidebar_state=200)
     st.navigation(pages, position="sidebar" if navigable else "hidden", expanded=True).run()
 
 

@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 from silver_core.archives import MEGABYTE, read_limited
 from silver_core.errors import SilverError
@@ -17,10 +17,10 @@ MOST_DOTS_IN_A_LINE = 300
 
 
 def decode(content: bytes, title: str) -> str:
-    text = charset_normalizer.from_bytes(content, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None or "\0" in str(text):
+    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise SilverError(f"{title} is not a text file. Save it as text in UTF-8 (from a spreadsheet, as CSV).")
-    return str(text).replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def parse_toml(content: bytes, title: str) -> dict[str, Any]:

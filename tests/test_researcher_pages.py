@@ -1,4 +1,4 @@
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import psutil
 import pytest
@@ -42,6 +42,8 @@ def test_every_researcher_page_is_locked_without_the_secret(server, page):
 
 def test_every_view_draws_and_the_server_stays_light(server, served, page, visit):
     simulate(served, 8)
+    requested = set()
+    page.on("request", lambda request: requested.add(urlsplit(request.url).hostname))
     for path, views in (
         ("run?run=pacman", run_views.VIEWS),
         ("run?run=cartpole", run_views.VIEWS),
@@ -57,6 +59,7 @@ def test_every_view_draws_and_the_server_stays_light(server, served, page, visit
     expect(page.get_by_text("participants were right")).to_be_visible()
     for view in results_views.VIEWS:
         choose(page, view)
+    assert requested - {None} == {"127.0.0.1"}
     if psutil.LINUX:
         loaded = " ".join(mapped.path for mapped in psutil.Process(server.process.pid).memory_maps())
         assert "pygraphviz" in loaded and "torch" not in loaded and "llvmlite" not in loaded

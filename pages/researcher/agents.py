@@ -19,6 +19,7 @@ def live_curve(job: Job) -> None:
 
 
 job_panel("agents", lambda job: link("agents", "See its card", agent=job.record.subject), live_curve)
+st.session_state.setdefault("last-agent", "mspacman-dqn")
 chosen = view(["All agents", "Train", "Import"])
 if chosen != "All agents":
     (training_form if chosen == "Train" else import_form)(workspace)
@@ -32,15 +33,13 @@ rows = [
         "Agent": card.name,
         "Environment": card.env.id,
         "Algorithm": card.algo.upper(),
-        "Steps": card.steps,
+        "Steps": f"{card.steps:,}",
         "Features": len(card.feature_names),
         "Return (95% interval)": card.score.returns.text() if card.score else "",
     }
     for card in cards
 ]
-st.dataframe(
-    pd.DataFrame(rows), hide_index=True, column_config={"Steps": st.column_config.NumberColumn(format="localized")}
-)
+st.table(pd.DataFrame(rows).map(plain), hide_index=True, border="horizontal")
 
 section("Agent card")
 with st.container(horizontal=True, vertical_alignment="bottom"):

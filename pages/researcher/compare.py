@@ -61,7 +61,7 @@ else:
             )
         chart(performance.sweep_cells(table, x, y))
 
-st.dataframe(table.round(3), hide_index=True)
+st.dataframe(table.round(3), hide_index=True, placeholder="")
 with st.container(horizontal=True):
     download("CSV", f"{stem}.csv", partial(to_csv, table))
     download("LaTeX", f"{stem}.tex", partial(tables.to_latex, table))

@@ -23,7 +23,7 @@ with st.container(horizontal=True, gap="large"):
         "Preset",
         list(RUN_PRESETS),
         list(RUN_PRESETS).index(like.record.settings.preset if like else "quick"),
-        captions=["16 games; about a minute on Atari", "1,000 lives and 100 evaluation games; about 15 minutes"],
+        captions=["16 games; under two minutes on Atari", "1,000 lives and 100 evaluation games; about 15 minutes"],
         horizontal=True,
     )
 start = like.record.settings if like and like.record.settings.preset == preset else run_settings({"preset": preset})

@@ -9,11 +9,10 @@ from silver_core.web.widgets import link, view
 workspace = require_researcher()
 study = pick_study(workspace, "Results")
 people, everyone = (sum(study.progress(simulated).values()) for simulated in (False, True))
-simulated = everyone > people and st.toggle(f"Include {everyone - people} simulated participants", key="simulated")
-if simulated:
-    st.warning(
-        "These figures include simulated participants. They say nothing about people.", icon=":material/smart_toy:"
-    )
+with st.container(horizontal=True, vertical_alignment="center"):
+    simulated = everyone > people and st.toggle(f"Include {everyone - people} simulated participants", key="simulated")
+    if simulated:
+        st.badge("These figures include simulated answers, which say nothing about people", color="orange")
 results_views.counts(study, simulated)
 
 with st.container(horizontal=True, vertical_alignment="center"):

@@ -5,7 +5,8 @@ import numpy as np
 BINS = 12
 FOLDS = 4
 SHUFFLES = 19
-LEAST_SCORE = 0.05
+MARGIN = 0.05
+"""A feature tracks a variable when its R² is this far above the shuffled baseline."""
 MOST_GAMES = 64
 
 

@@ -190,4 +190,4 @@ def waterfall(attributions: Attributions, row: int, names: Sequence[str], state:
         "totals": {"marker": {"color": GREY}},
         "connector": {"line": {"width": 0.5, "color": GREY}},
     }
-    return figure([trace], unit(attributions).capitalize(), categories(), 290)
+    return figure([trace], unit(attributions).capitalize(), categories(), 250, margin={"t": 0, "b": 0})

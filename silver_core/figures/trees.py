@@ -1,6 +1,7 @@
 """Trees as DOT, laid out by the Graphviz inside pygraphviz's wheel."""
 
 import re
+import textwrap
 import threading
 from functools import lru_cache
 from typing import Any
@@ -13,6 +14,7 @@ from silver_core.figures.style import action_colour, tint
 from silver_core.surrogates import Tree
 
 FORMATS = ("svg", "pdf", "png", "dot")
+LINE_LENGTH = 24
 PANE = (960, 520)
 """The room that a page gives a tree on a 1280×720 screen."""
 
@@ -24,13 +26,11 @@ def _label(*lines: str) -> str:
     return graphviz.nohtml("\\n".join(escaped))
 
 
-def _wrapped(subject: str) -> list[str]:
-    """A long subject in two lines, broken at the space nearest its middle, and before a sign if it has one."""
-    spaces = [m.start() for m in re.finditer(" (?=[+−] )", subject)] or [m.start() for m in re.finditer(" ", subject)]
-    if len(subject) < 18 or not spaces:
-        return [subject]
-    cut = min(spaces, key=lambda space: abs(space - len(subject) / 2))
-    return [subject[:cut], subject[cut + 1 :]]
+def _question_lines(subject: str, comparison: str) -> list[str]:
+    question = f"{subject} {comparison}".strip() + "?"
+    if comparison and len(question) > LINE_LENGTH:
+        return [*textwrap.wrap(subject, LINE_LENGTH), f"{comparison}?"]
+    return textwrap.wrap(question, LINE_LENGTH)
 
 
 def tree_dot(
@@ -65,14 +65,13 @@ def tree_dot(
         if node.quantity is None:
             colour = action_colour(tree.labels.actions, node.action or 0)
             look = {"style": "filled,rounded", "fillcolor": tint(colour, 0.6), "color": colour, "penwidth": "2"}
-            dot.node(f"n{index}", _label(tree.action_name(index), share), {"id": f"n{index}", "class": "leaf", **look})
+            dot.node(f"n{index}", _label(tree.action_name(index), share), id=f"n{index}", **{"class": "leaf"}, **look)
         elif level == depth:
             below = sum(index in paths[leaf] for leaf in tree.leaves)
             dot.node(f"n{index}", _label(f"{below} leaves", share), id=f"n{index}", style="dashed")
         else:
             subject, comparison, yes, no = tree.question(index)
-            *first, last = _wrapped(subject)
-            lines = [*first, f"{last} {comparison}?" if comparison else f"{last}?"]
+            lines = _question_lines(subject, comparison)
             root = start and index == 0
             dot.node(
                 f"n{index}", _label("Start" if root else "", *lines), id=f"n{index}", penwidth="2.5" if root else "1"

@@ -9,7 +9,7 @@ from silver_core.agents.agent import Agent
 from silver_core.agents.pictures import overlay, png, revisit, saliency
 from silver_core.config import Progress, no_progress
 from silver_core.data import Rollouts
-from silver_core.distill.tracking import FOLDS, LEAST_SCORE, MOST_GAMES, track
+from silver_core.distill.tracking import FOLDS, MARGIN, MOST_GAMES, track
 from silver_core.records import FeatureCard, FeatureCards
 from silver_core.runs import Run
 from silver_core.storage import staged_file
@@ -66,7 +66,7 @@ def feature_cards(run: Run, progress: Progress = no_progress) -> FeatureCards:
             live=bool(np.ptp(games.features[:, f])),
             scores={names[v]: scores[f, v] for v in np.argsort(-scores[f], kind="stable")} if scored else {},
             baseline=baselines[f] if scored else None,
-            tracks=scored and bool(scores[f].max() > max(baselines[f], LEAST_SCORE)),
+            tracks=scored and bool(scores[f].max() > max(baselines[f], 0) + MARGIN),
             lowest=games.features[examples[f, "lowest"], f].tolist(),
             highest=games.features[examples[f, "highest"], f].tolist(),
         )

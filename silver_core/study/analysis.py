@@ -16,6 +16,7 @@ from silver_core.study.inference import accuracy_interval, difference, median_in
 
 FEWEST = 5
 """Participants needed before any interval or test is given."""
+_ITEMS = {"trust": "overall trust", "clip_trust_agent": "agent's clip", "clip_trust_surrogate": "surrogate's clip"}
 _TASKS = {"inference": "following the surrogate", "prediction": "predicting the agent"}
 
 
@@ -118,7 +119,7 @@ def _ratings_by_condition(data: StudyData) -> pd.DataFrame:
 def ratings(data: StudyData) -> Finding:
     found = _Findings()
     for (item, condition, scale), given in _ratings_by_condition(data).groupby(["item", "condition", "scale"]):
-        if found.enough(subject := f"{condition}, {item}", len(given)):
+        if found.enough(subject := f"{condition}, {_ITEMS.get(item, item)}", len(given)):
             mean = mean_interval(given.value, (1, scale))
             sentence = f"{subject}: median {given.value.median():g} of {scale}, mean {mean.text('.2f')}."
             counts = np.bincount(given.value.to_numpy(int), minlength=scale + 1)[1:]

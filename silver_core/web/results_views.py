@@ -47,9 +47,9 @@ VIEWS = (*_VIEWS, "Progress", "Export")
 
 def _show(topic: str, finding: Finding) -> None:
     section(*_SECTIONS[topic])
-    sentences(finding.sentences)
     if len(finding.table):
         chart(PLOTS[topic](finding.table), topic)
+    sentences(finding.sentences)
 
 
 def choose_data(study: Study, simulated: bool) -> StudyData:
@@ -83,13 +83,9 @@ def analysis(study: Study, data: StudyData, view: str) -> None:
             )
     if "accuracy" in topics and len(data.trials):
         section("Answers so far", "Plain counts and averages for each position in the order, without intervals.")
-        seconds = {
-            f"{kind}_seconds": st.column_config.NumberColumn(f"{kind.capitalize()} seconds", format="%.1f")
-            for kind in ("mean", "median")
-        }
-        names = {name: name.capitalize() for name in ("task", "condition", "trial", "answers")}
-        accuracy = {"accuracy": st.column_config.NumberColumn("Accuracy", format="percent", step=0.01)}
-        st.dataframe(by_trial(data), hide_index=True, column_config=names | seconds | accuracy)
+        table = by_trial(data).rename(columns=lambda name: name.replace("_", " ").capitalize())
+        formats = {"Accuracy": "{:.0%}", "Mean seconds": "{:.1f}", "Median seconds": "{:.1f}"}
+        st.table(table.style.format(formats), hide_index=True, border="horizontal")
 
 
 @st.fragment(run_every=LIVE_SECONDS)
@@ -98,7 +94,7 @@ def counts(study: Study, simulated: bool) -> None:
     labels = {"Finished": found["completed"], "Under way": found["active"], "Left": found["abandoned"]}
     labels |= {"Declined": facts["declined"], "Withdrew": facts["withdrawn"]}
     for column, (label, count) in zip(st.columns(len(labels)), labels.items(), strict=True):
-        column.metric(label, count, border=True)
+        column.metric(label, count)
 
 
 @st.fragment(run_every=LIVE_SECONDS)

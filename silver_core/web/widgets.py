@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     import plotly.graph_objects as go
 
 _STYLE = """<style>
-[data-testid="stMainBlockContainer"] { padding: 3.2rem 2.5rem 3rem; max-width: 1500px; }
+[data-testid="stMainBlockContainer"] { padding: 1.2rem 3.2rem 3rem 2.5rem; max-width: 1500px; }
+[data-testid="stHeader"], [data-testid="stToolbar"] { background: none; pointer-events: none; }
+[data-testid="stHeader"] button { pointer-events: auto; }
 [data-testid="stImageContainer"] img { image-rendering: pixelated; }
 </style>"""
 

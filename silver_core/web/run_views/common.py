@@ -8,11 +8,14 @@ from silver_core.web.job_panel import on_demand
 from silver_core.web.widgets import section
 
 
-def pick_surrogate(names: list[str]) -> str:
+def current_surrogate(names: list[str]) -> str:
+    """The one last picked in any view."""
     last = str(st.session_state.get("last-surrogate"))
-    chosen = st.selectbox(
-        "Surrogate", names, names.index(last if last in names else REFINED), key="surrogate", width=200
-    )
+    return last if last in names else REFINED
+
+
+def pick_surrogate(names: list[str]) -> str:
+    chosen = st.selectbox("Surrogate", names, names.index(current_surrogate(names)), key="surrogate", width=200)
     st.session_state["last-surrogate"] = chosen
     return chosen
 

@@ -9,7 +9,7 @@ from silver_core.figures.trees import fitting_svg
 from silver_core.runs import Run, inputs_for
 from silver_core.surrogates import Tree
 from silver_core.web.components import tree_view
-from silver_core.web.run_views.common import pick_surrogate, prepare
+from silver_core.web.run_views.common import current_surrogate, pick_surrogate, prepare
 from silver_core.web.widgets import chart, plain, section
 
 
@@ -31,7 +31,9 @@ def _stepper(run: Run, name: str, attributions: Attributions) -> None:
     length = len(attributions.rows)
     inputs = inputs_for(surrogate, games, slice(length))
     chosen = surrogate.predict(inputs)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if pick_surrogate(list(run.results)) != name:
+            st.rerun()
         step = _controls(f"step-{run.name}", length - 1, np.flatnonzero(chosen != games.actions[:length]))
     badge = ":green-badge[Agree]" if chosen[step] == games.actions[step] else ":orange-badge[Disagree]"
     st.markdown(
@@ -40,14 +42,14 @@ def _stepper(run: Run, name: str, attributions: Attributions) -> None:
     )
     frame, scores, values = st.columns([2, 3, 4], vertical_alignment="center")
     if picture := run.picture("replay", str(step)):
-        frame.image(picture, width=220 if run.card.env.pixels else "stretch", output_format="PNG")
+        frame.image(picture, width=180 if run.card.env.pixels else "stretch", output_format="PNG")
     with scores:
         chart(performance.action_scores(run.card, games.outputs[step]), "replay-scores")
     with values:
         chart(shapley.waterfall(attributions, step, run.feature_names, games.features[step]), "replay-waterfall")
     if isinstance(surrogate, Tree):
         tree_view(
-            fitting_svg(surrogate), "replay-tree", surrogate.paths()[surrogate.leaf_of(inputs[step : step + 1])[0]], 400
+            fitting_svg(surrogate), "replay-tree", surrogate.paths()[surrogate.leaf_of(inputs[step : step + 1])[0]], 340
         )
 
 
@@ -60,7 +62,7 @@ def show(run: Run) -> None:
             "Replay the agent's first held-out game, with its frames and Shapley values.",
         )
         return
-    name = pick_surrogate(list(run.results))
+    name = current_surrogate(list(run.results))
     _stepper(run, name, attributions)
     section(
         "Side by side",
