@@ -69,14 +69,15 @@ def listening(port):
 
 
 class Server:
-    def __init__(self, workspace: Workspace):
+    def __init__(self, workspace: Workspace, program=SILVER, environment=os.environ):
+        self.program, self.environment = program, environment
         self.workspace, self.port = workspace, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.sign_in = f"{self.url}/signin?secret={workspace.secret()}"
 
     def start(self):
-        environment = os.environ | {"SILVER_HOME": str(self.workspace.root)}
-        command = [*SILVER, "app", "--port", str(self.port)]
+        environment = self.environment | {"SILVER_HOME": str(self.workspace.root)}
+        command = [*self.program, "app", "--port", str(self.port)]
         self.process = subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
         wait_for(lambda: self.process.poll() is not None or listening(self.port))
         assert self.process.poll() is None, "the server stopped"
@@ -111,7 +112,7 @@ def chromium():
 
 def new_page(browser, **options):
     page = browser.new_context(**{"viewport": {"width": 1280, "height": 720}} | options).new_page()
-    page.set_default_timeout(60_000)
+    page.set_default_timeout(30_000)
     return page
 
 

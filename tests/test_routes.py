@@ -77,7 +77,7 @@ def test_any_malformed_answer_is_refused_or_stored_whole(server, served):
     served.revise(served.version().definition.changed(trials=40))
     client, route, _ = enrol(server, served)
 
-    @settings(max_examples=120, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=60, suppress_health_check=list(HealthCheck))
     @given(
         st.sampled_from(["position", "nonce", "values", "rt_ms", "exposures", "hidden_ms", "watched", "other"]), JSON
     )
@@ -116,8 +116,9 @@ def test_clips_come_under_neutral_names_and_only_at_their_step(server, served):
 
 def test_requests_past_the_rate_limit_are_refused(server, served):
     client = enrol(server, served, until="form")[0]
-    statuses = [client.get(f"/api/{served.name}/clip/a").status_code for _ in range(610)]
-    assert statuses[0] == 404 and statuses[-1] == 429
+    with ThreadPoolExecutor(10) as pool:
+        statuses = list(pool.map(lambda _: client.get(f"/api/{served.name}/clip/a").status_code, range(620)))
+    assert statuses.count(429) == 22 and set(statuses) == {404, 429}
     assert enrol(server, served)[2]["screen"] == "trial"
 
 

@@ -49,7 +49,7 @@ _BACKGROUND = (
         id="rl_experience",
         kind="choice",
         prompt="How much experience do you have with reinforcement learning?",
-        options=("None", "I have read about it", "I have taken a course", "I work with it", "Prefer not to say"),
+        options=("None at all", "I have read about it", "I have taken a course", "I work with it", "Prefer not to say"),
     ),
 )
 _CLOSING = (

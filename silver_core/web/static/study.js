@@ -23,6 +23,9 @@ class Study {
     const dialog = h("dialog", { "aria-label": "Study", closedby: "none" }, header, this.banner, this.main);
     const host = document.body.appendChild(h("div"));
     host.attachShadow({ mode: "open" }).append(h("style", {}, css), dialog);
+    // Streamlit's notice marks everything outside itself as inert.
+    const barriers = ["inert", "aria-hidden"];
+    new MutationObserver(() => barriers.forEach((name) => host.removeAttribute(name))).observe(host, { attributeFilter: barriers });
     dialog.addEventListener("close", () => dialog.showModal());
     dialog.addEventListener("mousedown", (event) => this.noteDoubleClick(event));
     // Streamlit has single-key shortcuts, and blocks scrolling while its notice is up.

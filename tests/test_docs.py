@@ -1,0 +1,92 @@
+"""The docs' examples run, the long ones at a small size."""
+
+import re
+import shlex
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import tomli_w
+import typer
+
+import silver_core
+from silver_core import variables
+from silver_core.cli import app
+from silver_core.config import RunSettings, run_settings
+from silver_core.distill import fitting
+from silver_core.pipeline.sweep import plan_sweep
+from silver_core.study import steps
+from silver_core.study.definition import Item
+from silver_core.study.export import read_data
+from silver_core.study.simulate import simulate
+from silver_core.sweeps import SweepFile
+from tests.support import ROOT, SMALL, silver
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def commands(page):
+    lines = (line.strip() for block in blocks(page, "sh") for line in block.splitlines())
+    return [shlex.split(line.split(" > ")[0], comments=True)[1:] for line in lines if line.startswith("silver ")]
+
+
+def test_the_tutorial_the_regions_example_and_the_python_examples(workspace, tmp_path):
+    (tmp_path / "small.toml").write_text(tomli_w.dumps(SMALL))
+    smaller = {"distill": ["--config", "small.toml"], "train": ["--steps", 1, "--snapshots", 1, "--episodes", 1]}
+    for words in commands("docs/tutorial.md") + commands("docs/regions.md")[:2]:
+        done = silver(workspace, *words, *smaller.get(words[0], []), cwd=tmp_path)
+        assert done.returncode == 0, done.stderr
+    assert len((tmp_path / "pilot-data" / "trials.csv").read_text().splitlines()) == 81
+    exec("\n".join(blocks("docs/python.md", "python")), {})
+    assert {"first", "notebook", "lean"} == set(workspace.names("run"))
+    assert all(command in commands("docs/tutorial.md") for command in commands("README.md") if command != ["app"])
+
+
+def test_every_command_shown_parses_and_every_command_is_listed():
+    root, reference = typer.main.get_command(app), (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
+    for words in (words for page in PAGES for words in commands(page)):
+        command = root
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        assert command.make_context("silver", words)
+    assert all(
+        re.search(rf"`(silver (study )?)?{name}\b", reference)
+        for name in [*root.commands, *root.commands["study"].commands]
+    )
+
+
+def test_the_toml_examples(study, workspace):
+    (settings,), (definition,), (sweep,) = (
+        blocks(f"docs/{page}.md", "toml") for page in ("commands", "studies", "regions")
+    )
+    assert run_settings(tomllib.loads(settings)) == RunSettings()
+    assert study.revise(study.version().definition.overlaid(tomllib.loads(definition), Path("example"))) == 2
+    assert len(plan_sweep(workspace, SweepFile.parse(tomllib.loads(sweep)))) == 9
+
+
+def test_each_extension_takes_its_function_and_one_line(study, monkeypatch):
+    exec(
+        "\n".join(blocks("docs/architecture.md", "python")),
+        added := {"fit_cart": fitting.fit_cart, "Item": Item, "Step": steps.Step},
+    )
+    monkeypatch.setitem(fitting.FITTERS, "stump", added["fit_stump"])
+    run = silver_core.distill("cartpole-ppo", "extended", **SMALL)
+    assert run.results["stump"].size == 2 and "stump" in str(run.summary()["baselines"])
+    monkeypatch.setitem(variables.GAMES, "breakout", added["read"])
+    assert variables.describe("breakout")[1] == (1,) and variables.read("breakout", np.eye(128)[[72]]).tolist() == [
+        [1, 1]
+    ]
+    monkeypatch.setattr(steps, "EACH_CONDITION", [*steps.EACH_CONDITION, added["effort"]])
+    study.revise(study.version().definition.changed(title="Pilot (with effort)"))
+    simulate(study, 1)
+    assert "effort" in set(read_data(study, include_simulated=True).ratings["item"])
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), (page.name, target)
