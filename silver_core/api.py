@@ -49,7 +49,7 @@ def wrap_policy(
     return CallableAgent.wrap(policy, environments.resolve(env), features)
 
 
-def distill(
+def make_run(
     agent: "Agent | str", name: str, *, leaves: int | None = None, progress: Progress = no_progress, **settings: Any
 ) -> Run:
     """Distil the agent into a new run. `settings` are those of a `--config` file, such as `preset="paper"`."""

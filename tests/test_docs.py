@@ -74,7 +74,7 @@ def test_each_extension_takes_its_function_and_one_line(study, monkeypatch):
         added := {"fit_cart": fitting.fit_cart, "Item": Item, "Step": steps.Step},
     )
     monkeypatch.setitem(fitting.FITTERS, "stump", added["fit_stump"])
-    run = silver_core.distill("cartpole-ppo", "extended", **SMALL)
+    run = silver_core.make_run("cartpole-ppo", "extended", **SMALL)
     assert run.results["stump"].size == 2 and "stump" in str(run.summary()["baselines"])
     monkeypatch.setitem(variables.GAMES, "breakout", added["read"])
     assert variables.describe("breakout")[1] == (1,) and variables.read("breakout", np.eye(128)[[72]]).tolist() == [

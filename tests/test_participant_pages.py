@@ -72,11 +72,13 @@ def test_a_trial_survives_the_server_being_killed(server, served, page):
     reach_first_trial(page, server.url + served.join_path)
     press(page, "Start")
     server.kill()
-    assert server.sign_in in server.printed
-    page.get_by_text("Connection error").wait_for(state="attached")  # Streamlit's notice must not block the click
-    press(page, "LEFT")
-    expect(page.get_by_text("Your answer is not saved yet")).to_be_visible()
-    server.start()
+    try:
+        assert server.sign_in in server.printed
+        page.get_by_text("Connection error").wait_for(state="attached")  # Streamlit's notice must not block the click
+        press(page, "LEFT")
+        expect(page.get_by_text("Your answer is not saved yet")).to_be_visible()
+    finally:
+        server.start()
     at(page, "Trial 2 of 4")
     assert read_data(served).trials[["choice", "exposures", "disconnections"]].values.tolist() == [["LEFT", 1, 1]]
 

@@ -22,7 +22,7 @@ from tests.support import SMALL
 
 def stages_computed(agent, name, **settings):
     stages = set()
-    run = silver_core.distill(
+    run = silver_core.make_run(
         agent, name, progress=lambda stage, share: stages.add(stage.split()[0]), **SMALL | settings
     )
     return run, stages
@@ -42,9 +42,9 @@ def test_the_figures_are_what_the_stored_games_give(pacman):
 
 
 def test_the_same_seed_gives_the_same_run_and_another_does_not(workspace, cartpole):
-    assert silver_core.distill("cartpole-ppo", "cartpole", **SMALL).summary() == cartpole.summary()
+    assert silver_core.make_run("cartpole-ppo", "cartpole", **SMALL).summary() == cartpole.summary()
     assert (
-        silver_core.distill("cartpole-ppo", "other", seed=1, **SMALL).summary()["surrogates"]
+        silver_core.make_run("cartpole-ppo", "other", seed=1, **SMALL).summary()["surrogates"]
         != cartpole.summary()["surrogates"]
     )
 
@@ -73,13 +73,13 @@ def test_the_original_method_with_probabilities_and_baseline_returns(stocked):
 
 def test_a_callable_policy_is_distilled_back_into_its_rule(workspace):
     agent = silver_core.wrap_policy(lambda state: int(state[2] + state[3] > 0), "CartPole-v1")
-    run = silver_core.distill(agent, "rule", leaves=2, **SMALL)
+    run = silver_core.make_run(agent, "rule", leaves=2, **SMALL)
     assert "pole angle + pole angular velocity" in run.surrogate("refined-tree").rules()[0]
     assert run.results["refined-tree"].fidelity.mean > 0.97
 
 
 def test_a_constant_policy_warns_and_cannot_be_studied(workspace):
-    run = silver_core.distill(silver_core.wrap_policy(lambda state: 1, "CartPole-v1"), "stuck", **SMALL)
+    run = silver_core.make_run(silver_core.wrap_policy(lambda state: 1, "CartPole-v1"), "stuck", **SMALL)
     assert "same label" in run.record.warnings[0] and run.results["tree"].size == 1
     assert "no better than" in findings.verdicts(run)[0] and "Always RIGHT" in " ".join(run.surrogate("tree").rules())
     assert "stuck" in report(run)

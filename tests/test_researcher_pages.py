@@ -73,7 +73,7 @@ def test_a_leaf_shows_its_rule_and_frames_and_the_tree_folds_and_zooms(page, vis
     expect(page.locator(".node.lit")).to_have_count(len(tree.paths()[tree.leaves[0]]))
     expect(page.get_by_test_id("stImageContainer").first).to_be_visible()
     width = page.locator(".zoom svg").bounding_box()["width"]
-    press(page, "Zoom in")
+    press(page.locator(".zoom"), "Zoom in")
     assert page.locator(".zoom svg").bounding_box()["width"] == pytest.approx(1.4 * width, rel=0.02)
     page.get_by_role("slider").press("Home")
     expect(page.locator(".zoom .node")).to_have_count(3)

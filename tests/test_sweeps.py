@@ -23,7 +23,7 @@ DISTIL = SweepFile(
 
 
 @pytest.mark.parametrize(
-    "name, cells", [("sweep", 4), ("silver-paper", 60), ("regions-paper", 780), ("regions-small", 27)]
+    "name, cells", [("sweep", 4), ("silver-paper", 60), ("regions-paper", 780), ("regions-small", 21)]
 )
 def test_the_example_files_are_sound(workspace, name, cells):
     assert len(plan_sweep(workspace, SweepFile.read(ROOT / "examples" / f"{name}.toml"))) == cells

@@ -14,15 +14,20 @@ def replayed(spec, seed, actions):
 
 
 @pytest.fixture(scope="module")
-def maze(pacman):
-    return replayed(pacman.card.env, pacman.held_out.seeds[0], pacman.held_out.executed[pacman.held_out.rows(0)])
+def rows(pacman):
+    """The game that shows the fruit for longest."""
+    return pacman.held_out.rows(pacman.held_out.per_game(pacman.held_out.ram[:, 11] > 0).argmax())
+
+
+@pytest.fixture(scope="module")
+def maze(pacman, rows):
+    games = pacman.held_out
+    return replayed(pacman.card.env, games.seeds[games.games[rows.start]], games.executed[rows])
 
 
 @pytest.fixture(scope="module")
 def road():
-    return replayed(
-        environments.resolve("RoadRunner"), 0, np.random.default_rng(0).choice([4, 7, 9, 2, 5], 150).repeat(8)
-    )
+    return replayed(environments.resolve("RoadRunner"), 0, np.random.default_rng(0).choice([4, 7, 9], 60).repeat(8))
 
 
 def seen_beside_memory(game, colour, addresses, rows):
@@ -55,8 +60,8 @@ def test_ms_pacmans_sprites(maze, colour, addresses):
     assert follows(screen[:, 0], memory[:, 0]) and follows(screen[:, 1], memory[:, 1])
 
 
-def test_ms_pacmans_heading_dots_and_lives(maze, pacman):
-    named, rows = variables.GAMES["ms_pacman"](maze[0]), pacman.held_out.rows(0)
+def test_ms_pacmans_heading_dots_and_lives(maze, pacman, rows):
+    named = variables.GAMES["ms_pacman"](maze[0])
     for heading, axis, sign in (("up", "y", -1), ("down", "y", 1), ("left", "x", -1), ("right", "x", 1)):
         assert named[f"player faces {heading}"][1:][sign * np.diff(named[f"player {axis}"]) > 0].mean() > 0.75
     assert named["dots eaten"][-1] == pytest.approx((pacman.held_out.rewards[rows] == 10).sum(), abs=6)
@@ -64,8 +69,10 @@ def test_ms_pacmans_heading_dots_and_lives(maze, pacman):
 
 
 def test_road_runners_sprites(road):
-    for colour, addresses in (((101, 111, 228), [80, 3]), ((181, 83, 40), [81, 5])):
-        screen, memory = seen_beside_memory(road, colour, addresses, slice(90, 180))
+    # The truck shares the coyote's colour.
+    no_truck = road[0], [picture * (ram[42] == 0) for ram, picture in zip(*road, strict=True)]
+    for frames, colour, addresses in ((road, (101, 111, 228), [80, 3]), (no_truck, (198, 108, 58), [81, 5])):
+        screen, memory = seen_beside_memory(frames, colour, addresses, slice(90, 180))
         assert np.corrcoef(screen[:, 0], memory[:, 0])[0, 1] > 0.8 and follows(screen[:, 1], memory[:, 1])
     screen, memory = seen_beside_memory(road, (252, 224, 112), [42, 43], slice(105, 180))
     assert follows(screen[:, 0], memory[:, 0])

@@ -1,5 +1,6 @@
 """From the name that a user types to an environment that SILVER Lab can play."""
 
+import os
 import re
 
 import ale_py
@@ -78,6 +79,9 @@ def make(env_id: str, render: bool = False) -> gym.Env:
     try:
         env = gym.make(gym.registry[env_id], max_episode_steps=limit, disable_env_checker=True)
         if render and "rgb_array" in env.metadata.get("render_modes", ()):
+            # pygame draws into memory, and need not look for a screen or speakers.
+            for driver in ("SDL_VIDEODRIVER", "SDL_AUDIODRIVER"):
+                os.environ.setdefault(driver, "dummy")
             return gym.make(gym.registry[env_id], limit, disable_env_checker=True, render_mode="rgb_array")
         return env
     except (gym.error.Error, ImportError) as error:

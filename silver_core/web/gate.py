@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import streamlit as st
 from starlette.requests import HTTPConnection, Request
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from silver_core.config import digest
@@ -69,6 +69,6 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         guarded = scope["type"] == "http" and scope["path"].startswith(_GUARDED)
         if guarded and not _signed_in(HTTPConnection(scope).cookies):
-            await PlainTextResponse(f"This is for the researcher. {HOW_TO_SIGN_IN}", 403)(scope, receive, send)
+            await JSONResponse({"error": f"This is for the researcher. {HOW_TO_SIGN_IN}"}, 403)(scope, receive, send)
         else:
             await self.app(scope, receive, send)

@@ -23,9 +23,8 @@ class Study {
     const dialog = h("dialog", { "aria-label": "Study", closedby: "none" }, header, this.banner, this.main);
     const host = document.body.appendChild(h("div"));
     host.attachShadow({ mode: "open" }).append(h("style", {}, css), dialog);
-    // Streamlit's notice marks everything outside itself as inert.
-    const barriers = ["inert", "aria-hidden"];
-    new MutationObserver(() => barriers.forEach((name) => host.removeAttribute(name))).observe(host, { attributeFilter: barriers });
+    // Streamlit's notice makes everything else inert and swallows its clicks, except what has this mark.
+    for (const element of [host, dialog]) element.setAttribute("data-react-aria-top-layer", "true");
     dialog.addEventListener("close", () => dialog.showModal());
     dialog.addEventListener("mousedown", (event) => this.noteDoubleClick(event));
     // Streamlit has single-key shortcuts, and blocks scrolling while its notice is up.
