@@ -38,7 +38,7 @@ class Frozen(BaseModel):
             raise SilverError(f"Correct {source}: {describe(error)}") from None
 
     def changed(self, **changes: Any) -> Self:
-        return self.parse({**dict(self), **changes})
+        return self.parse({name: getattr(self, name) for name in type(self).model_fields} | changes)
 
 
 class Protocol(Frozen):

@@ -1,6 +1,7 @@
 """A decision tree whose splits test one feature, or the sum or difference of two."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -57,7 +58,7 @@ class Tree(Surrogate):
     def size(self) -> int:
         return len(self.leaves)
 
-    @property
+    @cached_property
     def depth(self) -> int:
         return max(len(path) for path in self.paths()) - 1
 
@@ -67,21 +68,27 @@ class Tree(Surrogate):
             tested, key=lambda quantity: (quantity.feature, abs(quantity.sign), quantity.other, quantity.sign)
         )
 
+    @cached_property
+    def _arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each node's feature, other, sign, low and high; its threshold; its action. A leaf leads to itself."""
+        links = [
+            (q.feature, q.other, q.sign, node.low, node.high) if (q := node.quantity) else (0, 0, 0, index, index)
+            for index, node in enumerate(self.nodes)
+        ]
+        thresholds, actions = zip(*((node.threshold, node.action or 0) for node in self.nodes), strict=True)
+        return np.array(links), np.array(thresholds), np.array(actions)
+
     def leaf_of(self, states: np.ndarray) -> np.ndarray:
-        reached = np.zeros(len(states), np.int64)
-        pending = [(0, np.arange(len(states)))]
-        while pending:
-            index, rows = pending.pop()
-            node = self.nodes[index]
-            if node.quantity is None:
-                reached[rows] = index
-            elif len(rows):
-                low = node.quantity.of(states)[rows] <= np.float64(node.threshold)
-                pending += [(node.low, rows[low]), (node.high, rows[~low])]
+        links, thresholds, _ = self._arrays
+        rows, reached = np.arange(len(states)), np.zeros(len(states), np.int64)
+        for _level in range(self.depth):
+            feature, other, sign, low, high = links[reached].T
+            values = states[rows, feature] + sign.astype(np.float32) * states[rows, other]
+            reached = np.where(values <= thresholds[reached], low, high)
         return reached
 
     def _predict(self, states: np.ndarray) -> np.ndarray:
-        return np.array([node.action or 0 for node in self.nodes])[self.leaf_of(states)]
+        return self._arrays[2][self.leaf_of(states)]
 
     def paths(self) -> list[list[int]]:
         """For each node, the nodes from the root down to it."""

@@ -9,7 +9,7 @@ from silver_core.study.steps.base import Session, Step
 TRUST_LEVELS = (
     "Very Low Trust: I would never rely on its decisions",
     "Low Trust: its decisions often seem unreliable to me",
-    "Neutral: some of its decisions make sense to me, and some do not",
+    "Neutral: some of its decisions make sense, and some do not",
     "High Trust: I am mostly, but not wholly, confident in its decisions",
     "Very High Trust: I would rely on its decisions completely",
 )

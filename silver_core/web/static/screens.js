@@ -118,7 +118,7 @@ const SCREENS = {
 
   end(step, study) {
     const exit = step.code && [h("p", {}, "Your completion code is ", h("b", {}, step.code), "."), buttons(h("a", { class: "primary", href: step.exit }, "Return to Prolific"))];
-    const code = step.participant && h("p", {}, "Your answers are saved. To have them erased later, give the researcher this code: ", h("b", {}, step.participant));
-    study.show(page(step, code, exit));
+    const code = step.participant && h("p", { class: "small" }, "Your answers are saved. To have them erased later, give the researcher this reference: ", h("b", {}, step.participant));
+    study.show(page(step, exit, code));
   },
 };
