@@ -4,6 +4,7 @@ The names in `__all__`, `silver_core.shapley.on_manifold` and `silver_core.regio
 Every other module is private, and may change in any release.
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from silver_core.errors import SilverError
@@ -16,8 +17,8 @@ __all__ = ["SilverError", "load_agent", "load_run", "make_run", "plot", "read_st
 
 def __getattr__(name: str) -> Any:
     """Loaded on first use, so that the command line starts at once."""
+    if name in ("shapley", "regions"):
+        return import_module(f"silver_core.{name}")
     if name not in __all__:
         raise AttributeError(f"module 'silver_core' has no attribute {name!r}")
-    from silver_core import api
-
-    return getattr(api, name)
+    return getattr(import_module("silver_core.api"), name)

@@ -1,5 +1,7 @@
 """What a run's figures say, in sentences that are as plain about weak results as about good ones."""
 
+import numpy as np
+
 from silver_core.cards import Estimate
 from silver_core.records import CART, GEOMETRIC, MAJORITY, RANDOM, REFINED, FeatureCard, PolicyResult
 from silver_core.runs import Run
@@ -55,6 +57,19 @@ def verdicts(run: Run) -> list[str]:
             sentence += f" Its return is {_grouped(returns)}."
         sentences.append(sentence)
     return sentences
+
+
+def novelty(run: Run) -> str:
+    """Games that share an opening share states, which a surrogate may simply have learned by heart."""
+    games = run.held_out
+    new = ~np.isin(games.fingerprints, run.rollouts.fingerprints)
+    if new.mean() > 0.95:
+        return "Nearly all held-out states are new to the surrogates."
+    repeated = f"{1 - new.mean():.0%} of held-out states also occur in the collected games."
+    if not new.any():
+        return repeated
+    fidelity = (run.surrogate(REFINED).predict(games.features[new]) == games.actions[new]).mean()
+    return f"{repeated} On the others alone, {REFINED} agrees with the agent in {fidelity:.0%}."
 
 
 def caveats(run: Run) -> list[str]:

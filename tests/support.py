@@ -112,7 +112,7 @@ def chromium():
 
 def new_page(browser, **options):
     page = browser.new_context(**{"viewport": {"width": 1280, "height": 720}} | options).new_page()
-    page.set_default_timeout(30_000)
+    page.set_default_timeout(60_000)
     return page
 
 

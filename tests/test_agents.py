@@ -119,3 +119,10 @@ def test_the_toy_car_follows_its_equations():
     assert steps[9][1] == pytest.approx(1 - 0.01 * (100 - steps[9][0][0]) - 0.001, abs=1e-6)
     assert steps[-1][0][1] == 100 and [step[3] for step in steps[-2:]] == [False, True]
     assert steps[-1][1] == pytest.approx(1 - 0.01 * (steps[-1][0][0] - 100) - 0.011, abs=1e-3)
+
+
+def test_a_game_that_stands_still_ends():
+    game, steps = games.start(environments.resolve("Breakout"), Protocol(), 0), 0
+    while not game.over and steps < 1000:
+        steps += 1 + int(game.step(0))
+    assert games.STALLED_STEPS <= steps < 1000 and game.lives == 5

@@ -111,7 +111,7 @@ def test_a_trial_fits_the_screen_and_works_by_keyboard(server, served, page):
 
 
 def test_every_screen_passes_axe_and_typed_text_stays_text(server, served, page):
-    definition = preset("controlled", "MsPacman", served.materials.surrogates, "refined-tree")
+    definition = preset("controlled", served.materials, "refined-tree")
     conditions = [*definition.conditions, {"name": "linear", "surrogate": "linear"}]
     texts = definition.texts.changed(consent="<img src=x onerror=alert(1)> **plain**")
     changes = {"trials": 1, "predictions": 1, "attention_checks": 1, "completion_code": "C0DE"}

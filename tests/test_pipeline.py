@@ -38,6 +38,8 @@ def test_the_figures_are_what_the_stored_games_give(pacman):
         agreement = pacman.surrogate(name).predict(games.features) == games.outputs.argmax(axis=1)
         assert pacman.results[name].fidelity.mean == pytest.approx(agreement.mean())
         assert (pacman.evaluation(name).seeds == games.seeds).all()
+    collected = set(pacman.rollouts.fingerprints)
+    assert findings.novelty(pacman).startswith(f"{np.mean([state in collected for state in games.fingerprints]):.0%}")
     assert pacman.results["refined-tree"].fidelity.mean > pacman.results["tree"].fidelity.mean
 
 

@@ -64,7 +64,7 @@ def test_sample_sizes_are_those_of_cohens_tables():
 
 @pytest.fixture
 def simulated(study):
-    study.revise(preset("controlled", "MsPacman", study.materials.surrogates, "refined-tree"))
+    study.revise(preset("controlled", study.materials, "refined-tree"))
     simulate(study, 24)
     return read_data(study, include_simulated=True)
 

@@ -58,7 +58,7 @@ def test_trials_are_visited_states_from_distinct_leaves_with_spread_answers(stud
 
 
 def test_the_controlled_preset_predicts_the_same_states_half_of_them_disagreements(study):
-    version = freeze(preset("controlled", "MsPacman", study.materials.surrogates, "refined-tree"), study.materials)
+    version = freeze(preset("controlled", study.materials, "refined-tree"), study.materials)
     assert [c.surrogate for c in version.definition.conditions] == ["refined-tree", "logistic", None]
     assert len({tuple(trial.state for trial in tasks["prediction"]) for tasks in version.trials.values()}) == 1
     for name in ("refined-tree", "logistic"):

@@ -18,7 +18,7 @@ from tests.support import answer_to
 
 @pytest.fixture
 def controlled(study):
-    study.revise(preset("controlled", "MsPacman", study.materials.surrogates, "refined-tree"))
+    study.revise(preset("controlled", study.materials, "refined-tree"))
     return study
 
 

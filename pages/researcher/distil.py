@@ -1,7 +1,7 @@
 import streamlit as st
 import tomli_w
 
-from silver_core.config import RUN_PRESETS, RunSettings, run_settings
+from silver_core.config import RUN_PRESETS, run_settings
 from silver_core.runs import Run
 from silver_core.web import glossary
 from silver_core.web.gate import require_researcher
@@ -85,7 +85,7 @@ with st.form("distil", border=False):
                 "shapley": shapley,
                 "boundary": boundary,
             }
-            settings: RunSettings = run_settings(start.model_dump(exclude={"shapley": {"action"}}), chosen)
+            settings = run_settings(start.model_dump(exclude={"shapley": {"action"}}), chosen)
             config = {"settings.toml": tomli_w.dumps(settings.model_dump(mode="json", exclude_none=True)).encode()}
             launch(
                 f"Distil {name}",

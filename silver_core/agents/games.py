@@ -1,5 +1,6 @@
 """One game at a time, wholly determined by its seed and its actions, so that it can be replayed."""
 
+import zlib
 from collections.abc import Iterator
 from functools import cache
 from typing import Protocol as Interface
@@ -13,6 +14,8 @@ from silver_core.cards import EnvSpec
 from silver_core.config import Protocol
 
 FRAMESKIP = 4
+STALLED_STEPS = 450
+"""A game ends after 30 seconds without a new frame, as when an agent never serves the ball."""
 _NO_RAM = np.zeros(0, np.uint8)
 
 
@@ -55,6 +58,8 @@ class AtariGame:
         self._held, self._steps = ale_py.Action.NOOP, 0
         self.observation = np.zeros((4, 84, 84), np.uint8)
         self.lives = 256
+        self._seen: set[int] = set()
+        self._last_new_frame = 0
         self._emulator.restoreState(start)
         # The first observation is the brighter of two frames, so at least two must pass.
         self._advance([self._held] * max(2, int(self._rng.integers(protocol.noops + 1))))
@@ -79,7 +84,11 @@ class AtariGame:
         self._colours = (earlier_colour, emulator.getScreenRGB()) if earlier_colour is not None else None
         self.observation = np.concatenate([self.observation[1:], frame[None]])
         self.ram, self._state = emulator.getRAM(), emulator.cloneState()
-        self.over = emulator.game_over() or self._steps >= environments.MAX_EPISODE_STEPS
+        if (checksum := zlib.crc32(frame.tobytes())) not in self._seen:
+            self._seen.add(checksum)
+            self._last_new_frame = self._steps
+        limit = min(environments.MAX_EPISODE_STEPS, self._last_new_frame + STALLED_STEPS)
+        self.over = emulator.game_over() or self._steps >= limit
         new_life, self.lives = emulator.lives() < self.lives, emulator.lives()
         if self._fire and new_life and not self.over:
             reward += self._advance([ale_py.Action.FIRE] * FRAMESKIP)

@@ -69,10 +69,10 @@ def create_study(
 ) -> Study:
     """`settings` are a definition file's, laid over the preset."""
     workspace.vacant("study", name)
-    start = preset(preset_name, run.card.env.title, run.surrogates, surrogate)
-    definition = Definition.parse(merged(start.model_dump(), settings or {}), "the study's definition")
     rows = _candidate_rows(run)
     materials = _materials(run, rows)
+    start = preset(preset_name, materials, surrogate)
+    definition = Definition.parse(merged(start.model_dump(), settings or {}), "the study's definition")
     freeze(definition, materials)
 
     spec, protocol, pictures = run.card.env, run.record.settings.protocol, 0

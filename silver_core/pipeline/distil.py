@@ -65,8 +65,8 @@ def _warnings(steps: Steps, rollouts: Rollouts, attributions: Attributions, boun
         f"Only {rollouts.live_features} of the {len(card.feature_names)} features ever change.": (
             rollouts.live_features < len(card.feature_names)
         ),
-        f"Only {rollouts.distinct_states:,} of the {len(rollouts):,} states are distinct: the games repeat, so "
-        "held-out games are not new and the intervals are too narrow.": rollouts.distinct_states < len(rollouts) / 2,
+        f"Only {rollouts.distinct_states:,} of the {len(rollouts):,} states are distinct: "
+        "the games often repeat one another.": rollouts.distinct_states < len(rollouts) / 2,
         f"The Shapley values miss a state's own output by {attributions.gap:.2g} on average, because states in the "
         "same bins act differently. More bins narrow the gap.": attributions.gap
         > attributions.outputs.std() / 4 + 1e-9,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -82,10 +82,8 @@ def run_sweep(
     """Finished cells are kept, so a second run does only those that are missing or failed."""
     cells = plan_sweep(workspace, sweep)
     waiting = {cell.key: cell for cell in cells if not cell_path(workspace, sweep.name, cell.key).exists()}
-    record, folder = (
-        SweepRecord(kind=sweep.kind, cells=[cell.key for cell in cells]),
-        workspace.place("sweep", sweep.name),
-    )
+    record = SweepRecord(kind=sweep.kind, cells=[cell.key for cell in cells])
+    folder = workspace.place("sweep", sweep.name)
     errors = dict.fromkeys(waiting, "A worker was lost before this cell finished. Run the sweep again.")
     with (
         _workers(scheduler, workers) as lost,
@@ -102,14 +100,13 @@ def run_sweep(
         record.save(folder / "sweep.json")
         tasks = [delayed(run_cell)(cell, packed(cell.source)) for cell in waiting.values()]
         progress(f"Running {len(tasks)} of {len(cells)} cells", 0)
-        try:
+        # The cells that lost workers did not finish keep the message given above.
+        with suppress(*lost):
             for done, outcome in enumerate(Parallel(return_as="generator_unordered", batch_size=1)(tasks), 1):
                 errors[outcome.key] = outcome.error
                 if outcome.row:
                     _keep(workspace, sweep.name, waiting[outcome.key], outcome, Path(scratch))
                 progress(f"Running {len(tasks)} of {len(cells)} cells", done / len(tasks))
-        except lost:
-            pass  # the cells that did not finish keep the message given above
         failed = [CellFailure(settings=waiting[key].given, error=error) for key, error in errors.items() if error]
         record.changed(failed=failed).save(folder / "sweep.json")
     record, rows = sweep_results(workspace, sweep.name)

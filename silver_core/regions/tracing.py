@@ -85,14 +85,6 @@ def _patterns(layers: Layers, points: np.ndarray) -> np.ndarray:
     return packed[spans > COINCIDENT]
 
 
-def pattern_at(layers: Layers, points: np.ndarray) -> np.ndarray:
-    patterns = []
-    for weight, bias in layers:
-        points = np.maximum(points @ weight.T + bias, 0)
-        patterns.append(points > 0)
-    return np.concatenate(patterns, axis=1)
-
-
 def trace(weights: Sequence[ArrayLike], biases: Sequence[ArrayLike], points: ArrayLike) -> Trace:
     """Count the regions along a polyline of (k, in) points, given the hidden layers' (out, in) weights.
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from silver_core.errors import unknown
 from silver_core.records import REFINED
 from silver_core.study.definition import Condition, Definition, Item, Texts
+from silver_core.study.materials import Materials
 from silver_core.surrogates import Surrogate
 
 PRESETS = ("paper", "controlled")
@@ -64,22 +65,30 @@ def default_tree(surrogates: Mapping[str, Surrogate]) -> str:
     return "tree" if surrogates["tree"].size <= MOST_READABLE_LEAVES else REFINED
 
 
-def preset(name: str, game: str, surrogates: Mapping[str, Surrogate], shown: str | None) -> Definition:
+def _rival(materials: Materials, shown: str) -> str:
+    """A second explanation, preferably of another kind. One that takes a single action could not be studied."""
+    others = [name for name in ("logistic", "linear", REFINED, "tree") if name != shown]
+    return max(others, key=lambda name: len(set(materials.surrogates[name].predict(materials.inputs(name)))) > 1)
+
+
+def preset(name: str, materials: Materials, shown: str | None) -> Definition:
     if name not in PRESETS:
         raise unknown("study preset", name, PRESETS)
-    shown = shown or default_tree(surrogates)
+    shown = shown or default_tree(materials.surrogates)
     texts = Texts(
         consent=_CONSENT.format(minutes=5 if name == "paper" else 15),
-        instructions=_INSTRUCTIONS.format(game=game),
+        instructions=_INSTRUCTIONS.format(game=materials.env.title),
         debrief=_DEBRIEF,
     )
+    if shown not in materials.surrogates:
+        raise unknown("surrogate in this run", shown, materials.surrogates)
     first = Condition(name=shown, surrogate=shown)
     paper = Definition(
         title="Understanding a game-playing program", texts=texts, conditions=[first], background=_BACKGROUND
     )
     if name == "paper":
         return paper
-    rival = "logistic" if shown != "logistic" else default_tree(surrogates)
+    rival = _rival(materials, shown)
     return paper.changed(
         conditions=[first, Condition(name=rival, surrogate=rival), Condition(name="no-explanation")],
         predictions=6,

@@ -19,7 +19,8 @@ def show(run: Run) -> None:
     for column, measure in zip(columns, ("fidelity", "returns"), strict=True):
         with column:
             chart(performance.by_policy(run, measure))
-    sentences([findings.performance(name, result, record.agent) for name, result in run.results.items()])
+    said = [findings.performance(name, result, record.agent) for name, result in run.results.items()]
+    sentences([*said, findings.novelty(run)])
     st.table(tables.readable_results(run).map(plain), hide_index=True, border="horizontal")
     section("Did the method beat the alternatives?", glossary.BASELINES)
     sentences(findings.verdicts(run))

@@ -1,5 +1,7 @@
 """Shapley values and their clusters."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from silver_core import findings
@@ -10,11 +12,15 @@ from silver_core.web.run_views.common import side_by_side
 from silver_core.web.widgets import chart, plain, section
 
 
-def _importance(run: Run) -> None:
-    columns = side_by_side(("Beeswarm", glossary.BEESWARM), ("Importance by action", glossary.IMPORTANCE))
-    for column, plot in zip(columns, (shapley.beeswarm, shapley.importance), strict=True):
+def _two_plots(run: Run, *panels: tuple[str, str, Callable]) -> None:
+    for column, (_, _, plot) in zip(side_by_side(*(panel[:2] for panel in panels)), panels, strict=True):
         with column:
             chart(plot(run))
+
+
+def _importance(run: Run) -> None:
+    bars = "Importance by action", glossary.IMPORTANCE, shapley.importance
+    _two_plots(run, ("Beeswarm", glossary.BEESWARM, shapley.beeswarm), bars)
 
 
 def _dependence(run: Run) -> None:
@@ -24,10 +30,8 @@ def _dependence(run: Run) -> None:
 
 
 def _clusters(run: Run) -> None:
-    columns = side_by_side(("Clusters", glossary.CLUSTERS), ("Clusters against actions", glossary.PURITY))
-    for column, plot in zip(columns, (shapley.clusters, shapley.clusters_against_actions), strict=True):
-        with column:
-            chart(plot(run))
+    purity = "Clusters against actions", glossary.PURITY, shapley.clusters_against_actions
+    _two_plots(run, ("Clusters", glossary.CLUSTERS, shapley.clusters), purity)
 
 
 def show(run: Run) -> None:
