@@ -1,10 +1,10 @@
-"""How fast pages draw in Chromium, and what they send:  python -m benchmarks.pages RUN STUDY
+"""How fast pages draw in Chromium, and what they send:  python -m benchmarks.pages
 
-The run needs its feature cards and replay. A page counts as drawn when its script has ended and its plots are up.
+The workspace needs one run, with its feature cards and replay, and one study with simulated participants.
+A page counts as drawn when its script has ended and its plots are up.
 """
 
 import statistics
-import sys
 from functools import partial
 
 from playwright.sync_api import Locator, Page
@@ -14,26 +14,27 @@ from silver_core.web.run_views import VIEWS
 from silver_core.workspace import Workspace
 from tests.support import Server, chromium, new_page
 
-DRAWN = """() => document.querySelector('[data-test-script-state="notRunning"] h1')
-    && !document.querySelector('[data-testid="stSkeleton"], [data-stale="true"]')
-    && [...document.querySelectorAll('[data-testid="stPlotlyChart"]')]
-        .every(chart => chart.querySelector('.main-svg'))"""
-STARTED = """() => { window.began = new Promise(resolve => new MutationObserver(resolve).observe(
-    document.querySelector('[data-testid="stApp"]'), { attributeFilter: ['data-test-script-state'] })) }"""
+DRAWN = """() => {
+    const seen = query => [...document.querySelectorAll(query)].filter(part => !part.closest('.st-key-preload'));
+    return seen('[data-test-script-state="notRunning"] h1').length
+        && !seen('[data-testid="stSkeleton"], [data-stale="true"]').length
+        && seen('[data-testid="stPlotlyChart"]').every(chart => chart.querySelector('.main-svg'));
+}"""
+TIMED_CLICK = f"""target => new Promise(resolve => {{
+    const start = performance.now(), drawn = {DRAWN};
+    const poll = () => drawn() ? resolve((performance.now() - start) / 1000) : requestAnimationFrame(poll);
+    new MutationObserver((_, observer) => (observer.disconnect(), requestAnimationFrame(poll))).observe(
+        document.querySelector('[data-testid="stApp"]'), {{ attributeFilter: ['data-test-script-state'] }});
+    target.click();
+}})"""
 
 
 def click(page: Page, target: Locator) -> float:
-    def work() -> None:
-        target.dispatch_event("click")
-        page.evaluate("window.began.then(() => 0)")
-        page.wait_for_function(DRAWN)
-
     page.wait_for_timeout(700)
-    page.evaluate(STARTED)
-    return seconds(work)
+    return target.evaluate(TIMED_CLICK)
 
 
-def main(run: str, study: str) -> None:
+def main() -> None:
     workspace, sent = Workspace.default(), [0]
     verdict("silver --help", min(command(workspace, "--help")[0] for _ in range(3)), "s", most=0.5)
     with chromium() as browser:
@@ -55,13 +56,10 @@ def main(run: str, study: str) -> None:
             for visit in ("first", "second"):
                 for name in ("Agents", "Distil", "Run", "Compare", "Regions", "Studies", "Builder", "Results", "Home"):
                     report(f"{name}, {visit} visit", click(page, link(name=name)), 1)
-            page.goto(f"{server.url}/results?study={study}")
-            page.wait_for_function(DRAWN)
-            sent.clear()
-            report("Results with simulated participants", click(page, page.get_by_text("simulated participants")), 1)
-            page.goto(f"{server.url}/run?run={run}&view=Export")
-            page.wait_for_function(DRAWN)
-            sent.clear()
+            click(page, link(name="Results"))
+            report("Results with simulated participants", click(page, page.locator("input[type=checkbox]").first), 1)
+            click(page, link(name="Run"))
+            click(page, page.get_by_role("radio", name="Export"))
             for view in list(VIEWS)[:-1]:
                 report(f"Run: {view}", click(page, page.get_by_role("radio", name=view)), 1.5)
             steps = [click(page, page.get_by_role("button", name="Step")) for _ in range(15)]
@@ -71,4 +69,4 @@ def main(run: str, study: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -2,8 +2,10 @@
 
 import difflib
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from pydantic import ValidationError
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 class SilverError(Exception):
@@ -19,7 +21,7 @@ def unknown(kind: str, name: str, known: Iterable[str], remedy: str = "") -> Sil
     return SilverError(f"There is no {kind} called {name[:100]!r}.{hint} {remedy}".strip())
 
 
-def describe(error: ValidationError) -> str:
+def describe(error: "ValidationError") -> str:
     """Pydantic's findings as one line that names each setting."""
     findings = []
     for finding in error.errors()[:5]:

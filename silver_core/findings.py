@@ -106,7 +106,7 @@ def meaning(name: str, card: FeatureCard) -> str:
         return f"{name} never changes."
     if card.variable is None:
         return f"{name} could not be scored: that needs known game variables and at least four games."
-    figures = f"R² {card.score:.2f} on held-out games, against {card.baseline:.2f} with games shuffled"
+    figures = f"R² {card.score:.2f} on held-out games, against {card.baseline:z.2f} with games shuffled"
     if card.tracks:
-        return f"{name} tracks “{card.variable}” ({figures})."
+        return f"{name} tracks “{card.variable}”{', weakly' * ((card.score or 0) < 0.25)} ({figures})."
     return f"{name} tracks none of the known variables (the best, “{card.variable}”, has {figures})."

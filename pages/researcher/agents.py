@@ -68,5 +68,5 @@ with right:
             )
         )
 if card.command:
-    st.code(card.command, "bash", wrap_lines=True)
+    st.code(card.command, None, wrap_lines=True)
 st.caption(plain(", ".join(f"{package} {version}" for package, version in card.versions.items())))

@@ -43,7 +43,7 @@ else:
             "There is no sweep yet. Start one in a terminal, and its cells appear here as they finish.",
             icon=":material/lightbulb:",
         )
-        st.code("silver sweep examples/sweep.toml", "bash")
+        st.code("silver sweep examples/sweep.toml", None)
         st.stop()
     record, rows = sweep_results(workspace, stem := pick("sweep", sweeps))
     st.write(f"{len(rows)} of {len(record.cells)} cells are finished.")

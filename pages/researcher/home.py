@@ -1,7 +1,7 @@
 import streamlit as st
 
 from silver_core.web.gate import require_researcher
-from silver_core.web.widgets import header, link, plain, section
+from silver_core.web.widgets import header, link, plain, preload_plots, section
 
 workspace = require_researcher()
 header("SILVER Lab")
@@ -45,3 +45,4 @@ st.caption(
     "SILVER is due to Li, Siddique and Cao (2025), and its RL-guided labelling to Qian, Nguyen, Chen, Zhou and Zhao. "
     f"Your data is kept in {plain(workspace.root)}"
 )
+preload_plots()

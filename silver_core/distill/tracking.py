@@ -38,8 +38,8 @@ def track(
     """Held-out R² for each feature and variable, and for each feature the best that shuffled games reach.
 
     Neighbouring frames are nearly the same, so folds hold whole games. A shuffle gives each game the variables
-    of another at the same step, which keeps whatever depends on the clock alone. The baseline is the best of
-    all variables in 19 shuffles, so an unrelated feature beats it about one time in 20.
+    of another, from a random step on, since games with a favourite route would otherwise still match. The baseline
+    is the best of all variables in 19 shuffles, so an unrelated feature beats it about one time in 20.
     """
     lengths = lengths[:MOST_GAMES]
     starts, games = np.cumsum(lengths) - lengths, np.repeat(np.arange(len(lengths)), lengths)
@@ -50,6 +50,6 @@ def track(
     for _ in range(SHUFFLES):
         cycle = rng.permutation(len(lengths))
         partner = np.roll(cycle, 1)[np.argsort(cycle)][games]
-        shuffled = codes[starts[partner] + np.minimum(steps, lengths[partner] - 1)]
+        shuffled = codes[starts[partner] + (steps + rng.integers(lengths)[partner]) % lengths[partner]]
         baselines.append(_held_out_r2(features, shuffled, folds).max(axis=1))
     return _held_out_r2(features, codes, folds), np.max(baselines, axis=0)

@@ -18,6 +18,7 @@ from silver_core.figures.style import (
     heatmap,
     policy_colour,
     rows_height,
+    steady,
     text,
     texts,
 )
@@ -133,7 +134,7 @@ def learning_curve(curve: Sequence[tuple[int, float]]) -> go.Figure:
 def action_bars(names: Sequence[str], values: Sequence[float], x: str | dict) -> go.Figure:
     colours = [action_colour(names, action) for action in range(len(values))]
     bar = {"type": "bar", "orientation": "h", "x": list(values), "y": texts(names), "marker": {"color": colours}}
-    return figure([bar], x, categories(), 250 if len(names) < 12 else 330, margin={"t": 0, "b": 0})
+    return steady(figure([bar], x, categories(), 250 if len(names) < 12 else 330), [f"{name}  " for name in names])
 
 
 def action_scores(card: AgentCard, outputs: np.ndarray) -> go.Figure:

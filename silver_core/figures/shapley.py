@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import plotly.graph_objects as go
+from plotly.colors import sample_colorscale
 
 from silver_core.data import Attributions
 from silver_core.figures.style import (
@@ -16,6 +17,7 @@ from silver_core.figures.style import (
     figure,
     heatmap,
     rows_height,
+    steady,
     text,
     texts,
 )
@@ -23,8 +25,8 @@ from silver_core.runs import Run
 from silver_core.surrogates.base import number_text
 
 MOST_FEATURES = 20
-SWARM_POINTS = 350
-SCATTER_POINTS = 2_500
+SWARM_POINTS, SWARM_SHADES = 180, 6
+SCATTER_POINTS = 1_500
 WATERFALL_FEATURES = 7
 
 
@@ -63,24 +65,26 @@ def beeswarm(run: Run) -> go.Figure:
         "ticktext": ["low", "high"],
         "thickness": 10,
     }
-    trace = {
-        "type": "scatter",
-        "mode": "markers",
-        "x": values.ravel().astype(np.float32),
-        "y": heights.ravel().astype(np.float32),
-        "marker": {
-            "size": 4,
-            "color": ranks.ravel().astype(np.float32),
-            "colorscale": DIVERGING,
-            "cmin": 0,
-            "cmax": 1,
-            "colorbar": scale,
-        },
-        "hoverinfo": "x",
+    # A few traces of one colour each draw several times faster than one with a colour for each dot.
+    shades = (ranks * SWARM_SHADES).astype(int)
+    dots = [
+        {
+            "x": values[shades == shade],
+            "y": heights[shades == shade],
+            "marker": {"size": 5, "opacity": 0.8, "color": colour},
+        }
+        for shade, colour in enumerate(sample_colorscale(DIVERGING, SWARM_SHADES))
+    ]
+    key = {
+        "x": [None],
+        "y": [None],
+        "marker": {"color": [0], "colorscale": DIVERGING, "cmin": 0, "cmax": 1, "colorbar": scale},
     }
+    traces = [trace | {"mode": "markers", "hoverinfo": "skip"} for trace in (*dots, key)]
     names = texts([run.feature_names[feature] for feature in ranked])
     y = {"tickvals": list(range(len(names))), "ticktext": names, "range": [len(names) - 0.4, -0.6], "zeroline": False}
-    return figure([trace], f"Shapley value ({unit(run.attributions)})", y, max(300, rows_height(len(names))))
+    swarm = figure(traces, f"Shapley value ({unit(run.attributions)})", y, max(300, rows_height(len(names))))
+    return steady(swarm, run.feature_names, right=80)
 
 
 def importance(run: Run) -> go.Figure:
@@ -99,15 +103,9 @@ def importance(run: Run) -> go.Figure:
         for action in np.unique(taken)
     ]
     x, height = f"Mean absolute Shapley value ({unit(run.attributions)})", max(300, rows_height(len(ranked)))
-    return figure(
-        bars,
-        x,
-        categories(),
-        height,
-        barmode="stack",
-        legend={"traceorder": "normal", "font": {"size": 11}},
-        showlegend=True,
-    )
+    legend = {"traceorder": "normal", "font": {"size": 11}}
+    stacked = figure(bars, x, categories(), height, barmode="stack", legend=legend, showlegend=True)
+    return steady(stacked, run.feature_names, right=60 + 8 * max(map(len, actions)))
 
 
 def _by_action(run: Run, rows: np.ndarray, x: np.ndarray, y: np.ndarray) -> list[dict]:
@@ -190,4 +188,5 @@ def waterfall(attributions: Attributions, row: int, names: Sequence[str], state:
         "totals": {"marker": {"color": GREY}},
         "connector": {"line": {"width": 0.5, "color": GREY}},
     }
-    return figure([trace], unit(attributions).capitalize(), categories(), 250, margin={"t": 0, "b": 0})
+    labels = [f"{name} = −0.000" for name in names]
+    return steady(figure([trace], unit(attributions).capitalize(), categories(), 250), labels)

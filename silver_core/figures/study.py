@@ -9,7 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
 
-from silver_core.figures.style import BLUE, GREY, ORANGE, categories, figure, rows_height, text
+from silver_core.figures.style import BLUE, DIVERGING, GREY, ORANGE, categories, figure, rows_height, text
 
 SHARE = {"tickformat": ".0%", "range": [0, 1.03]}
 
@@ -64,7 +64,7 @@ def response_times(table: pd.DataFrame) -> go.Figure:
 def ratings(table: pd.DataFrame) -> go.Figure:
     scale = max(map(len, table.counts))
     shares = np.array([np.pad(counts, (0, scale - len(counts))) / sum(counts) for counts in table.counts])
-    colours = sample_colorscale([[0, "rgb(213,94,0)"], [0.5, "rgb(200,200,208)"], [1, "rgb(0,114,178)"]], scale)
+    colours = sample_colorscale(DIVERGING, scale)[::-1]
     bars = [
         {
             "type": "bar",

@@ -12,7 +12,7 @@ from silver_core.cards import Estimate
 
 GREY, BLUE, ORANGE = "#8A8F98", "#0072B2", "#E69F00"
 SERIES = (BLUE, ORANGE, "#009E73", "#CC79A7", "#56B4E9", "#D55E00", GREY, "#999933")
-DIVERGING = [[0, BLUE], [0.5, "#B9B9C4"], [1, "#D55E00"]]
+DIVERGING = [[0, "rgb(0,114,178)"], [0.5, "rgb(190,190,200)"], [1, "rgb(213,94,0)"]]
 SEQUENTIAL = [[0, "rgba(0,114,178,0.04)"], [1, BLUE]]
 
 _ACTIONS = ("#BBBBBB", "#88CCEE", "#CC6677", "#117733", "#DDCC77", "#AA4499", "#44AA99", "#882255", "#5548B8")
@@ -77,6 +77,12 @@ def figure(
 def categories(title: str = "") -> dict[str, Any]:
     """A vertical axis of names, read from the top."""
     return {"title": title, "type": "category", "autorange": "reversed", "dtick": 1}
+
+
+def steady(chart: go.Figure, labels: Sequence[str], right: int = 8) -> go.Figure:
+    """Margins set from the labels' length. Plotly would draw the chart twice to measure them."""
+    margin = {"l": 12 + 7 * max(map(len, labels)), "r": right, "t": 0, "b": 48, "autoexpand": False}
+    return chart.update_layout(margin=margin, xaxis_automargin=False, yaxis_automargin=False)
 
 
 def rows_height(rows: int, each: int = 26) -> int:

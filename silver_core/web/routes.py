@@ -1,6 +1,7 @@
 """Every route beside Streamlit's own."""
 
 from starlette.middleware import Middleware
+from starlette.middleware.gzip import GZipMiddleware
 from starlette.routing import Route
 
 from silver_core.web import participant_routes as participant
@@ -8,7 +9,8 @@ from silver_core.web import researcher_routes as researcher
 from silver_core.web.endpoints import endpoint
 from silver_core.web.gate import Gate, sign_in
 
-MIDDLEWARE = [Middleware(Gate)]
+# Streamlit sends its scripts uncompressed, and the one for plots alone is nearly 5 MB.
+MIDDLEWARE = [Middleware(Gate), Middleware(GZipMiddleware, minimum_size=100_000, compresslevel=1)]
 ROUTES = [
     Route("/signin", sign_in),
     Route("/join/{study}", participant.join),

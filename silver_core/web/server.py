@@ -5,23 +5,24 @@ import runpy
 import socket
 import threading
 
+import uvicorn
+from streamlit.web.bootstrap import load_config_options
+
 from silver_core.errors import SilverError
 from silver_core.workspace import PACKAGE, Workspace
 
 MOST_UPLOAD_MEGABYTES = 200
-SECONDS_BEFORE_WARMING = 1.5
+SECONDS_BEFORE_WARMING = 2
 
 OPTIONS = {
     "server.headless": True,
     "server.fileWatcherType": "none",
     "server.maxUploadSize": MOST_UPLOAD_MEGABYTES,
-    "server.maxMessageSize": 20,
     "server.maxWidgetStateSize": 1,
     "browser.gatherUsageStats": False,
     "client.showErrorDetails": "none",
     "client.showErrorLinks": False,
     "client.toolbarMode": "viewer",
-    "logger.hideWelcomeMessage": True,
     "logger.level": "warning",
     # A collection after every script run stalls the server when many participants arrive together.
     "runner.postScriptGC": False,
@@ -54,10 +55,13 @@ def serve(host: str, port: int) -> None:
     print(f"SILVER Lab keeps its data in {workspace.root}")
     print("Open this link to sign in, and keep it from participants:")
     print(f"\n    http://{address}:{port}/signin?secret={workspace.secret()}\n", flush=True)
+    load_config_options(OPTIONS | {"server.address": host, "server.port": port})
     # A wheel carries the app inside the package; a checkout has it beside the package.
     script = next(path for path in (PACKAGE / "_app" / "app.py", PACKAGE.parent / "app.py") if path.exists())
     app = runpy.run_path(str(script))["app"]
     warming = threading.Timer(SECONDS_BEFORE_WARMING, _warm_up)
     warming.daemon = True
     warming.start()
-    app.run(config=OPTIONS | {"server.address": host, "server.port": port})
+    # Not app.run(): its socket leaves Nagle's algorithm on, which delays every small reply by 40 ms.
+    # No access log, since that would hold participants' addresses.
+    uvicorn.run(app, host=host, port=port, access_log=False, log_level="warning", timeout_graceful_shutdown=2)

@@ -20,6 +20,7 @@ _STYLE = """<style>
 [data-testid="stHeader"], [data-testid="stToolbar"] { background: none; pointer-events: none; }
 [data-testid="stHeader"] button { pointer-events: auto; }
 [data-testid="stImageContainer"] img { image-rendering: pixelated; }
+.st-key-preload { position: absolute; visibility: hidden; }
 </style>"""
 
 
@@ -107,8 +108,14 @@ def free_name(stem: str, taken: Sequence[str]) -> str:
     return next(name for number in range(1, len(taken) + 2) if (name := f"{stem[:58]}-{number}") not in taken)
 
 
-def chart(figure: "go.Figure", key: str | None = None) -> None:
-    st.plotly_chart(figure, key=key, config={"displaylogo": False, "toImageButtonOptions": {"format": "svg"}})
+def chart(figure: "go.Figure", key: str | None = None, static: bool = False) -> None:
+    options = {"displaylogo": False, "toImageButtonOptions": {"format": "svg"}, "staticPlot": static}
+    st.plotly_chart(figure, key=key, config=options)
+
+
+def preload_plots() -> None:
+    """An unseen chart, so that the browser loads plotly while the researcher is still reading."""
+    st.plotly_chart({"data": [{"type": "bar"}]}, key="preload")
 
 
 def download(

@@ -44,9 +44,13 @@ def _stepper(run: Run, name: str, attributions: Attributions) -> None:
     if picture := run.picture("replay", str(step)):
         frame.image(picture, width=180 if run.card.env.pixels else "stretch", output_format="PNG")
     with scores:
-        chart(performance.action_scores(run.card, games.outputs[step]), "replay-scores")
+        chart(performance.action_scores(run.card, games.outputs[step]), "replay-scores", static=True)
     with values:
-        chart(shapley.waterfall(attributions, step, run.feature_names, games.features[step]), "replay-waterfall")
+        chart(
+            shapley.waterfall(attributions, step, run.feature_names, games.features[step]),
+            "replay-waterfall",
+            static=True,
+        )
     if isinstance(surrogate, Tree):
         tree_view(
             fitting_svg(surrogate), "replay-tree", surrogate.paths()[surrogate.leaf_of(inputs[step : step + 1])[0]], 340
