@@ -39,7 +39,9 @@ rows = [
     }
     for card in cards
 ]
-st.table(pd.DataFrame(rows).map(plain), hide_index=True, border="horizontal")
+st.table(
+    pd.DataFrame(rows).map(plain), hide_index=True, border="horizontal", height=440 if len(rows) > 12 else "content"
+)
 
 section("Agent card")
 with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -68,5 +70,5 @@ with right:
             )
         )
 if card.command:
-    st.code(card.command, None, wrap_lines=True)
+    st.text(f"Made by: {card.command}")
 st.caption(plain(", ".join(f"{package} {version}" for package, version in card.versions.items())))

@@ -49,7 +49,7 @@ def _bars(estimates: Mapping[str, Estimate], colour: str | list[str], **trace: o
         "x": [estimate.mean for estimate in estimates.values()],
         "y": texts(list(estimates)),
         "error_x": error_bars(list(estimates.values())),
-        "marker": {"color": colour},
+        "marker": {"color": colour, "opacity": 0.8},
         **trace,
     }
 
@@ -160,7 +160,7 @@ def tracked_variables(scores: Mapping[str, float], baseline: float) -> go.Figure
 
 
 def sweep_cells(table: pd.DataFrame, x: str, y: str) -> go.Figure:
-    """One dot a cell, and a line through the means."""
+    """One dot a cell, and a dash at each mean."""
     means = table.groupby(x)[y].mean()
     dots = {
         "mode": "markers",
@@ -169,5 +169,6 @@ def sweep_cells(table: pd.DataFrame, x: str, y: str) -> go.Figure:
         "y": table[y],
         "marker": {"color": BLUE, "size": 9},
     }
-    line = {"mode": "lines", "name": "Mean", "x": texts(means.index.tolist()), "y": means, "line": {"color": GREY}}
+    dash = {"symbol": "line-ew", "size": 28, "line": {"color": GREY, "width": 3}}
+    line = {"mode": "markers", "name": "Mean", "x": texts(means.index.tolist()), "y": means, "marker": dash}
     return figure([line, dots], {"title": text(x), "type": "category"}, text(y))

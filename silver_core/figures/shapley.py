@@ -66,14 +66,13 @@ def beeswarm(run: Run) -> go.Figure:
         "thickness": 10,
     }
     # A few traces of one colour each draw several times faster than one with a colour for each dot.
-    shades = (ranks * SWARM_SHADES).astype(int)
+    # Half the dots go down in each order of colours, so that neither end of the scale hides the other.
+    layers = (ranks * SWARM_SHADES).astype(int)
+    layers[::2] = 2 * SWARM_SHADES - 1 - layers[::2]
+    colours = sample_colorscale(DIVERGING, SWARM_SHADES)
     dots = [
-        {
-            "x": values[shades == shade],
-            "y": heights[shades == shade],
-            "marker": {"size": 5, "opacity": 0.8, "color": colour},
-        }
-        for shade, colour in enumerate(sample_colorscale(DIVERGING, SWARM_SHADES))
+        {"x": values[layers == layer], "y": heights[layers == layer], "marker": {"size": 4.5, "color": colour}}
+        for layer, colour in enumerate([*colours, *colours[::-1]])
     ]
     key = {
         "x": [None],

@@ -45,7 +45,7 @@ def _marks(table: pd.DataFrame, column: str, name: str, symbol: str, colour: str
 
 
 def _forest(table: pd.DataFrame, traces: list[dict[str, Any]], x: dict[str, Any], **layout: Any) -> go.Figure:
-    return figure(traces, x, categories(), rows_height(len(table), 44), **layout)
+    return figure(traces, x, categories(), rows_height(len(table) + 1, 44), **layout)
 
 
 def accuracy(table: pd.DataFrame) -> go.Figure:

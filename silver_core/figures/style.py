@@ -13,11 +13,11 @@ from silver_core.cards import Estimate
 GREY, BLUE, ORANGE = "#8A8F98", "#0072B2", "#E69F00"
 SERIES = (BLUE, ORANGE, "#009E73", "#CC79A7", "#56B4E9", "#D55E00", GREY, "#999933")
 DIVERGING = [[0, "rgb(0,114,178)"], [0.5, "rgb(190,190,200)"], [1, "rgb(213,94,0)"]]
-SEQUENTIAL = [[0, "rgba(0,114,178,0.04)"], [1, BLUE]]
+SEQUENTIAL = [[0, "#EEF4F8"], [1, BLUE]]
 
 _ACTIONS = ("#BBBBBB", "#88CCEE", "#CC6677", "#117733", "#DDCC77", "#AA4499", "#44AA99", "#882255", "#5548B8")
 _JOYSTICK = ("NOOP", "UP", "RIGHT", "LEFT", "DOWN", "UPRIGHT", "UPLEFT", "DOWNRIGHT", "DOWNLEFT")
-_POLICIES = {"agent": GREY, "tree": BLUE, "linear": ORANGE, "logistic": "#CC79A7", "refined-tree": "#009E73"}
+_POLICIES = {"agent": "#C3C7CE", "tree": BLUE, "linear": ORANGE, "logistic": "#CC79A7", "refined-tree": "#009E73"}
 
 
 def tint(colour: str, white: float) -> str:
@@ -49,7 +49,8 @@ def error_bars(estimates: Sequence[Estimate]) -> dict[str, Any]:
     return {
         "array": [0 if e.high is None else e.high - e.mean for e in estimates],
         "arrayminus": [0 if e.low is None else e.mean - e.low for e in estimates],
-        "thickness": 1.5,
+        "color": "#7A7F88",  # shows on light and dark pages
+        "thickness": 2,
         "width": 4,
     }
 

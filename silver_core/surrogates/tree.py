@@ -80,9 +80,10 @@ class Tree(Surrogate):
 
     def leaf_of(self, states: np.ndarray) -> np.ndarray:
         links, thresholds, _ = self._arrays
-        rows, reached = np.arange(len(states)), np.zeros(len(states), np.int64)
+        rows = np.arange(len(states))
+        reached: np.ndarray = np.zeros(len(states), np.int64)
         for _level in range(self.depth):
-            feature, other, sign, low, high = links[reached].T
+            feature, other, sign, low, high = np.unstack(links[reached], axis=1)
             values = states[rows, feature] + sign.astype(np.float32) * states[rows, other]
             reached = np.where(values <= thresholds[reached], low, high)
         return reached
