@@ -1,7 +1,10 @@
 """From the name that a user types to an environment that SILVER Lab can play."""
 
+import logging
 import os
 import re
+from functools import cache
+from importlib import import_module
 
 import ale_py
 import gymnasium as gym
@@ -72,11 +75,19 @@ def _atari_spec(rom: str) -> EnvSpec:
     return EnvSpec(id=f"ALE/{title}-v5", rom=rom, action_names=names)
 
 
+@cache
+def _warn_once(message: str) -> None:
+    logging.getLogger("mujoco").warning("MuJoCo: %s", message)
+
+
 def make(env_id: str, render: bool = False) -> gym.Env:
     if env_id not in gym.registry:
         raise unknown("environment", env_id, gym.registry, "Register it with Gymnasium first.")
     limit = gym.registry[env_id].max_episode_steps or MAX_EPISODE_STEPS
     try:
+        if "mujoco" in str(gym.registry[env_id].entry_point):
+            # MuJoCo would repeat each warning for every game, and write a log into the working folder.
+            import_module("mujoco").set_mju_user_warning(_warn_once)
         env = gym.make(gym.registry[env_id], max_episode_steps=limit, disable_env_checker=True)
         if render and "rgb_array" in env.metadata.get("render_modes", ()):
             # pygame draws into memory, and need not look for a screen or speakers.
