@@ -26,9 +26,13 @@ class Arrays:
                 raise ValueError(f"{type(self).__name__}.{name} has shape {shape}, which does not fit the others")
 
     def save(self, path: Path) -> None:
-        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
-        with staged_file(path) as scratch:
-            np.savez(scratch, allow_pickle=False, format_version=FORMAT_VERSION, **arrays)
+        arrays = {"format_version": FORMAT_VERSION} | {field.name: getattr(self, field.name) for field in fields(self)}
+        with staged_file(path) as scratch, zipfile.ZipFile(scratch, "w", compresslevel=1) as archive:
+            for name, array in zip(arrays, map(np.asarray, arrays.values()), strict=True):
+                # Game memory shrinks to a fraction. Floats hardly shrink, and would only be slower to load.
+                archive.compression = zipfile.ZIP_DEFLATED if array.dtype == np.uint8 else zipfile.ZIP_STORED
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, array, allow_pickle=False)
 
     @classmethod
     def load(cls, path: Path) -> Self:
