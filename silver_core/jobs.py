@@ -124,7 +124,8 @@ def start(
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            start_new_session=True,
+            # Not a new session: Linux shares the cores equally between sessions, whatever their priority.
+            process_group=0,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
     with suppress(psutil.Error):
