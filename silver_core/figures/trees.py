@@ -1,9 +1,11 @@
 """Trees as DOT, laid out by the Graphviz inside pygraphviz's wheel."""
 
+import os
 import re
 import textwrap
 import threading
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any
 
 import graphviz
@@ -81,11 +83,25 @@ def tree_dot(
     return dot.source
 
 
+@cache
+def _load_fonts_quietly() -> None:
+    """The wheel's Fontconfig warns on standard error, once, about system settings that are newer than itself."""
+    saved = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            pygraphviz.AGraph(string="digraph { a }").layout("dot")
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+
+
 @lru_cache(64)
 def render(dot: str, file_format: str) -> bytes:
     if file_format == "dot":
         return dot.encode()
     with _GRAPHVIZ:
+        _load_fonts_quietly()
         graph = pygraphviz.AGraph(string=dot)
         if file_format == "png":
             graph.graph_attr["dpi"] = "150"
