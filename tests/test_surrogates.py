@@ -78,3 +78,20 @@ def test_one_label_gives_constant_models():
 def test_a_tree_with_a_loop_is_refused():
     with pytest.raises(ValidationError):
         Tree(labels=LABELS, nodes=[Node(quantity=Quantity(feature=0), low=0, high=1), Node(action=0)])
+
+
+def test_a_rule_gives_each_quantity_one_range_and_negates_only_its_statement():
+    def split(feature, threshold, low, high):
+        return Node(quantity=Quantity(feature=feature), threshold=threshold, low=low, high=high)
+
+    up, down = Node(action=0), Node(action=1)
+    tree = Tree(
+        labels=Labels(features=["x", "fruit is near"], actions=["UP", "DOWN"], flags=[1]),
+        nodes=[split(1, 0, 1, 6), split(0, 9, 2, 5), split(0, 4, 3, 4), up, down, up, down],
+    )
+    assert tree.rules() == [
+        "If “fruit is near” is false, and x is at most 4, then UP.",
+        "If “fruit is near” is false, and x is above 4 but at most 9, then DOWN.",
+        "If “fruit is near” is false, and x is above 9, then UP.",
+        "If fruit is near, then DOWN.",
+    ]

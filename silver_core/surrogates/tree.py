@@ -118,19 +118,25 @@ class Tree(Surrogate):
     def action_name(self, leaf: int) -> str:
         return self.labels.actions[self.nodes[leaf].action or 0]
 
+    def _condition(self, quantity: Quantity, above: float, at_most: float) -> str:
+        name = self.name_of(quantity)
+        if self.is_flag(quantity):
+            return name if at_most >= 1 else f"“{name}” is false"
+        limits = [(words, limit) for words, limit in (("above", above), ("at most", at_most)) if np.isfinite(limit)]
+        return f"{name} is " + " but ".join(f"{words} {number_text(limit)}" for words, limit in limits)
+
     def rule(self, leaf: int) -> str:
-        path, conditions = self.paths()[leaf], []
-        for index, child in pairwise(path):
-            subject, comparison, yes, _ = self.question(index)
-            if comparison:
-                conditions.append(f"{subject} is {'at most' if child == yes else 'above'} {comparison[2:]}")
-            else:
-                conditions.append(subject if child == yes else f"it is false that {subject}")
-        return (
-            f"If {' and '.join(conditions)}, then {self.action_name(leaf)}."
-            if conditions
-            else f"Always {self.action_name(0)}."
-        )
+        """The way to a leaf in words. A quantity that is tested several times gets one range."""
+        ranges: dict[Quantity, tuple[float, float]] = {}
+        for index, child in pairwise(self.paths()[leaf]):
+            node = self.nodes[index]
+            assert node.quantity is not None
+            above, at_most = ranges.get(node.quantity, (-np.inf, np.inf))
+            ranges[node.quantity] = (
+                (above, min(at_most, node.threshold)) if child == node.low else (max(above, node.threshold), at_most)
+            )
+        conditions = ", and ".join(self._condition(quantity, *limits) for quantity, limits in ranges.items())
+        return f"If {conditions}, then {self.action_name(leaf)}." if ranges else f"Always {self.action_name(0)}."
 
     def rules(self) -> list[str]:
         return [self.rule(leaf) for leaf in self.leaves]
