@@ -13,10 +13,12 @@ from plotly.offline import get_plotlyjs
 
 from silver_core import findings
 from silver_core.figures import performance, shapley, tables
-from silver_core.figures.trees import inline_svg, tree_dot
+from silver_core.figures.trees import fitting_svg
 from silver_core.runs import Run
 from silver_core.storage import write_file
 from silver_core.surrogates import Tree
+
+PAGE = (1100, 1500)
 
 
 def _plot(figure: go.Figure) -> Markup:
@@ -37,11 +39,7 @@ def _render(template: str, **values: object) -> str:
 
 def report(run: Run) -> str:
     surrogates = run.surrogates
-    drawings = {
-        name: Markup(inline_svg(tree_dot(tree, sideways=True)))
-        for name, tree in surrogates.items()
-        if isinstance(tree, Tree)
-    }
+    drawings = {name: Markup(fitting_svg(tree, PAGE)) for name, tree in surrogates.items() if isinstance(tree, Tree)}
     settings = tomli_w.dumps(run.record.settings.model_dump(mode="json", exclude_none=True))
     return _render("run.html", run=run, surrogates=surrogates, drawings=drawings, settings=settings)
 

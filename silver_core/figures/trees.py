@@ -108,7 +108,7 @@ def render(dot: str, file_format: str) -> bytes:
         return graph.draw(format=file_format, prog="dot")
 
 
-def inline_svg(dot: str) -> str:
+def _inline_svg(dot: str) -> str:
     """The svg element alone, without the titles that browsers would show as tooltips."""
     document = render(dot, "svg").decode()
     return re.sub(r"<!--.*?-->\n?|<title>.*?</title>\n?", "", document[document.index("<svg") :], flags=re.DOTALL)
@@ -121,4 +121,4 @@ def fitting_svg(tree: Tree, room: tuple[int, int] = PANE, **options: Any) -> str
         size = re.findall(r'"(\d+)pt"', svg)[:2]
         return min(1.2, *(available / float(side) for available, side in zip(room, size, strict=True)))
 
-    return max((inline_svg(tree_dot(tree, sideways=sideways, **options)) for sideways in (False, True)), key=scale)
+    return max((_inline_svg(tree_dot(tree, sideways=sideways, **options)) for sideways in (False, True)), key=scale)

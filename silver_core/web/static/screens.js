@@ -1,6 +1,7 @@
 // Each screen takes the step that the server sent and the running study, and draws itself with study.show.
 
 const LONGEST_TEXT = 2000;
+const MOST_ROWS_BESIDE_A_TREE = 15;
 
 const paragraphs = (text = "") => text.split(/\n\s*\n/).filter(Boolean).map((paragraph) => h("p", {}, paragraph));
 const heading = (text) => h("h1", { tabindex: -1 }, text);
@@ -36,12 +37,14 @@ function formFor(step, study, body, extra = () => ({})) {
   return form;
 }
 
-function worksheet({ header, rows, guide, lookup }) {
+function worksheet({ header, rows, guide, lookup }, halved) {
   const table = (head, body) =>
     h("table", {},
       h("thead", {}, h("tr", {}, head.map((cell) => h("th", { scope: "col" }, cell)))),
       h("tbody", {}, body.map(([first, ...rest]) => h("tr", {}, h("th", { scope: "row" }, first), rest.map((cell) => h("td", {}, cell))))));
-  const tables = h("div", { class: "tables" }, table(header, rows), lookup.length > 0 && table(["Total", "Action"], lookup));
+  const half = Math.ceil(rows.length / 2);
+  const parts = halved ? [rows.slice(0, half), rows.slice(half)] : [rows];
+  const tables = h("div", { class: "tables" }, parts.map((part) => table(header, part)), lookup.length > 0 && table(["Total", "Action"], lookup));
   return h("div", { class: `sheet ${rows.length > 10 ? "long" : ""}`, tabindex: 0, role: "group", "aria-label": "Values" }, guide && h("p", {}, guide), tables);
 }
 
@@ -55,11 +58,12 @@ async function picture(source, alt, kind) {
 /** Everything is decoded beforehand, so the whole stimulus appears in one frame. */
 async function stimulus(step) {
   const frame = step.frame && (await picture(step.frame, "The game at this moment", "frame"));
-  const sheet = step.worksheet && worksheet(step.worksheet);
+  const halved = step.drawing && step.worksheet.rows.length > MOST_ROWS_BESIDE_A_TREE;
+  const sheet = step.worksheet && worksheet(step.worksheet, halved);
   if (!step.drawing) return h("div", { class: "stimulus plain" }, frame, sheet);
   const tree = await picture(`data:image/svg+xml,${encodeURIComponent(step.drawing)}`, step.description);
   const pane = zoomPane(tree, (tree.naturalWidth * 3) / 4, (tree.naturalHeight * 3) / 4);
-  return h("div", { class: "stimulus" }, h("div", { class: "state" }, frame, sheet), pane);
+  return h("div", { class: halved ? "stimulus halved" : "stimulus" }, h("div", { class: "state" }, frame, sheet), pane);
 }
 
 async function clipPlayer(side, study, onEnded) {
