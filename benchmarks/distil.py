@@ -7,7 +7,7 @@ import sys
 
 import silver_core
 from benchmarks.measure import command, verdict
-from silver_core.workspace import Workspace
+from silver_core.files.workspace import Workspace
 
 preset, *options = sys.argv[1:]
 workspace, name = Workspace.default(), f"{preset}-mspacman-dqn"

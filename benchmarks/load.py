@@ -18,9 +18,9 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from benchmarks.measure import empty_workspace, peak_memory, verdict
 from silver_core import jobs
+from silver_core.files.workspace import Workspace
 from silver_core.pipeline.packing import pack, unpack
 from silver_core.study.study import Study
-from silver_core.workspace import Workspace
 from tests.support import Server, answer_to
 
 MOST_TRIES = 600

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from silver_core.workspace import Workspace
+from silver_core.files.workspace import Workspace
 from tests.support import SILVER
 
 

@@ -10,8 +10,8 @@ from functools import partial
 from playwright.sync_api import Locator, Page
 
 from benchmarks.measure import command, seconds, verdict
+from silver_core.files.workspace import Workspace
 from silver_core.web.run_views import VIEWS
-from silver_core.workspace import Workspace
 from tests.support import Server, chromium, new_page
 
 DRAWN = """() => {

@@ -9,10 +9,10 @@ import random
 import sys
 
 from benchmarks.measure import empty_workspace, verdict
+from silver_core.files.workspace import Workspace
 from silver_core.pipeline.packing import pack, unpack
-from silver_core.study.export import read_data
+from silver_core.study.analysis.export import read_data
 from silver_core.study.study import Study
-from silver_core.workspace import Workspace
 from tests.support import Server, chromium, new_page, press, reach_first_trial
 
 TRIALS = 20

@@ -9,7 +9,7 @@ from stable_baselines3.common.vec_env import VecFrameStack
 import silver_core
 from benchmarks.measure import seconds, verdict
 from silver_core.agents.play import play
-from silver_core.config import Protocol
+from silver_core.schema.settings import PlayProtocol
 
 PEER_STEPS, GAMES = 2_000, 64
 
@@ -43,8 +43,8 @@ def vector_emulator_rate() -> float:
 
 if __name__ == "__main__":
     agent, played = silver_core.load_agent("mspacman-dqn"), []
-    play(agent, [0, 1], Protocol())  # starts the workers
-    took = seconds(lambda: played.append(play(agent, range(GAMES), Protocol())))
+    play(agent, [0, 1], PlayProtocol())  # starts the workers
+    took = seconds(lambda: played.append(play(agent, range(GAMES), PlayProtocol())))
     ours, theirs = len(played[0]) / took, stable_baselines_rate()
     verdict("Stable-Baselines3, one environment", theirs, "steps a second")
     verdict("ALE's vector emulator", vector_emulator_rate(), "steps a second")

@@ -4,7 +4,7 @@ Each worker first spends some seconds importing torch. Real cells are long enoug
 """
 
 from benchmarks.measure import command, empty_workspace, verdict
-from silver_core.sweeps import sweep_results
+from silver_core.sweeps.grid import sweep_results
 
 TINY = """
 kind = "distill"

@@ -12,7 +12,7 @@ import tempfile
 import venv
 from pathlib import Path
 
-from silver_core.workspace import Workspace
+from silver_core.files.workspace import Workspace
 from tests.support import ROOT, Server, chromium, new_page, reach_first_trial, settled
 
 MOST_WHEEL_MEGABYTES = 60

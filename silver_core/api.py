@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import plotly.graph_objects as go
 
-from silver_core.config import Progress, no_progress, run_settings
 from silver_core.errors import unknown
 from silver_core.figures import performance, shapley
-from silver_core.runs import Run
-from silver_core.study.export import StudyData, read_data
+from silver_core.files.workspace import Workspace
+from silver_core.runs.run import Run
+from silver_core.schema.progress import Progress, no_progress
+from silver_core.schema.settings import run_settings
+from silver_core.study.analysis.export import StudyData, read_data
 from silver_core.study.study import Study
-from silver_core.workspace import Workspace
 
 if TYPE_CHECKING:
     from silver_core.agents.agent import Agent

@@ -14,10 +14,11 @@ from typing import Literal
 
 import psutil
 
-from silver_core.config import Progress, no_progress
 from silver_core.errors import SilverError
-from silver_core.storage import Document, now, write_file
-from silver_core.workspace import Workspace
+from silver_core.files.atomic import write_file
+from silver_core.files.documents import Document, now
+from silver_core.files.workspace import Workspace
+from silver_core.schema.progress import Progress, no_progress
 
 JOB_VARIABLE = "SILVER_JOB"
 MOST_RUNNING = 4

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from silver_core.cards import Estimate
+from silver_core.schema.cards import Estimate
 
 
 def _around(centre: float, residuals: np.ndarray, bounds: tuple[float, float]) -> Estimate:

@@ -1,19 +1,24 @@
 import shutil
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
 from hypothesis import settings
 from playwright.sync_api import expect
 
-from silver_core.config import run_settings
-from silver_core.runs import Run
+from silver_core.files.workspace import Workspace
+from silver_core.runs.run import Run
+from silver_core.schema.settings import run_settings
 from silver_core.study.study import Study
-from silver_core.workspace import Workspace
 from tests.support import SMALL, Server, chromium, new_page
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 expect.set_options(timeout=30_000)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--made", type=Path, help="Keep the shared runs in this folder, and reuse them next time.")
 
 
 def _make(workspace):
@@ -33,10 +38,10 @@ def _make(workspace):
 
 
 @pytest.fixture(scope="session")
-def made(tmp_path_factory, worker_id):
+def made(tmp_path_factory, worker_id, pytestconfig):
     """Two small runs and a study, made once for all workers. Tests only read it."""
     base = tmp_path_factory.getbasetemp()
-    workspace = Workspace((base if worker_id == "master" else base.parent) / "made")
+    workspace = Workspace(pytestconfig.getoption("made") or (base if worker_id == "master" else base.parent) / "made")
     with FileLock(workspace.root.with_suffix(".lock")):
         if not workspace.names("study"):
             shutil.rmtree(workspace.root, ignore_errors=True)

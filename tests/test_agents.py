@@ -10,8 +10,8 @@ from silver_core.agents.agent import Agent
 from silver_core.agents.basis import align, unalign
 from silver_core.agents.networks import Frames
 from silver_core.agents.play import game_seeds, play, score
-from silver_core.config import Protocol
-from silver_core.workspace import PRETRAINED
+from silver_core.files.workspace import PRETRAINED
+from silver_core.schema.settings import PlayProtocol
 
 FLOORS = {
     "MsPacman": 1500,
@@ -29,10 +29,14 @@ SHIPPED += ["cartpole-ppo", "mountaincar-dqn", "acrobot-ppo", "lunarlander-ppo"]
 def test_a_shipped_agent_meets_its_floor_and_plays_as_its_card_says(name):
     agent = Agent.load(PRETRAINED / name)
     card, claimed = agent.card, agent.card.score
-    assert claimed.episodes == 100 and claimed.protocol == Protocol() and claimed.returns.mean >= FLOORS[card.env.title]
+    assert (
+        claimed.episodes == 100
+        and claimed.protocol == PlayProtocol()
+        and claimed.returns.mean >= FLOORS[card.env.title]
+    )
     if card.env.pixels:
         assert claimed.live_features == 16 and max(claimed.action_shares) <= 0.6
-    fresh = score(agent, n := 4 if card.env.pixels else 10, seed=1, protocol=Protocol())
+    fresh = score(agent, n := 4 if card.env.pixels else 10, seed=1, protocol=PlayProtocol())
     spread = (claimed.returns.high - claimed.returns.mean) / 1.984 * 10
     assert abs(fresh.returns.mean - claimed.returns.mean) <= 4 * spread / np.sqrt(n)
 
@@ -40,7 +44,7 @@ def test_a_shipped_agent_meets_its_floor_and_plays_as_its_card_says(name):
 @pytest.mark.parametrize("game", ["MsPacman", "RoadRunner"])
 def test_frames_and_rewards_are_those_of_the_vector_emulator(game):
     spec, rng = environments.resolve(game), np.random.default_rng(0)
-    ours, other = games.start(spec, Protocol(sticky=0), 0), games.start(spec, Protocol(), 1)
+    ours, other = games.start(spec, PlayProtocol(sticky=0), 0), games.start(spec, PlayProtocol(), 1)
     ours._state = games._console(spec.rom)[1]  # the vector emulator can start with no idle frames at all
     peer = ale_py.AtariVectorEnv(spec.rom, 1, noop_max=0, use_fire_reset=False, reward_clipping=False)
     peer.reset(seed=0)
@@ -55,7 +59,8 @@ def test_a_game_replays_from_its_seed_and_actions(pacman):
     played, agent = pacman.held_out, Agent.load(pacman.folder / "agent")
     rows = played.rows(1)
     states = [
-        (s.observation, s.ram) for s in games.replay(agent.card.env, Protocol(), played.seeds[1], played.executed[rows])
+        (s.observation, s.ram)
+        for s in games.replay(agent.card.env, PlayProtocol(), played.seeds[1], played.executed[rows])
     ]
     assert (np.array([ram for _, ram in states]) == played.ram[rows]).all()
     np.testing.assert_allclose(agent.observe(states[-1][0][None])[0][0], played.features[rows][-1], atol=1e-2)
@@ -63,7 +68,7 @@ def test_a_game_replays_from_its_seed_and_actions(pacman):
 
 def test_any_number_of_workers_plays_the_same_games(pacman):
     with parallel_config("sequential"):
-        again = play(Agent.load(pacman.folder / "agent"), pacman.held_out.seeds, Protocol())
+        again = play(Agent.load(pacman.folder / "agent"), pacman.held_out.seeds, PlayProtocol())
     assert (again.features == pacman.held_out.features).all()
 
 
@@ -81,7 +86,7 @@ def test_the_first_convolution_is_natures():
 def test_alignment_whitens_and_orders_the_features_and_keeps_the_outputs(pacman):
     raw = unalign(Agent.load(pacman.folder / "agent").network)
     frames = torch.from_numpy(
-        np.array([s.observation for s in games.replay(pacman.card.env, Protocol(), 0, np.arange(300) // 9 % 9)])
+        np.array([s.observation for s in games.replay(pacman.card.env, PlayProtocol(), 0, np.arange(300) // 9 % 9)])
     )
     features, outputs = raw(frames)
     aligned = align(raw, features.numpy())
@@ -122,7 +127,7 @@ def test_the_toy_car_follows_its_equations():
 
 
 def test_a_game_that_stands_still_ends():
-    game, steps = games.start(environments.resolve("Breakout"), Protocol(), 0), 0
+    game, steps = games.start(environments.resolve("Breakout"), PlayProtocol(), 0), 0
     while not game.over and steps < 1000:
         steps += 1 + int(game.step(0))
     assert games.STALLED_STEPS <= steps < 1000 and game.lives == 5

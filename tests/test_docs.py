@@ -10,16 +10,16 @@ import tomli_w
 import typer
 
 import silver_core
-from silver_core import variables
 from silver_core.cli import app
-from silver_core.config import RunSettings, run_settings
+from silver_core.concepts import variables
 from silver_core.distill import fitting
-from silver_core.pipeline.sweep import plan_sweep
-from silver_core.study import steps
-from silver_core.study.definition import Item
-from silver_core.study.export import read_data
-from silver_core.study.simulate import simulate
-from silver_core.sweeps import SweepFile
+from silver_core.schema.settings import RunSettings, run_settings
+from silver_core.study.analysis.export import read_data
+from silver_core.study.delivery import steps
+from silver_core.study.delivery.simulate import simulate
+from silver_core.study.design.definition import Item
+from silver_core.sweeps.grid import SweepFile
+from silver_core.sweeps.running import plan_sweep
 from tests.support import ROOT, SMALL, silver
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

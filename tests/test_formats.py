@@ -14,14 +14,15 @@ import silver_core
 from silver_core import SilverError
 from silver_core.agents.agent import Agent
 from silver_core.figures.report import report
+from silver_core.files.workspace import Workspace
 from silver_core.pipeline.packing import pack, unpack
 from silver_core.regions.records import PlaneRegions, stored_regions
-from silver_core.study import flow
-from silver_core.study.export import export, read_data
-from silver_core.study.simulate import simulate
+from silver_core.schema.cards import AgentCard
+from silver_core.study.analysis.export import export, read_data
+from silver_core.study.delivery import flow
+from silver_core.study.delivery.simulate import simulate
 from silver_core.study.study import Study
-from silver_core.sweeps import sweep_results
-from silver_core.workspace import Workspace
+from silver_core.sweeps.grid import sweep_results
 from tests.support import contents
 
 
@@ -43,7 +44,7 @@ def test_a_released_workspace_opens_whole(released, tmp_path):
             run.results[name].fidelity.mean
         )
     assert run.feature_names[0] == "place" and run.picture("replay", "0") and run.size_curve and "place" in report(run)
-    assert stored_regions(released, released.card("agent")).summary() == expected["regions"]
+    assert stored_regions(released, AgentCard.named(released, "agent")).summary() == expected["regions"]
     assert PlaneRegions.load(released.root / "regions" / "agent" / "plane-0.npz").regions > 1
     assert sweep_results(released, "sweep")[1] == expected["sweep"]
 

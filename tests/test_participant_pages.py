@@ -7,8 +7,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from silver_core.study.export import read_data
-from silver_core.study.presets import preset
+from silver_core.study.analysis.export import read_data
+from silver_core.study.design.presets import preset
 from tests.support import ROOT, free_port, listening, new_page, press, reach_first_trial, settled, wait_for
 
 

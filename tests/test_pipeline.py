@@ -8,15 +8,16 @@ import pandas as pd
 import pytest
 
 import silver_core
-from silver_core import SilverError, findings
+from silver_core import SilverError
 from silver_core.agents.pictures import saliency
-from silver_core.cards import Estimate
 from silver_core.figures import exports, shapley, tables
 from silver_core.figures.report import report
 from silver_core.pipeline.create_study import create_study
 from silver_core.pipeline.feature_cards import feature_cards
-from silver_core.records import METHOD, RANDOM
-from silver_core.runs import Run
+from silver_core.runs import findings
+from silver_core.runs.records import METHOD, RANDOM
+from silver_core.runs.run import Run
+from silver_core.schema.cards import Estimate
 from tests.support import SMALL
 
 

@@ -15,6 +15,7 @@ from silver_core.regions.measures import ReluNetwork
 from silver_core.regions.plane import Plane, plane_regions, tree_cells
 from silver_core.regions.records import PlaneRegions, regions_folder
 from silver_core.regions.tracing import line_switches
+from silver_core.schema.cards import AgentCard
 
 exactly = np.vectorize(Fraction, otypes=[object])
 
@@ -135,7 +136,7 @@ def test_an_agents_regions_carry_its_actions_and_its_trees(workspace, cartpole):
 
 
 def test_agents_without_regions_are_refused_in_a_sentence(workspace):
-    card = workspace.card("cartpole-ppo")
+    card = AgentCard.named(workspace, "cartpole-ppo")
     with pytest.raises(SilverError, match="uses Tanh"):
         card.changed(architecture={"head": ("linear", "tanh", "linear")}).check_piecewise_linear()
     with pytest.raises(SilverError, match="reads pixels"):

@@ -6,9 +6,10 @@ from playwright.sync_api import expect
 from stable_baselines3 import A2C
 
 from silver_core import jobs
-from silver_core.runs import Run
-from silver_core.study.export import read_data
-from silver_core.study.simulate import simulate
+from silver_core.runs.run import Run
+from silver_core.schema.cards import AgentCard
+from silver_core.study.analysis.export import read_data
+from silver_core.study.delivery.simulate import simulate
 from silver_core.web import results_views, run_views, study_builder
 from tests.support import ROOT, press, reach_first_trial, settled, wait_for
 
@@ -147,7 +148,7 @@ def test_an_uploaded_model_becomes_an_agent(server, page, visit, tmp_path):
     page.wait_for_timeout(500)
     press(page, "Import")
     expect(page.get_by_role("link", name="See its card")).to_be_visible(timeout=180_000)
-    assert server.workspace.card("imported-1").algo == "a2c"
+    assert AgentCard.named(server.workspace, "imported-1").algo == "a2c"
 
 
 def test_regions_are_counted_on_demand_and_overlaid_with_the_tree(page, visit):

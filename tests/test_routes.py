@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from silver_core.study.export import read_data
+from silver_core.study.analysis.export import read_data
 from tests.support import answer_to
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from silver_core import SilverError
-from silver_core.config import ShapleySettings
+from silver_core.schema.settings import ShapleySettings
 from silver_core.shapley import cohort, on_manifold
 from silver_core.shapley.explain import Policy, explain
 

@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from silver_core import SilverError
-from silver_core.config import RunSettings
+from silver_core.files.state_tables import MOST_ROWS, parse_states, read_states
+from silver_core.files.text import parse_toml
 from silver_core.pipeline.fit_table import fit_table
-from silver_core.state_tables import MOST_ROWS, parse_states, read_states
-from silver_core.text_files import parse_toml
+from silver_core.schema.settings import RunSettings
 from tests.support import SHARED, needs_shared, silver_json
 
 CLEAN = "Höhe,Speed,Action\n1.5,-2000.25,0\n0.125,3,1\n2,1e-3,2\n"

@@ -4,11 +4,12 @@ import pytest
 from scipy import stats
 
 from silver_core.figures.study import PLOTS
-from silver_core.study import analysis, inference
-from silver_core.study.exclusions import RULES, apply_rules
-from silver_core.study.export import StudyData, read_data
-from silver_core.study.presets import preset
-from silver_core.study.simulate import simulate
+from silver_core.study.analysis import findings as analysis
+from silver_core.study.analysis import inference
+from silver_core.study.analysis.exclusions import RULES, apply_rules
+from silver_core.study.analysis.export import StudyData, read_data
+from silver_core.study.delivery.simulate import simulate
+from silver_core.study.design.presets import preset
 from tests.support import SHARED, needs_shared
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from silver_core import SilverError
-from silver_core.study.definition import Condition
-from silver_core.study.presets import preset
-from silver_core.study.trials import design_warnings, freeze, with_replacement
+from silver_core.study.design.definition import Condition
+from silver_core.study.design.presets import preset
+from silver_core.study.design.trials import design_warnings, freeze, with_replacement
 
 
 def number(text):
@@ -114,5 +114,5 @@ def test_a_bad_edit_changes_nothing(study, changes, message):
 
 def test_a_large_tree_gets_a_warning(study, monkeypatch):
     assert not design_warnings(study.version(), study.materials)
-    monkeypatch.setattr("silver_core.study.trials.MOST_READABLE_LEAVES", 3)
+    monkeypatch.setattr("silver_core.study.design.trials.MOST_READABLE_LEAVES", 3)
     assert "pan and zoom" in design_warnings(study.version(), study.materials)[0]

@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 
 from silver_core import SilverError
-from silver_core.study import flow
-from silver_core.study.export import export, read_data
-from silver_core.study.presets import preset
-from silver_core.study.simulate import simulate
-from silver_core.study.steps import plan
+from silver_core.study.analysis.export import export, read_data
+from silver_core.study.delivery import flow
+from silver_core.study.delivery.simulate import simulate
+from silver_core.study.delivery.steps import plan
+from silver_core.study.design.presets import preset
 from tests.support import answer_to
 
 

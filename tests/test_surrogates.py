@@ -10,11 +10,11 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 from silver_core import SilverError
-from silver_core.config import RunSettings
 from silver_core.distill.boundary import find_boundary
 from silver_core.distill.cost_tree import fit_cost_tree
 from silver_core.distill.fitting import fit_all, fit_pairwise
 from silver_core.distill.refine import action_costs
+from silver_core.schema.settings import RunSettings
 from silver_core.shapley import on_manifold
 from silver_core.surrogates import AnySurrogate, Labels, Node, Quantity, Tree
 

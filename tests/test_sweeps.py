@@ -7,11 +7,12 @@ import pytest
 from distributed import Client
 
 from silver_core import SilverError
-from silver_core.pipeline import sweep as sweeping
-from silver_core.pipeline.sweep import plan_sweep, run_sweep
+from silver_core.files.workspace import Workspace
 from silver_core.regions.records import stored_regions
-from silver_core.sweeps import SweepFile
-from silver_core.workspace import Workspace
+from silver_core.schema.cards import AgentCard
+from silver_core.sweeps import running as sweeping
+from silver_core.sweeps.grid import SweepFile
+from silver_core.sweeps.running import plan_sweep, run_sweep
 from tests.support import ROOT, SMALL, free_port, listening, wait_for
 
 DISTIL = SweepFile(
@@ -47,7 +48,7 @@ def test_a_mistake_is_named_before_anything_runs(workspace, grid, message):
 
 
 def test_a_failed_cell_stops_nothing_and_a_rerun_continues(workspace, monkeypatch):
-    from silver_core.pipeline import sweep_cells
+    from silver_core.sweeps import cells as sweep_cells
 
     settings = {"env": "CartPole", "algo": "ppo", "steps": 1, "snapshots": 1, "episodes": 2}
     sweep, train, trained = (
@@ -67,7 +68,10 @@ def test_a_failed_cell_stops_nothing_and_a_rerun_continues(workspace, monkeypatc
     assert [row["neurons"] for row in rows] == [6] and record.failed[0].error == "MemoryError: out of memory"
     record, rows = run_sweep(workspace, sweep, workers=1)
     assert [row["neurons"] for row in rows] == [4, 6] and not record.failed and trained == [(4,), (3, 3), (4,)]
-    assert stored_regions(workspace, workspace.card(rows[0]["name"])).summary()["transitions"] == rows[0]["transitions"]
+    assert (
+        stored_regions(workspace, AgentCard.named(workspace, rows[0]["name"])).summary()["transitions"]
+        == rows[0]["transitions"]
+    )
 
 
 def test_an_unreachable_scheduler_is_named(workspace, monkeypatch):

@@ -9,9 +9,9 @@ from silver_core.agents.environments import resolve
 from silver_core.agents.learners import make_learner, network_of
 from silver_core.agents.recipes import recipe_for
 from silver_core.agents.warm_start import warm_start
-from silver_core.cards import TrainingStatus
-from silver_core.config import TrainSettings
 from silver_core.pipeline.train import train
+from silver_core.schema.cards import TrainingStatus
+from silver_core.schema.settings import TrainSettings
 
 
 @pytest.fixture(autouse=True)

@@ -1,9 +1,9 @@
 import pandas as pd
 import streamlit as st
 
-from silver_core.cards import TrainingStatus
 from silver_core.figures import performance
 from silver_core.jobs import Job
+from silver_core.schema.cards import AgentCard, TrainingStatus, readable_cards
 from silver_core.web.agent_forms import import_form, training_form
 from silver_core.web.gate import require_researcher
 from silver_core.web.job_panel import job_panel
@@ -25,7 +25,7 @@ if chosen != "All agents":
     (training_form if chosen == "Train" else import_form)(workspace)
     st.stop()
 
-cards, problems = workspace.cards()
+cards, problems = readable_cards(workspace)
 for problem in problems:
     st.error(plain(problem))
 rows = [
@@ -45,7 +45,7 @@ st.table(
 
 section("Agent card")
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    card = workspace.card(pick("agent", [card.name for card in cards]))
+    card = AgentCard.named(workspace, pick("agent", [card.name for card in cards]))
     if not card.env.continuous:
         link("distil", "Distil it", agent=card.name)
     if card.has_regions:

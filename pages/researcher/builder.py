@@ -1,6 +1,6 @@
 import streamlit as st
 
-from silver_core.study.trials import design_warnings
+from silver_core.study.design.trials import design_warnings
 from silver_core.web.gate import require_researcher
 from silver_core.web.study_builder import VIEWS
 from silver_core.web.study_widgets import address, pick_study, status_button, status_line

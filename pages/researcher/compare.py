@@ -4,9 +4,9 @@ import pandas as pd
 import streamlit as st
 
 from silver_core.figures import performance, tables
-from silver_core.runs import readable_runs
-from silver_core.sweeps import sweep_results
-from silver_core.text_files import to_csv
+from silver_core.files.text import to_csv
+from silver_core.runs.run import readable_runs
+from silver_core.sweeps.grid import sweep_results
 from silver_core.web import glossary
 from silver_core.web.gate import require_researcher
 from silver_core.web.widgets import chart, download, header, nothing_yet, pick, plain, section, view

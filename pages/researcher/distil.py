@@ -1,8 +1,9 @@
 import streamlit as st
 import tomli_w
 
-from silver_core.config import RUN_PRESETS, run_settings
-from silver_core.runs import Run
+from silver_core.runs.run import Run
+from silver_core.schema.cards import AgentCard, readable_cards
+from silver_core.schema.settings import RUN_PRESETS, run_settings
 from silver_core.web import glossary
 from silver_core.web.gate import require_researcher
 from silver_core.web.job_panel import job_panel, launch
@@ -13,12 +14,12 @@ header("Distil", "Fit trees and regressions to an agent, and evaluate them. The 
 job_panel("distil", lambda job: link("run", "Open the run", run=job.record.subject))
 
 like = Run(workspace.find("run", st.query_params["like"])) if "like" in st.query_params else None
-agents = [card.name for card in workspace.cards()[0] if not card.env.continuous]
+agents = [card.name for card in readable_cards(workspace)[0] if not card.env.continuous]
 st.session_state.setdefault("last-agent", "mspacman-dqn")
 if like and "agent" not in st.query_params:
     st.query_params["agent"] = like.card.name
 with st.container(horizontal=True, gap="large"):
-    card = workspace.card(pick("agent", agents))
+    card = AgentCard.named(workspace, pick("agent", agents))
     preset = st.radio(
         "Preset",
         list(RUN_PRESETS),

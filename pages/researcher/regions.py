@@ -1,11 +1,12 @@
 from silver_core.regions.records import stored_regions
+from silver_core.schema.cards import readable_cards
 from silver_core.web.gate import require_researcher
 from silver_core.web.job_panel import on_demand
 from silver_core.web.region_views import curves, plane
 from silver_core.web.widgets import header, header_with_pick, nothing_yet, view
 
 workspace = require_researcher()
-cards = {card.name: card for card in workspace.cards()[0] if card.has_regions}
+cards = {card.name: card for card in readable_cards(workspace)[0] if card.has_regions}
 if not cards:
     header("Regions")
     nothing_yet("No agent has ReLU layers and vector observations. Train one first.", "agents", "Train an agent")

@@ -1,4 +1,4 @@
-from silver_core.runs import newest_first
+from silver_core.runs.run import newest_first
 from silver_core.web.gate import require_researcher
 from silver_core.web.run_views import VIEWS
 from silver_core.web.widgets import cached_run, header, header_with_pick, nothing_yet, view

@@ -1,7 +1,7 @@
 import streamlit as st
 
-from silver_core.runs import Run, newest_first
-from silver_core.study.presets import PRESETS, default_tree
+from silver_core.runs.run import Run, newest_first
+from silver_core.study.design.presets import PRESETS, default_tree
 from silver_core.web.gate import require_researcher
 from silver_core.web.job_panel import job_panel, launch
 from silver_core.web.studies import open_study

@@ -13,11 +13,13 @@ from safetensors import SafetensorError
 from safetensors.torch import load, save
 
 from silver_core.agents.networks import Network
-from silver_core.cards import AgentCard, EnvSpec
 from silver_core.errors import SilverError
-from silver_core.storage import FORMAT_VERSION, damaged, now, versions
-from silver_core.workspace import Workspace
+from silver_core.files.documents import now, versions
+from silver_core.files.versions import damaged
+from silver_core.files.workspace import Workspace
+from silver_core.schema.cards import AgentCard, EnvSpec
 
+WEIGHTS_VERSION = 1
 HALVED_ABOVE = 10_000
 """An encoder's tensors with more values than this are stored as float16. Its small last layers stay float32."""
 
@@ -51,7 +53,7 @@ class Agent:
             name: tensor.half() if name.startswith("encoder.") and tensor.numel() > HALVED_ABOVE else tensor.clone()
             for name, tensor in self.network.tensors().items()
         }
-        return save(tensors, metadata={"format_version": str(FORMAT_VERSION)})
+        return save(tensors, metadata={"format_version": str(WEIGHTS_VERSION)})
 
     def as_stored(self) -> "Agent":
         """The agent at the precision in which it is stored, which is the one to evaluate."""
@@ -80,7 +82,7 @@ class Agent:
 
     @classmethod
     def named(cls, workspace: Workspace, name: str) -> "Agent":
-        return cls(workspace.card(name), cls.load(workspace.find("agent", name)).network)
+        return cls(AgentCard.named(workspace, name), cls.load(workspace.find("agent", name)).network)
 
 
 def snapshot_path(folder: Path, steps: int) -> Path:

@@ -10,8 +10,9 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
 
 from silver_core.agents.networks import under
-from silver_core.cards import TrainingStatus
-from silver_core.storage import check_version, damaged, staged_file
+from silver_core.files.atomic import staged_file
+from silver_core.files.versions import damaged
+from silver_core.schema.cards import TrainingStatus
 
 _MOMENTS = ("mean", "var", "count")
 
@@ -44,11 +45,9 @@ def save_checkpoint(model: BaseAlgorithm, status: TrainingStatus, path: Path) ->
 def checkpoint_status(path: Path) -> TrainingStatus:
     try:
         with safe_open(path, "pt") as file:
-            status = TrainingStatus.model_validate_json(file.metadata()["status"])
+            return TrainingStatus.from_stored(file.metadata()["status"], path)
     except (SafetensorError, KeyError, TypeError, ValueError):
         raise damaged(path, "it is not a training checkpoint") from None
-    check_version(status.format_version, path)
-    return status
 
 
 def restore_checkpoint(model: BaseAlgorithm, steps: int, path: Path) -> None:

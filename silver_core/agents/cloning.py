@@ -11,8 +11,9 @@ from silver_core.agents.agent import Agent, snapshot_path
 from silver_core.agents.networks import Network, Normalise
 from silver_core.agents.play import game_seeds, play
 from silver_core.agents.training import save_network
-from silver_core.cards import TrainingStatus
-from silver_core.config import Progress, Protocol, TrainSettings
+from silver_core.schema.cards import TrainingStatus
+from silver_core.schema.progress import Progress
+from silver_core.schema.settings import PlayProtocol, TrainSettings
 
 EXPERT_GAMES = 20
 BATCH = 64
@@ -21,7 +22,7 @@ CURVE_POINTS = 10
 
 def clone(settings: TrainSettings, expert: Agent, folder: Path, progress: Progress) -> tuple[Network, TrainingStatus]:
     """`settings.steps` counts the examples shown, drawn with replacement from the expert's games."""
-    shown = play(expert, game_seeds(settings.seed, "demonstrate", EXPERT_GAMES), Protocol())
+    shown = play(expert, game_seeds(settings.seed, "demonstrate", EXPERT_GAMES), PlayProtocol())
     states, continuous = torch.from_numpy(shown.features), expert.card.env.continuous
     targets = torch.from_numpy(shown.outputs if continuous else shown.actions)
     loss = nn.MSELoss() if continuous else nn.CrossEntropyLoss()
@@ -42,7 +43,7 @@ def clone(settings: TrainSettings, expert: Agent, folder: Path, progress: Progre
         if update in curve_points:
             network = Network(head=copy.deepcopy(student))
             games = play(
-                Agent(expert.card.changed(algo="bc"), network), game_seeds(settings.seed, "validate", 3), Protocol()
+                Agent(expert.card.changed(algo="bc"), network), game_seeds(settings.seed, "validate", 3), PlayProtocol()
             )
             status = status.changed(steps=update * BATCH, curve=(*status.curve, (update * BATCH, games.returns.mean())))
             status.save(folder / "status.json")

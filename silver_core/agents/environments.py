@@ -11,8 +11,8 @@ import gymnasium as gym
 import numpy as np
 from ale_py import roms
 
-from silver_core.cards import EnvSpec
 from silver_core.errors import SilverError, unknown
+from silver_core.schema.cards import EnvSpec
 
 ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)
 gym.register("ToyCar-v0", "silver_core.agents.toy_car:ToyCar", max_episode_steps=1000)

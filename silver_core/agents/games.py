@@ -3,15 +3,15 @@
 import zlib
 from collections.abc import Iterator
 from functools import cache
-from typing import Protocol as Interface
+from typing import Protocol
 
 import ale_py
 import cv2
 import numpy as np
 
 from silver_core.agents import environments
-from silver_core.cards import EnvSpec
-from silver_core.config import Protocol
+from silver_core.schema.cards import EnvSpec
+from silver_core.schema.settings import PlayProtocol
 
 FRAMESKIP = 4
 STALLED_STEPS = 450
@@ -19,7 +19,7 @@ STALLED_STEPS = 450
 _NO_RAM = np.zeros(0, np.uint8)
 
 
-class Game(Interface):
+class Game(Protocol):
     observation: np.ndarray
     ram: np.ndarray
     lives: int
@@ -49,7 +49,7 @@ class AtariGame:
 
     steps_per_second = 60 / FRAMESKIP
 
-    def __init__(self, spec: EnvSpec, protocol: Protocol, seed: int, pictures: bool) -> None:
+    def __init__(self, spec: EnvSpec, protocol: PlayProtocol, seed: int, pictures: bool) -> None:
         self._emulator, start = _console(spec.rom)
         self._actions = self._emulator.getMinimalActionSet()
         self._rng = np.random.default_rng(seed)
@@ -118,11 +118,11 @@ class GymGame:
         return np.asarray(self._env.render()) if self._env.render_mode else None
 
 
-def start(spec: EnvSpec, protocol: Protocol, seed: int, pictures: bool = False) -> Game:
+def start(spec: EnvSpec, protocol: PlayProtocol, seed: int, pictures: bool = False) -> Game:
     return AtariGame(spec, protocol, int(seed), pictures) if spec.pixels else GymGame(spec, int(seed), pictures)
 
 
-def replay(spec: EnvSpec, protocol: Protocol, seed: int, actions: np.ndarray) -> Iterator[Game]:
+def replay(spec: EnvSpec, protocol: PlayProtocol, seed: int, actions: np.ndarray) -> Iterator[Game]:
     """The game as it stood before each of the stored actions."""
     game = start(spec, protocol, seed, pictures=True)
     for action in actions:

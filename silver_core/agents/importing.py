@@ -8,8 +8,8 @@ from torch import nn
 
 from silver_core.agents.networks import ACTIVATIONS, CONVOLVED, Network, convolutions, linear, under
 from silver_core.agents.sb3_files import SavedModel
-from silver_core.cards import EnvSpec
 from silver_core.errors import SilverError
+from silver_core.schema.cards import EnvSpec
 
 _SUPPORTED = "PPO, A2C, DQN and SAC with the default MlpPolicy or CnnPolicy can be imported."
 _FOREIGN_TENSORS = {

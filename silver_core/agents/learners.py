@@ -14,8 +14,8 @@ from torch import nn
 from silver_core.agents.networks import N_FEATURES, Network, Normalise, pixel_encoder
 from silver_core.agents.recipes import Recipe
 from silver_core.agents.training_envs import training_env
-from silver_core.cards import EnvSpec
-from silver_core.config import TrainSettings
+from silver_core.schema.cards import EnvSpec
+from silver_core.schema.settings import TrainSettings
 
 ALGORITHMS: dict[str, Any] = {"ppo": PPO, "a2c": A2C, "dqn": DQN, "sac": SAC}
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from silver_core.cards import Architecture
+from silver_core.schema.cards import Architecture
 
 N_FEATURES = 16
 CONVOLVED = 64 * 7 * 7

@@ -11,10 +11,10 @@ import numpy as np
 from PIL import Image
 
 from silver_core.agents.games import replay
-from silver_core.cards import EnvSpec
-from silver_core.config import Protocol
-from silver_core.data import Evaluation, Rollouts
-from silver_core.storage import staged_file
+from silver_core.files.atomic import staged_file
+from silver_core.schema.arrays import Evaluation, Rollouts
+from silver_core.schema.cards import EnvSpec
+from silver_core.schema.settings import PlayProtocol
 
 FPS = 15
 WIDEST = 400
@@ -34,7 +34,7 @@ def png(picture: np.ndarray) -> bytes:
 
 
 def revisit(
-    spec: EnvSpec, protocol: Protocol, games: Rollouts, rows: Iterable[int]
+    spec: EnvSpec, protocol: PlayProtocol, games: Rollouts, rows: Iterable[int]
 ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
     """Row, colour picture and observation for each of the rows, by replaying their games."""
     wanted = {int(row) for row in rows}
@@ -65,7 +65,7 @@ def overlay(picture: np.ndarray, heat: np.ndarray) -> np.ndarray:
     return (picture.mean(axis=2, keepdims=True) * (1 - strength) + SALIENCY_COLOUR * strength).astype(np.uint8)
 
 
-def footage(spec: EnvSpec, protocol: Protocol, played: Evaluation, seconds: float) -> Iterator[np.ndarray]:
+def footage(spec: EnvSpec, protocol: PlayProtocol, played: Evaluation, seconds: float) -> Iterator[np.ndarray]:
     """The opening of a policy's first evaluation game, in real time at `FPS`. Never the best game: the first."""
 
     def frames() -> Iterator[np.ndarray]:

@@ -7,13 +7,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 
-from silver_core import variables
 from silver_core.agents import games
 from silver_core.agents.agent import Agent
 from silver_core.agents.networks import one_thread
-from silver_core.cards import Score
-from silver_core.config import Protocol
-from silver_core.data import Rollouts
+from silver_core.concepts import variables
+from silver_core.schema.arrays import Rollouts
+from silver_core.schema.cards import Score
+from silver_core.schema.settings import PlayProtocol
 from silver_core.stats import mean_interval
 from silver_core.surrogates import Surrogate
 
@@ -53,7 +53,7 @@ def _rollout(steps: list[tuple], seed: int) -> Rollouts:
     )
 
 
-def _play_task(agent: Agent, protocol: Protocol, matches: Sequence[Match]) -> list[Rollouts]:
+def _play_task(agent: Agent, protocol: PlayProtocol, matches: Sequence[Match]) -> list[Rollouts]:
     spec = agent.card.env
     waiting = deque(range(len(matches)))
     running: dict[int, tuple[games.Game, list[tuple]]] = {}
@@ -77,7 +77,7 @@ def _play_task(agent: Agent, protocol: Protocol, matches: Sequence[Match]) -> li
 
 
 def play_matches(
-    agent: Agent, matches: Sequence[Match], protocol: Protocol, report: Callable[[float], None] = lambda share: None
+    agent: Agent, matches: Sequence[Match], protocol: PlayProtocol, report: Callable[[float], None] = lambda share: None
 ) -> list[Rollouts]:
     """Every match played to its end, in the order given.
 
@@ -99,7 +99,7 @@ def play_matches(
 def play(
     agent: Agent,
     seeds: Sequence[int],
-    protocol: Protocol,
+    protocol: PlayProtocol,
     player: Surrogate | None = None,
     report: Callable[[float], None] = lambda share: None,
 ) -> Rollouts:
@@ -107,7 +107,7 @@ def play(
 
 
 def score(
-    agent: Agent, episodes: int, seed: int, protocol: Protocol, report: Callable[[float], None] = lambda share: None
+    agent: Agent, episodes: int, seed: int, protocol: PlayProtocol, report: Callable[[float], None] = lambda share: None
 ) -> Score:
     played = play(agent, game_seeds(seed, "evaluate", episodes), protocol, report=report)
     counts = np.bincount(played.actions, minlength=played.outputs.shape[1])

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from silver_core.cards import EnvSpec
-from silver_core.config import TrainSettings
+from silver_core.schema.cards import EnvSpec
+from silver_core.schema.settings import TrainSettings
 
 
 @dataclass(frozen=True)

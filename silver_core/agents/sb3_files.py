@@ -14,8 +14,8 @@ import torch
 import yaml
 
 from silver_core.agents.networks import Normalise
-from silver_core.archives import MEGABYTE, open_zip, read_limited
 from silver_core.errors import SilverError
+from silver_core.files.archives import MEGABYTE, open_zip, read_limited
 
 MOST_MODEL_BYTES = 200 * MEGABYTE
 MOST_STATISTICS_BYTES = 10 * MEGABYTE

@@ -16,10 +16,11 @@ from silver_core.agents.learners import make_learner, network_of
 from silver_core.agents.networks import Network
 from silver_core.agents.recipes import recipe_for
 from silver_core.agents.warm_start import warm_start
-from silver_core.cards import EnvSpec, TrainingStatus
-from silver_core.config import Progress, TrainSettings
 from silver_core.errors import SilverError
-from silver_core.storage import staged_file
+from silver_core.files.atomic import staged_file
+from silver_core.schema.cards import EnvSpec, TrainingStatus
+from silver_core.schema.progress import Progress
+from silver_core.schema.settings import TrainSettings
 
 CHECKPOINTS = 20
 CURVE_POINTS = 100

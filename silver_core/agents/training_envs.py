@@ -11,8 +11,8 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecMonitor, Ve
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from silver_core.agents import environments
-from silver_core.cards import EnvSpec
-from silver_core.config import Protocol
+from silver_core.schema.cards import EnvSpec
+from silver_core.schema.settings import PlayProtocol
 
 
 class AtariTrainingEnv(VecEnv):
@@ -22,7 +22,7 @@ class AtariTrainingEnv(VecEnv):
     """
 
     def __init__(self, rom: str, n_envs: int, seed: int) -> None:
-        protocol = Protocol()
+        protocol = PlayProtocol()
         self.emulator = ale_py.AtariVectorEnv(
             rom,
             n_envs,

@@ -6,10 +6,20 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from silver_core.cli.common import AgentName, AsJson, NewName, emit, progress, table, whole_numbers, workspace
+from silver_core.cli.common import (
+    AgentName,
+    AsJson,
+    NewName,
+    emit,
+    open_card,
+    progress,
+    table,
+    whole_numbers,
+    workspace,
+)
 
 if TYPE_CHECKING:
-    from silver_core.cards import AgentCard
+    from silver_core.schema.cards import AgentCard
 
 app = typer.Typer()
 Episodes = Annotated[int, typer.Option(min=1, max=10_000, help="Evaluation games.")]
@@ -41,7 +51,9 @@ def _listed(cards: list["AgentCard"]) -> str:
 @app.command()
 def agents(as_json: AsJson = False) -> None:
     """List the shipped agents and your own."""
-    cards, problems = workspace().cards()
+    from silver_core.schema.cards import readable_cards
+
+    cards, problems = readable_cards(workspace())
     for problem in problems:
         typer.echo(problem, err=True)
     emit(as_json, [_described(card) for card in cards], _listed(cards))
@@ -66,7 +78,7 @@ def train(
 
     Example: silver train CartPole-v1 --algo ppo --steps 100000 --name my-cartpole
     """
-    from silver_core.config import TrainSettings, merged
+    from silver_core.schema.settings import TrainSettings, merged
 
     given = {"env": env, "algo": algo.lower(), "steps": steps, "seed": seed, "parent": parent, "episodes": episodes}
     network = {"extractor": extractor, "basis": basis, "hidden": hidden and whole_numbers(hidden, "--hidden")}
@@ -112,9 +124,9 @@ def evaluate(
 
     Example: silver evaluate mspacman-dqn --episodes 20 --seed 1
     """
-    from silver_core.config import Protocol
+    from silver_core.schema.settings import PlayProtocol
 
-    protocol, names = Protocol.parse({"sticky": sticky}), workspace().card(agent).env.action_names
+    protocol, names = PlayProtocol.parse({"sticky": sticky}), open_card(agent).env.action_names
 
     from silver_core.agents.agent import Agent
     from silver_core.agents.play import score

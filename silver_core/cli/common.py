@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from silver_core.config import Progress
-    from silver_core.runs import Run
-    from silver_core.workspace import Workspace
+    from silver_core.files.workspace import Workspace
+    from silver_core.runs.run import Run
+    from silver_core.schema.cards import AgentCard
+    from silver_core.schema.progress import Progress
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document instead of text.")]
 RunName = Annotated[str, typer.Argument(metavar="RUN", help="A run's name.")]
@@ -21,15 +22,21 @@ NewName = Annotated[str, typer.Option("--name", help="A name of letters, digits 
 
 
 def workspace() -> "Workspace":
-    from silver_core.workspace import Workspace
+    from silver_core.files.workspace import Workspace
 
     return Workspace.default()
 
 
 def open_run(name: str) -> "Run":
-    from silver_core.runs import Run
+    from silver_core.runs.run import Run
 
     return Run(workspace().find("run", name))
+
+
+def open_card(name: str) -> "AgentCard":
+    from silver_core.schema.cards import AgentCard
+
+    return AgentCard.named(workspace(), name)
 
 
 def emit(as_json: bool, document: Any, *paragraphs: str) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from silver_core.cli.common import AgentName, AsJson, emit, progress, table, workspace
+from silver_core.cli.common import AgentName, AsJson, emit, open_card, progress, table, workspace
 
 app = typer.Typer()
 
@@ -23,13 +23,13 @@ def regions(
 
     Example: silver regions cartpole-ppo
     """
-    workspace().card(agent).check_piecewise_linear()
+    open_card(agent).check_piecewise_linear()
 
     import pandas as pd
 
+    from silver_core.files.atomic import write_file
+    from silver_core.files.text import to_csv
     from silver_core.pipeline.count_regions import count_regions
-    from silver_core.storage import write_file
-    from silver_core.text_files import to_csv
 
     with progress() as report:
         study = count_regions(workspace(), agent, seed, progress=report)
@@ -69,12 +69,12 @@ def sweep(
 
     Example: silver sweep examples/sweep.toml
     """
-    from silver_core.sweeps import SweepFile
+    from silver_core.sweeps.grid import SweepFile
 
     grid = SweepFile.read(path)
     grid.cells()
 
-    from silver_core.pipeline.sweep import plan_sweep, run_sweep
+    from silver_core.sweeps.running import plan_sweep, run_sweep
 
     if check:
         count = len(plan_sweep(workspace(), grid))

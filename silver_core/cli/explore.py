@@ -20,7 +20,7 @@ def features(
 
     Example: silver features first --rename "1=left or right"
     """
-    from silver_core.findings import meaning
+    from silver_core.runs.findings import meaning
 
     run = open_run(name)
     names = list(run.feature_names)
@@ -82,8 +82,8 @@ def variables(
     """
     run = open_run(name)
 
-    from silver_core.findings import performance
     from silver_core.pipeline.extras import variable_tree
+    from silver_core.runs.findings import performance
 
     with progress() as report:
         made = variable_tree(run, leaves, report)
@@ -133,7 +133,7 @@ def export(
     Example: silver export first refined-tree --out policy.py
     """
     from silver_core.figures.exports import exported
-    from silver_core.storage import write_file
+    from silver_core.files.atomic import write_file
 
     write_file(out, exported(open_run(name), what, out.suffix.lstrip(".").lower()))
     emit(as_json, {"path": str(out)}, f"Wrote {out}")

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from silver_core.cli.common import AgentName, AsJson, NewName, emit, progress, table, workspace
+from silver_core.cli.common import AgentName, AsJson, NewName, emit, open_card, progress, table, workspace
 
 if TYPE_CHECKING:
-    from silver_core.runs import Run
+    from silver_core.runs.run import Run
 
 app = typer.Typer()
 Leaves = Annotated[int | None, typer.Option(help="Most leaves of the refined tree.  [default: 16]")]
@@ -16,8 +16,8 @@ Episodes = Annotated[int | None, typer.Option(help="Evaluation games for each po
 
 
 def _account(run: "Run") -> list[str]:
-    from silver_core import findings
     from silver_core.figures.tables import readable_results
+    from silver_core.runs import findings
 
     results = readable_results(run)
     return [
@@ -45,12 +45,12 @@ def distill(
 
     Example: silver distill mspacman-dqn --name first
     """
-    from silver_core.config import run_settings
-    from silver_core.text_files import read_toml
+    from silver_core.files.text import read_toml
+    from silver_core.schema.settings import run_settings
 
     options = {"preset": preset, "seed": seed, "episodes": episodes, "refine": {"leaves": leaves}}
     settings = run_settings(read_toml(config) if config else {}, options)
-    workspace().card(agent).check_distillable(settings)
+    open_card(agent).check_distillable(settings)
     workspace().vacant("run", name)
 
     from silver_core.agents.agent import Agent
@@ -66,7 +66,7 @@ def distill(
 @app.command()
 def runs(as_json: AsJson = False) -> None:
     """List the runs in the workspace."""
-    from silver_core.runs import readable_runs
+    from silver_core.runs.run import readable_runs
 
     found, problems = readable_runs(workspace())
     for problem in problems:
@@ -89,8 +89,8 @@ def fit(
 
     Example: silver fit states.csv --label Action_Label --ignore Cluster_1 --ignore Cluster_2
     """
-    from silver_core.config import RunSettings
-    from silver_core.state_tables import read_states
+    from silver_core.files.state_tables import read_states
+    from silver_core.schema.settings import RunSettings
 
     settings, states = RunSettings.parse({"rounding": rounding}), read_states(path, label, ignore or ())
 
@@ -122,8 +122,8 @@ def paper(
 
     Example: silver paper --out figures
     """
-    from silver_core.config import run_settings
     from silver_core.pipeline.paper import AGENTS, rerun_paper
+    from silver_core.schema.settings import run_settings
 
     settings = run_settings({"preset": preset, "episodes": episodes, "refine": {"leaves": leaves}})
     with progress() as report:

@@ -26,7 +26,7 @@ def _facts(study: "Study") -> dict[str, Any]:
 
 
 def _announce(study: "Study", as_json: bool) -> None:
-    from silver_core.study.trials import design_warnings
+    from silver_core.study.design.trials import design_warnings
 
     for warning in design_warnings(study.version(), study.materials):
         typer.echo(f"Warning: {warning}", err=True)
@@ -48,9 +48,9 @@ def create(
 
     Example: silver study create first --name pilot
     """
+    from silver_core.files.text import read_toml
     from silver_core.pipeline.create_study import create_study
-    from silver_core.study.definition import Definition
-    from silver_core.text_files import read_toml
+    from silver_core.study.design.definition import Definition
 
     settings = Definition.typed(read_toml(config), config) if config else {}
     with progress() as report:
@@ -84,7 +84,7 @@ def edit(
 
     Example: silver study edit pilot --config pilot.toml
     """
-    from silver_core.text_files import read_toml
+    from silver_core.files.text import read_toml
 
     study = _open(name)
     study.revise(study.version().definition.overlaid(read_toml(config), config))
@@ -116,7 +116,7 @@ def simulate(
 
     Example: silver study simulate pilot --participants 30
     """
-    from silver_core.study.simulate import simulate as simulate_participants
+    from silver_core.study.delivery.simulate import simulate as simulate_participants
 
     with progress() as report:
         simulate_participants(_open(name), participants, seed, report)
@@ -126,9 +126,9 @@ def simulate(
 @app.command()
 def results(name: StudyName, include_simulated: IncludeSimulated = False, as_json: AsJson = False) -> None:
     """Print the analysis, under the default exclusion rules."""
-    from silver_core.study.analysis import analyse, drop_out
-    from silver_core.study.exclusions import DEFAULT_RULES, RULES, apply_rules
-    from silver_core.study.export import read_data
+    from silver_core.study.analysis.exclusions import DEFAULT_RULES, RULES, apply_rules
+    from silver_core.study.analysis.export import read_data
+    from silver_core.study.analysis.findings import analyse, drop_out
 
     study = _open(name)
     data = read_data(study, include_simulated)
@@ -153,7 +153,7 @@ def export(
 
     Example: silver study export pilot --out pilot-data
     """
-    from silver_core.study.export import export as export_study
+    from silver_core.study.analysis.export import export as export_study
 
     counts = export_study(_open(name), out, include_simulated, recruitment_ids)
     emit(as_json, {"rows": counts}, *(f"{out / file}: {count} rows" for file, count in counts.items()))

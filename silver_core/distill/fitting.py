@@ -9,9 +9,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
-from silver_core.config import RunSettings
-from silver_core.data import Attributions, BoundarySet
 from silver_core.distill.boundary import squared_distances
+from silver_core.schema.arrays import Attributions, BoundarySet
+from silver_core.schema.settings import RunSettings
 from silver_core.surrogates import Labels, Linear, Logistic, Node, Pairwise, Quantity, Surrogate, Tree
 
 

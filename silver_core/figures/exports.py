@@ -3,9 +3,9 @@
 from silver_core.errors import SilverError
 from silver_core.figures.tables import shapley_table
 from silver_core.figures.trees import FORMATS, render, tree_dot
-from silver_core.runs import Run
+from silver_core.files.text import to_csv
+from silver_core.runs.run import Run
 from silver_core.surrogates import Tree
-from silver_core.text_files import to_csv
 
 SHAPLEY = "shapley"
 

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from silver_core.cards import AgentCard, Estimate
 from silver_core.figures.style import (
     BLUE,
     GREY,
@@ -22,8 +21,9 @@ from silver_core.figures.style import (
     text,
     texts,
 )
-from silver_core.records import MAJORITY, REFINED, PolicyResult
-from silver_core.runs import AGENT, Run, inputs_for
+from silver_core.runs.records import MAJORITY, REFINED, PolicyResult
+from silver_core.runs.run import AGENT, Run, inputs_for
+from silver_core.schema.cards import AgentCard, Estimate
 
 MEASURES = {
     "returns": "Mean return a game",

@@ -11,11 +11,11 @@ import tomli_w
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from silver_core import findings
 from silver_core.figures import performance, shapley, tables
 from silver_core.figures.trees import fitting_svg
-from silver_core.runs import Run
-from silver_core.storage import write_file
+from silver_core.files.atomic import write_file
+from silver_core.runs import findings
+from silver_core.runs.run import Run
 from silver_core.surrogates import Tree
 
 PAGE = (1100, 1500)

@@ -6,7 +6,6 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
 
-from silver_core.data import Attributions
 from silver_core.figures.style import (
     BLUE,
     DIVERGING,
@@ -21,7 +20,8 @@ from silver_core.figures.style import (
     text,
     texts,
 )
-from silver_core.runs import Run
+from silver_core.runs.run import Run
+from silver_core.schema.arrays import Attributions
 from silver_core.surrogates.base import number_text
 
 MOST_FEATURES = 20

@@ -8,7 +8,7 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.colors import hex_to_rgb
 
-from silver_core.cards import Estimate
+from silver_core.schema.cards import Estimate
 
 GREY, BLUE, ORANGE = "#8A8F98", "#0072B2", "#E69F00"
 SERIES = (BLUE, ORANGE, "#009E73", "#CC79A7", "#56B4E9", "#D55E00", GREY, "#999933")

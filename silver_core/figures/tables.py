@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from silver_core.cards import Estimate
 from silver_core.figures.performance import policies
-from silver_core.findings import return_style
-from silver_core.runs import Run, inputs_for
-from silver_core.storage import write_file
+from silver_core.files.atomic import write_file
+from silver_core.files.text import to_csv
+from silver_core.runs.findings import return_style
+from silver_core.runs.run import Run, inputs_for
+from silver_core.schema.cards import Estimate
 from silver_core.surrogates import Affine, Tree
-from silver_core.text_files import to_csv
 
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}

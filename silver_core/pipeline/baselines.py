@@ -3,12 +3,22 @@
 import numpy as np
 
 from silver_core.agents.play import game_seeds
-from silver_core.data import Attributions, Rollouts
 from silver_core.distill.boundary import find_boundary
 from silver_core.distill.fitting import FITTERS, fit_all, fit_cart, fit_pairwise
 from silver_core.distill.refine import MOST_AGENT_STATES
 from silver_core.pipeline.steps import Steps, agreement_per_game
-from silver_core.records import CART, GEOMETRIC, MAJORITY, METHOD, RANDOM, REFINED, BaselineResult, Comparison, Contrast
+from silver_core.runs.records import (
+    CART,
+    GEOMETRIC,
+    MAJORITY,
+    METHOD,
+    RANDOM,
+    REFINED,
+    BaselineResult,
+    Comparison,
+    Contrast,
+)
+from silver_core.schema.arrays import Attributions, Rollouts
 from silver_core.stats import mean_interval, ratio_interval
 from silver_core.surrogates import Node, Surrogate, Tree
 

@@ -8,14 +8,15 @@ from silver_core.agents import games
 from silver_core.agents.agent import Agent
 from silver_core.agents.basis import relu_parts
 from silver_core.agents.play import game_seeds
-from silver_core.cards import EnvSpec
-from silver_core.config import Progress, Protocol, no_progress
 from silver_core.errors import SilverError
+from silver_core.files.atomic import staged_folder
+from silver_core.files.workspace import Workspace
 from silver_core.regions.measures import ReluNetwork
 from silver_core.regions.plane import Plane
 from silver_core.regions.records import Checkpoint, PlaneView, RegionStudy, regions_folder
-from silver_core.storage import staged_folder
-from silver_core.workspace import Workspace
+from silver_core.schema.cards import AgentCard, EnvSpec
+from silver_core.schema.progress import Progress, no_progress
+from silver_core.schema.settings import PlayProtocol
 
 RANDOM_EPISODES = 10
 _WHOLE_SPACES = {"ToyCar": (-50.0, 150.0, -20.0, 20.0), "MountainCar": (-1.2, 0.6, -0.07, 0.07)}
@@ -23,7 +24,7 @@ _WHOLE_SPACES = {"ToyCar": (-50.0, 150.0, -20.0, 20.0), "MountainCar": (-1.2, 0.
 
 def _episode(spec: EnvSpec, agent: Agent | None, seed: int) -> tuple[np.ndarray, float]:
     """Every state, the last included, and the return. Without an agent the actions are uniform."""
-    game, rng, total = games.start(spec, Protocol(), seed), np.random.default_rng(seed), 0.0
+    game, rng, total = games.start(spec, PlayProtocol(), seed), np.random.default_rng(seed), 0.0
     states = [game.observation]
     while not game.over:
         if agent:
@@ -58,7 +59,7 @@ def _view(spec: EnvSpec, trajectory: np.ndarray, rng: np.random.Generator) -> Pl
 def count_regions(
     workspace: Workspace, name: str, seed: int = 0, planes: bool = True, progress: Progress = no_progress
 ) -> RegionStudy:
-    card, source = workspace.card(name), workspace.find("agent", name)
+    card, source = AgentCard.named(workspace, name), workspace.find("agent", name)
     card.check_piecewise_linear()
     own_seed, *random_seeds = game_seeds(seed, "regions", 1 + RANDOM_EPISODES)
     agents = {steps: Agent.load(source, steps) for steps in card.snapshots} | {card.steps: Agent.load(source)}

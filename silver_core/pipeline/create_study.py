@@ -5,19 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from silver_core import variables
 from silver_core.agents.pictures import footage, png, revisit, write_video
-from silver_core.config import Progress, merged, no_progress
+from silver_core.concepts import variables
 from silver_core.figures.trees import fitting_svg
-from silver_core.runs import AGENT, Run, inputs_for
-from silver_core.storage import staged_folder, write_file
-from silver_core.study.definition import Definition
-from silver_core.study.materials import Materials, State, clip_path, frame_path
-from silver_core.study.presets import preset
+from silver_core.files.atomic import staged_folder, write_file
+from silver_core.files.workspace import Workspace
+from silver_core.runs.run import AGENT, Run, inputs_for
+from silver_core.schema.progress import Progress, no_progress
+from silver_core.schema.settings import merged
+from silver_core.study.design.definition import Definition
+from silver_core.study.design.materials import Materials, State, clip_path, frame_path
+from silver_core.study.design.presets import preset
+from silver_core.study.design.trials import freeze
 from silver_core.study.study import Study, initialise
-from silver_core.study.trials import freeze
 from silver_core.surrogates import Tree
-from silver_core.workspace import Workspace
 
 GAMES_SEARCHED = 6
 STATES_PER_OUTCOME = 5

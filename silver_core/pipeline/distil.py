@@ -5,18 +5,19 @@ import shutil
 import numpy as np
 
 from silver_core.agents.agent import Agent
-from silver_core.config import Progress, RunSettings, no_progress
-from silver_core.data import Attributions, BoundarySet, Evaluation, Rollouts
 from silver_core.distill.boundary import find_boundary
 from silver_core.distill.fitting import fit_all, fit_pairwise
+from silver_core.files.documents import now, versions
+from silver_core.files.workspace import Workspace
 from silver_core.pipeline.baselines import compare, with_refined
 from silver_core.pipeline.stages import Stages
 from silver_core.pipeline.steps import Steps, policy_result
-from silver_core.records import REFINED, Comparison, PolicyResult, RunRecord, SurrogateSet
-from silver_core.runs import Run
-from silver_core.storage import now, versions
+from silver_core.runs.records import REFINED, Comparison, PolicyResult, RunRecord, SurrogateSet
+from silver_core.runs.run import Run
+from silver_core.schema.arrays import Attributions, BoundarySet, Evaluation, Rollouts
+from silver_core.schema.progress import Progress, no_progress
+from silver_core.schema.settings import RunSettings
 from silver_core.surrogates import Tree
-from silver_core.workspace import Workspace
 
 
 def _stages_for(workspace: Workspace, folder_name: str) -> Stages:

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from silver_core import variables
 from silver_core.agents.agent import Agent
-from silver_core.config import Progress, no_progress
+from silver_core.concepts import variables
 from silver_core.errors import SilverError
 from silver_core.pipeline.distil import evaluated, refined
 from silver_core.pipeline.stages import Stages
 from silver_core.pipeline.steps import Steps, policy_result
-from silver_core.records import REFINED, VARIABLE_TREE, RefinedTree, SizeCurve
-from silver_core.runs import Run
+from silver_core.runs.records import REFINED, VARIABLE_TREE, RefinedTree, SizeCurve
+from silver_core.runs.run import Run
+from silver_core.schema.progress import Progress, no_progress
 
 
 def steps_of(run: Run, progress: Progress, leaves: int | None = None) -> Steps:

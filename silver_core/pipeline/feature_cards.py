@@ -4,15 +4,15 @@ import zipfile
 
 import numpy as np
 
-from silver_core import variables
 from silver_core.agents.agent import Agent
 from silver_core.agents.pictures import overlay, png, revisit, saliency
-from silver_core.config import Progress, no_progress
-from silver_core.data import Rollouts
+from silver_core.concepts import variables
 from silver_core.distill.tracking import FOLDS, MARGIN, MOST_GAMES, track
-from silver_core.records import FeatureCard, FeatureCards
-from silver_core.runs import Run
-from silver_core.storage import staged_file
+from silver_core.files.atomic import staged_file
+from silver_core.runs.records import FeatureCard, FeatureCards
+from silver_core.runs.run import Run
+from silver_core.schema.arrays import Rollouts
+from silver_core.schema.progress import Progress, no_progress
 
 EXAMPLES = 2
 GAMES_SEARCHED = 12

@@ -10,11 +10,12 @@ from silver_core.agents.importing import to_network
 from silver_core.agents.networks import N_FEATURES
 from silver_core.agents.play import game_seeds, play, score
 from silver_core.agents.sb3_files import read_saved_model
-from silver_core.cards import AgentCard
-from silver_core.config import Progress, Protocol, no_progress
+from silver_core.files.atomic import staged_folder
+from silver_core.files.workspace import Workspace
 from silver_core.pipeline.train import ALIGNMENT_GAMES
-from silver_core.storage import staged_folder
-from silver_core.workspace import Workspace
+from silver_core.schema.cards import AgentCard
+from silver_core.schema.progress import Progress, no_progress
+from silver_core.schema.settings import PlayProtocol
 
 
 def import_agent(
@@ -38,11 +39,11 @@ def import_agent(
     agent, notes, agreement = agent_with(network).as_stored(), [], None
     if spec.pixels:
         progress("Fitting the features", 0)
-        features = play(agent, game_seeds(0, "align", ALIGNMENT_GAMES), Protocol()).features
+        features = play(agent, game_seeds(0, "align", ALIGNMENT_GAMES), PlayProtocol()).features
         narrow = add_bottleneck if features.shape[1] > N_FEATURES else align
         agent = agent_with(narrow(agent.network, features)).as_stored()
     if len(agent.network.bottleneck):
-        unseen = play(agent, game_seeds(0, "validate", ALIGNMENT_GAMES), Protocol())
+        unseen = play(agent, game_seeds(0, "validate", ALIGNMENT_GAMES), PlayProtocol())
         agreement = float((agent.head(unseen.features).argmax(axis=1) == unseen.actions).mean())
         notes.append(
             f"Its {features.shape[1]} features were reduced to {N_FEATURES} by a linear bottleneck, which alone agrees "
@@ -50,7 +51,7 @@ def import_agent(
         )
     if env.strip().lower() != spec.id.lower():
         notes.append(f"Imported as {env.strip()}, and played on {spec.id}.")
-    scored = score(agent, episodes, 0, Protocol(), partial(progress, "Evaluating"))
+    scored = score(agent, episodes, 0, PlayProtocol(), partial(progress, "Evaluating"))
     card = agent.card.changed(score=scored, notes=notes, bottleneck_agreement=agreement)
     with workspace.exclusive("agent", name), staged_folder(workspace.vacant("agent", name)) as scratch:
         Agent(card, agent.network).save(scratch)

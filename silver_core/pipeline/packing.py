@@ -6,15 +6,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
-from silver_core.archives import MEGABYTE, extract, open_zip
-from silver_core.cards import AgentCard
 from silver_core.errors import SilverError
-from silver_core.runs import Run
-from silver_core.storage import Document, staged_file, staged_folder
-from silver_core.study.export import read_data
+from silver_core.files.archives import MEGABYTE, extract, open_zip
+from silver_core.files.atomic import staged_file, staged_folder
+from silver_core.files.documents import Document
+from silver_core.files.workspace import Workspace
+from silver_core.runs.run import Run
+from silver_core.schema.cards import AgentCard
+from silver_core.study.analysis.export import read_data
 from silver_core.study.store import Store
 from silver_core.study.study import DATABASE, Study
-from silver_core.workspace import Workspace
 
 MOST_PACKED_BYTES = 2_000 * MEGABYTE
 MANIFEST = "silver-pack.json"

@@ -4,16 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from silver_core.agents.agent import Agent
-from silver_core.config import Progress, RunSettings
 from silver_core.errors import SilverError
 from silver_core.figures import tables
 from silver_core.figures.report import comparison_page, write_report
 from silver_core.figures.trees import render, tree_dot
+from silver_core.files.atomic import write_file
+from silver_core.files.workspace import Workspace
 from silver_core.pipeline.distil import distil
-from silver_core.runs import Run
-from silver_core.storage import write_file
+from silver_core.runs.run import Run
+from silver_core.schema.cards import AgentCard
+from silver_core.schema.progress import Progress
+from silver_core.schema.settings import RunSettings
 from silver_core.surrogates import Tree
-from silver_core.workspace import Workspace
 
 AGENTS = tuple(f"{game}-{algo}" for game in ("mspacman", "roadrunner") for algo in ("ppo", "a2c", "dqn"))
 
@@ -22,11 +24,11 @@ def rerun_paper(
     workspace: Workspace, agents: Sequence[str], settings: RunSettings, out: Path, progress: Progress
 ) -> list[Run]:
     """Runs are named PRESET-AGENT, and those that are already there are used as they are."""
-    names, runs = {agent: f"{settings.preset}-{workspace.card(agent).name}" for agent in agents}, []
+    names, runs = {agent: f"{settings.preset}-{AgentCard.named(workspace, agent).name}" for agent in agents}, []
     for agent, name in names.items():
         if name in workspace.names("run"):
             run = Run(workspace.find("run", name))
-            if (run.record.settings, run.card.digest) != (settings, workspace.card(agent).digest):
+            if (run.record.settings, run.card.digest) != (settings, AgentCard.named(workspace, agent).digest):
                 raise SilverError(f"The run {name} exists with other settings. Delete it, or use its settings.")
         else:
 

@@ -5,11 +5,11 @@ import zipfile
 import numpy as np
 
 from silver_core.agents.pictures import footage, png, revisit, side_by_side, write_video
-from silver_core.config import Progress, no_progress
 from silver_core.distill.refine import Labelled
+from silver_core.files.atomic import staged_file
 from silver_core.pipeline.extras import steps_of
-from silver_core.runs import AGENT, Run, inputs_for
-from silver_core.storage import staged_file
+from silver_core.runs.run import AGENT, Run, inputs_for
+from silver_core.schema.progress import Progress, no_progress
 from silver_core.surrogates import Tree
 
 MOST_STEPS = 3_000

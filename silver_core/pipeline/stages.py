@@ -6,10 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from silver_core.config import digest
-from silver_core.data import Arrays
 from silver_core.errors import SilverError
-from silver_core.storage import Document, staged_file, versions
+from silver_core.files.atomic import staged_file
+from silver_core.files.documents import Document, versions
+from silver_core.files.frozen import digest
+from silver_core.schema.arrays import Arrays
 
 Stored = TypeVar("Stored", bound=Arrays | Document)
 

@@ -6,14 +6,15 @@ from functools import partial
 
 import numpy as np
 
-from silver_core import variables
 from silver_core.agents.agent import Agent
 from silver_core.agents.play import game_seeds, play, play_matches
-from silver_core.config import Progress, RunSettings
-from silver_core.data import Attributions, BoundarySet, Evaluation, Rollouts
+from silver_core.concepts import variables
 from silver_core.distill.refine import Labelled, refine
-from silver_core.records import PolicyResult
-from silver_core.runs import inputs_for
+from silver_core.runs.records import PolicyResult
+from silver_core.runs.run import inputs_for
+from silver_core.schema.arrays import Attributions, BoundarySet, Evaluation, Rollouts
+from silver_core.schema.progress import Progress
+from silver_core.schema.settings import RunSettings
 from silver_core.shapley.explain import Policy, explain
 from silver_core.stats import mean_interval, ratio_interval
 from silver_core.surrogates import Labels, Surrogate, Tree

@@ -12,11 +12,12 @@ from silver_core.agents.cloning import clone
 from silver_core.agents.networks import Network, one_thread
 from silver_core.agents.play import game_seeds, play, score
 from silver_core.agents.training import learn
-from silver_core.cards import AgentCard, EnvSpec, TrainingStatus
-from silver_core.config import Progress, Protocol, TrainSettings, no_progress
 from silver_core.errors import SilverError
-from silver_core.storage import staged_folder
-from silver_core.workspace import Workspace
+from silver_core.files.atomic import staged_folder
+from silver_core.files.workspace import Workspace
+from silver_core.schema.cards import AgentCard, EnvSpec, TrainingStatus
+from silver_core.schema.progress import Progress, no_progress
+from silver_core.schema.settings import PlayProtocol, TrainSettings
 
 ALIGNMENT_GAMES = 8
 
@@ -74,7 +75,9 @@ def train(workspace: Workspace, name: str, settings: TrainSettings, progress: Pr
     agent_with = partial(new_agent, name, spec, algo=settings.algo, steps=settings.steps, origin="trained")
 
     def validate(network: Network, games: int) -> float:
-        return float(play(agent_with(network), game_seeds(settings.seed, "validate", games), Protocol()).returns.mean())
+        return float(
+            play(agent_with(network), game_seeds(settings.seed, "validate", games), PlayProtocol()).returns.mean()
+        )
 
     with workspace.exclusive("agent", name), nullcontext() if spec.pixels else one_thread():
         if parent and settings.algo == "bc":
@@ -84,7 +87,7 @@ def train(workspace: Workspace, name: str, settings: TrainSettings, progress: Pr
         if spec.pixels and settings.basis == "aligned":
             progress("Aligning the features", 0)
             stored = agent_with(network).as_stored()
-            games = play(stored, game_seeds(settings.seed, "align", ALIGNMENT_GAMES), Protocol())
+            games = play(stored, game_seeds(settings.seed, "align", ALIGNMENT_GAMES), PlayProtocol())
             network = align(stored.network, games.features)
         agent = agent_with(network).as_stored()
         card = agent.card.changed(
@@ -94,7 +97,7 @@ def train(workspace: Workspace, name: str, settings: TrainSettings, progress: Pr
             curve=status.curve,
             snapshots=sorted(int(path.stem) for path in folder.glob("snapshots/[0-9]*.safetensors")),
             notes=_notes(settings, status, parent.card if parent else None),
-            score=score(agent, settings.episodes, 0, Protocol(), partial(progress, "Evaluating")),
+            score=score(agent, settings.episodes, 0, PlayProtocol(), partial(progress, "Evaluating")),
         )
         with staged_folder(destination) as scratch:
             Agent(card, agent.network).save(scratch)

@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from silver_core.cards import AgentCard
-from silver_core.config import Frozen
-from silver_core.data import Arrays
+from silver_core.files.documents import Document
+from silver_core.files.frozen import Frozen
+from silver_core.files.workspace import Workspace
 from silver_core.regions.plane import Plane
-from silver_core.storage import Document
-from silver_core.workspace import Workspace
+from silver_core.schema.arrays import Arrays
+from silver_core.schema.cards import AgentCard
 
 TRAJECTORIES = ("fixed", "current", "random")
 

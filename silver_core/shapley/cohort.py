@@ -10,8 +10,8 @@ import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 
-from silver_core.data import Attributions
 from silver_core.errors import SilverError
+from silver_core.schema.arrays import Attributions
 from silver_core.shapley import kernels
 
 MOST_EXACT_FEATURES = 20

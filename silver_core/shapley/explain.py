@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from silver_core.config import ShapleySettings
-from silver_core.data import Attributions
+from silver_core.schema.arrays import Attributions
+from silver_core.schema.settings import ShapleySettings
 from silver_core.shapley.cohort import bin_codes, cohort_values, sample_rows
 
 BACKGROUND = 100

@@ -11,7 +11,8 @@ from filelock import FileLock
 from sqlite_utils import Database, Migrations
 
 from silver_core.errors import SilverError
-from silver_core.storage import check_version, damaged, staged_file
+from silver_core.files.atomic import staged_file
+from silver_core.files.versions import check_version, damaged
 
 SCHEMA_VERSION = 1
 BUSY_SECONDS = 20

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Literal
 
 from silver_core.errors import SilverError
-from silver_core.storage import now
-from silver_core.study.definition import Definition
-from silver_core.study.materials import Materials, clip_path
+from silver_core.files.documents import now
+from silver_core.study.design.definition import Definition
+from silver_core.study.design.materials import Materials, clip_path
+from silver_core.study.design.trials import Version, freeze
 from silver_core.study.store import Store
-from silver_core.study.trials import Version, freeze
 
 Status = Literal["draft", "open", "closed"]
 DATABASE = "study.db"

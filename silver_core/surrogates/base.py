@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from silver_core.config import Frozen
 from silver_core.errors import SilverError
-from silver_core.storage import Document
+from silver_core.files.documents import Document
+from silver_core.files.frozen import Frozen
 
 
 def shown(value: float) -> float:

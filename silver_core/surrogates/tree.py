@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from silver_core.config import Frozen
+from silver_core.files.frozen import Frozen
 from silver_core.surrogates.base import Surrogate, number_text
 
 

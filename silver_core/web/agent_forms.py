@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from silver_core.config import TrainSettings
 from silver_core.errors import SilverError
+from silver_core.files.workspace import Workspace
+from silver_core.schema.settings import TrainSettings
 from silver_core.web.job_panel import launch
 from silver_core.web.widgets import free_name, reporting
-from silver_core.workspace import Workspace
 
 _ENVIRONMENTS = (
     "CartPole-v1",

@@ -15,8 +15,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
 from silver_core.errors import SilverError
+from silver_core.files.workspace import Workspace
 from silver_core.web.studies import open_study
-from silver_core.workspace import Workspace
 
 if TYPE_CHECKING:
     from silver_core.study.study import Study

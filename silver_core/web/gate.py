@@ -8,8 +8,8 @@ from starlette.requests import HTTPConnection, Request
 from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from silver_core.config import digest
-from silver_core.workspace import Workspace
+from silver_core.files.frozen import digest
+from silver_core.files.workspace import Workspace
 
 COOKIE_SECONDS = 90 * 24 * 3600
 HOW_TO_SIGN_IN = "Open the sign-in link that `silver app` or `make run` printed in the terminal."

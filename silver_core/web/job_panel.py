@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import streamlit as st
 
 from silver_core import jobs
+from silver_core.files.workspace import Workspace
 from silver_core.web.widgets import plain, reporting
-from silver_core.workspace import Workspace
 
 MOST_FINISHED_SHOWN = 3
 

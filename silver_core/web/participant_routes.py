@@ -10,8 +10,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from silver_core.errors import SilverError
-from silver_core.study import flow
-from silver_core.study.screens import Screen
+from silver_core.study.delivery import flow
+from silver_core.study.delivery.screens import Screen
 from silver_core.study.study import Study
 from silver_core.web.endpoints import CONSENTS_EACH_STUDY, REQUESTS_EACH, UNCACHED, limit
 from silver_core.web.gate import redirect

@@ -5,17 +5,17 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from silver_core.cards import AgentCard
 from silver_core.figures import regions as plots
-from silver_core.records import REFINED
+from silver_core.files.text import to_csv
+from silver_core.files.workspace import Workspace
 from silver_core.regions.plane import tree_cells
 from silver_core.regions.records import PlaneRegions, RegionStudy, regions_folder, stored_regions
-from silver_core.runs import readable_runs
+from silver_core.runs.records import REFINED
+from silver_core.runs.run import readable_runs
+from silver_core.schema.cards import AgentCard
 from silver_core.surrogates import Tree
-from silver_core.text_files import to_csv
 from silver_core.web import glossary
 from silver_core.web.widgets import chart, download, link, plain, section
-from silver_core.workspace import Workspace
 
 _TRAJECTORIES = {"fixed": "Fixed", "current": "Current", "random": "Random actions", "lines": "Random lines"}
 _MEASURES = {

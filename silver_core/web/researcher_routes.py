@@ -6,10 +6,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from silver_core.study import flow, screens
-from silver_core.study.export import FILES, read_data, recruitment_ids
+from silver_core.files.text import to_csv
+from silver_core.study.analysis.export import FILES, read_data, recruitment_ids
+from silver_core.study.delivery import flow, screens
 from silver_core.study.study import Study
-from silver_core.text_files import to_csv
 from silver_core.web.endpoints import UNCACHED
 from silver_core.web.participant_routes import video
 

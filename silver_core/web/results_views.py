@@ -3,9 +3,9 @@
 import streamlit as st
 
 from silver_core.figures.study import PLOTS
-from silver_core.study.analysis import ANALYSES, Finding, by_trial, calibration, drop_out
-from silver_core.study.exclusions import RULES, apply_rules, keep_participants
-from silver_core.study.export import FILES, StudyData, read_data
+from silver_core.study.analysis.exclusions import RULES, apply_rules, keep_participants
+from silver_core.study.analysis.export import FILES, StudyData, read_data
+from silver_core.study.analysis.findings import ANALYSES, Finding, by_trial, calibration, drop_out
 from silver_core.study.study import Study
 from silver_core.web.study_widgets import address
 from silver_core.web.widgets import chart, plain, reporting, section, sentences

@@ -9,7 +9,7 @@ import uvicorn
 from streamlit.web.bootstrap import load_config_options
 
 from silver_core.errors import SilverError
-from silver_core.workspace import PACKAGE, Workspace
+from silver_core.files.workspace import PACKAGE, Workspace
 
 MOST_UPLOAD_MEGABYTES = 200
 SECONDS_BEFORE_WARMING = 2
@@ -36,7 +36,7 @@ OPTIONS = {
 
 def _warm_up() -> None:
     """Load what later pages need while the researcher is still reading the first."""
-    for module in ("web.run_views", "study.analysis", "figures.study", "figures.regions"):
+    for module in ("web.run_views", "study.analysis.findings", "figures.study", "figures.regions"):
         importlib.import_module(f"silver_core.{module}")
     from silver_core.figures.performance import learning_curve
 

@@ -4,7 +4,7 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from silver_core.workspace import Workspace
+from silver_core.files.workspace import Workspace
 
 if TYPE_CHECKING:
     from silver_core.study.study import Study

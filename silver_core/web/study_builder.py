@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from silver_core.study.definition import Definition, Item
-from silver_core.study.inference import sample_size
-from silver_core.study.materials import frame_path
+from silver_core.files.text import parse_toml
+from silver_core.study.analysis.inference import sample_size
+from silver_core.study.design.definition import Definition, Item
+from silver_core.study.design.materials import frame_path
+from silver_core.study.design.trials import PREDICTION, with_replacement
 from silver_core.study.study import Study
-from silver_core.study.trials import PREDICTION, with_replacement
-from silver_core.text_files import parse_toml
 from silver_core.web.widgets import download, plain, reporting, section
 
 CONTROL = "(no explanation)"

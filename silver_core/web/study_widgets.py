@@ -4,10 +4,10 @@ from urllib.parse import urljoin
 
 import streamlit as st
 
+from silver_core.files.workspace import Workspace
 from silver_core.study.study import Study
 from silver_core.web.studies import open_study
 from silver_core.web.widgets import header, header_with_pick, nothing_yet
-from silver_core.workspace import Workspace
 
 PROLIFIC_QUERY = "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
 

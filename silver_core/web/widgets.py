@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 import streamlit as st
 
 from silver_core.errors import SilverError
-from silver_core.runs import Run
+from silver_core.runs.run import Run
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go

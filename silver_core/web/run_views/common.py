@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from silver_core.records import REFINED
-from silver_core.runs import Run
+from silver_core.runs.records import REFINED
+from silver_core.runs.run import Run
 from silver_core.web.job_panel import on_demand
 from silver_core.web.widgets import section
 

@@ -6,10 +6,10 @@ import streamlit as st
 
 from silver_core.figures import exports, tables
 from silver_core.figures.report import report
-from silver_core.runs import Run
-from silver_core.text_files import to_csv
+from silver_core.files.text import to_csv
+from silver_core.files.workspace import Workspace
+from silver_core.runs.run import Run
 from silver_core.web.widgets import download, section
-from silver_core.workspace import Workspace
 
 
 def show(run: Run) -> None:

@@ -3,10 +3,10 @@
 import pandas as pd
 import streamlit as st
 
-from silver_core import findings
 from silver_core.figures import performance
-from silver_core.records import FeatureCard
-from silver_core.runs import LONGEST_FEATURE_NAME, Run
+from silver_core.runs import findings
+from silver_core.runs.records import FeatureCard
+from silver_core.runs.run import LONGEST_FEATURE_NAME, Run
 from silver_core.surrogates.base import number_text
 from silver_core.web import glossary
 from silver_core.web.run_views.common import prepare, side_by_side

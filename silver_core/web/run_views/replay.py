@@ -3,10 +3,10 @@
 import numpy as np
 import streamlit as st
 
-from silver_core.data import Attributions
 from silver_core.figures import performance, shapley
 from silver_core.figures.trees import fitting_svg
-from silver_core.runs import Run, inputs_for
+from silver_core.runs.run import Run, inputs_for
+from silver_core.schema.arrays import Attributions
 from silver_core.surrogates import Tree
 from silver_core.web.components import tree_view
 from silver_core.web.run_views.common import current_surrogate, pick_surrogate, prepare

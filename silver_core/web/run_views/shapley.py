@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from silver_core import findings
 from silver_core.figures import shapley
-from silver_core.runs import Run
+from silver_core.runs import findings
+from silver_core.runs.run import Run
 from silver_core.web import glossary
 from silver_core.web.run_views.common import side_by_side
 from silver_core.web.widgets import chart, plain, section

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from silver_core.figures import performance
-from silver_core.runs import Run
+from silver_core.runs.run import Run
 from silver_core.web import glossary
 from silver_core.web.run_views.common import prepare, side_by_side
 from silver_core.web.widgets import chart, link

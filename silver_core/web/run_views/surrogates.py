@@ -5,11 +5,12 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from silver_core import findings, variables
+from silver_core.concepts import variables
 from silver_core.figures import exports, performance, tables
 from silver_core.figures.trees import fitting_svg
-from silver_core.records import VARIABLE_TREE
-from silver_core.runs import Run, inputs_for
+from silver_core.runs import findings
+from silver_core.runs.records import VARIABLE_TREE
+from silver_core.runs.run import Run, inputs_for
 from silver_core.surrogates import Tree
 from silver_core.web import glossary
 from silver_core.web.components import tree_view

@@ -4,8 +4,8 @@ import numpy as np
 import streamlit as st
 
 from silver_core.figures.trees import fitting_svg
-from silver_core.records import REFINED
-from silver_core.runs import Run
+from silver_core.runs.records import REFINED
+from silver_core.runs.run import Run
 from silver_core.surrogates import Tree
 from silver_core.web.components import tree_view
 from silver_core.web.widgets import plain

@@ -1,0 +1,86 @@
+"""JSON files that state the version of their format."""
+
+import json
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import ValidationError, model_validator
+from pydantic_core import PydanticCustomError
+
+from silver_core.errors import SilverError, describe
+from silver_core.files.atomic import write_file
+from silver_core.files.frozen import Frozen
+from silver_core.files.versions import Versioned, check_version, damaged, unrecognised
+
+_UNKNOWN_NAMES = ("extra_forbidden", "union_tag_invalid", "literal_error")
+"""Pydantic's names for a field, a kind and a value that this release has never heard of."""
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def versions(*packages: str) -> dict[str, str]:
+    return {package: version(package) for package in ("silver-lab", "numpy", *packages)}
+
+
+def _refusal(error: ValidationError, path: Path) -> SilverError:
+    """What this release does not know may be a newer one's work; only the rest is damage."""
+    for finding in error.errors():
+        if finding["type"] in (*_UNKNOWN_NAMES, "newer_format"):
+            place = ".".join(str(part)[:60] for part in finding["loc"])
+            return unrecognised(path, f"a “{place}”")
+    return damaged(path, describe(error))
+
+
+class Document(Frozen, Versioned):
+    """A JSON file with a format version. A document inside another keeps its own version and upgrades."""
+
+    format_version: int = 1
+    """Always the kind's latest, once read."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _upgrade(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        found = values.get("format_version", cls.latest_version())
+        if not isinstance(found, int):
+            raise ValueError("format_version must be a whole number")
+        if found > cls.latest_version():
+            raise PydanticCustomError("newer_format", "this is from a newer SILVER Lab")
+        try:
+            return cls.upgraded(values, found)
+        except (LookupError, TypeError, AttributeError) as error:
+            raise ValueError(f"this is not what version {found} held") from error
+
+    def save(self, path: Path) -> None:
+        write_file(path, self.model_dump_json(indent=1))
+
+    @classmethod
+    def typed(cls, values: dict[str, Any], path: Path) -> dict[str, Any]:
+        """Check the version of a file that a person may have typed, which need not state one."""
+        check_version(values.get("format_version", 1), path, cls.latest_version())
+        return values
+
+    @classmethod
+    def from_stored(cls, text: str | bytes, path: Path) -> Self:
+        """The document in this JSON text, which lies in the file or database at `path`."""
+        try:
+            values = json.loads(text)
+        except (ValueError, RecursionError):
+            raise damaged(path, "it is not JSON") from None
+        check_version(values.get("format_version") if isinstance(values, dict) else None, path, cls.latest_version())
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise _refusal(error, path) from None
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        try:
+            return cls.from_stored(path.read_bytes(), path)
+        except FileNotFoundError:
+            raise damaged(path, "it is missing") from None

@@ -1,0 +1,30 @@
+"""The base of everything that is read from a file: frozen, validated, and with a fingerprint."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from silver_core.errors import SilverError, describe
+
+
+def digest(*parts: object) -> str:
+    """A short fingerprint of settings and other JSON values."""
+    text = json.dumps(parts, sort_keys=True, default=lambda model: model.model_dump(mode="json"))
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any], source: str = "the settings") -> Self:
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise SilverError(f"Correct {source}: {describe(error)}") from None
+
+    def changed(self, **changes: Any) -> Self:
+        return self.parse({name: getattr(self, name) for name in type(self).model_fields} | changes)

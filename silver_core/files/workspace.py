@@ -1,0 +1,108 @@
+"""Where agents, runs and studies lie on disk."""
+
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock, Timeout
+
+from silver_core.errors import SilverError, unknown
+
+PACKAGE = Path(__file__).resolve().parents[1]
+PRETRAINED = PACKAGE / "pretrained"
+
+Kind = Literal["agent", "run", "study", "sweep"]
+_FOLDERS = {"agent": "agents", "run": "runs", "study": "studies", "sweep": "sweeps"}
+_REMEDIES = {
+    "agent": "`silver agents` lists them.",
+    "run": "Make one with `silver distill`.",
+    "study": "Make one with `silver study create`.",
+    "sweep": "Run one with `silver sweep`.",
+}
+_NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9._-]{0,62}[A-Za-z0-9_-])?")
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+
+
+def check_name(name: str) -> str:
+    if not _NAME.fullmatch(name) or _WINDOWS_DEVICE.fullmatch(name):
+        raise SilverError(
+            f"{name[:80]!r} cannot name a folder on every system. Use up to 64 letters, digits, hyphens, "
+            "underscores and inner dots, starting with a letter or digit, such as pilot-1."
+        )
+    return name
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @classmethod
+    def default(cls) -> "Workspace":
+        if home := os.environ.get("SILVER_HOME"):
+            return cls(Path(home).expanduser().resolve())
+        in_checkout = (PACKAGE.parent / "pyproject.toml").exists() and (PACKAGE.parent / "app.py").exists()
+        return cls((PACKAGE.parent if in_checkout else Path.cwd()) / "study_data")
+
+    def _entries(self, kind: Kind) -> dict[str, Path]:
+        shelves = [PRETRAINED] if kind == "agent" else []
+        return {
+            path.name: path
+            for shelf in [*shelves, self.root / _FOLDERS[kind]]
+            for path in sorted(shelf.glob("*"))
+            if path.is_dir() and _NAME.fullmatch(path.name)
+        }
+
+    def names(self, kind: Kind) -> list[str]:
+        return sorted(self._entries(kind))
+
+    def find(self, kind: Kind, name: str) -> Path:
+        entries = self._entries(kind)
+        if name not in entries:
+            raise unknown(kind, name, entries, _REMEDIES[kind])
+        return entries[name]
+
+    def place(self, kind: Kind, name: str) -> Path:
+        return self.root / _FOLDERS[kind] / check_name(name)
+
+    def vacant(self, kind: Kind, name: str) -> Path:
+        """The folder for something new. Case is ignored, as macOS and Windows ignore it."""
+        if name.lower() in {taken.lower() for taken in self._entries(kind)}:
+            raise SilverError(f"The {kind} name {name!r} is already taken. Choose another name.")
+        return self.place(kind, name)
+
+    def delete(self, kind: Kind, name: str) -> None:
+        folder = self.find(kind, name)
+        if folder.parent == PRETRAINED:
+            raise SilverError(f"{name} ships with SILVER Lab and cannot be deleted.")
+        shutil.rmtree(folder)
+
+    def training(self, agent: str) -> Path:
+        return self.root / "training" / check_name(agent)
+
+    @contextmanager
+    def exclusive(self, kind: Kind, name: str) -> Iterator[None]:
+        """Held while something is being made, so that two commands cannot make it at once."""
+        lock = FileLock(self.root / "locks" / f"{kind}-{check_name(name).lower()}.lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise SilverError(f"Another job is making the {kind} {name!r}. Wait for it or use another name.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def secret(self) -> str:
+        """The researcher's secret, made on first use and readable by its owner alone."""
+        path = self.root / "researcher.secret"
+        with FileLock(self.root / "locks" / "secret.lock"):
+            if not path.exists() or not path.read_text().strip():
+                path.touch(mode=0o600)
+                path.write_text(secrets.token_urlsafe(32))
+            return path.read_text().strip()

@@ -1,0 +1,124 @@
+"""The JSON documents of a run."""
+
+from silver_core.files.documents import Document
+from silver_core.files.frozen import Frozen
+from silver_core.schema.cards import Estimate
+from silver_core.schema.settings import RunSettings
+from silver_core.surrogates import AnySurrogate, Tree
+
+REFINED, VARIABLE_TREE = "refined-tree", "variable-tree"
+METHOD, RANDOM, GEOMETRIC, MAJORITY, CART = (
+    "SILVER, RL-guided labels",
+    "Random states",
+    "Geometric labels",
+    "Majority action",
+    "CART on all states",
+)
+
+
+class SurrogateSet(Document):
+    surrogates: dict[str, AnySurrogate]
+
+
+class PolicyResult(Frozen):
+    returns: Estimate
+    clipped_per_life: Estimate
+    """The paper's measure of reward."""
+    size: int | None = None
+    fidelity: Estimate | None = None
+    """Agreement with the agent on the agent's held-out games."""
+    own_fidelity: Estimate | None = None
+    """Agreement on the states that the surrogate itself reaches."""
+    return_difference: Estimate | None = None
+    """Surrogate less agent, paired by seed."""
+
+    def figures(self) -> dict[str, float | None]:
+        """As one flat JSON object."""
+        values: dict[str, float | None] = {} if self.size is None else {"size": self.size}
+        for name in ("returns", "fidelity", "own_fidelity", "clipped_per_life"):
+            if estimate := getattr(self, name):
+                key, mean_key = ("return", "return_mean") if name == "returns" else (name, name)
+                values |= {mean_key: estimate.mean, f"{key}_low": estimate.low, f"{key}_high": estimate.high}
+        return values
+
+
+class BaselineResult(Frozen):
+    """One way to get one kind of model, over several seeds."""
+
+    source: str
+    model: str
+    fidelity: Estimate
+    returns: Estimate | None = None
+
+
+class Contrast(Frozen):
+    """The method less a baseline, for one model."""
+
+    model: str
+    baseline: str
+    fidelity: Estimate
+    returns: Estimate | None = None
+
+
+class Comparison(Document):
+    results: tuple[BaselineResult, ...]
+    contrasts: tuple[Contrast, ...]
+
+
+class RunRecord(Document):
+    created: str
+    versions: dict[str, str]
+    settings: RunSettings
+    stages: dict[str, str]
+    """The file of each stage, in the run's `stages` folder."""
+    n_games: int
+    n_states: int
+    distinct_states: int
+    live_features: int
+    boundary_points: int
+    cluster_purity: float
+    shapley_gap: float
+    shapley_error: float | None
+    agent: PolicyResult
+    surrogates: dict[str, PolicyResult]
+    comparison: Comparison
+    warnings: tuple[str, ...]
+
+
+class RefinedTree(Document):
+    tree: Tree
+    result: PolicyResult
+
+
+class SizeCurve(Document):
+    results: dict[int, PolicyResult]
+    """By the cap on leaves."""
+
+
+class FeatureCard(Frozen):
+    feature: int
+    live: bool
+    scores: dict[str, float]
+    """R² on held-out games for each game variable, best first."""
+    baseline: float | None
+    tracks: bool
+    lowest: tuple[float, ...]
+    highest: tuple[float, ...]
+    """The feature's values in its example frames."""
+
+    @property
+    def variable(self) -> str | None:
+        return next(iter(self.scores), None)
+
+    @property
+    def score(self) -> float | None:
+        return next(iter(self.scores.values()), None)
+
+
+class FeatureCards(Document):
+    cards: tuple[FeatureCard, ...]
+    games: int
+
+
+class FeatureNames(Document):
+    names: tuple[str, ...]

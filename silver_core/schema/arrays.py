@@ -1,0 +1,206 @@
+"""The central array types: frozen, shape-checked, and stored as npz without pickle."""
+
+import zipfile
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar, Self
+
+import numpy as np
+
+from silver_core.files.atomic import staged_file
+from silver_core.files.versions import Versioned, check_version, damaged
+
+
+@dataclass(frozen=True, eq=False)
+class Arrays(Versioned):
+    SHAPES: ClassVar[dict[str, str]]
+    """A letter for each axis of each array. Axes with the same letter have the same length."""
+
+    def __post_init__(self) -> None:
+        lengths: dict[str, int] = {}
+        for name, axes in self.SHAPES.items():
+            shape = getattr(self, name).shape
+            if shape != tuple(lengths.setdefault(axis, n) for axis, n in zip(axes, shape, strict=True)):
+                raise ValueError(f"{type(self).__name__}.{name} has shape {shape}, which does not fit the others")
+
+    def save(self, path: Path) -> None:
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        arrays = {"format_version": self.latest_version()} | arrays
+        with staged_file(path) as scratch, zipfile.ZipFile(scratch, "w", compresslevel=1) as archive:
+            for name, array in zip(arrays, map(np.asarray, arrays.values()), strict=True):
+                # Game memory shrinks to a fraction. Floats hardly shrink, and would only be slower to load.
+                archive.compression = zipfile.ZIP_DEFLATED if array.dtype == np.uint8 else zipfile.ZIP_STORED
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, array, allow_pickle=False)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        try:
+            with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
+                found = stored["format_version"].item()
+                check_version(found, path, cls.latest_version())
+                upgraded = cls.upgraded(dict(stored), found)
+            arrays = {field.name: upgraded[field.name] for field in fields(cls)}
+            return cls(**{name: array if array.ndim else array.item() for name, array in arrays.items()})
+        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+            raise damaged(path, "it is missing" if not path.exists() else "its arrays cannot be read") from error
+
+
+@dataclass(frozen=True, eq=False)
+class Rollouts(Arrays):
+    """Whole games, one row a step. Game g is rows offsets[g] to offsets[g + 1]."""
+
+    features: np.ndarray
+    outputs: np.ndarray
+    """The agent's action values or logits, whoever was playing."""
+    executed: np.ndarray
+    """The action that the playing policy chose. With the game's seed, these replay the game."""
+    rewards: np.ndarray
+    lives: np.ndarray
+    ram: np.ndarray
+    fingerprints: np.ndarray
+    """A checksum of each observation, to count distinct states."""
+    lengths: np.ndarray
+    seeds: np.ndarray
+
+    SHAPES: ClassVar = {
+        "features": "nf",
+        "outputs": "na",
+        "rewards": "n",
+        "lives": "n",
+        "ram": "nr",
+        "fingerprints": "n",
+        "lengths": "g",
+        "seeds": "g",
+    }
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.lengths.sum() == len(self.executed) == len(self):
+            raise ValueError("Rollouts.lengths does not add up to the number of steps")
+
+    def __len__(self) -> int:
+        return len(self.rewards)
+
+    @cached_property
+    def actions(self) -> np.ndarray:
+        """The agent's greedy action."""
+        return self.outputs.argmax(axis=1)
+
+    @cached_property
+    def offsets(self) -> np.ndarray:
+        return np.concatenate([[0], np.cumsum(self.lengths)])
+
+    @cached_property
+    def games(self) -> np.ndarray:
+        """The game that each row belongs to."""
+        return np.repeat(np.arange(len(self.lengths)), self.lengths)
+
+    def rows(self, game: int) -> slice:
+        return slice(self.offsets[game], self.offsets[game + 1])
+
+    def per_game(self, values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values.astype(np.float64), self.offsets[:-1])
+
+    @property
+    def returns(self) -> np.ndarray:
+        return self.per_game(self.rewards)
+
+    @property
+    def lives_played(self) -> np.ndarray:
+        lost = np.concatenate([[False], (np.diff(self.lives) < 0) & (np.diff(self.games) == 0)])
+        return self.per_game(lost) + 1
+
+    @property
+    def live_features(self) -> int:
+        return int((np.ptp(self.features, axis=0) > 0).sum())
+
+    @property
+    def distinct_states(self) -> int:
+        return len(np.unique(self.fingerprints))
+
+    @classmethod
+    def join(cls, parts: Sequence["Rollouts"]) -> "Rollouts":
+        return cls(**{f.name: np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(cls)})
+
+
+@dataclass(frozen=True, eq=False)
+class Attributions(Arrays):
+    """Shapley values of some rows of a set of states."""
+
+    rows: np.ndarray
+    values: np.ndarray
+    base: np.ndarray
+    outputs: np.ndarray
+    """What was explained, for each row."""
+    errors: np.ndarray
+    """Each state's largest standard error: zero where the values are exact, NaN where it is unknown."""
+    method: str
+    target: str
+
+    SHAPES: ClassVar = {"rows": "m", "values": "mf", "base": "m", "outputs": "m", "errors": "m"}
+
+    @property
+    def gap(self) -> float:
+        """The mean distance from base plus values to the state's own output."""
+        return float(np.abs(self.base + self.values.sum(axis=1) - self.outputs).mean())
+
+
+@dataclass(frozen=True, eq=False)
+class BoundarySet(Arrays):
+    """The states nearest the boundaries between clusters of Shapley vectors."""
+
+    rows: np.ndarray
+    pairs: np.ndarray
+    labels: np.ndarray
+    """The agent's action in each state."""
+    geometric_labels: np.ndarray
+    """The commonest action of the pair's nearer cluster."""
+    centroids: np.ndarray
+    cluster_actions: np.ndarray
+    clusters: np.ndarray
+    """The cluster of each explained state."""
+
+    SHAPES: ClassVar = {
+        "rows": "b",
+        "pairs": "bp",
+        "labels": "b",
+        "geometric_labels": "b",
+        "centroids": "kf",
+        "cluster_actions": "k",
+        "clusters": "m",
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation(Arrays):
+    """One policy's evaluation games, one entry a game, and the actions that replay them."""
+
+    seeds: np.ndarray
+    returns: np.ndarray
+    clipped_returns: np.ndarray
+    lives: np.ndarray
+    lengths: np.ndarray
+    agreed: np.ndarray
+    """Steps of the policy's own game on which the agent would have acted alike."""
+    executed: np.ndarray
+
+    SHAPES: ClassVar = dict.fromkeys(("seeds", "returns", "clipped_returns", "lives", "lengths", "agreed"), "g")
+
+    @classmethod
+    def of(cls, games: Rollouts) -> "Evaluation":
+        return cls(
+            seeds=games.seeds,
+            returns=games.returns,
+            clipped_returns=games.per_game(np.sign(games.rewards)),
+            lives=games.lives_played,
+            lengths=games.lengths,
+            agreed=games.per_game(games.executed == games.actions),
+            executed=games.executed,
+        )
+
+    def actions_of(self, game: int) -> np.ndarray:
+        return np.split(self.executed, np.cumsum(self.lengths)[:-1])[game]

@@ -1,0 +1,112 @@
+"""Settings that users give: frozen, validated, and with unknown keys refused."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from silver_core.errors import unknown
+from silver_core.files.frozen import Frozen
+
+Seed = Annotated[int, Field(ge=0, lt=2**31)]
+Games = Annotated[int, Field(ge=1, le=10_000)]
+Leaves = Annotated[int, Field(ge=2, le=256)]
+
+
+class PlayProtocol(Frozen):
+    """How Atari games are played. Actions are always greedy, games whole and scores raw."""
+
+    sticky: float = Field(0.25, ge=0, le=0.9, description="Chance that a frame repeats the last frame's action")
+    noops: int = Field(30, ge=0, le=1000, description="Most idle frames before a game")
+
+
+class TrainSettings(Frozen):
+    env: str
+    algo: Literal["ppo", "a2c", "dqn", "sac", "bc"]
+    steps: int = Field(ge=1, le=10**9)
+    seed: Seed = 0
+    parent: str | None = None
+    extractor: Literal["layernorm", "paper"] = "layernorm"
+    basis: Literal["aligned", "raw"] = "aligned"
+    hidden: tuple[Annotated[int, Field(ge=1, le=2048)], ...] | None = Field(None, min_length=1, max_length=8)
+    snapshots: int = Field(10, ge=0, le=200)
+    episodes: Games = 100
+
+
+class CollectSettings(Frozen):
+    games: Games = Field(16, description="Fewest games collected")
+    states: int = Field(5_000, ge=1, le=2_000_000, description="Fewest states collected")
+    lives: int = Field(0, ge=0, le=10_000, description="Fewest lives collected")
+
+
+class ShapleySettings(Frozen):
+    method: Literal["on-manifold", "interventional"] = "on-manifold"
+    target: Literal["index", "probability"] = Field("index", description="Eq. 2 (index) or Eq. 3 (probability)")
+    action: str | None = Field(None, description="Explain this action's probability, not the taken one's")
+    bins: int = Field(4, ge=2, le=64)
+    explained: int = Field(10_000, ge=20, le=10_000_000, description="Most states explained")
+    reference: int = Field(20_000, ge=20, le=1_000_000, description="Most reference states")
+
+    @model_validator(mode="after")
+    def _action_needs_probability(self) -> Self:
+        if self.action is not None and self.target != "probability":
+            raise ValueError('a named action needs target = "probability"')
+        return self
+
+
+class BoundarySettings(Frozen):
+    points: int = Field(36, ge=1, le=10_000, description="Fewest boundary points; 1 gives one a pair, as published")
+    labels: Literal["agent", "geometric"] = "agent"
+
+
+class RefineSettings(Frozen):
+    leaves: Leaves = 16
+    rounds: int = Field(3, ge=1, le=100)
+    games: Games = Field(8, description="Games played in each round")
+
+
+class RunSettings(Frozen):
+    preset: Literal["quick", "paper"] = "quick"
+    seed: Seed = 0
+    episodes: Games = Field(16, description="Evaluation games for each policy")
+    rounding: Literal["floor", "round"] = "floor"
+    baseline_seeds: int = Field(5, ge=2, le=50)
+    baseline_games: int = Field(0, ge=0, le=1000, description="Games that each baseline plays for each seed")
+    protocol: PlayProtocol = PlayProtocol()
+    collect: CollectSettings = CollectSettings()
+    shapley: ShapleySettings = ShapleySettings()
+    boundary: BoundarySettings = BoundarySettings()
+    refine: RefineSettings = RefineSettings()
+
+
+RUN_PRESETS: dict[str, dict[str, Any]] = {
+    "quick": {},
+    "paper": {
+        "episodes": 100,
+        "baseline_games": 4,
+        "collect": {"lives": 1000},
+        "shapley": {"explained": 10_000_000, "reference": 100_000},
+        "refine": {"rounds": 5, "games": 16},
+    },
+}
+
+
+def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Nested settings laid over one another, the last winning. None leaves a setting as it was."""
+    result: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.items():
+            if isinstance(value, Mapping) and isinstance(result.get(key, {}), dict):
+                result[key] = merged(result.get(key, {}), value)
+            elif value is not None:
+                result[key] = value
+    return result
+
+
+def run_settings(*layers: Mapping[str, Any]) -> RunSettings:
+    """The chosen preset with the given settings laid over it."""
+    given = merged(*layers)
+    preset = str(given.get("preset", "quick"))
+    if preset not in RUN_PRESETS:
+        raise unknown("preset", preset, RUN_PRESETS)
+    return RunSettings.parse(merged(RUN_PRESETS[preset], given))

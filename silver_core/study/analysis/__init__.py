@@ -1,0 +1,1 @@
+"""Private. From stored answers to tables and findings. Uses `design`, `delivery` and the store."""

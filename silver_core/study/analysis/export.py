@@ -1,0 +1,151 @@
+"""A study's answers as tidy tables, one row an observation."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from json import loads
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from silver_core.files.atomic import write_file
+from silver_core.files.text import to_csv
+from silver_core.runs.run import AGENT
+from silver_core.study.analysis.codebook import COLUMNS
+from silver_core.study.delivery.steps import Session, Step, plan
+from silver_core.study.study import Study, silent_since
+
+Row = dict[str, Any]
+FILES = ("participants", "trials", "ratings", "codebook")
+_TYPES = {"text": "str", "time": "str", "integer": "Int64", "number": "float64"}
+
+
+@dataclass(frozen=True)
+class StudyData:
+    participants: pd.DataFrame
+    trials: pd.DataFrame
+    ratings: pd.DataFrame
+    codebook: pd.DataFrame
+
+
+def _trial_row(session: Session, step: Step, answer: Row) -> Row:
+    assert step.trial and step.condition
+    actions, values, shown = session.materials.env.action_names, session.answers[step.id], step.trial.surrogate_action
+    return answer | {
+        "task": step.task,
+        "trial": step.number,
+        "state": step.trial.state,
+        "choice": values["choice"],
+        "answer": step.key["choice"],
+        "correct": step.is_passed(values),
+        "confidence": session.answers.get(f"{step.id}/confidence", {}).get("confidence"),
+        "options": len(actions),
+        "surrogate": step.condition.surrogate,
+        "surrogate_action": None if shown is None else actions[shown],
+        "agent_action": actions[step.trial.agent_action],
+    }
+
+
+def _rating_rows(session: Session, step: Step, answer: Row) -> Iterator[Row]:
+    for item in step.items:
+        if item.kind == "likert" and step.task != "confidence" and item.id in session.answers[step.id]:
+            row = answer | {"item": item.id, "value": session.answers[step.id][item.id], "scale": len(item.options)}
+            if step.clips:
+                rated = "agent" if step.clips[item.id] == AGENT else "surrogate"
+                row |= {"item": f"clip_trust_{rated}", "side": item.id.upper()}
+            yield row
+
+
+def _participant_row(session: Session, steps: list[Step], stored: Row, cutoff: str) -> Row:
+    done = steps[: len(session.answers)]
+    passed = {
+        task: [step.is_passed(session.answers[step.id]) for step in done if step.task == task]
+        for task in ("comprehension", "attention")
+    }
+    silent = stored["last_seen_at"] <= cutoff
+    typed = {
+        f"q_{item.id}": session.answers[step.id].get(item.id)
+        for step in done
+        for item in step.items
+        if item.kind != "likert" and not step.key
+    }
+    return {
+        **stored,
+        **typed,
+        "condition": ">".join(condition.name for condition in session.conditions),
+        "status": "completed" if stored["completed_at"] else "abandoned" if silent else "active",
+        "steps_done": len(done),
+        "current_step": steps[len(done)].id if len(done) < len(steps) else None,
+        "comprehension_tries": len(passed["comprehension"]) or None,
+        "comprehension_passed": passed["comprehension"][-1] if passed["comprehension"] else None,
+        "attention_failed": passed["attention"].count(False) if passed["attention"] else None,
+    }
+
+
+def _codebook(study: Study) -> tuple[dict[str, dict[str, tuple[str, str]]], pd.DataFrame]:
+    definitions = [study.version(number).definition for number in range(1, study.latest_number + 1)]
+    items = [item for definition in definitions for item in (*definition.background, *definition.items)]
+    typed = {f"q_{item.id}": ("text", f"Answer to: {item.prompt}") for item in items if item.kind != "likert"}
+    columns = COLUMNS | {"participants": COLUMNS["participants"] | typed}
+    scales = {
+        item.id: f" {item.id}: {item.prompt} (1 {item.options[0]}, {len(item.options)} {item.options[-1]})"
+        for item in items
+        if item.kind == "likert"
+    }
+    columns["ratings"] = columns["ratings"] | {
+        "item": ("text", COLUMNS["ratings"]["item"][1] + "".join(scales.values()))
+    }
+    rows = [(f"{file}.csv", name, *entry) for file, entries in columns.items() for name, entry in entries.items()]
+    return columns, pd.DataFrame(rows, columns=["file", "column", "type", "description"])
+
+
+def read_data(study: Study, include_simulated: bool = False) -> StudyData:
+    answers: dict[str, dict[str, Row]] = defaultdict(dict)
+    with study.store.transaction(write=False):
+        people = study.store.rows("SELECT * FROM participants WHERE simulated <= ? ORDER BY rowid", include_simulated)
+        for answer in study.store.rows("SELECT * FROM answers"):
+            answers[answer["participant"]][answer["step"]] = answer
+    rows: dict[str, list[Row]] = {file: [] for file in COLUMNS}
+    cutoff = silent_since(study.version().definition.timeout_minutes)
+    for person in people:
+        own, who = (
+            answers[person["id"]],
+            {"participant": person["id"], **{k: person[k] for k in ("simulated", "version")}},
+        )
+        given = {step: loads(answer["given"]) for step, answer in own.items()}
+        session = Session(study.version(person["version"]), study.materials, person["arm"], person["seed"], given)
+        steps = plan(session)
+        rows["participants"].append(_participant_row(session, steps, person | who, cutoff))
+        for step in steps[: len(own)]:
+            answer = own[step.id] | who | {"condition": step.condition.name if step.condition else None}
+            rows["trials"] += [_trial_row(session, step, answer)] if step.screen == "trial" else []
+            rows["ratings"] += _rating_rows(session, step, answer)
+    columns, codebook = _codebook(study)
+    tables = {
+        file: pd.DataFrame(rows[file], columns=list(entries), dtype=object).astype(
+            {name: _TYPES[kind] for name, (kind, _) in entries.items()}
+        )
+        for file, entries in columns.items()
+    }
+    return StudyData(**tables, codebook=codebook)
+
+
+def recruitment_ids(study: Study) -> pd.DataFrame:
+    """The only table that links pseudonyms to people. It is for paying them, not for publishing."""
+    columns = ["participant", "prolific_pid", "prolific_study", "prolific_session", "completed_at"]
+    rows = study.store.rows(
+        "SELECT id AS participant, * FROM participants WHERE prolific_pid IS NOT NULL ORDER BY rowid"
+    )
+    return pd.DataFrame(rows, columns=columns)
+
+
+def export(study: Study, folder: Path, include_simulated: bool = False, recruitment: bool = False) -> dict[str, int]:
+    """Write the CSV files, and return each one's number of rows."""
+    data = read_data(study, include_simulated)
+    tables = {name: getattr(data, name) for name in FILES} | (
+        {"recruitment": recruitment_ids(study)} if recruitment else {}
+    )
+    for name, table in tables.items():
+        write_file(folder / f"{name}.csv", to_csv(table))
+    return {f"{name}.csv": len(table) for name, table in tables.items()}

@@ -1,0 +1,115 @@
+"""Everything that a researcher decides about a study. It is also a TOML file."""
+
+from math import comb
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import tomli_w
+from pydantic import Field, StringConstraints, model_validator
+
+from silver_core.files.documents import Document
+from silver_core.files.frozen import Frozen
+from silver_core.schema.settings import Seed, merged
+
+Slug = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,39}$")]
+Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
+Prose = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
+
+RESERVED_ITEMS = {"trust", "clip_trust_agent", "clip_trust_surrogate", "confidence"}
+
+
+class Item(Frozen):
+    """A question. A Likert answer is its option's number from 1; a choice is its option's text."""
+
+    id: Slug
+    kind: Literal["likert", "choice", "text"]
+    prompt: Line
+    options: tuple[Line, ...] = Field((), max_length=256)
+    required: bool = True
+
+    @model_validator(mode="after")
+    def _options_fit_the_kind(self) -> Self:
+        if self.kind == "text" and self.options:
+            raise ValueError(f"the text item {self.id} takes no options")
+        if self.kind != "text" and len(set(self.options)) < max(2, len(self.options)):
+            raise ValueError(f"the item {self.id} needs at least two options, all different")
+        return self
+
+
+class Condition(Frozen):
+    name: Slug
+    surrogate: str | None = None
+    """None is the control, which sees no explanation."""
+
+
+class Texts(Frozen):
+    consent: Prose
+    instructions: Prose
+    debrief: Prose
+
+
+class Definition(Document):
+    title: Line
+    design: Literal["between", "within"] = "between"
+    trials: int = Field(4, ge=0, le=40)
+    """For each condition: what does the surrogate do?"""
+    predictions: int = Field(0, ge=0, le=40)
+    """For each condition: what does the agent do?"""
+    practice: int = Field(0, ge=0, le=5)
+    confidence: bool = False
+    comprehension_check: bool = False
+    attention_checks: int = Field(0, ge=0, le=5)
+    trust: bool = True
+    clips: bool = True
+    quota: int = Field(0, ge=0, le=20_000)
+    """Completions after which nobody new is admitted; 0 is no limit."""
+    timeout_minutes: int = Field(30, ge=1, le=10_080)
+    """Silence after which a place counts as abandoned."""
+    completion_code: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[A-Za-z0-9]{0,32}$")] = ""
+    seed: Seed = 0
+    texts: Texts
+    conditions: tuple[Condition, ...] = Field(min_length=1, max_length=8)
+    background: tuple[Item, ...] = Field((), max_length=20)
+    items: tuple[Item, ...] = Field((), max_length=20)
+    states: dict[str, tuple[int, ...]] = Field(default_factory=dict)
+    """The states chosen for each list of trials. Lists that are missing or short are filled in."""
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        names, ids = [c.name for c in self.conditions], [item.id for item in (*self.background, *self.items)]
+        if len(set(names)) < len(names):
+            raise ValueError("give each condition its own name")
+        if len(set(ids) - RESERVED_ITEMS) < len(ids):
+            raise ValueError(f"give each item its own id, other than {', '.join(sorted(RESERVED_ITEMS))}")
+        if not self.predictions and not all(self.trials and c.surrogate for c in self.conditions):
+            raise ValueError("a condition would have no trials; a control can only predict, so set predictions above 0")
+        if self.design == "within" and len(names) < 2:
+            raise ValueError("a within-participant design needs at least two conditions")
+        return self
+
+    @property
+    def blocks(self) -> int:
+        """How many conditions each participant meets."""
+        return len(self.conditions) if self.design == "within" else 1
+
+    @property
+    def contrasts(self) -> int:
+        """How many tests the analysis makes: accuracy and time in each task, and trust, for each pair."""
+        explained = comb(sum(condition.surrogate is not None for condition in self.conditions), 2)
+        return explained * (2 * bool(self.trials) + self.trust) + 2 * bool(self.predictions) * comb(
+            len(self.conditions), 2
+        )
+
+    def arms(self) -> list[tuple[Condition, ...]]:
+        """What a participant can be assigned to: one condition, or a row of Williams's balanced Latin square."""
+        n = len(self.conditions)
+        first = [(i + 1) // 2 if i % 2 else -(i // 2) % n for i in range(self.blocks)]
+        rows = [tuple(self.conditions[(index + shift) % n] for index in first) for shift in range(n)]
+        return rows + [row[::-1] for row in rows] if self.design == "within" and n % 2 else rows
+
+    def overlaid(self, settings: dict[str, Any], path: Path) -> Self:
+        """With the settings from a file in place of its own."""
+        return self.parse(merged(self.model_dump(), self.typed(settings, path)), path.name)
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps(self.model_dump(mode="json", exclude_none=True), multiline_strings=True)
