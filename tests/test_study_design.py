@@ -92,7 +92,7 @@ def test_the_toml_file_gives_the_same_study(study):
     loaded = version.definition.changed(trials=1, states={}, seed=5).overlaid(
         tomllib.loads(version.definition.to_toml()), Path("x")
     )
-    assert freeze(loaded, study.materials).digest == version.digest
+    assert freeze(loaded, study.materials).definition == version.definition
 
 
 @pytest.mark.parametrize(

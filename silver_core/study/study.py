@@ -63,7 +63,7 @@ class Study:
         digest = self.store.rows("SELECT digest FROM versions WHERE number = ?", number)[0]["digest"]
         if digest not in self._parsed:
             document = self.store.rows("SELECT document FROM versions WHERE number = ?", number)[0]["document"]
-            self._parsed[digest] = Version.model_validate_json(document)
+            self._parsed[digest] = Version.from_stored(document, self.store.path)
         return self._parsed[digest]
 
     @property
@@ -85,10 +85,12 @@ class Study:
 
     def revise(self, definition: Definition) -> int:
         """Store an edit, and return its version. Once a study has opened, earlier versions stay as they were."""
+        if definition == self.version().definition:
+            return self.latest_number
         version = freeze(definition, self.materials)
         with self.store.transaction() as db:
             number = self.latest_number
-            if version.digest == self.version().digest:
+            if version.definition == self.version().definition:
                 return number
             if self.status == "draft":
                 # Only simulated participants can have met a draft.

@@ -1,7 +1,10 @@
 """Choosing trials, and freezing them with a definition into one version of a study."""
 
+import json
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -24,6 +27,13 @@ class Trial(Frozen):
     worksheet: Worksheet | None
 
 
+def _digest_of(document: str | bytes) -> str:
+    """Covers the JSON as it was written, so that fields and upgrades added since then leave it alone."""
+    parts = json.loads(document)
+    later_parts = {name: part for name, part in parts.items() if name not in ("format_version", "definition", "trials")}
+    return digest(parts["definition"], parts.get("trials"), *sorted(later_parts.items()))
+
+
 class Version(Document):
     """A study as participants meet it. It never changes; an edit makes the next version."""
 
@@ -31,9 +41,16 @@ class Version(Document):
     trials: dict[str, dict[str, tuple[Trial, ...]]]
     """By condition, then by task: practice, inference or prediction."""
 
+    @classmethod
+    def from_stored(cls, text: str | bytes, path: Path) -> Self:
+        version = super().from_stored(text, path)
+        vars(version)["digest"] = _digest_of(text)  # fills the cached property
+        return version
+
     @cached_property
     def digest(self) -> str:
-        return digest(self.definition, self.trials)
+        """For a preregistration. To ask whether an edit changes anything, compare definitions instead."""
+        return _digest_of(self.model_dump_json())
 
     @property
     def consent_version(self) -> str:
