@@ -11,7 +11,7 @@ import typer
 
 import silver_core
 from silver_core.cli import app
-from silver_core.concepts import variables
+from silver_core.concepts import States, Variables, variables
 from silver_core.distill import fitting
 from silver_core.schema.settings import RunSettings, run_settings
 from silver_core.study.analysis.export import read_data
@@ -77,9 +77,8 @@ def test_each_extension_takes_its_function_and_one_line(study, monkeypatch):
     run = silver_core.make_run("cartpole-ppo", "extended", **SMALL)
     assert run.results["stump"].size == 2 and "stump" in str(run.summary()["baselines"])
     monkeypatch.setitem(variables.GAMES, "breakout", added["read"])
-    assert variables.describe("breakout")[1] == (1,) and variables.read("breakout", np.eye(128)[[72]]).tolist() == [
-        [1, 1]
-    ]
+    assert Variables("breakout").flags == (1,)
+    assert Variables("breakout").read(States(np.eye(128)[[72]])).tolist() == [[1, 1]]
     monkeypatch.setattr(steps, "EACH_CONDITION", [*steps.EACH_CONDITION, added["effort"]])
     study.revise(study.version().definition.changed(title="Pilot (with effort)"))
     simulate(study, 1)

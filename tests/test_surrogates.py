@@ -40,7 +40,7 @@ def test_every_kind_keeps_the_contract(fitted):
         actions = surrogate.predict(FRESH)
         assert set(actions) <= {0, 1, 2} and len(set(actions)) > 1 and surrogate.size > 0 and surrogate.rules()
         stored = surrogate.model_dump_json()
-        assert json.loads(stored)["format_version"] == 1
+        assert json.loads(stored)["format_version"] == 2
         assert (TypeAdapter(AnySurrogate).validate_json(stored).predict(FRESH) == actions).all()
         exec(surrogate.to_python(), module := {})
         assert [module["act"](state.tolist()) for state in FRESH] == actions.tolist()
@@ -75,9 +75,15 @@ def test_one_label_gives_constant_models():
         assert set(surrogate.predict(FRESH)) == {2}
 
 
-def test_a_tree_with_a_loop_is_refused():
+@pytest.mark.parametrize(
+    "links",
+    [[(0, 1), None], [(1, 2), None, None, None], [(1, 1), None], [(1, 2), (2, 3), None, None], [None, None]],
+    ids=["a loop", "an orphan", "both ways alike", "a shared leaf", "two roots"],
+)
+def test_nodes_that_make_no_tree_are_refused(links):
+    nodes = [Node(quantity=Quantity(feature=0), low=to[0], high=to[1]) if to else Node(action=0) for to in links]
     with pytest.raises(ValidationError):
-        Tree(labels=LABELS, nodes=[Node(quantity=Quantity(feature=0), low=0, high=1), Node(action=0)])
+        Tree(labels=LABELS, nodes=nodes)
 
 
 def test_a_rule_gives_each_quantity_one_range_and_negates_only_its_statement():

@@ -179,8 +179,8 @@ class _Search:
 def fit_cost_tree(
     states: np.ndarray, costs: np.ndarray, labels: Labels, leaves: int, start: Tree | None = None
 ) -> Tree:
-    """`costs[s, a]` is what taking action a in state s costs. Game variables are only tested singly."""
-    search = _Search(states, costs, candidate_quantities(states.shape[1], paired=labels.rom is None))
+    """`costs[s, a]` is what taking action a in state s costs. Only features are tested in pairs."""
+    search = _Search(states, costs, candidate_quantities(states.shape[1], paired=labels.source == "features"))
     rows = np.arange(len(states))
     best = search.pruned(search.branch(start), rows, leaves) if start else search.leaf(rows)
     for growth in GROWTH[bool(start) :]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from silver_core.agents.pictures import footage, png, revisit, write_video
-from silver_core.concepts import variables
+from silver_core.concepts import States
 from silver_core.figures.trees import fitting_svg
 from silver_core.files.atomic import staged_folder, write_file
 from silver_core.files.workspace import Workspace
@@ -40,8 +40,8 @@ def _candidate_rows(run: Run) -> list[int]:
 
 
 def _materials(run: Run, rows: list[int]) -> Materials:
-    games, rom, surrogates = run.held_out, run.card.env.rom, run.surrogates
-    named = variables.read(rom, games.ram[rows]) if rom and rom in variables.GAMES else np.zeros((len(rows), 0))
+    games, surrogates = run.held_out, run.surrogates
+    states = States.of(games, rows)
     return Materials(
         run=run.name,
         agent=run.card.name,
@@ -50,10 +50,8 @@ def _materials(run: Run, rows: list[int]) -> Materials:
         surrogates=surrogates,
         results=run.results,
         drawings={name: fitting_svg(tree, start=True) for name, tree in surrogates.items() if isinstance(tree, Tree)},
-        states=[
-            State(features=games.features[row].tolist(), variables=values.tolist(), action=games.actions[row])
-            for row, values in zip(rows, named, strict=True)
-        ],
+        states=[State(features=games.features[row].tolist(), action=games.actions[row]) for row in rows],
+        readings={name: model.read(states).tolist() for name, model in surrogates.items() if not model.needs_network},
         has_pictures=True,
     )
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from silver_core.agents.agent import Agent
 from silver_core.agents.pictures import overlay, png, revisit, saliency
-from silver_core.concepts import variables
+from silver_core.concepts import States, Variables, variables
 from silver_core.distill.tracking import FOLDS, MARGIN, MOST_GAMES, track
 from silver_core.files.atomic import staged_file
 from silver_core.runs.records import FeatureCard, FeatureCards
@@ -28,8 +28,9 @@ def _extremes(games: Rollouts, feature: int, sign: int) -> list[int]:
 
 def _known_variables(run: Run) -> tuple[tuple[str, ...], np.ndarray]:
     rom, games = run.card.env.rom, run.rollouts
-    if rom and rom in variables.GAMES:
-        return variables.describe(rom)[0], variables.read(rom, games.ram[: games.lengths[:MOST_GAMES].sum()])
+    if rom in variables.GAMES:
+        known = Variables(rom)
+        return known.names, known.read(States.of(games, slice(games.lengths[:MOST_GAMES].sum())))
     named = run.card.feature_names == run.card.env.observation_names
     return (run.card.feature_names if named else ()), games.features
 

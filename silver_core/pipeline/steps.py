@@ -8,7 +8,7 @@ import numpy as np
 
 from silver_core.agents.agent import Agent
 from silver_core.agents.play import game_seeds, play, play_matches
-from silver_core.concepts import variables
+from silver_core.concepts import States, Variables
 from silver_core.distill.refine import Labelled, refine
 from silver_core.runs.records import PolicyResult
 from silver_core.runs.run import inputs_for
@@ -37,8 +37,8 @@ class Steps:
         card = self.agent.card
         labels = Labels(features=card.feature_names, actions=card.env.action_names, agent_digest=card.digest)
         if over_variables and card.env.rom:
-            names, flags = variables.describe(card.env.rom)
-            return labels.changed(features=names, flags=flags, rom=card.env.rom)
+            variables = Variables(card.env.rom)
+            return labels.changed(features=variables.names, flags=variables.flags, source="variables", rom=card.env.rom)
         return labels
 
     def collect(self) -> Rollouts:
@@ -78,7 +78,7 @@ class Steps:
         seeds = game_seeds(self.settings.seed, "refine", self.settings.refine.games * effort)
 
         def labelled(games: Rollouts) -> Labelled:
-            return Labelled(variables.read(labels.rom, games.ram) if labels.rom else games.features, games.outputs)
+            return Labelled(labels.read(States.of(games)), games.outputs)
 
         def validate(tree: Tree) -> tuple[Labelled, float]:
             games = play(self.agent, seeds, self.settings.protocol, tree)

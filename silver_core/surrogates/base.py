@@ -2,14 +2,17 @@
 
 import math
 from abc import abstractmethod
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from silver_core.concepts import Features, Inputs, States, Variables, concepts_for
 from silver_core.errors import SilverError
 from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen
+from silver_core.schema.cards import EnvSpec
 
 
 def shown(value: float) -> float:
@@ -27,15 +30,65 @@ class Labels(Frozen):
     features: tuple[str, ...]
     actions: tuple[str, ...]
     agent_digest: str = ""
+    source: Literal["features", "variables", "concepts"] = "features"
+    """What `features` names: the agent's features, the variables of the game `rom`, or the concepts of `env`."""
     rom: str | None = None
-    """Set when the inputs are this game's variables instead of the agent's features."""
+    env: EnvSpec | None = None
     flags: tuple[int, ...] = ()
     """Inputs that are statements: 1 when true, 0 when false."""
 
+    def model_post_init(self, context: Any) -> None:
+        if self.source == "concepts" and self.env is None:
+            raise ValueError("a model over concepts must name its environment")
+
+    @classmethod
+    def over_concepts(cls, env: EnvSpec, names: Sequence[str], agent_digest: str = "") -> Self:
+        """For a model that reads these of the environment's concepts, in this order."""
+        concepts = concepts_for(env)
+        return cls(
+            features=tuple(names),
+            actions=env.action_names,
+            agent_digest=agent_digest,
+            source="concepts",
+            rom=env.rom,
+            env=env,
+            flags=tuple(index for index, name in enumerate(names) if concepts.column(name).kind == "flag"),
+        )
+
+    @property
+    def inputs(self) -> Inputs:
+        if self.source == "concepts" and self.env:
+            return concepts_for(self.env)
+        return Variables(self.rom) if self.source == "variables" else Features(self.features)
+
+    def read(self, states: States) -> np.ndarray:
+        """The columns that `features` names, in that order."""
+        return self.inputs.read(states, self.features)
+
+
+def _name_the_source(values: dict[str, Any]) -> dict[str, Any]:
+    labels = values["labels"]
+    return values | {"labels": labels | {"source": "variables" if labels.get("rom") else "features"}}
+
 
 class Surrogate(Document):
+    UPGRADES: ClassVar = (_name_the_source,)
+
     kind: str
     labels: Labels
+
+    @property
+    def needs_network(self) -> bool:
+        """Whether it reads the agent's features, so that the encoder must run for it to play."""
+        return self.labels.source == "features"
+
+    def read(self, states: States) -> np.ndarray:
+        """Its own columns of the states, found by name, as `predict` takes them."""
+        return self.labels.read(states)
+
+    def act(self, states: States) -> np.ndarray:
+        """The action's index in each state."""
+        return self.predict(self.read(states))
 
     @property
     @abstractmethod

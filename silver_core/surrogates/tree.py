@@ -49,6 +49,9 @@ class Tree(Surrogate):
                 sound = sound and node.quantity.feature in inputs and node.quantity.other in inputs
             if not sound:
                 raise ValueError(f"node {index} refers to a node, feature or action that does not exist")
+        children = [child for node in self.nodes if node.quantity for child in (node.low, node.high)]
+        if sorted(children) != list(range(1, len(self.nodes))):
+            raise ValueError("every node but the root must have exactly one split that leads to it")
 
     @property
     def leaves(self) -> list[int]:

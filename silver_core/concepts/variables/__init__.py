@@ -1,10 +1,12 @@
-"""Private. Named variables read from an Atari game's memory. A new game is a new file, and an entry in `GAMES`."""
+"""Private. The few plain readings of an Atari game's memory that `variable-tree` tests and feature cards track."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from silver_core.concepts.inputs import Column, Inputs, States
 from silver_core.concepts.variables import ms_pacman, road_runner
+from silver_core.errors import unknown
 
 GAMES: dict[str | None, Callable[[np.ndarray], dict[str, np.ndarray]]] = {
     "ms_pacman": ms_pacman.read,
@@ -13,11 +15,17 @@ GAMES: dict[str | None, Callable[[np.ndarray], dict[str, np.ndarray]]] = {
 """For each ROM, a function from (m, 128) integers to columns. Boolean columns are statements."""
 
 
-def describe(rom: str) -> tuple[tuple[str, ...], tuple[int, ...]]:
-    """The variables' names, and the indices of those that are statements."""
-    columns = GAMES[rom](np.zeros((1, 128), np.int64))
-    return tuple(columns), tuple(index for index, column in enumerate(columns.values()) if column.dtype == bool)
+class Variables(Inputs):
+    def __init__(self, rom: str | None) -> None:
+        if rom not in GAMES:
+            raise unknown("game with variables", str(rom), map(str, GAMES))
+        self._read = GAMES[rom]
+        sample = self._read(np.zeros((1, 128), np.int64))
+        self.columns = tuple(Column(name, kind="flag" if sample[name].dtype == bool else "number") for name in sample)
+
+    def values(self, states: States) -> Mapping[str, np.ndarray]:
+        return self._read(states.ram.astype(np.int64))
 
 
 def read(rom: str, ram: np.ndarray) -> np.ndarray:
-    return np.column_stack(list(GAMES[rom](ram.astype(np.int64)).values())).astype(np.float32)
+    return Variables(rom).read(States(ram))

@@ -1,8 +1,10 @@
 """A study's own copy of all that it needs from a run, so that deleting the run cannot damage it."""
 
 from pathlib import Path
+from typing import Any, ClassVar
 
 import numpy as np
+from pydantic import Field
 
 from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen
@@ -15,11 +17,20 @@ class State(Frozen):
     """A state that the agent visited in a held-out game."""
 
     features: tuple[float, ...]
-    variables: tuple[float, ...] = ()
     action: int
 
 
+def _give_each_model_its_readings(values: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 kept one list of game variables a state, in the order of the tree that read them."""
+    variables = [state.get("variables", []) for state in values["states"]]
+    readers = [name for name, surrogate in values["surrogates"].items() if surrogate["labels"].get("rom")]
+    states = [{key: value for key, value in state.items() if key != "variables"} for state in values["states"]]
+    return values | {"states": states, "readings": dict.fromkeys(readers, variables)}
+
+
 class Materials(Document):
+    UPGRADES: ClassVar = (_give_each_model_its_readings,)
+
     run: str
     agent: str
     env: EnvSpec
@@ -29,6 +40,8 @@ class Materials(Document):
     drawings: dict[str, str]
     """Each tree as SVG."""
     states: tuple[State, ...]
+    readings: dict[str, tuple[tuple[float, ...], ...]] = Field(default_factory=dict)
+    """For each surrogate that does not read the features, its own columns in each state."""
     has_pictures: bool
 
     @property
@@ -40,8 +53,7 @@ class Materials(Document):
         return " ".join(self.surrogates[surrogate].rules()) if surrogate in self.drawings else ""
 
     def inputs(self, surrogate: str) -> np.ndarray:
-        over_variables = self.surrogates[surrogate].labels.rom is not None
-        return np.array([state.variables if over_variables else state.features for state in self.states], np.float32)
+        return np.array(self.readings.get(surrogate) or [state.features for state in self.states], np.float32)
 
 
 def frame_path(study: Path, state: int) -> Path:

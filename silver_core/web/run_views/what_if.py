@@ -24,7 +24,7 @@ def show(run: Run) -> None:
             if high > low:
                 key, step = f"what-if-{run.name}-{row}-{feature}", (high - low) / 200
                 state[feature] = st.slider(plain(name), low, high, float(state[feature]), step, "%.3g", key)
-    models = {name: model for name, model in run.surrogates.items() if model.labels.rom is None}
+    models = {name: model for name, model in run.surrogates.items() if model.needs_network}
     with answers:
         with st.container(horizontal=True):
             for name, model in models.items():

@@ -1,0 +1,140 @@
+"""What a model reads: named, typed, grouped columns of a batch of game states."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from silver_core.errors import SilverError, unknown
+
+if TYPE_CHECKING:
+    from silver_core.schema.arrays import Rollouts
+
+Rows = slice | np.ndarray | list[int]
+
+
+def _nothing() -> np.ndarray:
+    return np.zeros((0, 0), np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class States:
+    """A batch of game states, one a row. What the game or the player lacks is left empty."""
+
+    ram: np.ndarray = field(default_factory=_nothing)
+    """An Atari game's 128 bytes of memory."""
+    previous_ram: np.ndarray = field(default_factory=_nothing)
+    """The memory one step earlier. A game's first step has its own."""
+    observations: np.ndarray = field(default_factory=_nothing)
+    """A vector environment's observations."""
+    features: np.ndarray = field(default_factory=_nothing)
+    """What the agent's encoder makes of the state."""
+
+    def __len__(self) -> int:
+        return max(len(getattr(self, part.name)) for part in fields(self))
+
+    def __getitem__(self, rows: Rows) -> "States":
+        parts = {part.name: getattr(self, part.name) for part in fields(self)}
+        return States(**{name: part[rows] for name, part in parts.items() if len(part)})
+
+    @classmethod
+    def of(cls, games: "Rollouts", rows: Rows = slice(None)) -> "States":
+        """The states of stored games. A vector game's observations are taken to be its features."""
+        earlier = np.arange(len(games)) - 1
+        earlier[games.offsets[:-1]] += 1
+        features = games.features[rows]
+        observations = _nothing() if games.ram.shape[1] else features
+        return cls(games.ram[rows], games.ram[earlier[rows]], observations, features)
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A place along a number at which it may be split, with words for each side."""
+
+    threshold: float
+    at_most: str
+    above: str
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    """A flag's name is a statement, such as "the ball is above the paddle"."""
+    group: str = ""
+    kind: Literal["number", "flag"] = "number"
+    """A flag is 1 when true, and 0 when false."""
+    unit: str = ""
+    """In the plural, such as "cells"."""
+    about: str = ""
+    opposite: str = ""
+    """A flag's statement when it is false."""
+    phrase: str = ""
+    """A number's statement. In "the ghost is {} away", {} becomes "at most 3 cells"."""
+    cuts: tuple[Cut, ...] = ()
+    """Landmarks. A fitted concept tree splits a number that has some at these alone."""
+
+
+class Inputs(ABC):
+    """A source of columns. Whatever is stored finds its columns by name, never by position."""
+
+    columns: tuple[Column, ...]
+    needs_network = False
+    """Whether reading needs `States.features`, and so the agent's encoder."""
+
+    @abstractmethod
+    def values(self, states: States) -> Mapping[str, np.ndarray]:
+        """One value a state, for each column by name."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @property
+    def flags(self) -> tuple[int, ...]:
+        return tuple(index for index, column in enumerate(self.columns) if column.kind == "flag")
+
+    @property
+    def groups(self) -> dict[str, tuple[int, ...]]:
+        """The indices of each group's columns. A column with no group is a group of its own."""
+        groups: dict[str, tuple[int, ...]] = {}
+        for index, column in enumerate(self.columns):
+            group = column.group or column.name
+            groups[group] = (*groups.get(group, ()), index)
+        return groups
+
+    def column(self, name: str) -> Column:
+        if name not in self.names:
+            raise unknown("concept", name, self.names)
+        return self.columns[self.names.index(name)]
+
+    def read(self, states: States, names: Sequence[str] | None = None) -> np.ndarray:
+        """A (states, columns) array in single precision: of every column, or of `names` in that order."""
+        values = self.values(states)
+        wanted = self.names if names is None else names
+        table = np.empty((len(states), len(wanted)), np.float32)
+        for index, name in enumerate(wanted):
+            if name not in values:
+                raise unknown("concept", name, values, "It may have been renamed since this model was made.")
+            table[:, index] = values[name]
+        return table
+
+
+class Features(Inputs):
+    """An agent's own features. They belong to one network, which fixes their order; their names are only labels."""
+
+    needs_network = True
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.columns = tuple(Column(name) for name in names)
+
+    def values(self, states: States) -> Mapping[str, np.ndarray]:
+        return dict(zip(self.names, self.read(states).T, strict=True))
+
+    def read(self, states: States, names: Sequence[str] | None = None) -> np.ndarray:
+        if states.features.shape[1] != len(self.columns):
+            raise SilverError(f"This model reads {len(self.columns)} features of its agent, and these states lack them.")
+        if names is None or tuple(names) == self.names:
+            return states.features
+        return super().read(states, names)

@@ -1,0 +1,81 @@
+"""Named observations are concepts already, and each action is a move of its own."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from silver_core.concepts.game import Concepts, Move
+from silver_core.concepts.inputs import Column, States
+from silver_core.errors import SilverError
+from silver_core.schema.cards import EnvSpec
+
+_ABOUT = {
+    "CartPole": ("Keep the pole upright, and the cart on the track, by pushing the cart left or right.", "the cart"),
+    "MountainCar": ("Reach the flag on the right hill. The car is too weak to climb it without a run-up.", "the car"),
+    "Acrobot": ("Swing the tip of the two links above the line, by turning the joint between them.", "the joint"),
+    "LunarLander": ("Land softly between the flags, using three engines and little fuel.", "the lander"),
+}
+_COLUMNS = {
+    "CartPole": (
+        Column("cart position", "cart", unit="m", about="Right of the centre is positive."),
+        Column("cart velocity", "cart", unit="m/s", about="Rightward is positive."),
+        Column("pole angle", "pole", unit="rad", about="Leaning right is positive."),
+        Column("pole angular velocity", "pole", unit="rad/s", about="Falling right is positive."),
+    ),
+    "MountainCar": (
+        Column("position", about="The valley's floor is near −0.5, and the flag at 0.5."),
+        Column("velocity", about="Rightward is positive."),
+    ),
+    "Acrobot": (
+        Column("cos θ1", "upper link", about="1 when the upper link hangs straight down."),
+        Column("sin θ1", "upper link"),
+        Column("cos θ2", "lower link", about="1 when the two links are in line."),
+        Column("sin θ2", "lower link"),
+        Column("θ1 velocity", "upper link", unit="rad/s"),
+        Column("θ2 velocity", "lower link", unit="rad/s"),
+    ),
+    "LunarLander": (
+        Column("x", "place", about="Right of the pad is positive."),
+        Column("y", "place", about="Height above the pad."),
+        Column("x velocity", "speed", about="Rightward is positive."),
+        Column("y velocity", "speed", about="Upward is positive."),
+        Column("angle", "tilt", unit="rad", about="Leaning left is positive."),
+        Column("angular velocity", "tilt"),
+        Column("left leg down", "legs", "flag", opposite="left leg up"),
+        Column("right leg down", "legs", "flag", opposite="right leg up"),
+    ),
+}
+_MOVES = {
+    "CartPole": {"LEFT": ("←", "push left"), "RIGHT": ("→", "push right")},
+    "MountainCar": {"LEFT": ("←", "drive left"), "COAST": ("·", "coast"), "RIGHT": ("→", "drive right")},
+    "Acrobot": {
+        "TORQUE −1": ("↻", "turn the joint clockwise"),
+        "NO TORQUE": ("·", "let the joint swing"),
+        "TORQUE +1": ("↺", "turn the joint anticlockwise"),
+    },
+    "LunarLander": {
+        "NOOP": ("·", "fire no engine"),
+        "LEFT ENGINE": ("←", "fire the left engine"),
+        "MAIN ENGINE": ("↑", "fire the main engine"),
+        "RIGHT ENGINE": ("→", "fire the right engine"),
+    },
+}
+
+
+class Observations(Concepts):
+    def __init__(self, env: EnvSpec) -> None:
+        known = {column.name: column for column in _COLUMNS.get(env.title, ())}
+        self.columns = tuple(known.get(name, Column(name)) for name in env.observation_names)
+        self.goal, self.figure = _ABOUT.get(env.title, (f"Earn as much reward as possible in {env.title}.", "the agent"))
+        self.actions = env.action_names
+        self.moves = tuple(self._move(env.title, action) for action in env.action_names)
+
+    @staticmethod
+    def _move(family: str, action: str) -> Move:
+        arrow, about = _MOVES.get(family, {}).get(action, ("", f"take {action}"))
+        return Move(action.lower(), arrow, about, (action,))
+
+    def values(self, states: States) -> Mapping[str, np.ndarray]:
+        if states.observations.shape[1] != len(self.columns):
+            raise SilverError(f"These states lack the {len(self.columns)} observations that this model reads.")
+        return dict(zip(self.names, states.observations.T, strict=True))
