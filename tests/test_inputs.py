@@ -75,7 +75,9 @@ def test_concepts_keep_the_contract(name):
         for ram in states.ram[decisions][::10]:
             sprites = concepts.sprites(ram)
             assert [sprite.kind for sprite in sprites].count("player") == 1
-            assert all(len(concepts.background(ram, sprite)) == 3 for sprite in sprites)
+            for kind in {sprite.kind for sprite in sprites}:
+                edited = concepts.without(ram, [sprite for sprite in sprites if sprite.kind == kind])
+                assert edited is None or (edited != ram).any()
 
 
 @pytest.mark.parametrize("name, cause", [("Boxing", "docs/concepts.md"), ("Pendulum", "continuous actions")])

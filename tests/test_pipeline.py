@@ -9,8 +9,8 @@ import pytest
 
 import silver_core
 from silver_core import SilverError
-from silver_core.concepts import variables
 from silver_core.agents.pictures import saliency
+from silver_core.concepts import variables
 from silver_core.figures import exports, shapley, tables
 from silver_core.figures.report import report
 from silver_core.pipeline.create_study import create_study

@@ -1,6 +1,6 @@
 """A game in a person's words: its concepts, moves, decisions, habits and the objects on its screen."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +23,12 @@ class Move:
     """The actions that make this move. The first carries it out."""
     needs: str = ""
     """The flag that holds where this move can be chosen. With none, it always can."""
+
+    @property
+    def direction(self) -> tuple[int, int]:
+        """Its arrow's way on screen, where y grows downward; (0, 0) for a move that goes nowhere."""
+        across = any(arrow in self.arrow for arrow in "↗→↘") - any(arrow in self.arrow for arrow in "↖←↙")
+        return across, any(arrow in self.arrow for arrow in "↙↓↘") - any(arrow in self.arrow for arrow in "↖↑↗")
 
 
 @dataclass(frozen=True)
@@ -48,8 +54,6 @@ class Sprite:
     height: int
     colour: Colour | None = None
     """Its commonest colour, where that is fixed."""
-    addresses: tuple[int | None, int | None] = (None, None)
-    """The bytes of memory that move it right and down, for a copy of the emulator to redraw it elsewhere."""
 
     @property
     def box(self) -> tuple[slice, slice]:
@@ -74,6 +78,8 @@ class Concepts(Inputs):
     tactics: tuple[Tactic, ...] = ()
     decision = "step"
     """The word for one decision, such as "junction"."""
+    near: Mapping[str, int] = {}
+    """For kinds of sprite that are worth telling apart by distance, how many pixels from the player are near."""
 
     def live(self, states: States) -> np.ndarray:
         """Whether play is on: not a death's animation, a pause, or the wait for a serve."""
@@ -112,6 +118,6 @@ class Concepts(Inputs):
         """The objects on screen in one state of memory."""
         return []
 
-    def background(self, ram: np.ndarray, sprite: Sprite) -> Colour:
-        """The colour behind a sprite, to paint it out with."""
-        return (0, 0, 0)
+    def without(self, ram: np.ndarray, sprites: Sequence[Sprite]) -> np.ndarray | None:
+        """A copy of one state of memory whose concepts read as if these sprites were gone. None if that cannot be."""
+        return None

@@ -134,7 +134,9 @@ class Features(Inputs):
 
     def read(self, states: States, names: Sequence[str] | None = None) -> np.ndarray:
         if states.features.shape[1] != len(self.columns):
-            raise SilverError(f"This model reads {len(self.columns)} features of its agent, and these states lack them.")
+            raise SilverError(
+                f"This model reads {len(self.columns)} features of its agent, and these states lack them."
+            )
         if names is None or tuple(names) == self.names:
             return states.features
         return super().read(states, names)

@@ -66,7 +66,9 @@ class Observations(Concepts):
     def __init__(self, env: EnvSpec) -> None:
         known = {column.name: column for column in _COLUMNS.get(env.title, ())}
         self.columns = tuple(known.get(name, Column(name)) for name in env.observation_names)
-        self.goal, self.figure = _ABOUT.get(env.title, (f"Earn as much reward as possible in {env.title}.", "the agent"))
+        self.goal, self.figure = _ABOUT.get(
+            env.title, (f"Earn as much reward as possible in {env.title}.", "the agent")
+        )
         self.actions = env.action_names
         self.moves = tuple(self._move(env.title, action) for action in env.action_names)
 
