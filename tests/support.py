@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+import zipfile
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -48,6 +49,13 @@ def contents(folder):
         for path in folder.rglob("*")
         if path.is_file() and path.suffix != ".lock"
     }
+
+
+def unzip_released(name, workspace):
+    """A workspace as a release stored it, and in its `expected` folder what that release read from it."""
+    with zipfile.ZipFile(ROOT / "tests" / "released" / f"{name}.zip") as archive:
+        archive.extractall(workspace.root)
+    return workspace
 
 
 def free_port():

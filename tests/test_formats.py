@@ -4,7 +4,6 @@ import json
 import sqlite3
 import zipfile
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -23,15 +22,12 @@ from silver_core.study.delivery import flow
 from silver_core.study.delivery.simulate import simulate
 from silver_core.study.study import Study
 from silver_core.sweeps.grid import sweep_results
-from tests.support import contents
+from tests.support import contents, unzip_released
 
 
-@pytest.fixture(params=sorted((Path(__file__).parent / "released").glob("*.zip")), ids=lambda path: path.stem)
-def released(request, workspace):
-    """The workspace, and in its `expected` folder what that release read from it."""
-    with zipfile.ZipFile(request.param) as archive:
-        archive.extractall(workspace.root)
-    return workspace
+@pytest.fixture
+def released(workspace):
+    return unzip_released("format-1", workspace)
 
 
 def test_a_released_workspace_opens_whole(released, tmp_path):
@@ -60,18 +56,18 @@ def test_a_released_workspace_opens_whole(released, tmp_path):
 
 def test_a_newer_format_is_refused_by_name_and_left_untouched(released):
     stage = silver_core.load_run("run").stage("boundary")
-    np.savez(stage, **dict(np.load(stage)) | {"format_version": 2})
+    np.savez(stage, **dict(np.load(stage)) | {"format_version": 99})
     card = released.find("agent", "agent") / "card.json"
-    card.write_text(json.dumps(json.loads(card.read_text()) | {"format_version": 2}))
+    card.write_text(json.dumps(json.loads(card.read_text()) | {"format_version": 99}))
     with closing(sqlite3.connect(database := released.find("study", "study") / "study.db")) as connection:
-        connection.execute("PRAGMA user_version = 2")
+        connection.execute("PRAGMA user_version = 99")
     before = contents(released.root)
     for path, load, name in (
         (stage, silver_core.load_run, "run"),
         (card, silver_core.load_agent, "agent"),
         (database, silver_core.read_study, "study"),
     ):
-        with pytest.raises(SilverError, match=f"{path.name} has format version 2, from a newer"):
+        with pytest.raises(SilverError, match=f"{path.name} has format version 99, from a newer"):
             load(name)
     assert contents(released.root) == before
 
