@@ -44,9 +44,18 @@ def emit(as_json: bool, document: Any, *paragraphs: str) -> None:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    from tabulate import tabulate
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
 
-    return tabulate(rows, header, disable_numparse=True) + "\n"
+    grid = Table(*header, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        grid.add_row(*("" if cell is None else str(cell) for cell in row))
+    # Wide enough never to wrap, so that one row stays one line for grep.
+    console = Console(width=10_000, color_system=None, markup=False, emoji=False)
+    with console.capture() as captured:
+        console.print(grid)
+    return "".join(f"{line.rstrip()}\n" for line in captured.get().splitlines())
 
 
 def whole_numbers(text: str, option: str) -> list[int]:

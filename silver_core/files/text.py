@@ -1,10 +1,11 @@
 """Text that people save: TOML files in, and CSV files out."""
 
+import math
 import tomllib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bs4.dammit import UnicodeDammit
+import charset_normalizer
 
 from silver_core.errors import SilverError
 from silver_core.files.archives import MEGABYTE, read_limited
@@ -12,13 +13,17 @@ from silver_core.files.archives import MEGABYTE, read_limited
 if TYPE_CHECKING:
     import pandas as pd
 
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+"""What editors and spreadsheets save, in order of preference."""
 MOST_TOML_BYTES = MEGABYTE // 4
 MOST_DOTS_IN_A_LINE = 300
 
 
 def decode(content: bytes, title: str) -> str:
-    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup
-    if text is None or "\0" in text:
+    # The library's own ranking is for prose, and takes some UTF-8 tables for cp1252.
+    readings = charset_normalizer.from_bytes(content, threshold=math.inf, cp_isolation=ENCODINGS)
+    text = str(min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default="\0"))
+    if "\0" in text:
         raise SilverError(f"{title} is not a text file. Save it as text in UTF-8 (from a spreadsheet, as CSV).")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

@@ -1,0 +1,124 @@
+"""A CSV file as spreadsheets and people save one: any usual separator, a title above it, empty rows within it."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+import pandas as pd
+
+from silver_core.errors import SilverError, unknown
+from silver_core.files.text import decode
+
+SEPARATORS = ",;\t|"
+MOST_COLUMNS = 256
+ROWS_SEARCHED = 50
+SLACK = 4
+"""How far past the limits a file is still parsed: empty rows and quoted text inflate a count made beforehand."""
+
+
+@dataclass(frozen=True)
+class _Header:
+    separator: str
+    row: int
+    names: list[str]
+
+
+def column_key(name: str) -> str:
+    """Names that differ only in case, spaces, hyphens or underscores mean the same column."""
+    return re.sub(r"[\s_-]+", "", name).casefold()
+
+
+def _width(text: str, separator: str) -> int:
+    """At least the number of cells in the longest row, which quoted line breaks may spread over several lines."""
+    unquoted = re.sub(r'"[^"]*"', "", text)
+    return 1 + max(line.count(separator) for line in f"{text}\n{unquoted}".split("\n"))
+
+
+def _cells(text: str, separator: str, rows: int | None = None) -> pd.DataFrame:
+    """Every cell as trimmed text, under the row numbers that a spreadsheet shows."""
+    cells = pd.read_csv(
+        io.StringIO(text),
+        sep=separator,
+        header=None,
+        names=range(_width(text, separator)),
+        nrows=rows,
+        dtype=object,
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+    )
+    cells.index = pd.RangeIndex(1, len(cells) + 1)
+    return cells.map(str.strip)
+
+
+def _possible_headers(text: str) -> Iterator[_Header]:
+    for separator in SEPARATORS:
+        # A wrong separator can leave a quote unclosed.
+        with suppress(pd.errors.ParserError, pd.errors.EmptyDataError):
+            for row, *cells in _cells(text, separator, ROWS_SEARCHED).itertuples():
+                names = [cell for cell in cells if cell]
+                if len(names) > 1:
+                    yield _Header(separator, row, names)
+
+
+def _find_header(text: str, title: str, column: str, remedy: str) -> _Header:
+    """The widest early row that names the column. Anything above it is a title."""
+    headers = sorted(_possible_headers(text), key=lambda header: (-len(header.names), header.row))
+    if not headers:
+        raise SilverError(
+            f"{title} holds no table. Give a header and columns separated by commas, semicolons or tabs, "
+            "and close every quote."
+        )
+    for header in headers:
+        if column_key(column) in map(column_key, header.names):
+            return header
+    raise unknown("column", column, (name[:60] for name in headers[0].names), remedy)
+
+
+def _named_columns(body: pd.DataFrame, header: list[str]) -> pd.DataFrame:
+    keys = [column_key(name) for name in header]
+    last_named = max(index for index, key in enumerate(keys) if key)
+    for index, key in enumerate(keys):
+        filled = body.index[body[index] != ""]
+        if key and key in keys[:index]:
+            raise SilverError(f"Two columns are called {header[index]!r}. Rename one.")
+        if index > last_named and len(filled):
+            raise SilverError(f"Row {filled[0]} has more cells than the header. Quote cells that hold the separator.")
+        # A first column without a name holds the row numbers that pandas and R write.
+        if not key and index and len(filled):
+            raise SilverError(f"Column {index + 1} has values but no name. Name it, or delete it.")
+    return body.set_axis(header, axis="columns").loc[:, [bool(key) for key in keys]]
+
+
+def read_table(content: bytes, title: str, column: str, most_rows: int, remedy: str = "") -> pd.DataFrame:
+    """The table's cells as trimmed text, indexed by row number, with its separator in `attrs["separator"]`.
+
+    Args:
+        content: The file's bytes.
+        title: What messages call the file.
+        column: A column that the header must name, in any case. It tells the header from a title.
+        most_rows: A longer table is refused.
+        remedy: What to advise when no row names the column.
+    """
+    text = decode(content, title).rstrip(SEPARATORS + " \n")
+    too_large = SilverError(f"{title} is past the limit of {most_rows:,} rows and {MOST_COLUMNS} columns. Give a part.")
+    if text.count("\n") > SLACK * most_rows + ROWS_SEARCHED:
+        raise too_large
+    if any(_width(text, separator) > SLACK * MOST_COLUMNS for separator in SEPARATORS):
+        raise too_large
+    found = _find_header(text, title, column, remedy)
+    try:
+        cells = _cells(text, found.separator)
+    except pd.errors.ParserError:
+        raise SilverError(f"{title} is not a CSV table. Look for an unclosed quote.") from None
+    header = cells.loc[found.row].tolist()
+    body = cells.loc[found.row + 1 :]
+    # Tables pasted one under another repeat their header.
+    body = body[(body != "").any(axis="columns") & (body != header).any(axis="columns")]
+    table = _named_columns(body, header)
+    if len(table) > most_rows or len(table.columns) > MOST_COLUMNS:
+        raise too_large
+    table.attrs["separator"] = found.separator
+    return table
