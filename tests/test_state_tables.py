@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from silver_core import SilverError
-from silver_core.files.state_tables import MOST_ROWS, parse_states, read_states
-from silver_core.files.text import parse_toml
+from silver_core.files.state_tables import MOST_ROWS, StateTable, parse_states, read_states
+from silver_core.files.tables import read_table
+from silver_core.files.text import decode, parse_toml
 from silver_core.pipeline.fit_table import fit_table
 from silver_core.schema.settings import RunSettings
 from tests.support import SHARED, needs_shared, silver_json
@@ -104,6 +105,21 @@ def test_any_damage_gives_a_sound_table_or_a_message(place, junk):
         assert np.isfinite(table.states).all() and table.states.shape == (len(table.actions), len(table.names))
 
 
+@given(st.text(st.characters(exclude_categories=["Cc", "Cs", "Cf", "Cn"])), st.sampled_from(["utf-8", "utf-16"]))
+def test_unicode_is_never_taken_for_another_encoding(text, encoding):
+    assert decode(text.encode(encoding), "file") == text
+
+
+@pytest.mark.parametrize("text", ["°C;µ;½\n1;2;3", "€", "£5 – “ok”"])
+def test_signs_in_the_windows_code_page(text):
+    assert decode(text.encode("cp1252"), "file") == text
+
+
+def test_a_table_of_prose_keeps_its_quoted_cells_and_row_numbers():
+    table = read_table(b'A 5" scale\n\nId;Prompt\n\na;"One; two,\nthree"\nb;NA\n;\n', "file", "prompt", 10)
+    assert table.to_dict("index") == {5: {"Id": "a", "Prompt": "One; two,\nthree"}, 6: {"Id": "b", "Prompt": "NA"}}
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_toml_as_windows_saves_it(encoding):
     content = 'title = "Étude"\r\ntext = """a\r\nb"""\r\n'.encode(encoding)
@@ -121,3 +137,14 @@ def test_the_fit_command(workspace, tmp_path):
     fitted = silver_json(workspace, "fit", tmp_path / "states.csv", "--label", "action", "--ignore", "Note")
     assert fitted["linear"] == {"intercept": pytest.approx(-0.5), "coefficients": [pytest.approx(1)], "accuracy": 1}
     assert fitted["tree"]["leaves"] == 3 and fitted["logistic"]["classes"] == [0, 1, 2]
+    assert fitted["logistic"]["converged"] and not fitted["warnings"]
+
+
+@pytest.mark.parametrize("scale, converged", [(np.ones(8), True), (np.logspace(0, 4, 8), False)])
+def test_a_logistic_fit_says_whether_it_converged(scale, converged):
+    states = np.random.default_rng(0).normal(size=(36, 8)) * scale
+    _, summary = fit_table(StateTable(tuple("abcdefgh"), states, (states[:, 0] > 0).astype(int)), RunSettings())
+    assert summary["logistic"]["converged"] is converged
+    assert ("without converging" in str(summary["warnings"])) is not converged
+    # The first feature decides the action, and only a fit that converged has found it.
+    assert (summary["logistic"]["accuracy"] > 0.9) is converged

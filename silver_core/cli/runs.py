@@ -106,7 +106,7 @@ def fit(
             "",
         )
     ]
-    emit(as_json, summary, *lines)
+    emit(as_json, summary, *lines, *(f"Warning: {warning}" for warning in summary["warnings"]))
 
 
 @app.command()
