@@ -73,6 +73,8 @@ def test_each_extension_takes_its_function_and_one_line(study, monkeypatch):
         "\n".join(blocks("docs/architecture.md", "python")),
         added := {"fit_cart": fitting.fit_cart, "Item": Item, "Step": steps.Step},
     )
+    # The same settings beforehand leave every stage ready for reuse.
+    assert "stump" not in silver_core.make_run("cartpole-ppo", "plain", **SMALL).results
     monkeypatch.setitem(fitting.FITTERS, "stump", added["fit_stump"])
     run = silver_core.make_run("cartpole-ppo", "extended", **SMALL)
     assert run.results["stump"].size == 2 and "stump" in str(run.summary()["baselines"])

@@ -6,11 +6,11 @@ import numpy as np
 
 from silver_core.agents.agent import Agent
 from silver_core.distill.boundary import find_boundary
-from silver_core.distill.fitting import fit_all, fit_pairwise
+from silver_core.distill.fitting import FITTERS, fit_all, fit_pairwise
 from silver_core.files.documents import now, versions
 from silver_core.files.workspace import Workspace
 from silver_core.pipeline.baselines import compare, with_refined
-from silver_core.pipeline.stages import Stages
+from silver_core.pipeline.stages import Stages, code_of
 from silver_core.pipeline.steps import Steps, policy_result
 from silver_core.runs.records import REFINED, Comparison, PolicyResult, RunRecord, SurrogateSet
 from silver_core.runs.run import Run
@@ -19,6 +19,15 @@ from silver_core.schema.progress import Progress, no_progress
 from silver_core.schema.settings import RunSettings
 from silver_core.surrogates import Tree
 
+PLAYING = ("agents", "concepts", "surrogates")
+FITTING = ("distill", "pipeline", "surrogates")
+"""The packages whose code decides how games go, and which models are fitted."""
+
+
+def _fitters() -> dict[str, str]:
+    """A program may add to the registry, so its entries count as well as the source."""
+    return {name: f"{fit.__module__}.{fit.__qualname__}" for name, fit in FITTERS.items()}
+
 
 def _stages_for(workspace: Workspace, folder_name: str) -> Stages:
     shelves = [*workspace.root.glob("runs/*/stages"), *workspace.root.glob("unfinished/*/stages")]
@@ -26,7 +35,7 @@ def _stages_for(workspace: Workspace, folder_name: str) -> Stages:
 
 
 def evaluated(steps: Steps, stages: Stages, fitted: SurrogateSet, held_out: Rollouts) -> dict[str, PolicyResult]:
-    inputs = fitted, stages.files["held-out"]
+    inputs = fitted, stages.files["held-out"], code_of(*PLAYING)
     found = [stages.find(f"evaluation-{name}", Evaluation, *inputs) for name in fitted.surrogates]
     played = [evaluation for evaluation in found if evaluation]
     if len(played) < len(found):
@@ -42,7 +51,8 @@ def refined(steps: Steps, stages: Stages, rollouts: Rollouts, boundary: Boundary
     def compute() -> SurrogateSet:
         return SurrogateSet(surrogates={REFINED: steps.refine(rollouts, boundary, steps.settings.refine.leaves)})
 
-    return stages.get("refine", SurrogateSet, compute, stages.files["boundary"], steps.settings.refine)
+    inputs = stages.files["boundary"], steps.settings.refine, code_of(*FITTING, *PLAYING)
+    return stages.get("refine", SurrogateSet, compute, *inputs)
 
 
 def _fit(steps: Steps, rollouts: Rollouts, attributions: Attributions, boundary: BoundarySet) -> SurrogateSet:
@@ -77,18 +87,19 @@ def _warnings(steps: Steps, rollouts: Rollouts, attributions: Attributions, boun
 
 def _run_stages(steps: Steps, stages: Stages) -> RunRecord:
     settings, card, files = steps.settings, steps.agent.card, stages.files
-    games = card.digest, card.env, card.algo, settings.protocol, settings.seed
+    games = card.digest, card.env, card.algo, settings.protocol, settings.seed, code_of(*PLAYING)
     rollouts = stages.get("rollouts", Rollouts, steps.collect, *games, settings.collect)
-    attributions = stages.get(
-        "shapley", Attributions, lambda: steps.explain(rollouts), files["rollouts"], settings.shapley
-    )
+    explaining = files["rollouts"], settings.shapley, code_of("shapley")
+    attributions = stages.get("shapley", Attributions, lambda: steps.explain(rollouts), *explaining)
 
     def locate() -> BoundarySet:
         n_actions = len(card.env.action_names)
         return find_boundary(attributions, rollouts.actions, n_actions, settings.boundary.points, settings.seed)
 
-    boundary = stages.get("boundary", BoundarySet, locate, files["shapley"], settings.boundary.points)
-    fitting = files["boundary"], settings.boundary.labels, settings.rounding
+    boundary = stages.get(
+        "boundary", BoundarySet, locate, files["shapley"], settings.boundary.points, code_of(*FITTING)
+    )
+    fitting = files["boundary"], settings.boundary.labels, settings.rounding, _fitters()
     fitted = stages.get("fit", SurrogateSet, lambda: _fit(steps, rollouts, attributions, boundary), *fitting)
     improved = refined(steps, stages, rollouts, boundary)
     held_out = stages.get("held-out", Rollouts, steps.held_out, *games, settings.episodes)
@@ -99,6 +110,7 @@ def _run_stages(steps: Steps, stages: Stages) -> RunRecord:
         settings.rounding,
         settings.baseline_seeds,
         settings.baseline_games,
+        _fitters(),
     )
     comparison = stages.get(
         "baselines", Comparison, lambda: compare(steps, rollouts, attributions, held_out), *comparing

@@ -1,8 +1,9 @@
-"""Stage files named by their settings and inputs, so that any run can reuse another's work."""
+"""Stage files named by their settings, inputs and code, so that any run can reuse another's work."""
 
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,9 +11,17 @@ from silver_core.errors import SilverError
 from silver_core.files.atomic import staged_file
 from silver_core.files.documents import Document, versions
 from silver_core.files.frozen import digest
+from silver_core.files.workspace import PACKAGE
 from silver_core.schema.arrays import Arrays
 
 Stored = TypeVar("Stored", bound=Arrays | Document)
+
+
+@cache
+def code_of(*packages: str) -> str:
+    """A fingerprint of the source that computes a stage, so that changed code never reuses the old code's work."""
+    files = sorted(file for package in packages for file in (PACKAGE / package).rglob("*.py"))
+    return digest([file.read_text(encoding="utf-8") for file in files])
 
 
 class Stages:
