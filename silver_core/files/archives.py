@@ -1,6 +1,5 @@
 """Zip files from other people, opened within limits and without trusting the names inside."""
 
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -9,10 +8,10 @@ from pathlib import Path
 from typing import IO
 
 from silver_core.errors import SilverError
+from silver_core.files.names import is_plain
 
 MEGABYTE = 2**20
 MOST_MEMBERS = 5_000
-_SAFE_PART = re.compile(r"[A-Za-z0-9_][A-Za-z0-9._-]{0,120}")
 
 
 def read_limited(path: Path, most_bytes: int) -> bytes:
@@ -44,6 +43,6 @@ def open_zip(source: Path | IO[bytes], title: str, most_bytes: int) -> Iterator[
 
 def extract(archive: zipfile.ZipFile, folder: Path, title: str) -> None:
     for member in archive.infolist():
-        if not all(_SAFE_PART.fullmatch(part) for part in member.filename.rstrip("/").split("/")):
+        if not all(is_plain(part) for part in member.filename.rstrip("/").split("/")):
             raise SilverError(f"{title} holds a file with the unsafe name {member.filename[:80]!r}. It was not opened.")
         archive.extract(member, folder)

@@ -8,6 +8,7 @@ import numpy as np
 
 from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen
+from silver_core.files.names import plain
 from silver_core.files.workspace import Workspace
 from silver_core.regions.plane import Plane
 from silver_core.schema.arrays import Arrays
@@ -98,7 +99,7 @@ class PlaneRegions(Arrays):
 
 
 def regions_folder(workspace: Workspace, agent: str) -> Path:
-    return workspace.root / "regions" / agent
+    return workspace.root / "regions" / plain(agent)
 
 
 def stored_regions(workspace: Workspace, card: AgentCard) -> RegionStudy | None:

@@ -2,6 +2,7 @@
 
 from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen
+from silver_core.files.names import PlainName
 from silver_core.schema.cards import Estimate
 from silver_core.schema.settings import RunSettings
 from silver_core.surrogates import AnySurrogate, Tree
@@ -17,7 +18,7 @@ METHOD, RANDOM, GEOMETRIC, MAJORITY, CART = (
 
 
 class SurrogateSet(Document):
-    surrogates: dict[str, AnySurrogate]
+    surrogates: dict[PlainName, AnySurrogate]
 
 
 class PolicyResult(Frozen):
@@ -69,7 +70,7 @@ class RunRecord(Document):
     created: str
     versions: dict[str, str]
     settings: RunSettings
-    stages: dict[str, str]
+    stages: dict[PlainName, PlainName]
     """The file of each stage, in the run's `stages` folder."""
     n_games: int
     n_states: int
@@ -80,7 +81,7 @@ class RunRecord(Document):
     shapley_gap: float
     shapley_error: float | None
     agent: PolicyResult
-    surrogates: dict[str, PolicyResult]
+    surrogates: dict[PlainName, PolicyResult]
     comparison: Comparison
     warnings: tuple[str, ...]
 

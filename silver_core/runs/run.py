@@ -14,6 +14,7 @@ from silver_core.concepts import variables
 from silver_core.errors import SilverError, unknown
 from silver_core.files.archives import MEGABYTE, open_zip
 from silver_core.files.documents import Document
+from silver_core.files.names import plain
 from silver_core.files.versions import damaged
 from silver_core.files.workspace import Workspace
 from silver_core.runs.records import (
@@ -63,11 +64,11 @@ class Run:
     def stage(self, name: str) -> Path:
         if name not in self.record.stages:
             raise damaged(self.folder / "run.json", f"it lists no {name} stage")
-        return self.folder / "stages" / Path(self.record.stages[name]).name
+        return self.folder / "stages" / self.record.stages[name]
 
     def extra(self, name: str) -> Path:
         """A file made on demand, after the run."""
-        return self.folder / "extras" / name
+        return self.folder / "extras" / plain(name)
 
     def _optional(self, kind: type[Extra], name: str) -> Extra | None:
         return kind.load(self.extra(name)) if self.extra(name).exists() else None

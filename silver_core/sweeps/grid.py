@@ -11,6 +11,7 @@ from pydantic import Field, field_validator
 from silver_core.errors import SilverError
 from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen
+from silver_core.files.names import PlainName
 from silver_core.files.text import read_toml
 from silver_core.files.workspace import Workspace, check_name
 from silver_core.schema.settings import merged
@@ -79,7 +80,7 @@ class CellFailure(Frozen):
 
 class SweepRecord(Document):
     kind: SweepKind
-    cells: tuple[str, ...]
+    cells: tuple[PlainName, ...]
     failed: tuple[CellFailure, ...] = ()
 
 

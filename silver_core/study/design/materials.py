@@ -8,6 +8,7 @@ from pydantic import Field
 
 from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen
+from silver_core.files.names import PlainName, plain
 from silver_core.runs.records import PolicyResult
 from silver_core.schema.cards import EnvSpec
 from silver_core.surrogates import AnySurrogate
@@ -35,7 +36,7 @@ class Materials(Document):
     agent: str
     env: EnvSpec
     feature_names: tuple[str, ...]
-    surrogates: dict[str, AnySurrogate]
+    surrogates: dict[PlainName, AnySurrogate]
     results: dict[str, PolicyResult]
     drawings: dict[str, str]
     """Each tree as SVG."""
@@ -61,4 +62,4 @@ def frame_path(study: Path, state: int) -> Path:
 
 
 def clip_path(study: Path, policy: str) -> Path:
-    return study / "media" / Path(f"clip-{policy}.mp4").name
+    return study / "media" / plain(f"clip-{policy}.mp4")
