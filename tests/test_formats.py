@@ -12,10 +12,10 @@ import pytest
 import silver_core
 from silver_core import SilverError
 from silver_core.agents.agent import Agent
-from silver_core.figures.report import report
 from silver_core.files.workspace import Workspace
 from silver_core.pipeline.packing import pack, unpack
 from silver_core.regions.records import PlaneRegions, stored_regions
+from silver_core.report.pages import report
 from silver_core.schema.cards import AgentCard
 from silver_core.study.analysis.export import export, read_data
 from silver_core.study.delivery import flow

@@ -12,9 +12,9 @@ from silver_core import SilverError
 from silver_core.agents.pictures import saliency
 from silver_core.concepts import variables
 from silver_core.figures import exports, shapley, tables
-from silver_core.figures.report import report
 from silver_core.pipeline.create_study import create_study
 from silver_core.pipeline.feature_cards import feature_cards
+from silver_core.report.pages import report
 from silver_core.runs import findings
 from silver_core.runs.records import METHOD, RANDOM
 from silver_core.runs.run import Run

@@ -1,7 +1,6 @@
 """One contract that every kind of surrogate passes, and checks against scikit-learn."""
 
 import json
-from typing import get_args
 
 import numpy as np
 import pytest
@@ -16,7 +15,7 @@ from silver_core.distill.fitting import fit_all, fit_pairwise
 from silver_core.distill.refine import action_costs
 from silver_core.schema.settings import RunSettings
 from silver_core.shapley import on_manifold
-from silver_core.surrogates import AnySurrogate, Labels, Node, Quantity, Tree
+from silver_core.surrogates import AnySurrogate, Labels, Node, Quantity, Surrogate, Tree
 
 LABELS = Labels(features=["a", 'b"""\\', "c\nimport os", "d"], actions=["UP", "DOWN", "LEFT"])
 RNG = np.random.default_rng(0)
@@ -35,7 +34,7 @@ def fitted():
 
 
 def test_every_kind_keeps_the_contract(fitted):
-    assert {type(surrogate) for surrogate in fitted.values()} == set(get_args(get_args(AnySurrogate)[0]))
+    assert {type(surrogate) for surrogate in fitted.values()} == set(Surrogate.KINDS.values())
     for surrogate in fitted.values():
         actions = surrogate.predict(FRESH)
         assert set(actions) <= {0, 1, 2} and len(set(actions)) > 1 and surrogate.size > 0 and surrogate.rules()

@@ -103,6 +103,22 @@ def replay(name: RunName, as_json: AsJson = False) -> None:
 
 
 @app.command()
+def explanations(name: RunName, as_json: AsJson = False) -> None:
+    """List what can be shown of a run's agent, and prepare those that need the game for the Run page and the report.
+
+    Example: silver explanations first
+    """
+    run = open_run(name)
+
+    from silver_core.pipeline.exhibits import prepare_exhibits
+
+    with progress() as report:
+        rows = [(found.name, found.kind, found.scope) for found in prepare_exhibits(run, report)]
+    document = [{"name": name, "kind": kind, "scope": scope} for name, kind, scope in rows]
+    emit(as_json, document, table(["Name", "Kind", "Explains a"], rows))
+
+
+@app.command()
 def report(
     name: RunName,
     out: Annotated[Path, typer.Option(metavar="FILE.html", help="The page to write.")],
@@ -113,7 +129,7 @@ def report(
 
     Example: silver report first --out first.html --tables tables
     """
-    from silver_core.figures.report import write_report
+    from silver_core.report.pages import write_report
 
     write_report(open_run(name), out, tables)
     emit(as_json, {"path": str(out)}, f"Wrote {out}")

@@ -6,11 +6,11 @@ from pathlib import Path
 from silver_core.agents.agent import Agent
 from silver_core.errors import SilverError
 from silver_core.figures import tables
-from silver_core.figures.report import comparison_page, write_report
 from silver_core.figures.trees import render, tree_dot
 from silver_core.files.atomic import write_file
 from silver_core.files.workspace import Workspace
 from silver_core.pipeline.distil import distil
+from silver_core.report.pages import comparison_page, write_report
 from silver_core.runs.run import Run
 from silver_core.schema.cards import AgentCard
 from silver_core.schema.progress import Progress

@@ -1,8 +1,9 @@
-"""Private. Small policies stored as JSON. A new kind is a new file, and an entry in `AnySurrogate`."""
+"""Private. Small policies stored as JSON. A new kind is a new file, imported here."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import BeforeValidator, SerializeAsAny
+from pydantic_core import PydanticCustomError
 
 from silver_core.surrogates.base import Affine, Labels, Surrogate
 from silver_core.surrogates.linear import Linear
@@ -10,7 +11,20 @@ from silver_core.surrogates.logistic import Logistic
 from silver_core.surrogates.pairwise import Pairwise
 from silver_core.surrogates.tree import Node, Quantity, Tree
 
-AnySurrogate = Annotated[Tree | Linear | Logistic | Pairwise, Field(discriminator="kind")]
+
+def _as_its_kind(values: Any) -> Surrogate:
+    if isinstance(values, Surrogate):
+        return values
+    kind = values.get("kind") if isinstance(values, dict) else None
+    if not isinstance(kind, str):
+        raise ValueError("a surrogate must state its kind")
+    if kind not in Surrogate.KINDS:
+        raise PydanticCustomError("newer_format", "this kind of surrogate is unknown")
+    return Surrogate.KINDS[kind].model_validate(values)
+
+
+AnySurrogate = SerializeAsAny[Annotated[Surrogate, BeforeValidator(_as_its_kind)]]
+"""A field that holds a surrogate of any kind."""
 
 __all__ = [
     "Affine",

@@ -77,6 +77,15 @@ class Surrogate(Document):
     kind: str
     labels: Labels
 
+    KINDS: ClassVar[dict[str, type["Surrogate"]]] = {}
+    """Every subclass that has been imported, by the name that its files give it."""
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        super().__pydantic_init_subclass__(**options)
+        if isinstance(kind := cls.model_fields["kind"].default, str):
+            Surrogate.KINDS.setdefault(kind, cls)
+
     @property
     def needs_network(self) -> bool:
         """Whether it reads the agent's features, so that the encoder must run for it to play."""
@@ -112,6 +121,10 @@ class Surrogate(Document):
         if rows.ndim != 2 or rows.shape[1] != len(self.labels.features):
             raise SilverError(f"Give one row of {len(self.labels.features)} values a state, not shape {rows.shape}.")
         return self._predict(rows)
+
+    def outcomes(self, states: np.ndarray) -> np.ndarray:
+        """A number for the way that each row was decided: its leaf, where there are leaves, or else its action."""
+        return self.predict(states)
 
     def to_python(self) -> str:
         """The source of a module whose `act(state)` needs only the standard library."""

@@ -94,6 +94,13 @@ class Tree(Surrogate):
     def _predict(self, states: np.ndarray) -> np.ndarray:
         return self._arrays[2][self.leaf_of(states)]
 
+    def outcomes(self, states: np.ndarray) -> np.ndarray:
+        return self.leaf_of(states)
+
+    def path(self, state: np.ndarray) -> list[int]:
+        """The nodes that one state passes, from the root to its leaf."""
+        return self.paths()[self.leaf_of(state[None])[0]]
+
     def paths(self) -> list[list[int]]:
         """For each node, the nodes from the root down to it."""
         paths = [[0] for _ in self.nodes]

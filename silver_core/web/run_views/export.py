@@ -5,9 +5,9 @@ from functools import partial
 import streamlit as st
 
 from silver_core.figures import exports, tables
-from silver_core.figures.report import report
 from silver_core.files.text import to_csv
 from silver_core.files.workspace import Workspace
+from silver_core.report.pages import report
 from silver_core.runs.run import Run
 from silver_core.web.widgets import download, section
 

@@ -11,14 +11,13 @@ import tomli_w
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
+from silver_core.explanations import explanations_of
+from silver_core.explanations.exhibits import exhibit
 from silver_core.figures import performance, shapley, tables
-from silver_core.figures.trees import fitting_svg
 from silver_core.files.atomic import write_file
+from silver_core.report.blocks import TEMPLATES, blocks_html, blocks_style
 from silver_core.runs import findings
 from silver_core.runs.run import Run
-from silver_core.surrogates import Tree
-
-PAGE = (1100, 1500)
 
 
 def _plot(figure: go.Figure) -> Markup:
@@ -31,17 +30,16 @@ def _table(table: pd.DataFrame) -> Markup:
 
 
 def _render(template: str, **values: object) -> str:
-    pages = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True)
+    pages = jinja2.Environment(loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True)
     pages.filters |= {"plot": _plot, "table": _table, "base64": lambda content: base64.b64encode(content).decode()}
+    pages.filters |= {"blocks": blocks_html, "exhibit": exhibit}
     modules = {"performance": performance, "shapley": shapley, "tables": tables, "findings": findings}
-    return pages.get_template(template).render(plotly=Markup(get_plotlyjs()), **modules, **values)
+    return pages.get_template(template).render(plotly=Markup(get_plotlyjs()), style=blocks_style(), **modules, **values)
 
 
 def report(run: Run) -> str:
-    surrogates = run.surrogates
-    drawings = {name: Markup(fitting_svg(tree, PAGE)) for name, tree in surrogates.items() if isinstance(tree, Tree)}
     settings = tomli_w.dumps(run.record.settings.model_dump(mode="json", exclude_none=True))
-    return _render("run.html", run=run, surrogates=surrogates, drawings=drawings, settings=settings)
+    return _render("run.html", run=run, explanations=explanations_of(run).values(), settings=settings)
 
 
 def write_report(run: Run, path: Path, tables_folder: Path | None = None) -> None:

@@ -1,0 +1,32 @@
+"""Private. What can be shown to a person about an agent, as frozen blocks. A new kind is a file and a line in `KINDS`.
+
+Uses `figures`, `runs` and what lies below them. A kind that is `live` may also import `agents` and `shapley`, inside
+its methods, so that the server never loads them.
+"""
+
+from silver_core.errors import unknown
+from silver_core.explanations.base import AtState, Explanation
+from silver_core.explanations.rule_list import RuleList
+from silver_core.explanations.scoring_table import ScoringTable
+from silver_core.explanations.tree import DecisionTree
+from silver_core.runs.run import Run
+
+KINDS: list[type[Explanation]] = [
+    DecisionTree,
+    RuleList,
+    ScoringTable,
+]
+
+__all__ = ["KINDS", "AtState", "Explanation", "explanation_named", "explanations_of"]
+
+
+def explanations_of(run: Run) -> dict[str, Explanation]:
+    """Every explanation that the run can give, by name."""
+    return {explanation.name: explanation for kind in KINDS for explanation in kind.of(run)}
+
+
+def explanation_named(run: Run, name: str) -> Explanation:
+    found = explanations_of(run)
+    if name not in found:
+        raise unknown("explanation of this run", name, found)
+    return found[name]

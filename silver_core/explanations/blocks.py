@@ -1,0 +1,138 @@
+"""The pieces that every explanation is made of. Pages, the report and studies each have one way to draw them.
+
+Blocks are plain data. Their words are text, never markup, and their media travel inside them.
+"""
+
+import base64
+from collections.abc import Callable
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import Field, StringConstraints
+
+from silver_core.figures.trees import Box
+from silver_core.files.frozen import Frozen
+
+Reword = Callable[[str], str]
+
+
+def _reworded(value: Any, reword: Reword) -> Any:
+    if isinstance(value, tuple):
+        return tuple(_reworded(part, reword) for part in value)
+    if isinstance(value, str):
+        return reword(value) if value else value
+    return value.reworded(reword)
+
+
+class _Block(Frozen):
+    WORDS: ClassVar[tuple[str, ...]]
+    """The fields that a person reads."""
+
+    def reworded(self, reword: Reword) -> Self:
+        """The same block with each of its phrases passed through `reword`, such as into another language."""
+        return self.model_copy(update={name: _reworded(getattr(self, name), reword) for name in self.WORDS})
+
+
+class Text(_Block):
+    block: Literal["text"] = "text"
+    text: str = ""
+    style: Literal["plain", "heading", "note"] = "plain"
+    points: tuple[str, ...] = ()
+    """A list under the text."""
+
+    WORDS: ClassVar = ("text", "points")
+
+
+class Table(_Block):
+    block: Literal["table"] = "table"
+    header: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    """The first cell of a row names it."""
+    bars: tuple[float, ...] = ()
+    """A signed length for each row, drawn as a bar after its cells."""
+    marked: tuple[int, ...] = ()
+    """The rows to stress."""
+    prose: bool = False
+    """Whether the cells are phrases, which wrap, and not numbers, which line up."""
+
+    WORDS: ClassVar = ("header", "rows")
+
+    def model_post_init(self, context: Any) -> None:
+        if any(len(row) != len(self.header) for row in self.rows) or len(self.bars) not in (0, len(self.rows)):
+            raise ValueError("a table needs a cell under each heading, and a bar for every row or for none")
+
+    def bar_spans(self) -> list[tuple[float, float]]:
+        """Where each bar starts and how long it is, as shares of the room for bars."""
+        least = min([0.0, *self.bars])
+        extent = max([0.0, *self.bars]) - least or 1.0
+        return [((min(bar, 0) - least) / extent, abs(bar) / extent) for bar in self.bars]
+
+
+class _Medium(_Block):
+    source: str
+    alt: str
+    """What it shows, for someone who cannot see it."""
+    caption: str = ""
+
+    WORDS: ClassVar = ("alt", "caption")
+
+    @property
+    def content(self) -> bytes:
+        return base64.b64decode(self.source.partition(",")[2])
+
+
+def _data_url(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+class Picture(_Medium):
+    block: Literal["picture"] = "picture"
+    source: Annotated[str, StringConstraints(pattern=r"^data:image/(png|jpeg|svg\+xml);base64,[A-Za-z0-9+/=]+$")]
+    size: Literal["frame", "large"] = "frame"
+    """A frame of a game stands beside others; a large picture, such as a map, takes the room that there is."""
+
+    @classmethod
+    def of(
+        cls,
+        content: bytes,
+        alt: str,
+        caption: str = "",
+        size: Literal["frame", "large"] = "frame",
+        file_format: Literal["png", "jpeg", "svg+xml"] = "png",
+    ) -> Self:
+        """A picture from the bytes of its file."""
+        return cls(source=_data_url(f"image/{file_format}", content), alt=alt, caption=caption, size=size)
+
+
+class Clip(_Medium):
+    block: Literal["clip"] = "clip"
+    source: Annotated[str, StringConstraints(pattern=r"^data:video/mp4;base64,[A-Za-z0-9+/=]+$")]
+
+    @classmethod
+    def of(cls, content: bytes, alt: str, caption: str = "") -> Self:
+        """A clip from the bytes of an MP4 file."""
+        return cls(source=_data_url("video/mp4", content), alt=alt, caption=caption)
+
+
+class Flowchart(_Block):
+    """A picture of questions and answers that is laid out when it is drawn, so that its words can change."""
+
+    block: Literal["flowchart"] = "flowchart"
+    boxes: tuple[Box, ...]
+    lit: tuple[int, ...] = ()
+    """The boxes on the path to stress."""
+    signposts: tuple[str, str, str] = ("Start", "yes", "no")
+
+    WORDS: ClassVar = ("boxes", "signposts")
+
+
+class Row(_Block):
+    """Blocks side by side, where there is room."""
+
+    block: Literal["row"] = "row"
+    blocks: tuple[Annotated[Text | Table | Picture | Clip, Field(discriminator="block")], ...]
+
+    WORDS: ClassVar = ("blocks",)
+
+
+Block = Annotated[Text | Table | Picture | Clip | Flowchart | Row, Field(discriminator="block")]
+Blocks = tuple[Block, ...]

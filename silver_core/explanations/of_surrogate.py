@@ -1,0 +1,51 @@
+"""What the explanations that show a surrogate share."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Generic, Self, TypeVar, cast
+
+import numpy as np
+
+from silver_core.explanations.base import AtState, Explanation
+from silver_core.runs.run import Run, inputs_for
+from silver_core.surrogates import Surrogate
+
+Model = TypeVar("Model", bound=Surrogate)
+
+
+@dataclass(frozen=True)
+class OfSurrogate(Explanation, Generic[Model]):
+    surrogate: Model
+
+    scope: ClassVar = "policy"
+    shows: ClassVar[tuple[type[Surrogate], ...]]
+    """The kinds of surrogate that it can show."""
+    suffix: ClassVar[str] = ""
+    """Its name is the surrogate's, and then this."""
+
+    @classmethod
+    def of(cls, run: Run) -> list[Self]:
+        fitting = {name: model for name, model in run.surrogates.items() if isinstance(model, cls.shows)}
+        return [cls(run, name + cls.suffix, cast(Model, model)) for name, model in fitting.items()]
+
+    @property
+    def title(self) -> str:
+        return f"{self.kind.capitalize()}: {self.model}"
+
+    @property
+    def model(self) -> str:
+        return self.name.removesuffix(self.suffix)
+
+    @classmethod
+    @abstractmethod
+    def applied(cls, surrogate: Model, state: np.ndarray) -> AtState:
+        """The surrogate at one row of its inputs. The answer is the one that the rounded numbers on screen give."""
+
+    @cached_property
+    def _inputs(self) -> np.ndarray:
+        return inputs_for(self.surrogate, self.run.held_out).astype(np.float32)
+
+    def at(self, rows: Sequence[int]) -> list[AtState]:
+        return [self.applied(self.surrogate, self._inputs[row]) for row in rows]

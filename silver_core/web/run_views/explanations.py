@@ -1,0 +1,23 @@
+"""Each of the run's explanations, as a study's participants could be shown it."""
+
+import streamlit as st
+
+from silver_core.explanations import explanations_of
+from silver_core.explanations.exhibits import exhibit
+from silver_core.runs.run import Run
+from silver_core.web.blocks import show_blocks
+from silver_core.web.run_views.common import prepare
+from silver_core.web.widgets import plain
+
+
+def show(run: Run) -> None:
+    found = explanations_of(run)
+    key = f"explanation-{run.name}"
+    name = st.selectbox("Explanation", list(found), format_func=lambda name: found[name].title, key=key, width=340)
+    explanation = found[name]
+    st.caption(plain(explanation.guide))
+    blocks = exhibit(explanation)
+    if blocks is None:
+        prepare(run, "explanations", "Prepare it", "This explanation is drawn by replaying the held-out games.")
+    else:
+        show_blocks(blocks, f"{key}-{name}")

@@ -1,0 +1,54 @@
+// An explanation's blocks, as a participant sees them. Media are decoded beforehand, so all appears in one frame.
+
+async function decoded(source, alt, kind) {
+  // As an image, a drawing can run no script, whoever made the study.
+  const image = h("img", { src: source, alt, class: kind, draggable: "false" });
+  await image.decode();
+  return image;
+}
+
+const captioned = (kind, medium, caption) => h("figure", { class: kind }, medium, caption && h("figcaption", {}, caption));
+
+function barCell(bars, index) {
+  const least = Math.min(0, ...bars);
+  const percent = (length) => `${(100 * length) / (Math.max(0, ...bars) - least || 1)}%`;
+  const bar = h("span", { class: bars[index] < 0 && "against" });
+  bar.style.marginInlineStart = percent(Math.min(bars[index], 0) - least);
+  bar.style.width = percent(Math.abs(bars[index]));
+  return h("td", { class: "bar" }, bar);
+}
+
+const BLOCKS = {
+  text: ({ text, style, points }) =>
+    h("div", { class: "text" },
+      text && h(style === "heading" ? "h2" : "p", { class: style }, text),
+      points.length > 0 && h("ul", {}, points.map((point) => h("li", {}, point)))),
+
+  table({ header, rows, bars, marked, prose }) {
+    const line = ([first, ...rest], index) =>
+      h("tr", { class: marked.includes(index) && "marked" },
+        h("th", { scope: "row" }, first), rest.map((cell) => h("td", {}, cell)), bars.length > 0 && barCell(bars, index));
+    const head = h("tr", {}, header.map((cell) => h("th", { scope: "col" }, cell)), bars.length > 0 && h("th"));
+    return h("table", { class: prose && "prose" }, h("thead", {}, head), h("tbody", {}, rows.map(line)));
+  },
+
+  picture: async ({ source, alt, caption, size }) => captioned(size, await decoded(source, alt), caption),
+
+  async clip({ source, alt, caption }) {
+    const file = await (await fetch(source)).blob();
+    const video = h("video", { src: URL.createObjectURL(file), controls: true, playsinline: true, "aria-label": alt });
+    video.muted = true;
+    return captioned("frame", video, caption);
+  },
+
+  /** The server adds the drawing. */
+  async flowchart({ svg, boxes }) {
+    const alt = boxes.map((box) => `${box.subject} ${box.comparison}`).join(" ");
+    const tree = await decoded(`data:image/svg+xml,${encodeURIComponent(svg)}`, alt);
+    return zoomPane(tree, (tree.naturalWidth * 3) / 4, (tree.naturalHeight * 3) / 4);
+  },
+
+  row: async ({ blocks }) => h("div", { class: "row" }, await drawBlocks(blocks)),
+};
+
+const drawBlocks = (blocks) => Promise.all(blocks.map((block) => BLOCKS[block.block](block)));

@@ -1,0 +1,92 @@
+"""The contract that every kind of explanation keeps, and the ways that blocks are drawn."""
+
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from pydantic import ValidationError
+
+from silver_core import explanations
+from silver_core.explanations import KINDS, AtState, Explanation, explanations_of
+from silver_core.explanations.blocks import Picture, Row, Table, Text
+from silver_core.explanations.exhibits import Exhibit
+from silver_core.report.blocks import blocks_html
+from silver_core.report.pages import report
+from silver_core.runs.run import inputs_for
+
+
+@pytest.fixture(scope="module")
+def runs(pacman, cartpole):
+    """Between them they must give every kind."""
+    return [pacman, cartpole]
+
+
+@pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.__name__)
+def test_every_kind_keeps_the_contract(kind, runs):
+    found = [explanation for run in runs for explanation in kind.of(run)]
+    assert found and kind.kind.islower() and kind.guide.endswith(".")
+    for explanation in found:
+        run, rows = explanation.run, list(explanation.rows()[:2])
+        assert re.fullmatch(r"[a-z][a-z0-9-]{0,39}", explanation.name)
+        assert type(explanations_of(run)[explanation.name]) is kind
+        assert explanation.model is None or explanation.model in run.surrogates
+        whole, said = explanation.whole(), explanation.at(rows)
+        assert len(said) == 2 and said[::-1] == explanation.at(rows[::-1])
+        if kind.scope == "policy":
+            assert whole
+            assert all(at.action in (None, *range(len(run.card.env.action_names))) for at in said)
+        else:
+            assert all(at.blocks and at.action is None for at in said)
+
+        exhibit = Exhibit(blocks=[*whole, *said[0].blocks, *said[0].working])
+        assert Exhibit.model_validate_json(exhibit.model_dump_json()) == exhibit
+        hostile = tuple(block.reworded(lambda words: "<blink>") for block in exhibit.blocks)
+        assert "&lt;blink&gt;" in blocks_html(hostile) and "<blink>" not in blocks_html(hostile)
+
+
+def test_a_reader_of_a_surrogate_reaches_its_action(runs):
+    for run in runs:
+        rows = list(range(0, len(run.held_out), 7))[:150]
+        for explanation in explanations_of(run).values():
+            if explanation.model:
+                model = run.surrogate(explanation.model)
+                actions = model.predict(inputs_for(model, run.held_out)[rows])
+                read = [at.action for at in explanation.at(rows)]
+                assert np.mean(actions == read) > 0.6, explanation.name
+
+
+def test_a_new_kind_reaches_the_report_with_no_other_edit(cartpole, monkeypatch):
+    class Motto(Explanation):
+        kind, scope, guide = "motto", "policy", "Read it."
+
+        @classmethod
+        def of(cls, run):
+            return [cls(run, "motto")]
+
+        def whole(self):
+            return (Row(blocks=[Text(text="Lean & follow", points=["the pole"])]),)
+
+    monkeypatch.setattr(explanations, "KINDS", [*KINDS, Motto])
+    page = report(cartpole)
+    assert "<h2>Motto</h2>" in page and "Lean &amp; follow" in page and "<li>the pole</li>" in page
+    assert Motto(cartpole, "motto").at([0, 1]) == [AtState(), AtState()]
+
+
+def test_bars_share_one_zero():
+    table = Table(header=["a"], rows=[["x"], ["y"], ["z"]], bars=[3, -1, 0])
+    assert table.bar_spans() == [(0.25, 0.75), (0, 0.25), (0.25, 0)]
+
+
+def test_a_picture_cannot_point_elsewhere():
+    with pytest.raises(ValidationError):
+        Picture(source="https://example.org/track.png", alt="")
+
+
+def test_listing_explanations_loads_no_network(pacman):
+    script = (
+        "import sys, pathlib; from silver_core.runs.run import Run; from silver_core.report.pages import report;"
+        "report(Run(pathlib.Path(sys.argv[1]))); assert not {'torch', 'numba', 'gymnasium'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script, str(pacman.folder)], check=True)
