@@ -45,9 +45,9 @@ def wrap_policy(
     `features` turns an observation into the vector that surrogates read. Atari games need it.
     """
     from silver_core.agents import environments
-    from silver_core.agents.agent import CallableAgent
+    from silver_core.agents.agent import wrap_function
 
-    return CallableAgent.wrap(policy, environments.resolve(env), features)
+    return wrap_function(policy, environments.resolve(env), features)
 
 
 def make_run(

@@ -16,7 +16,7 @@ from stable_baselines3 import A2C, DQN, PPO, SAC, TD3
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from silver_core import SilverError
-from silver_core.agents.agent import Agent, new_agent
+from silver_core.agents.agent import Agent, network_agent
 from silver_core.agents.environments import resolve
 from silver_core.agents.importing import to_network
 from silver_core.agents.sb3_files import read_saved_model, read_statistics
@@ -56,7 +56,7 @@ def test_an_imported_agent_acts_as_stable_baselines3_does(tmp_path, algorithm, e
     (model := algorithm("MlpPolicy", env, policy_kwargs=options, seed=0)).save(tmp_path / "model.zip")
     network, algo = to_network(read_saved_model(tmp_path / "model.zip"), spec := resolve(env))
     states = 5 * np.random.default_rng(0).normal(size=(200, len(spec.observation_names))).astype(np.float32)
-    outputs = new_agent("x", spec, network, algo=algo, steps=0, origin="imported").observe(states)[1]
+    outputs = network_agent("x", spec, network, algo=algo, outputs="scores", origin="imported").observe(states)[1]
     assert algo == algorithm.__name__.lower()
     np.testing.assert_allclose(
         outputs if spec.continuous else outputs.argmax(axis=1), model.predict(states, deterministic=True)[0], atol=1e-5

@@ -1,148 +1,132 @@
-"""An agent: a card, and a way from observations to features and action scores."""
+"""An agent: a policy of any kind, and the card that describes it."""
 
 import hashlib
 import uuid
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-import torch
-from safetensors import SafetensorError
-from safetensors.torch import load, save
 
+from silver_core.agents import policies
 from silver_core.agents.networks import Network
+from silver_core.agents.policies import Policy, Response
+from silver_core.agents.policies.function import Function, FunctionPolicy
+from silver_core.agents.policies.network import NetworkPolicy
+from silver_core.concepts import States
 from silver_core.errors import SilverError
 from silver_core.files.documents import now, versions
-from silver_core.files.versions import damaged
+from silver_core.files.versions import damaged, unrecognised
 from silver_core.files.workspace import Workspace
 from silver_core.schema.cards import AgentCard, EnvSpec
-
-WEIGHTS_VERSION = 1
-HALVED_ABOVE = 10_000
-"""An encoder's tensors with more values than this are stored as float16. Its small last layers stay float32."""
 
 
 @dataclass(frozen=True)
 class Agent:
     card: AgentCard
-    network: Network
+    policy: Policy
 
     def __repr__(self) -> str:
         return f"<Agent {self.card.name}: {self.card.algo} on {self.card.env.id}>"
 
-    def observe(self, observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Features and outputs for a batch of observations. Continuous outputs are the actions themselves."""
-        with torch.inference_mode():
-            features, outputs = (tensor.numpy() for tensor in self.network(torch.from_numpy(observations)))
-        if bounds := self.card.env.action_bounds:
-            low, high = np.array(bounds, np.float32)
-            squashed = low + (np.tanh(outputs) + 1) / 2 * (high - low)
-            outputs = squashed if self.card.algo == "sac" else outputs.clip(low, high)
-        return features, outputs
+    @property
+    def network(self) -> Network:
+        if not isinstance(self.policy, NetworkPolicy):
+            raise SilverError(f"{self.card.name} has no layers that SILVER Lab can read. Choose another agent.")
+        return self.policy.network
 
-    def head(self, features: np.ndarray) -> np.ndarray:
-        """Outputs for features that need not come from any real observation."""
-        head = self.network.bottleneck_head if len(self.network.bottleneck) else self.network.head
-        with torch.inference_mode():
-            return head(torch.as_tensor(features, dtype=torch.float32)).numpy()
+    def observe(self, observations: np.ndarray) -> Response:
+        """Features and outputs for a batch of observations. An agent that reads memory needs `policy.respond`."""
+        return self.policy.respond(States(observations=observations))
 
-    def weights(self) -> bytes:
-        tensors = {
-            name: tensor.half() if name.startswith("encoder.") and tensor.numel() > HALVED_ABOVE else tensor.clone()
-            for name, tensor in self.network.tensors().items()
-        }
-        return save(tensors, metadata={"format_version": str(WEIGHTS_VERSION)})
+    def with_card(self, **changes: Any) -> "Agent":
+        return Agent(self.card.changed(**changes), self.policy)
 
     def as_stored(self) -> "Agent":
-        """The agent at the precision in which it is stored, which is the one to evaluate."""
-        weights = self.weights()
-        card = self.card.changed(digest=_digest(weights), architecture=self.network.architecture())
-        return Agent(card, Network.build(card.architecture, load(weights)))
+        """The agent as it will be read back, with its digest. Storing may round a network, so evaluate this one."""
+        content = self.policy.to_bytes()
+        card = self.card.changed(digest=_digest(content))
+        return Agent(card, self.policy.from_bytes(content, card))
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / "weights.safetensors").write_bytes(self.weights())
+        if self.card.stored:
+            (folder / self.policy.FILE).write_bytes(self.policy.to_bytes())
         self.card.save(folder / "card.json")
 
     @classmethod
-    def load(cls, folder: Path, snapshot: int | None = None) -> "Agent":
+    def load(cls, folder: Path, snapshot: int | None = None) -> Self:
+        """The agent in a folder; or, with `snapshot`, as it was after that many steps of training."""
         card = AgentCard.load(folder / "card.json")
-        if card.origin == "callable":
+        if not card.stored:
             raise SilverError("This run came from a Python callable, which is not stored, so it cannot play again.")
-        path = folder / "weights.safetensors" if snapshot is None else snapshot_path(folder, snapshot)
+        kinds = {kind.KIND: kind for kind in policies.KINDS}
+        if card.policy not in kinds:
+            raise unrecognised(folder / "card.json", f"a policy of the kind “{card.policy[:60]}”")
+        kind = kinds[card.policy]
+        path = folder / kind.FILE if snapshot is None else snapshot_path(folder, snapshot)
         try:
-            weights = path.read_bytes()
-            if snapshot is None and _digest(weights) != card.digest:
-                raise damaged(path, "it does not match the agent's card")
-            return cls(card, Network.build(card.architecture, load(weights)))
-        except (OSError, SafetensorError, KeyError, TypeError, RuntimeError) as error:
-            raise damaged(path, "its tensors cannot be read") from error
+            content = path.read_bytes()
+            if snapshot is None and _digest(content) != card.digest:
+                raise ValueError("it does not match the agent's card")
+            return cls(card, kind.from_bytes(content, card))
+        except FileNotFoundError:
+            raise damaged(path, "it is missing") from None
+        except ValueError as error:
+            raise damaged(path, error) from error
 
     @classmethod
     def named(cls, workspace: Workspace, name: str) -> "Agent":
-        return cls(AgentCard.named(workspace, name), cls.load(workspace.find("agent", name)).network)
+        return cls.load(workspace.find("agent", name)).with_card(name=name)
 
 
 def snapshot_path(folder: Path, steps: int) -> Path:
     return folder / "snapshots" / f"{steps}.safetensors"
 
 
-def _digest(weights: bytes) -> str:
-    return hashlib.sha256(weights).hexdigest()[:16]
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
 
 
-def new_agent(name: str, spec: EnvSpec, network: Network, n_features: int = 0, **facts: Any) -> Agent:
-    if spec.pixels and not n_features:
-        n_features = network(torch.zeros(1, 4, 84, 84))[0].shape[1]
+def new_agent(name: str, spec: EnvSpec, policy: Policy, feature_names: Sequence[str], **facts: Any) -> Agent:
+    """An agent of any kind. `facts` are its card's other fields: `algo`, `origin`, `outputs` and `reads` at least."""
     card = AgentCard(
         name=name,
         env=spec,
-        feature_names=tuple(f"Feature {i + 1}" for i in range(n_features)) or spec.observation_names,
-        architecture=network.architecture(),
+        policy=policy.KIND,
+        feature_names=tuple(feature_names),
         created=now(),
         versions=versions("torch", "stable-baselines3", "gymnasium", "ale-py"),
         **facts,
     )
-    return Agent(card, network)
+    return Agent(card, policy)
 
 
-@dataclass(frozen=True, repr=False)
-class CallableAgent(Agent):
-    """A Python function from one observation to an action's index, or to one score for each action."""
+def observing_agent(name: str, spec: EnvSpec, policy: Policy, own_features: bool = False, **facts: Any) -> Agent:
+    """An agent that reads the observation. Its features are the observation's numbers, or else its own."""
+    names = spec.observation_names
+    if own_features or spec.pixels:
+        blank = np.zeros((1, *spec.observation_shape), np.uint8 if spec.pixels else np.float32)
+        features = policy.respond(States(observations=blank)).features
+        names = tuple(f"Feature {index + 1}" for index in range(features.shape[1]))
+    return new_agent(name, spec, policy, names, reads="pixels" if spec.pixels else "numbers", **facts)
 
-    policy: Callable[[np.ndarray], Any]
-    encoder: Callable[[np.ndarray], Any] | None
 
-    @classmethod
-    def wrap(
-        cls, policy: Callable[[np.ndarray], Any], spec: EnvSpec, encoder: Callable[[np.ndarray], Any] | None
-    ) -> "CallableAgent":
-        if spec.pixels and encoder is None:
-            raise SilverError(f"{spec.title} has pixels. Give features=, a function from 4×84×84 frames to a vector.")
-        blank = np.zeros((4, 84, 84), np.uint8) if spec.pixels else np.zeros(len(spec.observation_names), np.float32)
-        n_features = len(encoder(blank)) if encoder else 0
-        # Nothing identifies what a function computes, so its stages are never reused.
-        facts: dict[str, Any] = {"algo": "callable", "origin": "callable", "steps": 0, "digest": uuid.uuid4().hex[:16]}
-        return cls(new_agent("callable", spec, Network(), n_features, **facts).card, Network(), policy, encoder)
+def network_agent(name: str, spec: EnvSpec, network: Network, **facts: Any) -> Agent:
+    return observing_agent(name, spec, NetworkPolicy(network, spec), architecture=network.architecture(), **facts)
 
-    def _scores(self, observation: np.ndarray) -> np.ndarray:
-        answer, count = np.asarray(self.policy(observation)), len(self.card.env.action_names)
-        if answer.shape == (count,):
-            return answer.astype(np.float32)
-        if answer.size == 1 and answer.item() in range(count):
-            return np.eye(count, dtype=np.float32)[int(answer.item())]
-        raise SilverError(f"The policy returned {answer!r}. Return an action from 0 to {count - 1}, or {count} scores.")
 
-    def observe(self, observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        features = np.array([self.encoder(row) for row in observations], np.float32) if self.encoder else observations
-        return features, np.array([self._scores(row) for row in observations])
-
-    def head(self, features: np.ndarray) -> np.ndarray:
-        if self.encoder:
-            raise SilverError("Interventional values need a policy that reads the features. Use on-manifold values.")
-        return self.observe(features.astype(np.float32))[1]
-
-    def save(self, folder: Path) -> None:
-        self.card.save(folder / "card.json")
+def wrap_function(function: Function, spec: EnvSpec, encoder: Function | None) -> Agent:
+    if spec.pixels and encoder is None:
+        raise SilverError(f"{spec.title} has pixels. Give features=, a function from 4×84×84 frames to a vector.")
+    return observing_agent(
+        "callable",
+        spec,
+        FunctionPolicy(function, spec, encoder),
+        own_features=encoder is not None,
+        algo="callable",
+        origin="callable",
+        outputs="scores",
+        digest=uuid.uuid4().hex[:16],  # nothing identifies what a function computes, so its stages are never reused
+    )

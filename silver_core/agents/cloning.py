@@ -10,6 +10,7 @@ from torch import nn
 from silver_core.agents.agent import Agent, snapshot_path
 from silver_core.agents.networks import Network, Normalise
 from silver_core.agents.play import game_seeds, play
+from silver_core.agents.policies.network import NetworkPolicy
 from silver_core.agents.training import save_network
 from silver_core.schema.cards import TrainingStatus
 from silver_core.schema.progress import Progress
@@ -42,9 +43,8 @@ def clone(settings: TrainSettings, expert: Agent, folder: Path, progress: Progre
             save_network(Network(head=copy.deepcopy(student)), snapshot_path(folder, update * BATCH))
         if update in curve_points:
             network = Network(head=copy.deepcopy(student))
-            games = play(
-                Agent(expert.card.changed(algo="bc"), network), game_seeds(settings.seed, "validate", 3), PlayProtocol()
-            )
+            student_agent = Agent(expert.card, NetworkPolicy(network, expert.card.env))
+            games = play(student_agent, game_seeds(settings.seed, "validate", 3), PlayProtocol())
             status = status.changed(steps=update * BATCH, curve=(*status.curve, (update * BATCH, games.returns.mean())))
             status.save(folder / "status.json")
             progress("Training", update / updates)

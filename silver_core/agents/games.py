@@ -41,6 +41,11 @@ def _console(rom: str) -> tuple[ale_py.ALEInterface, ale_py.ALEState]:
     return emulator, emulator.cloneState()
 
 
+def shrink(screen: np.ndarray) -> np.ndarray:
+    """The 84×84 frame that an agent is given for a full-size grey screen."""
+    return cv2.resize(screen, (84, 84), interpolation=cv2.INTER_AREA)
+
+
 class AtariGame:
     """The frames of ALE's vector emulator, with the memory and colour that it does not give.
 
@@ -57,6 +62,8 @@ class AtariGame:
         self._fire = spec.press_fire and "FIRE" in spec.action_names
         self._held, self._steps = ale_py.Action.NOOP, 0
         self.observation = np.zeros((4, 84, 84), np.uint8)
+        self.screens: tuple[tuple[np.ndarray, np.ndarray], ...] = ()
+        """The full-size screens behind the observation, each with its memory: oldest first, and fewer at the start."""
         self.lives = 256
         self._seen: set[int] = set()
         self._last_new_frame = 0
@@ -80,10 +87,12 @@ class AtariGame:
         earlier_colour = emulator.getScreenRGB() if self._pictures else None
         reward += emulator.act(presses[-1])
         # Sprites flicker on alternate frames.
-        frame = cv2.resize(np.maximum(earlier, emulator.getScreenGrayscale()), (84, 84), interpolation=cv2.INTER_AREA)
+        screen = np.maximum(earlier, emulator.getScreenGrayscale())
+        frame = shrink(screen)
         self._colours = (earlier_colour, emulator.getScreenRGB()) if earlier_colour is not None else None
         self.observation = np.concatenate([self.observation[1:], frame[None]])
         self.ram, self._state = emulator.getRAM(), emulator.cloneState()
+        self.screens = (*self.screens[-3:], (screen, self.ram))
         if (checksum := zlib.crc32(frame.tobytes())) not in self._seen:
             self._seen.add(checksum)
             self._last_new_frame = self._steps
@@ -119,7 +128,7 @@ class GymGame:
 
 
 def start(spec: EnvSpec, protocol: PlayProtocol, seed: int, pictures: bool = False) -> Game:
-    return AtariGame(spec, protocol, int(seed), pictures) if spec.pixels else GymGame(spec, int(seed), pictures)
+    return AtariGame(spec, protocol, int(seed), pictures) if spec.atari else GymGame(spec, int(seed), pictures)
 
 
 def replay(spec: EnvSpec, protocol: PlayProtocol, seed: int, actions: np.ndarray) -> Iterator[Game]:

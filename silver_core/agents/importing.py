@@ -90,7 +90,7 @@ def _parts(saved: SavedModel, algo: str) -> dict[str, list[nn.Module]]:
     if algo == "dqn":
         return {"head": _dense(under("q_net.q_net.", tensors), activation)[:-1]}
     if algo == "sac":
-        return {"head": chain("actor.latent_pi.", last="actor.mu.")}
+        return {"head": chain("actor.latent_pi.", last="actor.mu."), "squash": [nn.Tanh()]}
     if _field(saved.data, "policy_kwargs").get("squash_output"):
         raise _unsupported("squashed outputs (squash_output)")
     # Versions before 1.8 could share layers between actor and critic.
@@ -140,7 +140,7 @@ def to_network(saved: SavedModel, spec: EnvSpec) -> tuple[Network, str]:
     try:
         parts = _parts(saved, algo)
         if saved.normalise is not None:
-            parts = {name: [saved.normalise, *layers] for name, layers in parts.items()}
+            parts |= {name: [saved.normalise, *parts[name]] for name in ("head", "value") if name in parts}
         encoder = _encoder(saved, algo)
         network = Network(encoder=encoder, head=parts["head"]) if encoder else Network(**parts)
         _check_fit(network, saved, algo, spec)

@@ -14,10 +14,17 @@ from torch import nn
 from silver_core.agents.networks import N_FEATURES, Network, Normalise, pixel_encoder
 from silver_core.agents.recipes import Recipe
 from silver_core.agents.training_envs import training_env
-from silver_core.schema.cards import EnvSpec
+from silver_core.schema.cards import EnvSpec, Outputs
 from silver_core.schema.settings import TrainSettings
 
 ALGORITHMS: dict[str, Any] = {"ppo": PPO, "a2c": A2C, "dqn": DQN, "sac": SAC}
+
+
+def outputs_of(settings: TrainSettings, spec: EnvSpec) -> Outputs:
+    """What the network that these settings train will give."""
+    if spec.continuous:
+        return "controls"
+    return "values" if ALGORITHMS.get(settings.algo) is DQN else "logits"
 
 
 class PixelExtractor(BaseFeaturesExtractor):
@@ -88,4 +95,5 @@ def network_of(model: BaseAlgorithm) -> Network:
         moments: Any = statistics.obs_rms
         normalise = Normalise(moments.mean, np.sqrt(moments.var + statistics.epsilon), statistics.clip_obs)
         head, value = [normalise, *head], [normalise, *value] if value else []
-    return Network(head=copy.deepcopy(head), value=copy.deepcopy(value))
+    squash = [nn.Tanh()] if isinstance(model, SAC) else []
+    return Network(head=copy.deepcopy(head), value=copy.deepcopy(value), squash=squash)

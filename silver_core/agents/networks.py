@@ -113,14 +113,16 @@ class Network(nn.Module):
     `encoder` turns an observation into features (it is empty for vector observations) and `head` turns
     those into action values, logits or controls. `value` is the critic. A wide imported encoder also has
     a `bottleneck` down to 16 features, and a `bottleneck_head` that approximates the head from them.
+    `squash`, where there is one, takes controls into −1 to 1, which then stand for the actions' bounds.
     """
 
-    PARTS = ("encoder", "head", "value", "bottleneck", "bottleneck_head")
+    PARTS = ("encoder", "head", "value", "bottleneck", "bottleneck_head", "squash")
     encoder: nn.Sequential
     head: nn.Sequential
     value: nn.Sequential
     bottleneck: nn.Sequential
     bottleneck_head: nn.Sequential
+    squash: nn.Sequential
 
     def __init__(self, **parts: Iterable[nn.Module]) -> None:
         super().__init__()

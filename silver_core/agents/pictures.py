@@ -73,7 +73,7 @@ def footage(spec: EnvSpec, protocol: PlayProtocol, played: Evaluation, seconds: 
         for step, state in enumerate(replay(spec, protocol, played.seeds[0], played.actions_of(0)), 1):
             due = int(step * FPS / state.steps_per_second + 0.999)
             if due > shown and (picture := state.picture()) is not None:
-                yield from [picture.repeat(2, 0).repeat(2, 1) if spec.pixels else _fitted(picture)] * (due - shown)
+                yield from [picture.repeat(2, 0).repeat(2, 1) if spec.atari else _fitted(picture)] * (due - shown)
             shown = due
 
     return islice(frames(), int(seconds * FPS))

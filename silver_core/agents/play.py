@@ -1,8 +1,11 @@
-"""Batched rollouts: many games stepped together, so that the network sees them all at once."""
+"""Batched rollouts: many games stepped together, so that a policy sees them all at once."""
 
 import zlib
 from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
@@ -10,15 +13,19 @@ from joblib import Parallel, delayed, effective_n_jobs
 from silver_core.agents import games
 from silver_core.agents.agent import Agent
 from silver_core.agents.networks import one_thread
-from silver_core.concepts import variables
+from silver_core.agents.policies import Response, one_hot
+from silver_core.concepts import States
 from silver_core.schema.arrays import Rollouts
-from silver_core.schema.cards import Score
+from silver_core.schema.cards import EnvSpec, Score
 from silver_core.schema.settings import PlayProtocol
 from silver_core.stats import mean_interval
 from silver_core.surrogates import Surrogate
 
-Match = tuple[Surrogate | None, int]
-"""Who plays (None is the agent) and the game's seed."""
+Report = Callable[[float], None]
+Sight = Callable[[], tuple[np.ndarray, np.ndarray]]
+"""Called once before each step of one game: the observation and the memory that the agent is shown."""
+Alteration = Callable[[games.Game, int], Sight]
+"""Given a game that has just started, and its seed. It must leave the game as it is, and is sent to the workers."""
 
 BATCH = 32
 GAMES_PER_TASK = 64
@@ -30,70 +37,133 @@ def game_seeds(seed: int, purpose: str, count: int) -> list[int]:
     return np.random.SeedSequence([seed, zlib.crc32(purpose.encode())]).generate_state(count).tolist()
 
 
-def _choose(players: list[Surrogate | None], features: np.ndarray, ram: np.ndarray, own: np.ndarray) -> np.ndarray:
-    for player in {id(player): player for player in players if player}.values():
-        rows = [row for row, other in enumerate(players) if other is player]
-        inputs = variables.read(player.labels.rom, ram[rows]) if player.labels.rom else features[rows]
-        own[rows] = player.predict(inputs)
-    return own
+def _silent(share: float) -> None:
+    pass
 
 
-def _rollout(steps: list[tuple], seed: int) -> Rollouts:
-    features, outputs, executed, rewards, lives, ram, fingerprints = (np.array(c) for c in zip(*steps, strict=True))
-    return Rollouts(
-        features=features,
-        outputs=outputs,
-        executed=executed if executed.ndim > 1 else executed.astype(np.int16),
-        rewards=rewards.astype(np.float32),
-        lives=lives.astype(np.int16),
-        ram=ram,
-        fingerprints=fingerprints.astype(np.uint32),
-        lengths=np.array([len(steps)]),
-        seeds=np.array([seed]),
-    )
+def unaltered(game: games.Game, seed: int) -> Sight:
+    return lambda: (game.observation, game.ram)
 
 
-def _play_task(agent: Agent, protocol: PlayProtocol, matches: Sequence[Match]) -> list[Rollouts]:
-    spec = agent.card.env
-    waiting = deque(range(len(matches)))
-    running: dict[int, tuple[games.Game, list[tuple]]] = {}
-    finished: dict[int, Rollouts] = {}
-    with one_thread():
-        while waiting or running:
-            while waiting and len(running) < BATCH:
-                index = waiting.popleft()
-                running[index] = games.start(spec, protocol, matches[index][1]), []
-            features, outputs = agent.observe(np.stack([game.observation for game, _ in running.values()]))
-            ram = np.stack([game.ram for game, _ in running.values()])
-            own = outputs if spec.continuous else outputs.argmax(axis=1)
-            actions = _choose([matches[index][0] for index in running], features, ram, own)
-            for row, (index, (game, steps)) in enumerate(list(running.items())):
-                lives, fingerprint = game.lives, zlib.crc32(game.observation.tobytes())
-                reward = game.step(actions[row])
-                steps.append((features[row], outputs[row], actions[row], reward, lives, ram[row], fingerprint))
-                if game.over:
-                    finished[index] = _rollout(running.pop(index)[1], matches[index][1])
-    return [finished[index] for index in range(len(matches))]
+class Match(NamedTuple):
+    player: Surrogate | None
+    """None is the agent."""
+    seed: int
+    alteration: Alteration = unaltered
+    """With one, the stored features and outputs are those of what the agent was shown. The rest is the true game's."""
+
+
+class _Step(NamedTuple):
+    features: np.ndarray
+    outputs: np.ndarray
+    executed: np.ndarray
+    reward: float
+    lives: int
+    ram: np.ndarray
+    fingerprint: int
+
+
+@dataclass
+class _Playing:
+    """A match under way."""
+
+    number: int
+    player: Surrogate | None
+    seed: int
+    game: games.Game
+    sight: Sight
+    steps: list[_Step] = field(default_factory=list)
+    _shown_ram: np.ndarray | None = None
+
+    def look(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The memory, the step before's memory and the observation, as the agent is shown them."""
+        observation, ram = self.sight()
+        previous_ram = ram if self._shown_ram is None else self._shown_ram
+        self._shown_ram = ram
+        return ram, previous_ram, observation
+
+    def step(self, features: np.ndarray, outputs: np.ndarray, action: np.ndarray) -> None:
+        lives = self.game.lives
+        ram = self.game.ram
+        fingerprint = zlib.crc32(self.game.observation.tobytes())
+        reward = self.game.step(action)
+        self.steps.append(_Step(features, outputs, action, reward, lives, ram, fingerprint))
+
+    def rollout(self) -> Rollouts:
+        features, outputs, executed, rewards, lives, ram, fingerprints = map(np.array, zip(*self.steps, strict=True))
+        return Rollouts(
+            features=features,
+            outputs=outputs,
+            executed=executed if executed.ndim > 1 else executed.astype(np.int16),
+            rewards=rewards.astype(np.float32),
+            lives=lives.astype(np.int16),
+            ram=ram,
+            fingerprints=fingerprints.astype(np.uint32),
+            lengths=np.array([len(self.steps)]),
+            seeds=np.array([self.seed]),
+        )
+
+
+@dataclass(frozen=True)
+class _Arena:
+    """All that a worker needs to play matches."""
+
+    spec: EnvSpec
+    protocol: PlayProtocol
+    respond: Callable[[States], Response]
+
+    def _start(self, number: int, match: Match) -> _Playing:
+        game = games.start(self.spec, self.protocol, match.seed)
+        return _Playing(number, match.player, match.seed, game, match.alteration(game, match.seed))
+
+    def _step(self, running: list[_Playing]) -> None:
+        ram, previous_ram, observations = map(np.array, zip(*(match.look() for match in running), strict=True))
+        states = States(ram, previous_ram, observations)
+        features, outputs = self.respond(states)
+        states = (
+            States(ram, previous_ram, features=features) if self.spec.pixels else replace(states, features=features)
+        )
+        actions = outputs.copy() if self.spec.continuous else outputs.argmax(axis=1)
+        for player in {id(match.player): match.player for match in running if match.player}.values():
+            rows = [row for row, match in enumerate(running) if match.player is player]
+            actions[rows] = player.act(states[rows])
+        for row, match in enumerate(running):
+            match.step(features[row], outputs[row], actions[row])
+
+    def _play_task(self, matches: Sequence[Match]) -> list[Rollouts]:
+        waiting = deque(enumerate(matches))
+        running: list[_Playing] = []
+        finished: dict[int, Rollouts] = {}
+        with one_thread():
+            while waiting or running:
+                while waiting and len(running) < BATCH:
+                    running.append(self._start(*waiting.popleft()))
+                self._step(running)
+                finished |= {match.number: match.rollout() for match in running if match.game.over}
+                running = [match for match in running if not match.game.over]
+        return [finished[number] for number in range(len(matches))]
+
+    def play(self, matches: Sequence[Match], report: Report, in_workers: bool = True) -> list[Rollouts]:
+        """A batch's size changes the last bit of a network's sums. So the split into tasks depends on the
+        matches alone, and any number of workers gives the same games.
+        """
+        n_tasks = min(len(matches), 2 * -(-len(matches) // (2 * GAMES_PER_TASK))) if self.spec.atari else 1
+        workers = min(n_tasks, effective_n_jobs(-1), MOST_WORKERS) if in_workers else 1
+        tasks = (delayed(self._play_task)(matches[task::n_tasks]) for task in range(n_tasks))
+        played: dict[int, Rollouts] = {}
+        report(0)
+        for task, results in enumerate(Parallel(workers, return_as="generator", max_nbytes=None)(tasks)):
+            played |= zip(range(task, len(matches), n_tasks), results, strict=True)
+            report((task + 1) / n_tasks)
+        return [played[number] for number in range(len(matches))]
 
 
 def play_matches(
-    agent: Agent, matches: Sequence[Match], protocol: PlayProtocol, report: Callable[[float], None] = lambda share: None
+    agent: Agent, matches: Sequence[Match], protocol: PlayProtocol, report: Report = _silent
 ) -> list[Rollouts]:
-    """Every match played to its end, in the order given.
-
-    A batch's size changes the last bit of the network's sums. So the split into tasks depends on the
-    matches alone, and any number of workers gives the same games.
-    """
-    pixels = agent.card.env.pixels
-    n_tasks = min(len(matches), 2 * -(-len(matches) // (2 * GAMES_PER_TASK))) if pixels else 1
-    workers = min(n_tasks, effective_n_jobs(-1), MOST_WORKERS) if agent.card.origin != "callable" else 1
-    tasks = (delayed(_play_task)(agent, protocol, matches[task::n_tasks]) for task in range(n_tasks))
-    played: dict[int, Rollouts] = {}
-    report(0)
-    for task, results in enumerate(Parallel(workers, return_as="generator", max_nbytes=None)(tasks)):
-        played |= zip(range(task, len(matches), n_tasks), results, strict=True)
-        report((task + 1) / n_tasks)
-    return [played[index] for index in range(len(matches))]
+    """Every match played to its end, in the order given. The agent labels each state, whoever plays."""
+    arena = _Arena(agent.card.env, protocol, agent.policy.respond)
+    return arena.play(matches, report, in_workers=agent.card.stored)
 
 
 def play(
@@ -101,14 +171,26 @@ def play(
     seeds: Sequence[int],
     protocol: PlayProtocol,
     player: Surrogate | None = None,
-    report: Callable[[float], None] = lambda share: None,
+    report: Report = _silent,
+    alteration: Alteration = unaltered,
 ) -> Rollouts:
-    return Rollouts.join(play_matches(agent, [(player, seed) for seed in seeds], protocol, report))
+    """One game for each seed, played by the agent or by a surrogate of it. See `Match`."""
+    return Rollouts.join(play_matches(agent, [Match(player, seed, alteration) for seed in seeds], protocol, report))
 
 
-def score(
-    agent: Agent, episodes: int, seed: int, protocol: PlayProtocol, report: Callable[[float], None] = lambda share: None
-) -> Score:
+def _own_response(player: Surrogate, states: States) -> Response:
+    return Response(player.read(states), one_hot(player.act(states), len(player.labels.actions)))
+
+
+def play_alone(
+    player: Surrogate, spec: EnvSpec, seeds: Sequence[int], protocol: PlayProtocol, report: Report = _silent
+) -> Rollouts:
+    """Games of a surrogate that reads the game itself, with no agent run. Features and outputs are its own."""
+    arena = _Arena(spec, protocol, partial(_own_response, player))
+    return Rollouts.join(arena.play([Match(None, seed) for seed in seeds], report))
+
+
+def score(agent: Agent, episodes: int, seed: int, protocol: PlayProtocol, report: Report = _silent) -> Score:
     played = play(agent, game_seeds(seed, "evaluate", episodes), protocol, report=report)
     counts = np.bincount(played.actions, minlength=played.outputs.shape[1])
     return Score(

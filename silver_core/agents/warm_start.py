@@ -11,6 +11,7 @@ from silver_core.agents.agent import Agent
 from silver_core.agents.basis import matrices, unalign
 from silver_core.agents.networks import linear
 from silver_core.agents.play import game_seeds, play
+from silver_core.agents.policies.network import NetworkPolicy
 from silver_core.schema.settings import PlayProtocol
 
 BEST_ACTION_PROBABILITY = 0.7
@@ -33,7 +34,8 @@ def warm_start(model: BaseAlgorithm, parent: Agent, seed: int) -> None:
             q_network.features_extractor.layers.load_state_dict(network.encoder.state_dict())
             q_network.q_net.load_state_dict(network.head.state_dict())
         return
-    games = play(Agent(parent.card, network), game_seeds(seed, "warm start", 8), PlayProtocol())
+    unaligned = Agent(parent.card, NetworkPolicy(network, parent.card.env))
+    games = play(unaligned, game_seeds(seed, "warm start", 8), PlayProtocol())
     weight, bias = matrices(network.head[0])
     temperature = _temperature(games.outputs.astype(np.float64))
     design = np.column_stack([games.features, np.ones(len(games))])

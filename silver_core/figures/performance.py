@@ -139,7 +139,7 @@ def action_bars(names: Sequence[str], values: Sequence[float], x: str | dict) ->
 
 def action_scores(card: AgentCard, outputs: np.ndarray) -> go.Figure:
     """Relative to their mean, since only differences between them decide the action."""
-    kind = "Action value" if card.algo == "dqn" else "Logit"
+    kind = {"values": "Action value", "logits": "Logit"}.get(card.outputs, "Score")
     return action_bars(card.env.action_names, (outputs - outputs.mean()).tolist(), f"{kind}, less the mean")
 
 

@@ -40,7 +40,7 @@ def readable_results(run: Run) -> pd.DataFrame:
             "Fidelity": _cell(result.fidelity, ".1%"),
             "Fidelity on its own games": _cell(result.own_fidelity, ".1%"),
             "Return": _cell(result.returns, style),
-            **({"Clipped reward a life": _cell(result.clipped_per_life, ".1f")} if run.card.env.pixels else {}),
+            **({"Clipped reward a life": _cell(result.clipped_per_life, ".1f")} if run.card.env.atari else {}),
         }
         for name, result in policies(run).items()
     ]

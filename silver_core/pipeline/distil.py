@@ -87,7 +87,7 @@ def _warnings(steps: Steps, rollouts: Rollouts, attributions: Attributions, boun
 
 def _run_stages(steps: Steps, stages: Stages) -> RunRecord:
     settings, card, files = steps.settings, steps.agent.card, stages.files
-    games = card.digest, card.env, card.algo, settings.protocol, settings.seed, code_of(*PLAYING)
+    games = card.digest, card.env, card.outputs, card.architecture, settings.protocol, settings.seed, code_of(*PLAYING)
     rollouts = stages.get("rollouts", Rollouts, steps.collect, *games, settings.collect)
     explaining = files["rollouts"], settings.shapley, code_of("shapley")
     attributions = stages.get("shapley", Attributions, lambda: steps.explain(rollouts), *explaining)

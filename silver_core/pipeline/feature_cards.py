@@ -36,7 +36,7 @@ def _known_variables(run: Run) -> tuple[tuple[str, ...], np.ndarray]:
 
 
 def _write_pictures(run: Run, examples: dict[tuple[int, str], list[int]], progress: Progress) -> None:
-    agent = Agent.load(run.folder / "agent") if run.card.env.pixels and run.card.origin != "callable" else None
+    agent = Agent.load(run.folder / "agent") if run.card.reads == "pixels" and run.card.stored else None
     wanted = {row for rows in examples.values() for row in rows}
     visits = revisit(run.card.env, run.record.settings.protocol, run.rollouts, wanted)
     with staged_file(run.extra("features.zip")) as scratch, zipfile.ZipFile(scratch, "w") as album:

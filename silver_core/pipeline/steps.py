@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from silver_core.agents.agent import Agent
-from silver_core.agents.play import game_seeds, play, play_matches
+from silver_core.agents.play import Match, game_seeds, play, play_matches
 from silver_core.concepts import States, Variables
 from silver_core.distill.refine import Labelled, refine
 from silver_core.runs.records import PolicyResult
@@ -63,7 +63,7 @@ class Steps:
         named = self.settings.shapley.action
         known = Labelled.join([Labelled(rollouts.features, rollouts.outputs), *([guest] if guest else [])])
         return explain(
-            Policy(self.agent.head, stochastic=self.agent.card.algo in ("ppo", "a2c", "bc")),
+            Policy(self.agent.policy.from_features, stochastic=self.agent.card.outputs == "logits"),
             known.states,
             known.outputs,
             self.settings.shapley,
@@ -74,7 +74,7 @@ class Steps:
         )
 
     def refine(self, rollouts: Rollouts, boundary: BoundarySet, leaves: int, over_variables: bool = False) -> Tree:
-        labels, effort = self.labels(over_variables), 1 if self.agent.card.env.pixels else CHEAP_GAMES
+        labels, effort = self.labels(over_variables), 1 if self.agent.card.env.atari else CHEAP_GAMES
         seeds = game_seeds(self.settings.seed, "refine", self.settings.refine.games * effort)
 
         def labelled(games: Rollouts) -> Labelled:
@@ -107,7 +107,7 @@ class Steps:
 
     def evaluate(self, entries: Sequence[tuple[Surrogate, Sequence[int]]], stage: str) -> list[Evaluation]:
         """Each surrogate on its seeds. They play side by side, to fill the network's batches."""
-        matches = [(surrogate, seed) for surrogate, seeds in entries for seed in seeds]
+        matches = [Match(surrogate, seed) for surrogate, seeds in entries for seed in seeds]
         games = iter(play_matches(self.agent, matches, self.settings.protocol, self._report(stage)))
         return [Evaluation.of(Rollouts.join([next(games) for _ in seeds])) for _, seeds in entries]
 

@@ -6,9 +6,10 @@ from contextlib import nullcontext
 from functools import partial
 
 from silver_core.agents import environments
-from silver_core.agents.agent import Agent, new_agent
+from silver_core.agents.agent import Agent, network_agent
 from silver_core.agents.basis import align
 from silver_core.agents.cloning import clone
+from silver_core.agents.learners import outputs_of
 from silver_core.agents.networks import Network, one_thread
 from silver_core.agents.play import game_seeds, play, score
 from silver_core.agents.training import learn
@@ -36,7 +37,7 @@ def check_training(settings: TrainSettings, spec: EnvSpec, parent: AgentCard | N
     if parent.env.id != spec.id:
         raise SilverError(f"The parent {parent.name} plays {parent.env.id}. Choose one that plays {spec.id}.")
     same_encoder = parent.training is not None and parent.training.extractor == settings.extractor
-    if settings.algo != "bc" and not (spec.pixels and parent.algo == "dqn" and same_encoder):
+    if settings.algo != "bc" and not (spec.pixels and parent.outputs == "values" and same_encoder):
         raise SilverError(
             "Training can start only from an Atari DQN trained here with the same extractor. Leave out --parent."
         )
@@ -72,7 +73,8 @@ def train(workspace: Workspace, name: str, settings: TrainSettings, progress: Pr
     parent = Agent.named(workspace, settings.parent) if settings.parent else None
     check_training(settings, spec, parent.card if parent else None)
     folder = workspace.training(name)
-    agent_with = partial(new_agent, name, spec, algo=settings.algo, steps=settings.steps, origin="trained")
+    outputs = outputs_of(settings, spec)
+    agent_with = partial(network_agent, name, spec, algo=settings.algo, outputs=outputs, origin="trained")
 
     def validate(network: Network, games: int) -> float:
         return float(
@@ -100,7 +102,7 @@ def train(workspace: Workspace, name: str, settings: TrainSettings, progress: Pr
             score=score(agent, settings.episodes, 0, PlayProtocol(), partial(progress, "Evaluating")),
         )
         with staged_folder(destination) as scratch:
-            Agent(card, agent.network).save(scratch)
+            Agent(card, agent.policy).save(scratch)
             if card.snapshots:
                 shutil.copytree(folder / "snapshots", scratch / "snapshots")
         shutil.rmtree(folder)

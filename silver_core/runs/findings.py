@@ -73,7 +73,7 @@ def novelty(run: Run) -> str:
 
 
 def caveats(run: Run) -> list[str]:
-    return [*([ENCODER_CAVEAT] if run.card.env.pixels else []), *run.card.notes]
+    return [*([ENCODER_CAVEAT] if run.card.reads == "pixels" else []), *run.card.notes]
 
 
 def extent(run: Run) -> str:

@@ -1,6 +1,8 @@
 """What is known of an agent without loading its network."""
 
-from typing import Literal, Self
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import Field
 
 from silver_core.errors import SilverError, unknown
 from silver_core.files.documents import Document
@@ -10,6 +12,8 @@ from silver_core.schema.settings import PlayProtocol, RunSettings, TrainSettings
 
 Architecture = dict[str, tuple[str, ...]]
 """The kinds of layer in each part of a network. The tensors' shapes give their sizes."""
+Outputs = Literal["logits", "values", "scores", "controls"]
+"""Logits define probabilities. Action values and other scores only rank the actions. Controls are continuous."""
 
 
 class Estimate(Frozen):
@@ -33,8 +37,18 @@ class EnvSpec(Frozen):
     press_fire: bool = False
 
     @property
-    def pixels(self) -> bool:
+    def atari(self) -> bool:
+        """Whether it is an emulated game, which has memory and lives, and is slow to play."""
         return self.rom is not None
+
+    @property
+    def observation_shape(self) -> tuple[int, ...]:
+        return (4, 84, 84) if self.atari else (len(self.observation_names),)
+
+    @property
+    def pixels(self) -> bool:
+        """Whether the observation is a stack of frames. `AgentCard.reads` says whether an agent looks at it."""
+        return len(self.observation_shape) > 1
 
     @property
     def continuous(self) -> bool:
@@ -56,13 +70,31 @@ class Score(Frozen):
     distinct_states: int
 
 
+def _describe_the_policy(card: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 left these to be inferred from the algorithm's name and the ROM."""
+    outputs = {"dqn": "values", "callable": "scores"}.get(card["algo"], "logits")
+    return card | {
+        "policy": "function" if card["origin"] == "callable" else "network",
+        "reads": "pixels" if card["env"].get("rom") else "numbers",
+        "outputs": "controls" if card["env"].get("action_bounds") else outputs,
+        "architecture": card["architecture"] | ({"squash": ["tanh"]} if card["algo"] == "sac" else {}),
+    }
+
+
 class AgentCard(Document):
+    UPGRADES: ClassVar = (_describe_the_policy,)
+
     name: str
     env: EnvSpec
+    policy: str
+    """The kind of policy, which says how its file is read."""
+    reads: Literal["pixels", "numbers", "memory"]
+    outputs: Outputs
     algo: str
-    steps: int
+    """How it was made, for people to read. Nothing is decided by it."""
+    steps: int = 0
     feature_names: tuple[str, ...]
-    architecture: Architecture
+    architecture: Architecture = Field(default_factory=dict)
     origin: Literal["trained", "imported", "callable"]
     created: str
     versions: dict[str, str]
@@ -80,14 +112,21 @@ class AgentCard(Document):
         return cls.load(workspace.find("agent", name) / "card.json").changed(name=name)
 
     @property
+    def stored(self) -> bool:
+        """False for a function wrapped in a Python session, which cannot play once that has ended."""
+        return self.origin != "callable"
+
+    @property
     def has_regions(self) -> bool:
         """Whether the policy is piecewise linear in a vector observation."""
         kinds = set(self.architecture.get("head", ()))
-        return not self.env.pixels and "relu" in kinds and kinds <= {"normalise", "linear", "relu"}
+        return self.reads == "numbers" and "relu" in kinds and kinds <= {"normalise", "linear", "relu"}
 
     def check_piecewise_linear(self) -> None:
-        if self.env.pixels:
-            raise SilverError(f"{self.name} reads pixels, and regions are counted only for vector observations.")
+        if self.reads != "numbers":
+            raise SilverError(f"{self.name} reads {self.reads}, and regions are counted only for vector observations.")
+        if not self.architecture:
+            raise SilverError(f"{self.name} has no layers to count regions in: choose a network with ReLU.")
         if not self.has_regions:
             used = set(self.architecture["head"]) - {"normalise", "linear"}
             cause = f"uses {', '.join(sorted(used)).title()}" if used else "has no hidden layer"

@@ -74,7 +74,7 @@ def show(run: Run) -> None:
         _tree(run, name, surrogate, depth)
     else:
         st.code("\n\n".join(surrogate.rules()), None, wrap_lines=True)
-    if run.card.env.pixels and name != VARIABLE_TREE:
+    if run.card.reads == "pixels" and name != VARIABLE_TREE:
         st.caption(findings.ENCODER_CAVEAT)
     section("Confusion matrix", glossary.CONFUSION)
     chart(performance.confusion(run, name))

@@ -1,0 +1,12 @@
+"""The kinds of policy. A new kind is a file like `network.py`, and one line in `KINDS`."""
+
+from silver_core.agents.policies.base import Policy, Response, one_hot
+from silver_core.agents.policies.function import FunctionPolicy
+from silver_core.agents.policies.network import NetworkPolicy
+
+KINDS: tuple[type[Policy], ...] = (
+    NetworkPolicy,
+    FunctionPolicy,
+)
+
+__all__ = ["KINDS", "Policy", "Response", "one_hot"]

@@ -1,0 +1,59 @@
+"""A network that was trained here or rebuilt from someone else's tensors."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load, save
+
+from silver_core.agents.networks import Network
+from silver_core.agents.policies.base import Policy, Response
+from silver_core.concepts import States
+from silver_core.schema.cards import AgentCard, EnvSpec
+
+WEIGHTS_VERSION = 1
+HALVED_ABOVE = 10_000
+"""An encoder's tensors with more values than this are stored as float16. Its small last layers stay float32."""
+
+
+@dataclass(frozen=True)
+class NetworkPolicy(Policy):
+    KIND = "network"
+    FILE = "weights.safetensors"
+
+    network: Network
+    env: EnvSpec
+
+    def respond(self, states: States) -> Response:
+        with torch.inference_mode():
+            features, outputs = self.network(torch.from_numpy(states.observations))
+        return Response(features.numpy(), self._within_bounds(outputs))
+
+    def from_features(self, features: np.ndarray) -> np.ndarray:
+        head = self.network.bottleneck_head if len(self.network.bottleneck) else self.network.head
+        with torch.inference_mode():
+            return self._within_bounds(head(torch.as_tensor(features, dtype=torch.float32)))
+
+    def _within_bounds(self, outputs: torch.Tensor) -> np.ndarray:
+        if self.env.action_bounds is None:
+            return outputs.numpy()
+        low, high = np.array(self.env.action_bounds, np.float32)
+        if len(self.network.squash):
+            return low + (self.network.squash(outputs).numpy() + 1) / 2 * (high - low)
+        return outputs.numpy().clip(low, high)
+
+    def to_bytes(self) -> bytes:
+        tensors = {}
+        for name, tensor in self.network.tensors().items():
+            halved = name.startswith("encoder.") and tensor.numel() > HALVED_ABOVE
+            tensors[name] = tensor.half() if halved else tensor.clone()
+        return save(tensors, metadata={"format_version": str(WEIGHTS_VERSION)})
+
+    @classmethod
+    def from_bytes(cls, content: bytes, card: AgentCard) -> Self:
+        try:
+            return cls(Network.build(card.architecture, load(content)), card.env)
+        except (SafetensorError, KeyError, TypeError, RuntimeError) as error:
+            raise ValueError("its tensors cannot be read") from error
