@@ -27,7 +27,8 @@ class OfSurrogate(Explanation, Generic[Model]):
 
     @classmethod
     def of(cls, run: Run) -> list[Self]:
-        fitting = {name: model for name, model in run.surrogates.items() if isinstance(model, cls.shows)}
+        surrogates = run.surrogates
+        fitting = {name: model for kind in cls.shows for name, model in kind.among(surrogates).items()}
         return [cls(run, name + cls.suffix, cast(Model, model)) for name, model in fitting.items()]
 
     @property

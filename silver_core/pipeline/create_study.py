@@ -18,7 +18,6 @@ from silver_core.study.design.materials import Materials, State, clip_path, fram
 from silver_core.study.design.presets import preset
 from silver_core.study.design.trials import freeze
 from silver_core.study.study import Study, initialise
-from silver_core.surrogates import Tree
 
 GAMES_SEARCHED = 6
 STATES_PER_OUTCOME = 5
@@ -33,7 +32,7 @@ def _candidate_rows(run: Run) -> list[int]:
     chosen = set(rows[:RANDOM_STATES].tolist())
     for surrogate in run.surrogates.values():
         inputs = inputs_for(surrogate, games)[rows]
-        outcomes = surrogate.leaf_of(inputs) if isinstance(surrogate, Tree) else surrogate.predict(inputs)
+        outcomes = surrogate.outcomes(inputs)
         for outcome in np.unique(outcomes):
             chosen.update(rows[outcomes == outcome][:STATES_PER_OUTCOME].tolist())
     return sorted(chosen)
@@ -49,7 +48,7 @@ def _materials(run: Run, rows: list[int]) -> Materials:
         feature_names=run.feature_names,
         surrogates=surrogates,
         results=run.results,
-        drawings={name: fitting_svg(tree, start=True) for name, tree in surrogates.items() if isinstance(tree, Tree)},
+        drawings={name: fitting_svg(tree, start=True) for name, tree in run.trees.items()},
         states=[State(features=games.features[row].tolist(), action=games.actions[row]) for row in rows],
         readings={name: model.read(states).tolist() for name, model in surrogates.items() if not model.needs_network},
         has_pictures=True,

@@ -18,8 +18,9 @@ def fit_table(table: StateTable, settings: RunSettings) -> tuple[dict[str, Surro
     """The models, and their parameters as plain JSON values."""
     labels = Labels(features=table.names, actions=[f"action {index}" for index in range(table.actions.max() + 1)])
     models = fit_all(table.states, table.actions, labels, settings)
-    tree, linear, logistic = models["tree"], models["linear"], models["logistic"]
-    assert isinstance(tree, Tree) and isinstance(linear, Linear) and isinstance(logistic, Logistic)
+    tree = Tree.among(models)["tree"]
+    linear = Linear.among(models)["linear"]
+    logistic = Logistic.among(models)["logistic"]
     converged = has_converged(logistic, table.states, table.actions)
     root = tree.nodes[0]
     split = {"feature": tree.name_of(root.quantity), "threshold": root.threshold} if root.quantity else None

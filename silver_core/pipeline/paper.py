@@ -15,7 +15,6 @@ from silver_core.runs.run import Run
 from silver_core.schema.cards import AgentCard
 from silver_core.schema.progress import Progress
 from silver_core.schema.settings import RunSettings
-from silver_core.surrogates import Tree
 
 AGENTS = tuple(f"{game}-{algo}" for game in ("mspacman", "roadrunner") for algo in ("ppo", "a2c", "dqn"))
 
@@ -37,9 +36,8 @@ def rerun_paper(
 
             run = distil(workspace, Agent.named(workspace, agent), name, settings, report)
         write_report(run, out / agent / "report.html", tables_folder=out / agent)
-        for kind, surrogate in run.surrogates.items():
-            if isinstance(surrogate, Tree):
-                write_file(out / agent / f"{kind}.pdf", render(tree_dot(surrogate), "pdf"))
+        for kind, tree in run.trees.items():
+            write_file(out / agent / f"{kind}.pdf", render(tree_dot(tree), "pdf"))
         runs.append(run)
     write_file(out / "index.html", comparison_page(runs))
     tables.write_table(tables.runs_table(runs), out / "results")

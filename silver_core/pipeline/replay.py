@@ -10,7 +10,6 @@ from silver_core.files.atomic import staged_file
 from silver_core.pipeline.extras import steps_of
 from silver_core.runs.run import AGENT, Run, inputs_for
 from silver_core.schema.progress import Progress, no_progress
-from silver_core.surrogates import Tree
 
 MOST_STEPS = 3_000
 VIDEO_SECONDS = 60
@@ -22,12 +21,11 @@ def leaf_example_rows(run: Run) -> set[int]:
     """A few held-out states from every leaf of every tree."""
     games, rows = run.held_out, set[int]()
     searched = games.lengths[:GAMES_SEARCHED].sum()
-    for tree in run.surrogates.values():
-        if isinstance(tree, Tree):
-            leaves = tree.leaf_of(inputs_for(tree, games)[:searched])
-            for leaf in np.unique(leaves):
-                inside = np.flatnonzero(leaves == leaf)
-                rows.update(inside[np.linspace(0, len(inside) - 1, LEAF_EXAMPLES).astype(int)].tolist())
+    for tree in run.trees.values():
+        leaves = tree.leaf_of(inputs_for(tree, games)[:searched])
+        for leaf in np.unique(leaves):
+            inside = np.flatnonzero(leaves == leaf)
+            rows.update(inside[np.linspace(0, len(inside) - 1, LEAF_EXAMPLES).astype(int)].tolist())
     return rows
 
 

@@ -29,7 +29,7 @@ from silver_core.runs.records import (
 )
 from silver_core.schema.arrays import Attributions, BoundarySet, Evaluation, Rollouts
 from silver_core.schema.cards import AgentCard
-from silver_core.surrogates import Surrogate
+from silver_core.surrogates import Surrogate, Tree
 
 AGENT = "agent"
 LONGEST_FEATURE_NAME = 40
@@ -148,6 +148,11 @@ class Run:
         if over_variables := self.variable_tree:
             found[VARIABLE_TREE] = over_variables.tree
         return found
+
+    @property
+    def trees(self) -> dict[str, Tree]:
+        """The surrogates that have leaves and can be drawn."""
+        return Tree.among(self.surrogates)
 
     def surrogate(self, name: str) -> Surrogate:
         surrogates = self.surrogates

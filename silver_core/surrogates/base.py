@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -85,6 +85,11 @@ class Surrogate(Document):
         super().__pydantic_init_subclass__(**options)
         if isinstance(kind := cls.model_fields["kind"].default, str):
             Surrogate.KINDS.setdefault(kind, cls)
+
+    @classmethod
+    def among(cls, surrogates: Mapping[str, "Surrogate"]) -> dict[str, Self]:
+        """Those of this kind, or of one built on it."""
+        return {name: surrogate for name, surrogate in surrogates.items() if isinstance(surrogate, cls)}
 
     @property
     def needs_network(self) -> bool:
