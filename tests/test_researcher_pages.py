@@ -10,7 +10,7 @@ from silver_core.runs.run import Run
 from silver_core.schema.cards import AgentCard
 from silver_core.study.analysis.export import read_data
 from silver_core.study.delivery.simulate import simulate
-from silver_core.web import results_views, run_views, study_builder
+from silver_core.web import builder, results_views, run_views
 from tests.support import ROOT, press, reach_first_trial, settled, wait_for
 
 PAGES = sorted(path.stem for path in (ROOT / "pages" / "researcher").glob("*.py") if path.stem != "home")
@@ -50,7 +50,7 @@ def test_every_view_draws_and_the_server_stays_light(server, served, page, visit
         ("run?run=cartpole", run_views.VIEWS),
         ("compare", ["Sweeps", "Runs"]),
         ("agents", ["Train", "Import", "All agents"]),
-        (f"builder?study={served.name}", study_builder.VIEWS),
+        (f"builder?study={served.name}", builder.VIEWS),
     ):
         visit(path)
         for view in views:
@@ -110,9 +110,12 @@ def test_the_builder_saves_versions_and_its_preview_stores_nothing(server, serve
     press(page, "Save")
     choose(page, "Trials")
     page.get_by_role("button", name="Replace").first.click()
+    expect(page.get_by_text("Not saved")).to_be_visible()
+    press(page, "Save")
     expect(page.get_by_text("Version 3 ·")).to_be_visible()
     assert served.version().definition.changed(states={}) == served.version(1).definition.changed(trials=2, states={})
     press(page, "Close the study")
+    press(page, "Close it")
     wait_for(lambda: served.status == "closed")
     reach_first_trial(page, f"{server.url}/participate?study={served.name}&preview=0")
     press(page, "Start")

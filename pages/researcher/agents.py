@@ -19,7 +19,6 @@ def live_curve(job: Job) -> None:
 
 
 job_panel("agents", lambda job: link("agents", "See its card", agent=job.record.subject), live_curve)
-st.session_state.setdefault("last-agent", "mspacman-dqn")
 chosen = view(["All agents", "Train", "Import"])
 if chosen != "All agents":
     (training_form if chosen == "Train" else import_form)(workspace)
@@ -45,7 +44,7 @@ st.table(
 
 section("Agent card")
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    card = AgentCard.named(workspace, pick("agent", [card.name for card in cards]))
+    card = AgentCard.named(workspace, pick("agent", [card.name for card in cards], "mspacman-dqn"))
     if not card.env.continuous:
         link("distil", "Distil it", agent=card.name)
     if card.has_regions:

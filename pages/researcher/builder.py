@@ -1,14 +1,15 @@
 import streamlit as st
 
 from silver_core.study.design.trials import design_warnings
+from silver_core.web.builder import VIEWS, saving
+from silver_core.web.draft import Draft
 from silver_core.web.gate import require_researcher
-from silver_core.web.study_builder import VIEWS
 from silver_core.web.study_widgets import address, pick_study, status_button, status_line
-from silver_core.web.widgets import plain, view
+from silver_core.web.widgets import plain, reporting, view
 
 workspace = require_researcher()
 study = pick_study(workspace, "Builder")
-version = study.version()
+version, draft = study.version(), Draft.of(study)
 
 with st.container(horizontal=True, vertical_alignment="center"):
     rule = (
@@ -23,8 +24,10 @@ with st.container(horizontal=True, vertical_alignment="center"):
             label = plain("As " + ", then ".join(condition.name for condition in conditions))
             st.link_button(label, address(f"participate?study={study.name}&preview={arm}"), width="stretch")
     status_button(study)
-if saved := st.session_state.pop("saved", None):
-    st.toast(saved, icon=":material/check:")
-for warning in design_warnings(version, study.materials):
-    st.warning(plain(warning), icon=":material/warning:")
-VIEWS[view(list(VIEWS))](study)
+with st.container():
+    for warning in design_warnings(version, study.materials):
+        st.warning(plain(warning), icon=":material/warning:")
+    saving.conflicts(draft)
+with reporting():
+    VIEWS[view(list(VIEWS))](draft)
+saving.save_bar(draft)

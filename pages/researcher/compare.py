@@ -5,11 +5,12 @@ import streamlit as st
 
 from silver_core.figures import performance, tables
 from silver_core.files.text import to_csv
-from silver_core.runs.run import readable_runs
+from silver_core.runs.run import Run
 from silver_core.sweeps.grid import sweep_results
 from silver_core.web import glossary
 from silver_core.web.gate import require_researcher
-from silver_core.web.widgets import chart, download, header, nothing_yet, pick, plain, section, view
+from silver_core.web.state import kept
+from silver_core.web.widgets import chart, download, header, nothing_yet, pick, plain, section, usable_runs, view
 
 MOST_AT_FIRST = 6
 
@@ -17,23 +18,24 @@ workspace = require_researcher()
 header("Compare", "Runs beside one another, and the results of sweeps.")
 
 if view(["Runs", "Sweeps"]) == "Runs":
-    runs, problems = readable_runs(workspace)
-    for problem in problems:
-        st.error(plain(problem))
+    runs = usable_runs(workspace)
     if not runs:
         nothing_yet("There is no run to compare yet. Distil an agent first.", "distil", "Distil an agent")
-    with st.container(horizontal=True):
-        games = list(dict.fromkeys(run.card.env.title for run in runs))
-        game = st.selectbox("Environment", games, width=220, help="Returns are comparable only within one environment.")
-        offered = {run.name: run for run in runs if run.card.env.title == game}
-        chosen = [offered[name] for name in st.multiselect("Runs", list(offered), list(offered)[:MOST_AT_FIRST])]
-    if not chosen:
+    offered = {run.name: run for run in runs}
+    names = st.multiselect("Runs", list(offered), list(offered)[:MOST_AT_FIRST], **kept("compare", *sorted(offered)))
+    if not (chosen := [offered[name] for name in names]):
         st.stop()
-    panels = (("Fidelity", glossary.FIDELITY, "fidelity"), ("Return", glossary.RETURN, "returns"))
-    for column, (title, hint, measure) in zip(st.columns(2, gap="large"), panels, strict=True):
-        with column:
-            section(title, hint)
-            chart(performance.across_runs(chosen, measure))
+    games: dict[str, list[Run]] = {}
+    for run in chosen:
+        games.setdefault(run.card.env.title, []).append(run)
+    if len(games) > 1:
+        st.caption("Each game has its own scale of return, and fidelity comes easier in a game with fewer actions.")
+    for game, played in games.items():
+        panels = (("fidelity", glossary.FIDELITY, "fidelity"), ("return", glossary.RETURN, "returns"))
+        for column, (title, hint, measure) in zip(st.columns(2, gap="large"), panels, strict=True):
+            with column:
+                section(f"{plain(game)}: {title}", hint)
+                chart(performance.across_runs(played, measure), f"{game}-{measure}")
     for note in dict.fromkeys(f"{run.card.name}: {note}" for run in chosen for note in run.card.notes):
         st.caption(plain(note))
     table, stem = tables.runs_table(chosen), "runs"
@@ -53,11 +55,12 @@ else:
     if varied := [column for column in table.columns if column != "name" and table[column].nunique() > 1]:
         numeric = list(table.select_dtypes("number").columns)
         with st.container(horizontal=True):
-            x = st.selectbox("Across", varied)
+            x = st.selectbox("Across", varied, **kept(stem, "across"))
             y = st.selectbox(
                 "Show",
                 numeric,
                 next((i for i, c in enumerate(numeric) if c.endswith(("refined-tree.fidelity", "density"))), 0),
+                **kept(stem, "show"),
             )
         chart(performance.sweep_cells(table, x, y))
 

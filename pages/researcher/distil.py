@@ -7,7 +7,8 @@ from silver_core.schema.settings import RUN_PRESETS, run_settings
 from silver_core.web import glossary
 from silver_core.web.gate import require_researcher
 from silver_core.web.job_panel import job_panel, launch
-from silver_core.web.widgets import free_name, header, link, pick, reporting
+from silver_core.web.state import kept, key_for
+from silver_core.web.widgets import free_name, header, link, name_box, pick, reporting
 
 workspace = require_researcher()
 header("Distil", "Fit trees and regressions to an agent, and evaluate them. The job carries on if you close this tab.")
@@ -15,83 +16,102 @@ job_panel("distil", lambda job: link("run", "Open the run", run=job.record.subje
 
 like = Run(workspace.find("run", st.query_params["like"])) if "like" in st.query_params else None
 agents = [card.name for card in readable_cards(workspace)[0] if not card.env.continuous]
-st.session_state.setdefault("last-agent", "mspacman-dqn")
 if like and "agent" not in st.query_params:
     st.query_params["agent"] = like.card.name
 with st.container(horizontal=True, gap="large"):
-    card = AgentCard.named(workspace, pick("agent", agents))
+    card = AgentCard.named(workspace, pick("agent", agents, "mspacman-dqn"))
     preset = st.radio(
         "Preset",
         list(RUN_PRESETS),
         list(RUN_PRESETS).index(like.record.settings.preset if like else "quick"),
         captions=["16 games; under two minutes on Atari", "1,000 lives and 100 evaluation games; about 15 minutes"],
         horizontal=True,
+        **kept(like or "distil", "preset"),
     )
 start = like.record.settings if like and like.record.settings.preset == preset else run_settings({"preset": preset})
 leaves = (
     min(256, max(2, int(asked))) if (asked := st.query_params.get("leaves", "")).isdecimal() else start.refine.leaves
 )
+origin = key_for(like or "distil", preset)
 
 
 def choice(label: str, options: dict, current: object, hint: str) -> object:
     return st.selectbox(
-        label, list(options), list(options).index(current) if current in options else 0, options.__getitem__, help=hint
+        label,
+        list(options),
+        list(options).index(current) if current in options else 0,
+        options.__getitem__,
+        help=hint,
+        **kept(origin, label, *options),
     )
 
 
-with st.form("distil", border=False):
-    with st.container(horizontal=True):
-        name = st.text_input("Name of the run", free_name(card.name, workspace.names("run"))).strip()
-        refine = {"leaves": st.number_input("Most leaves of the refined tree", 2, 256, leaves, help=glossary.REFINED)}
-        episodes = st.number_input(
-            "Evaluation games", 1, 10_000, start.episodes, help="For each policy. More games narrow the intervals."
+with st.container(horizontal=True):
+    name = name_box("Name of the run", "distil", free_name(card.name, workspace.names("run")))
+    refine = {
+        "leaves": st.number_input(
+            "Most leaves of the refined tree", 2, 256, leaves, help=glossary.REFINED, **kept(origin, "leaves", leaves)
         )
-        seed = st.number_input("Seed", 0, 2**31 - 1, start.seed, help="The same seed gives the same run.")
-    with st.expander("The method's options"):
-        with st.container(horizontal=True):
-            methods = {"on-manifold": "On-manifold", "interventional": "Interventional (shap)"}
-            targets = {"index": "The action's index (Eq. 2)", "probability": "A probability (Eq. 3)"}
-            actions = {None: "The action taken"} | {action: action for action in card.env.action_names}
-            shapley = {
-                "method": choice("Shapley values", methods, start.shapley.method, glossary.SHAPLEY),
-                "target": choice("Output explained", targets, start.shapley.target, "The equations are the paper's."),
-                "action": choice("Probability of", actions, start.shapley.action, "For Eq. 3 only."),
-                "bins": st.number_input(
-                    "Bins",
-                    2,
-                    64,
-                    start.shapley.bins,
-                    help="States agree on a feature when it falls in the same quantile bin.",
-                ),
-            }
-        with st.container(horizontal=True):
-            sources = {"agent": "The agent (RL-guided)", "geometric": "Clusters (original SILVER)"}
-            hint = "Several are taken for each pair of clusters if need be. 1 gives one a pair, as published."
-            boundary = {
-                "labels": choice(
-                    "Labels from", sources, start.boundary.labels, "Who says which action a boundary state has."
-                ),
-                "points": st.number_input("Fewest boundary points", 1, 10_000, start.boundary.points, help=hint),
-            }
-            hint = "The paper's text floors the linear model's output; its code rounds it."
-            rounding = choice("Linear output", {"floor": "Floor", "round": "Round"}, start.rounding, hint)
-    if st.form_submit_button("Start distilling", type="primary"):
-        with reporting():
-            workspace.vacant("run", name)
-            chosen = {
-                "episodes": episodes,
-                "seed": seed,
-                "rounding": rounding,
-                "refine": refine,
-                "shapley": shapley,
-                "boundary": boundary,
-            }
-            settings = run_settings(start.model_dump(exclude={"shapley": {"action"}}), chosen)
-            config = {"settings.toml": tomli_w.dumps(settings.model_dump(mode="json", exclude_none=True)).encode()}
-            launch(
-                f"Distil {name}",
-                "distil",
-                name,
-                ["distill", card.name, "--name", name, "--config", "settings.toml"],
-                config,
-            )
+    }
+    episodes = st.number_input(
+        "Evaluation games",
+        1,
+        10_000,
+        start.episodes,
+        help="For each policy. More games narrow the intervals.",
+        **kept(origin, "episodes"),
+    )
+    seed = st.number_input(
+        "Seed", 0, 2**31 - 1, start.seed, help="The same seed gives the same run.", **kept(origin, "seed")
+    )
+with st.expander("The method's options"):
+    with st.container(horizontal=True):
+        methods = {"on-manifold": "On-manifold", "interventional": "Interventional (shap)"}
+        targets = {"index": "The action's index (Eq. 2)", "probability": "A probability (Eq. 3)"}
+        actions = {None: "The action taken"} | {action: action for action in card.env.action_names}
+        shapley = {
+            "method": choice("Shapley values", methods, start.shapley.method, glossary.SHAPLEY),
+            "target": choice("Output explained", targets, start.shapley.target, "The equations are the paper's."),
+            "action": choice("Probability of", actions, start.shapley.action, "For Eq. 3 only."),
+            "bins": st.number_input(
+                "Bins",
+                2,
+                64,
+                start.shapley.bins,
+                help="States agree on a feature when it falls in the same quantile bin.",
+                **kept(origin, "bins"),
+            ),
+        }
+    with st.container(horizontal=True):
+        sources = {"agent": "The agent (RL-guided)", "geometric": "Clusters (original SILVER)"}
+        hint = "Several are taken for each pair of clusters if need be. 1 gives one a pair, as published."
+        boundary = {
+            "labels": choice(
+                "Labels from", sources, start.boundary.labels, "Who says which action a boundary state has."
+            ),
+            "points": st.number_input(
+                "Fewest boundary points", 1, 10_000, start.boundary.points, help=hint, **kept(origin, "points")
+            ),
+        }
+        hint = "The paper's text floors the linear model's output; its code rounds it."
+        rounding = choice("Linear output", {"floor": "Floor", "round": "Round"}, start.rounding, hint)
+if st.button("Start distilling", type="primary"):
+    with reporting():
+        workspace.vacant("run", name)
+        chosen = {
+            "episodes": episodes,
+            "seed": seed,
+            "rounding": rounding,
+            "refine": refine,
+            "shapley": shapley,
+            "boundary": boundary,
+        }
+        settings = run_settings(start.model_dump(exclude={"shapley": {"action"}}), chosen)
+        config = {"settings.toml": tomli_w.dumps(settings.model_dump(mode="json", exclude_none=True)).encode()}
+        launch(
+            f"Distil {name}",
+            "distil",
+            name,
+            ["distill", card.name, "--name", name, "--config", "settings.toml"],
+            config,
+        )

@@ -3,6 +3,7 @@ import streamlit as st
 from silver_core.web import results_views
 from silver_core.web.gate import require_researcher
 from silver_core.web.job_panel import on_demand
+from silver_core.web.state import kept, key_for
 from silver_core.web.study_widgets import pick_study
 from silver_core.web.widgets import link, view
 
@@ -10,7 +11,9 @@ workspace = require_researcher()
 study = pick_study(workspace, "Results")
 people, everyone = (sum(study.progress(simulated).values()) for simulated in (False, True))
 with st.container(horizontal=True, vertical_alignment="center"):
-    simulated = everyone > people and st.toggle(f"Include {everyone - people} simulated participants", key="simulated")
+    simulated = everyone > people and st.toggle(
+        f"Include {everyone - people} simulated participants", **kept(study, "simulated")
+    )
     if simulated:
         st.badge("These figures include simulated answers, which say nothing about people", color="orange")
 results_views.counts(study, simulated)
@@ -34,6 +37,6 @@ else:
         on_demand(
             "Simulate 30 participants",
             about,
-            f"simulate {study.name}",
+            key_for(study, "simulate"),
             ["study", "simulate", study.name, "--participants", 30],
         )

@@ -1,16 +1,18 @@
 """Where agents, runs and studies lie on disk."""
 
+import atexit
 import os
 import re
 import secrets
 import shutil
+import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from silver_core.errors import SilverError, unknown
 
@@ -27,6 +29,20 @@ _REMEDIES = {
 }
 _NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9._-]{0,62}[A-Za-z0-9_-])?")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+_IN_USE: dict[Path, BaseFileLock] = {}
+
+
+def _is_held(path: Path) -> bool:
+    try:
+        with FileLock(path, blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
+def _release(path: Path) -> None:
+    _IN_USE[path].release(force=True)
+    path.unlink(missing_ok=True)
 
 
 def check_name(name: str) -> str:
@@ -80,7 +96,24 @@ class Workspace:
         folder = self.find(kind, name)
         if folder.parent == PRETRAINED:
             raise SilverError(f"{name} ships with SILVER Lab and cannot be deleted.")
-        shutil.rmtree(folder)
+        for path in self.root.glob(f"locks/{kind}-{name.lower()}@*.lock"):
+            if path not in _IN_USE and _is_held(path):
+                raise SilverError(f"A command is using the {kind} {name!r}. Wait for it or cancel it, then delete.")
+        # Hidden first, so that a deletion that is cut short leaves nothing damaged in view.
+        shutil.rmtree(folder.rename(folder.with_name(f".{uuid.uuid4().hex}")))
+
+    def use(self, kind: Kind, name: str) -> Path:
+        """Find it, and keep other processes from deleting it until this one ends.
+
+        A command that went on writing into a deleted folder would bring it back, damaged.
+        """
+        self.find(kind, name)
+        path = self.root / "locks" / f"{kind}-{name.lower()}@{os.getpid()}.lock"
+        # Nobody can delete from a workspace that cannot be written to.
+        with suppress(OSError):
+            _IN_USE.setdefault(path, FileLock(path)).acquire()
+            atexit.register(_release, path)
+        return self.find(kind, name)
 
     def training(self, agent: str) -> Path:
         return self.root / "training" / check_name(agent)

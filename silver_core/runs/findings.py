@@ -2,7 +2,17 @@
 
 import numpy as np
 
-from silver_core.runs.records import CART, GEOMETRIC, MAJORITY, RANDOM, REFINED, FeatureCard, PolicyResult
+from silver_core.runs.records import (
+    CART,
+    GEOMETRIC,
+    MAJORITY,
+    METHOD,
+    RANDOM,
+    REFINED,
+    Comparison,
+    FeatureCard,
+    PolicyResult,
+)
 from silver_core.runs.run import Run
 from silver_core.schema.cards import Estimate
 from silver_core.stats import direction
@@ -16,6 +26,7 @@ _BASELINES = {
     CART: "a plain CART tree of the same size",
     RANDOM: "the same model fitted to as many random states",
     GEOMETRIC: "geometric labels",
+    METHOD: "the same model with the agent's labels",
 }
 
 
@@ -46,10 +57,33 @@ def _grouped(differences: dict[str, Estimate]) -> str:
     return "; ".join(f"{relation} {' or '.join(names)}" for relation, names in sorted(groups.items(), reverse=True))
 
 
+def _shifted(estimate: Estimate, by: float, sign: int = 1) -> Estimate:
+    if estimate.low is None or estimate.high is None:
+        return Estimate(mean=sign * estimate.mean + by)
+    low, high = sorted((sign * estimate.low + by, sign * estimate.high + by))
+    return Estimate(mean=sign * estimate.mean + by, low=low, high=high)
+
+
+def _with_cluster_labels(comparison: Comparison, model: str) -> str:
+    """The stored contrasts start from the agent's labels, which such a run's own models did not use."""
+    fidelity = {(result.source, result.model): result.fidelity for result in comparison.results}
+    own = fidelity[GEOMETRIC, model]
+    constant = next(estimate.mean for (source, _), estimate in fidelity.items() if source == MAJORITY)
+    guided = next(c for c in comparison.contrasts if (c.model, c.baseline) == (model, GEOMETRIC))
+    differences = {MAJORITY: _shifted(own, -constant), METHOD: _shifted(guided.fidelity, 0, -1)}
+    sentence = f"With this run's cluster labels, the {model} model's fidelity is {_grouped(differences)}."
+    if guided.returns:
+        sentence += f" Its return is {_grouped({METHOD: _shifted(guided.returns, 0, -1)})}."
+    return sentence
+
+
 def verdicts(run: Run) -> list[str]:
     """One sentence a model. Better and worse mean that the 95% interval of the difference excludes zero."""
     contrasts, sentences = run.record.comparison.contrasts, []
     for model in dict.fromkeys(contrast.model for contrast in contrasts):
+        if model != REFINED and run.record.settings.boundary.labels == "geometric":
+            sentences.append(_with_cluster_labels(run.record.comparison, model))
+            continue
         own = [contrast for contrast in contrasts if contrast.model == model]
         subject = "The refined tree's" if model == REFINED else f"The SILVER {model} model's"
         sentence = f"{subject} fidelity is {_grouped({c.baseline: c.fidelity for c in own})}."

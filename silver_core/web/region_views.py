@@ -15,6 +15,7 @@ from silver_core.runs.run import readable_runs
 from silver_core.schema.cards import AgentCard
 from silver_core.surrogates import Tree
 from silver_core.web import glossary
+from silver_core.web.state import kept
 from silver_core.web.widgets import chart, download, link, plain, section
 
 _TRAJECTORIES = {"fixed": "Fixed", "current": "Current", "random": "Random actions", "lines": "Random lines"}
@@ -35,7 +36,11 @@ def _overlaid_tree(workspace: Workspace, card: AgentCard) -> Tree | None:
         link("distil", "Distil it to overlay a tree", agent=card.name)
         return None
     name = st.selectbox(
-        "Overlay the refined tree of", [*runs, None], format_func=lambda name: name or "No run", width=260
+        "Overlay the refined tree of",
+        [*runs, None],
+        format_func=lambda name: name or "No run",
+        width=260,
+        **kept(card.name, "overlay"),
     )
     return tree if name and isinstance(tree := runs[name].surrogate(REFINED), Tree) else None
 
@@ -46,7 +51,11 @@ def plane(workspace: Workspace, card: AgentCard, study: RegionStudy) -> None:
         return
     marks = [checkpoint.steps for checkpoint in study.checkpoints if checkpoint.network == "policy"]
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
-        steps = st.select_slider("Training steps", marks, marks[-1], "{:,}".format) if len(marks) > 1 else marks[0]
+        steps = (
+            st.select_slider("Training steps", marks, marks[-1], "{:,}".format, **kept(card.name, "steps"))
+            if len(marks) > 1
+            else marks[0]
+        )
         tree = None if card.env.continuous else _overlaid_tree(workspace, card)
     regions = PlaneRegions.load(regions_folder(workspace, card.name) / f"plane-{steps}.npz")
     cells = [polygon for _, polygon in tree_cells(tree, study.view.plane)] if tree else []
@@ -64,7 +73,11 @@ def curves(workspace: Workspace, card: AgentCard, relatives: list[AgentCard]) ->
         if (other.algo, other.steps, other.snapshots) == (card.algo, card.steps, card.snapshots)
     ]
     names = st.multiselect(
-        "Agents", list(found), alike, help="Agents of the same depth are averaged, so choose ones trained alike."
+        "Agents",
+        list(found),
+        alike,
+        help="Agents of the same depth are averaged, so choose ones trained alike.",
+        **kept(card.name, "agents"),
     )
     if not names:
         return
@@ -78,8 +91,11 @@ def curves(workspace: Workspace, card: AgentCard, relatives: list[AgentCard]) ->
             format_func=_TRAJECTORIES.__getitem__,
             horizontal=True,
             help=glossary.TRAJECTORIES,
+            **kept(card.name, "trajectory"),
         )
-        network = st.radio("Network", rows.network.unique(), format_func=str.capitalize, horizontal=True)
+        network = st.radio(
+            "Network", rows.network.unique(), format_func=str.capitalize, horizontal=True, **kept(card.name, "network")
+        )
         download("Tidy CSV", f"regions-{card.env.title}.csv", partial(to_csv, rows))
     section("Mean and standard error, by depth", glossary.REGIONS)
     shown, columns = rows[(rows.trajectory == kind) & (rows.network == network)], st.columns(2, gap="large")

@@ -1,5 +1,7 @@
 """The Results page's views."""
 
+from functools import partial
+
 import streamlit as st
 
 from silver_core.figures.study import PLOTS
@@ -7,8 +9,10 @@ from silver_core.study.analysis.exclusions import RULES, apply_rules, keep_parti
 from silver_core.study.analysis.export import FILES, StudyData, read_data
 from silver_core.study.analysis.findings import ANALYSES, Finding, by_trial, calibration, drop_out
 from silver_core.study.study import Study
+from silver_core.web.confirm import confirm
+from silver_core.web.state import kept, key_for
 from silver_core.web.study_widgets import address
-from silver_core.web.widgets import chart, plain, reporting, section, sentences
+from silver_core.web.widgets import chart, section, sentences
 
 LIVE_SECONDS = 5
 
@@ -57,10 +61,12 @@ def choose_data(study: Study, simulated: bool) -> StudyData:
     data = read_data(study, simulated)
     with st.popover("Exclusion rules", icon=":material/filter_alt:"):
         if len(versions := sorted(set(data.participants.version))) > 1:
-            kept = st.multiselect("Versions of the study", versions, versions)
-            data = keep_participants(data, data.participants.version.isin(kept))
+            chosen = st.multiselect("Versions of the study", versions, versions, **kept(study, "versions", *versions))
+            data = keep_participants(data, data.participants.version.isin(chosen))
         rules = [
-            name for name, rule in RULES.items() if st.checkbox(rule.account(data), rule.default, key=f"rule-{name}")
+            name
+            for name, rule in RULES.items()
+            if st.checkbox(rule.account(data), rule.default, **kept(study, "rule", name))
         ]
     analysed = apply_rules(data, rules)
     pooled = " Versions are pooled." if data.participants.version.nunique() > 1 else ""
@@ -119,11 +125,14 @@ def export(study: Study, simulated: bool) -> None:
     st.write("This file links pseudonyms to Prolific IDs. It is for paying people: never publish it.")
     st.link_button("recruitment.csv", address(f"research/{study.name}/recruitment.csv"), icon=":material/download:")
     section("Erase a participant")
-    with st.form("erase", clear_on_submit=True, border=False):
-        who = st.text_input(
-            "Pseudonym or Prolific ID", width=320, help="Their rows leave the database for good."
-        ).strip()
-        if st.form_submit_button("Erase for good"):
-            with reporting():
-                study.erase(who)
-                st.success(f"Erased {plain(who)}. Backups and exports made earlier still hold their rows.")
+    with st.form(key_for(study, "erase"), clear_on_submit=True, border=False):
+        who = st.text_input("Pseudonym or Prolific ID", width=320, key=key_for(study, "erase", "who")).strip()
+        asked = st.form_submit_button("Erase")
+    if asked and who:
+        about = f"Their rows leave the database of {study.name}. This cannot be undone."
+        confirm(f"Erase {who[:64]}?", about, "Erase for good", partial(_erase, study, who))
+
+
+def _erase(study: Study, who: str) -> str:
+    study.erase(who)
+    return f"Erased {who}. Backups and exports made earlier still hold their rows."

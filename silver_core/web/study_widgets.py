@@ -1,11 +1,15 @@
 """A study's status and links, as the Studies and Builder pages show them."""
 
+from functools import partial
 from urllib.parse import urljoin
 
 import streamlit as st
 
 from silver_core.files.workspace import Workspace
 from silver_core.study.study import Study
+from silver_core.web.confirm import confirm
+from silver_core.web.draft import Draft, place_name
+from silver_core.web.state import announce, key_for
 from silver_core.web.studies import open_study
 from silver_core.web.widgets import header, header_with_pick, nothing_yet
 
@@ -33,7 +37,28 @@ def status_line(study: Study) -> str:
     return f":{colour}-badge[{study.status.capitalize()}] Version {study.latest_number} · {finished} finished"
 
 
+def _open(study: Study) -> str:
+    if (draft := Draft.of(study)).edited:
+        draft.save()
+    study.set_status("open")
+    return f"{study.name} is open, at version {study.latest_number}."
+
+
+def _close(study: Study) -> str:
+    study.set_status("closed")
+    return f"{study.name} is closed."
+
+
 def status_button(study: Study) -> None:
-    label, status = ("Close the study", "closed") if study.status == "open" else ("Open the study", "open")
-    kind = "primary" if study.status == "draft" else "secondary"
-    st.button(label, key=f"status-{study.name}", type=kind, on_click=study.set_status, args=(status,))  # type: ignore[arg-type]
+    """Closing asks first, so that the second click of a double one cannot undo the first."""
+    if study.status == "open":
+        if st.button("Close the study", key=key_for(study, "close")):
+            about = "Nobody new is admitted. People who have started may finish, and you can open it again."
+            confirm(f"Close {study.name}?", about, "Close it", partial(_close, study))
+    elif st.button("Open the study", key=key_for(study, "open"), type="primary"):
+        if edited := Draft.of(study).edited:
+            about = f"The Builder holds edits that are not saved: {', '.join(map(place_name, edited))}."
+            confirm(f"Save {study.name} and open it?", about, "Save and open", partial(_open, study))
+        else:
+            announce(_open(study))
+            st.rerun()

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Literal
 import streamlit as st
 
 from silver_core.errors import SilverError
-from silver_core.runs.run import Run
+from silver_core.files.workspace import Workspace
+from silver_core.runs.run import Run, readable_runs
+from silver_core.web.state import key_for, take_announcement
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -34,6 +36,8 @@ def header(title: str, lead: str = "") -> None:
     st.title(title, anchor=False)
     if lead:
         st.caption(lead)
+    if announcement := take_announcement():
+        st.toast(plain(announcement), icon=":material/check:")
 
 
 def section(title: str, help_text: str | None = None) -> None:
@@ -70,42 +74,74 @@ def nothing_yet(message: str, page: str, label: str) -> None:
     st.stop()
 
 
-def pick(kind: str, names: Sequence[str]) -> str:
-    """A choice that the address keeps for a reload, and the session keeps from page to page."""
-    wanted = st.query_params.get(kind) or st.session_state.get(f"last-{kind}")
-    if wanted in names and st.session_state.get(f"pick-{kind}") != wanted:
-        st.session_state[f"pick-{kind}"] = wanted
-
-    def remember() -> None:
-        st.query_params[kind] = st.session_state[f"pick-{kind}"]
-
-    chosen = st.selectbox(kind.capitalize(), names, key=f"pick-{kind}", on_change=remember, width=280)
-    st.session_state[f"last-{kind}"] = chosen
-    return chosen
+def _follow(key: str, parameter: str) -> None:
+    st.query_params[parameter] = st.session_state[key]
 
 
-def header_with_pick(title: str, kind: str, names: Sequence[str], lead: str = "") -> str:
+def pick(kind: str, names: Sequence[str], default: str | None = None) -> str:
+    """The page's subject. The address holds it, and the box only shows what the address says.
+
+    Args:
+        kind: The address's parameter, such as `run`.
+        names: What may be chosen. When the address names anything else, the page says so and stops.
+        default: For an address that names nothing, in a session that has not chosen yet.
+    """
+    if not st.query_params.get(kind):
+        likely = (st.session_state.get(f"last-{kind}"), default, *names)
+        st.query_params[kind] = next(str(name) for name in likely if name in names)
+    wanted, key = st.query_params[kind], f"pick-{kind}"
+    st.session_state[key] = wanted if wanted in names else None
+    index = 0 if wanted in names else None
+    st.selectbox(kind.capitalize(), names, index, key=key, on_change=_follow, args=(key, kind), width=280)
+    if wanted not in names:
+        raise SilverError(f"There is no {kind} called {wanted[:100]!r} here. Choose one from the list.")
+    st.session_state[f"last-{kind}"] = wanted
+    return wanted
+
+
+def forget(kind: str) -> None:
+    """Leave a subject that is gone, and the view that removed it."""
+    for parameter in (kind, "view"):
+        st.query_params.pop(parameter, None)
+
+
+def header_with_pick(title: str, kind: str, names: Sequence[str], lead: str = "", default: str | None = None) -> str:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         with st.container():
             header(title, lead)
-        return pick(kind, names)
+        return pick(kind, names, default)
 
 
 def view(options: Sequence[str]) -> str:
-    """Like tabs, but only the chosen one is computed."""
-    return st.segmented_control(
+    """Like tabs, but only the chosen one is computed. The address holds the choice."""
+    wanted = st.query_params.get("view", "")
+    st.session_state["view"] = chosen = wanted if wanted in options else options[0]
+    st.segmented_control(
         "View",
         options,
-        default=options[0],
         required=True,
         key="view",
-        bind="query-params",
+        on_change=_follow,
+        args=("view", "view"),
         label_visibility="collapsed",
     )
+    return chosen
 
 
 def free_name(stem: str, taken: Sequence[str]) -> str:
     return next(name for number in range(1, len(taken) + 2) if (name := f"{stem[:58]}-{number}") not in taken)
+
+
+def name_box(label: str, purpose: str, suggestion: str, hint: str | None = None) -> str:
+    """A new suggestion replaces the last, but never what was typed."""
+    typed, box = key_for(purpose, "name"), key_for(purpose, "name", suggestion)
+
+    def remember() -> None:
+        st.session_state[typed] = st.session_state[box]
+
+    return st.text_input(
+        label, st.session_state.get(typed) or suggestion, key=box, on_change=remember, help=hint
+    ).strip()
 
 
 def chart(figure: "go.Figure", key: str | None = None, static: bool = False) -> None:
@@ -125,6 +161,14 @@ def download(
     st.download_button(
         label, content, file_name, key=f"download-{file_name}", on_click="ignore", icon=":material/download:", type=kind
     )
+
+
+def usable_runs(workspace: Workspace) -> list[Run]:
+    """The runs that open, the newest first. Each of the others gets a line, and a way to delete it."""
+    runs = readable_runs(workspace)[0]
+    for name in sorted(set(workspace.names("run")) - {run.name for run in runs}):
+        link("run", f"The run {plain(name)} cannot be opened. See why, or delete it", run=name)
+    return runs
 
 
 @lru_cache(2)

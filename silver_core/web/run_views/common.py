@@ -2,26 +2,39 @@
 
 import streamlit as st
 
+from silver_core.files.frozen import digest
 from silver_core.runs.records import REFINED
 from silver_core.runs.run import Run
 from silver_core.web.job_panel import on_demand
+from silver_core.web.state import kept, key_for
 from silver_core.web.widgets import section
 
 
-def current_surrogate(names: list[str]) -> str:
-    """The one last picked in any view."""
-    last = str(st.session_state.get("last-surrogate"))
-    return last if last in names else REFINED
+def current_surrogate(run: Run) -> str:
+    """The one last picked for this run, in any view."""
+    last = str(st.session_state.get(key_for(run, "surrogate")))
+    return last if last in run.results else REFINED
 
 
-def pick_surrogate(names: list[str]) -> str:
-    chosen = st.selectbox("Surrogate", names, names.index(current_surrogate(names)), key="surrogate", width=200)
-    st.session_state["last-surrogate"] = chosen
-    return chosen
+def pick_surrogate(run: Run) -> str:
+    names = list(run.results)
+    return st.selectbox("Surrogate", names, names.index(REFINED), width=200, **kept(run, "surrogate"))
+
+
+def pick_feature(run: Run) -> int:
+    """The browser knows an option by its label, so the choice is kept apart from a box whose labels may change."""
+    names, chosen = run.feature_names, key_for(run, "feature")
+    box = key_for(run, "feature", digest(names))
+
+    def remember() -> None:
+        st.session_state[chosen] = names.index(st.session_state[box])
+
+    st.selectbox("Feature", names, st.session_state.setdefault(chosen, 0), key=box, on_change=remember, width=280)
+    return st.session_state[chosen]
 
 
 def prepare(run: Run, command: str, label: str, explanation: str, *options: object) -> None:
-    on_demand(label, explanation, f"{command} {run.name}", [command, run.name, *options])
+    on_demand(label, explanation, key_for(run, command), [command, run.name, *options])
 
 
 def side_by_side(*panels: tuple[str, str]) -> list:

@@ -6,9 +6,10 @@ import streamlit as st
 
 from silver_core.figures import exports, tables
 from silver_core.files.text import to_csv
-from silver_core.files.workspace import Workspace
 from silver_core.report.pages import report
 from silver_core.runs.run import Run
+from silver_core.web.deleting import delete_run_button
+from silver_core.web.state import kept
 from silver_core.web.widgets import download, section
 
 
@@ -23,10 +24,8 @@ def show(run: Run) -> None:
     section("Tables")
     found = tables.run_tables(run)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox("Table", list(found), width=280)
+        name = st.selectbox("Table", list(found), width=280, **kept(run, "table"))
         download("CSV", f"{run.name}-{name}.csv", partial(to_csv, found[name]))
         download("LaTeX", f"{run.name}-{name}.tex", partial(tables.to_latex, found[name]))
     st.dataframe(found[name], hide_index=True)
-    with st.popover("Delete this run", icon=":material/delete:"):
-        st.write("Studies made from it keep their own copies.")
-        st.button("Delete for good", on_click=Workspace.default().delete, args=("run", run.name))
+    delete_run_button(run)

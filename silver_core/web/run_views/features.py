@@ -9,7 +9,8 @@ from silver_core.runs.records import FeatureCard
 from silver_core.runs.run import LONGEST_FEATURE_NAME, Run
 from silver_core.surrogates.base import number_text
 from silver_core.web import glossary
-from silver_core.web.run_views.common import prepare, side_by_side
+from silver_core.web.run_views.common import pick_feature, prepare, side_by_side
+from silver_core.web.state import kept, key_for
 from silver_core.web.widgets import chart, plain, reporting, section
 
 
@@ -34,16 +35,17 @@ def show(run: Run) -> None:
         prepare(run, "features", "Make the feature cards", about)
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        feature = st.selectbox(
-            "Feature", range(len(names)), format_func=names.__getitem__, width=260, key=f"feature-{run.name}"
-        )
+        feature = pick_feature(run)
         hint = "The name appears in trees, plots and new studies. Leave it empty to restore the default."
+        # The key holds the saved name, so that the box starts again from it after a renaming.
+        typed = kept(run, "name", feature, names[feature])
         names[feature] = st.text_input(
-            "Your name for it", names[feature], LONGEST_FEATURE_NAME, f"name-{run.name}-{feature}", help=hint, width=300
+            "Your name for it", names[feature], LONGEST_FEATURE_NAME, help=hint, width=300, **typed
         )
-        if st.button("Rename"):
+        if st.button("Rename", key=key_for(run, "rename")):
             with reporting():
                 run.name_features(names)
+                del st.session_state[typed["key"]]
                 st.rerun()
     card, name = found.cards[feature], run.feature_names[feature]
     st.write(plain(findings.meaning(name, card)))

@@ -10,6 +10,7 @@ from silver_core.schema.arrays import Attributions
 from silver_core.surrogates import Tree
 from silver_core.web.components import tree_view
 from silver_core.web.run_views.common import current_surrogate, pick_surrogate, prepare
+from silver_core.web.state import key_for
 from silver_core.web.widgets import chart, plain, section
 
 
@@ -22,7 +23,7 @@ def _controls(key: str, last: int, disagreements: np.ndarray) -> int:
     st.button("Back", icon=":material/chevron_left:", on_click=go, args=(step - 1,), disabled=step == 0)
     st.button("Step", icon=":material/chevron_right:", on_click=go, args=(step + 1,), disabled=step == last)
     st.button("Next disagreement", on_click=go, args=(later[:1].sum(),), disabled=not len(later))
-    return st.slider("Moment", 0, max(1, last), key=key) if last else 0
+    return st.slider("Moment", 0, max(1, last), key=key, persist_state="session") if last else 0
 
 
 @st.fragment
@@ -32,9 +33,9 @@ def _stepper(run: Run, name: str, attributions: Attributions) -> None:
     inputs = inputs_for(surrogate, games, slice(length))
     chosen = surrogate.predict(inputs)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        if pick_surrogate(list(run.results)) != name:
+        if pick_surrogate(run) != name:
             st.rerun()
-        step = _controls(f"step-{run.name}", length - 1, np.flatnonzero(chosen != games.actions[:length]))
+        step = _controls(key_for(run, "step"), length - 1, np.flatnonzero(chosen != games.actions[:length]))
     badge = ":green-badge[Agree]" if chosen[step] == games.actions[step] else ":orange-badge[Disagree]"
     st.markdown(
         f"{badge} At step {step} the agent takes **{plain(actions[games.actions[step]])}**, "
@@ -66,7 +67,7 @@ def show(run: Run) -> None:
             "Replay the agent's first held-out game, with its frames and Shapley values.",
         )
         return
-    name = current_surrogate(list(run.results))
+    name = current_surrogate(run)
     _stepper(run, name, attributions)
     section(
         "Side by side",

@@ -8,7 +8,8 @@ from silver_core.figures import shapley
 from silver_core.runs import findings
 from silver_core.runs.run import Run
 from silver_core.web import glossary
-from silver_core.web.run_views.common import side_by_side
+from silver_core.web.run_views.common import pick_feature, side_by_side
+from silver_core.web.state import kept
 from silver_core.web.widgets import chart, plain, section
 
 
@@ -24,9 +25,8 @@ def _importance(run: Run) -> None:
 
 
 def _dependence(run: Run) -> None:
-    names = run.feature_names
     section("Dependence", glossary.DEPENDENCE)
-    chart(shapley.dependence(run, st.selectbox("Feature", range(len(names)), format_func=names.__getitem__, width=280)))
+    chart(shapley.dependence(run, pick_feature(run)))
 
 
 def _clusters(run: Run) -> None:
@@ -37,4 +37,4 @@ def _clusters(run: Run) -> None:
 def show(run: Run) -> None:
     st.caption(plain(findings.attribution(run)))
     plots = {"Importance": _importance, "Dependence": _dependence, "Clusters": _clusters}
-    plots[st.radio("Plots", list(plots), horizontal=True, label_visibility="collapsed")](run)
+    plots[st.radio("Plots", list(plots), horizontal=True, label_visibility="collapsed", **kept(run, "plots"))](run)

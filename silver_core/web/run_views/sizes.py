@@ -6,6 +6,7 @@ from silver_core.figures import performance
 from silver_core.runs.run import Run
 from silver_core.web import glossary
 from silver_core.web.run_views.common import prepare, side_by_side
+from silver_core.web.state import kept
 from silver_core.web.widgets import chart, link
 
 
@@ -27,5 +28,5 @@ def show(run: Run) -> None:
         "Confirm it with another seed."
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        leaves = st.selectbox("Most leaves", list(curve.results), width=160)
+        leaves = st.selectbox("Most leaves", list(curve.results), width=160, **kept(run, "leaves"))
         link("distil", "Make a run with this size; it reuses these games", like=run.name, leaves=str(leaves))

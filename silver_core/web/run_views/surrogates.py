@@ -15,6 +15,7 @@ from silver_core.surrogates import Tree
 from silver_core.web import glossary
 from silver_core.web.components import tree_view
 from silver_core.web.run_views.common import pick_surrogate, prepare
+from silver_core.web.state import kept, key_for
 from silver_core.web.widgets import chart, download, plain, section
 
 EXAMPLES = 3
@@ -33,7 +34,7 @@ def _examples(run: Run, tree: Tree, leaf: int) -> None:
 
 
 def _tree(run: Run, name: str, tree: Tree, depth: int) -> None:
-    leaves, key, paths = tables.leaves_table(run, tree).set_index("leaf"), f"leaf-{run.name}-{name}", tree.paths()
+    leaves, key, paths = tables.leaves_table(run, tree).set_index("leaf"), key_for(run, "leaf", name), tree.paths()
     shares = np.zeros(len(tree.nodes))
     for leaf, share in leaves.share.items():
         shares[paths[leaf]] += share
@@ -45,6 +46,7 @@ def _tree(run: Run, name: str, tree: Tree, depth: int) -> None:
         "Leaf",
         [int(leaf) for leaf in leaves.sort_values("share", ascending=False).index],
         key=key,
+        persist_state="session",
         format_func=lambda leaf: f"{leaves.action[leaf]}, {leaves.share[leaf]:.1%} of states (node {leaf})",
         placeholder="Click a leaf in the tree, or choose one here",
         width=400,
@@ -61,10 +63,10 @@ def _tree(run: Run, name: str, tree: Tree, depth: int) -> None:
 def show(run: Run) -> None:
     surrogates = run.surrogates
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        surrogate = surrogates[name := pick_surrogate(list(surrogates))]
+        surrogate = surrogates[name := pick_surrogate(run)]
         depth = surrogate.depth if isinstance(surrogate, Tree) else 0
         if depth > 1:
-            depth = st.slider("Fold below depth", 1, depth, depth, width=220, key=f"depth-{run.name}-{name}")
+            depth = st.slider("Fold below depth", 1, depth, depth, width=220, **kept(run, "depth", name))
         with st.popover("Download", icon=":material/download:"):
             for ending in exports.formats(run, name):
                 label = "Python function" if ending == "py" else ending.upper()

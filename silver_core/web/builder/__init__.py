@@ -1,0 +1,16 @@
+"""The Builder page's views, one a file. Each edits the study's `Draft`, and the page alone saves it."""
+
+from collections.abc import Callable
+
+from silver_core.web.builder import design, file, power, questions, recruitment, texts, trials
+from silver_core.web.draft import Draft
+
+VIEWS: dict[str, Callable[[Draft], None]] = {
+    "Design": design.show,
+    "Texts": texts.show,
+    "Questions": questions.show,
+    "Trials": trials.show,
+    "Recruitment": recruitment.show,
+    "Sample size": power.show,
+    "File": file.show,
+}

@@ -1,0 +1,58 @@
+"""What a session remembers. Every key names its subject, so that nothing typed for one run or study reaches another."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict
+
+import streamlit as st
+
+from silver_core.files.frozen import digest
+from silver_core.runs.run import Run
+
+if TYPE_CHECKING:
+    from silver_core.study.study import Study
+
+Subject: TypeAlias = "Run | Study | str"
+_NOTICE = "notice"
+
+
+class Kept(TypedDict):
+    key: str
+    persist_state: Literal["session"]
+
+
+def identity(subject: Subject) -> str:
+    """A name alone will not do: what is deleted and made again under its name is another thing."""
+    if isinstance(subject, str):
+        return subject
+    if not isinstance(subject, Run):
+        return f"study/{subject.name}/{digest(subject.signing_key)[:8]}"
+    with suppress(OSError):
+        return f"run/{subject.name}/{(subject.folder / 'run.json').stat().st_mtime_ns}"
+    return f"run/{subject.name}/damaged"
+
+
+def key_for(subject: Subject, *parts: object) -> str:
+    """The key of a button, or of anything else that belongs to one subject.
+
+    Args:
+        subject: A run, a study, or the name of anything else.
+        parts: What tells this key from the subject's others.
+    """
+    return "/".join([identity(subject), *map(str, parts)])
+
+
+def kept(subject: Subject, *parts: object) -> Kept:
+    """Arguments for a widget whose value belongs to one subject, and lasts while its view or page is hidden.
+
+    For example, `st.slider("Depth", 1, 5, **kept(run, "depth", surrogate))`.
+    """
+    return {"key": key_for(subject, *parts), "persist_state": "session"}
+
+
+def announce(message: str) -> None:
+    """Say this once, when the page is next drawn."""
+    st.session_state[_NOTICE] = message
+
+
+def take_announcement() -> str | None:
+    return st.session_state.pop(_NOTICE, None)

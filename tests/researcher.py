@@ -1,0 +1,61 @@
+"""Using the researcher's pages as a person does: by the sidebar, the links and the boxes."""
+
+from contextlib import contextmanager
+
+from playwright.sync_api import expect
+
+from tests.support import new_page, settled
+
+
+@contextmanager
+def signed_in(server, browser):
+    page = new_page(browser)
+    page.goto(server.sign_in)
+    settled(page)
+    yield page
+    page.context.close()
+
+
+def idle(page):
+    """Wait for the run that the last action began."""
+    page.wait_for_timeout(300)
+    settled(page)
+
+
+def _arrive(page, title):
+    expect(page.get_by_role("heading", name=title, exact=True)).to_be_visible()
+    idle(page)
+
+
+def open_page(page, name):
+    page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
+    _arrive(page, "SILVER Lab" if name == "Home" else name)
+
+
+def follow(page, link, title):
+    page.get_by_test_id("stMain").get_by_role("link", name=link).click()
+    _arrive(page, title)
+
+
+def choose(page, view):
+    page.get_by_role("radio", name=view, exact=True).click()
+    idle(page)
+    assert page.get_by_test_id("stAlertContentError").count() == 0
+
+
+def box(page, label):
+    return page.get_by_role("combobox", name=label, exact=True)
+
+
+def select(page, label, option):
+    box(page, label).click()
+    box(page, label).fill(option)
+    page.get_by_role("option", name=option, exact=True).click()
+    idle(page)
+
+
+def type_in(page, label, text):
+    field = page.get_by_label(label, exact=True)
+    field.fill(text)
+    field.press("Enter")
+    idle(page)
