@@ -30,7 +30,7 @@ def workspace() -> "Workspace":
 def open_run(name: str) -> "Run":
     from silver_core.runs.run import Run
 
-    return Run(workspace().find("run", name))
+    return Run(workspace().use("run", name))
 
 
 def open_card(name: str) -> "AgentCard":
