@@ -38,7 +38,12 @@ class Tactic:
     name: str
     """Such as "toward the nearest dot"."""
     flags: tuple[str, ...]
-    """For each of the game's moves, the flag that holds where the tactic takes it. Where none holds, it passes."""
+    """For each of the game's moves, the flag that holds where the tactic takes it. Where none holds, it passes.
+
+    `values` gives these flags. They need not be columns, and then trees do not test them.
+    """
+    plain: bool = False
+    """Whether fitted trees may use it too. It must be as easy to follow as a move, and take only possible ones."""
 
 
 @dataclass(frozen=True)

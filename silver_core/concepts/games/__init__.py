@@ -5,6 +5,9 @@ An exported tree carries its game's source. So these files import only NumPy, th
 """
 
 from silver_core.concepts.game import Concepts
+from silver_core.concepts.games.ms_pacman import MsPacman
 
-GAMES: dict[str | None, Concepts] = {}
+GAMES: dict[str | None, Concepts] = {
+    "ms_pacman": MsPacman(),
+}
 """By the name of the ROM."""

@@ -1,0 +1,291 @@
+"""Ms. Pac-Man in a person's words. She decides at junctions, and between them follows the corridor."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from silver_core.concepts.game import Concepts, Move, Sprite, Tactic
+from silver_core.concepts.games.ms_pacman_mazes import CENTRE, COLUMN_X, FAR, ROW_Y, ROWS, mazes
+from silver_core.concepts.games.ms_pacman_memory import (
+    DOTS_EATEN,
+    FRUIT_X,
+    LIVES,
+    PHASE,
+    PLAYER_X,
+    PLAYER_Y,
+    PLAYING,
+    SCREEN_SHIFT,
+    Board,
+    memory_without,
+    sprites_in,
+)
+from silver_core.concepts.inputs import Column, Cut, States
+
+WAYS = ("up", "right", "down", "left")
+SIDES = ("above her", "to her right", "below her", "to her left")
+ACTIONS = ("NOOP", "UP", "RIGHT", "LEFT", "DOWN", "UPRIGHT", "UPLEFT", "DOWNRIGHT", "DOWNLEFT")
+PUSHES = np.array([[way.upper() in action for way in WAYS] for action in ACTIONS])
+"""(actions, directions): where each joystick position pushes."""
+
+NEAR = 5
+FURTHEST = 30
+"""In cells. Whatever is further, or absent, counts as this far."""
+HEAD_START = 1
+"""A cell is safe if she would reach it this many cells before any ghost."""
+STRIDES = np.array([3, 2, 3, 2])
+"""The most pixels from which one step takes her to a cell, for each heading."""
+BATCH = 4096
+
+
+def _cells(count: int) -> str:
+    return "1 cell" if count == 1 else f"{count} cells"
+
+
+def _near_edge(edge: str, cells: int) -> tuple[str, str]:
+    if cells == 1:
+        return f"she is on the {edge} edge", f"she is off the {edge} edge"
+    return (
+        f"she is within {_cells(cells - 1)} of the {edge} edge",
+        f"she is over {_cells(cells - 1)} from the {edge} edge",
+    )
+
+
+def _landmarks(count: int, edges: tuple[str, str], named: dict[int, tuple[str, str]]) -> tuple[Cut, ...]:
+    """Words for each side of the line after every row or column: the named ones, or the distance to an edge."""
+    cuts = []
+    for line in range(1, count):
+        by_edge = _near_edge(edges[0], line) if line < count / 2 else _near_edge(edges[1], count - line)[::-1]
+        cuts.append(Cut(line, *named.get(line, by_edge)))
+    return tuple(cuts)
+
+
+_ROW_LINES = {
+    5: ("she is above the pen", "she is level with the pen or lower"),
+    7: ("she is in the top half", "she is in the bottom half"),
+    8: ("she is level with the pen or higher", "she is below the pen"),
+}
+_COLUMN_LINES = {9: ("she is in the left half", "she is in the right half")}
+
+
+def _each_way(group: str, true: str, false: str, words: Sequence[str], about: str = "") -> list[Column]:
+    return [Column(true.format(word), group, "flag", about=about, opposite=false.format(word)) for word in words]
+
+
+def _distance(thing: str, group: str) -> Column:
+    about = f"Through the maze. {FURTHEST} if it is further, or if there is none."
+    return Column(
+        f"cells to the nearest {thing}", group, unit="cells", about=about, phrase=f"the nearest {thing} is {{}} away"
+    )
+
+
+COLUMNS_READ = (
+    Column(
+        "row", "place", about="1 at the top, 14 at the bottom.", cuts=_landmarks(ROWS, ("top", "bottom"), _ROW_LINES)
+    ),
+    Column(
+        "column",
+        "place",
+        about="1 at the left, 18 at the right.",
+        cuts=_landmarks(18, ("left", "right"), _COLUMN_LINES),
+    ),
+    *_each_way(
+        "place", "she can go {}", "she cannot go {}", WAYS, "At the junction ahead. In a corridor, only onward."
+    ),
+    *_each_way("heading", "she is heading {}", "she is not heading {}", WAYS),
+    *_each_way("dots", "there is a dot {}", "there is no dot {}", SIDES, "In the next cell that way."),
+    *_each_way(
+        "dots", "the nearest dot is {}", "the nearest dot is not {}", SIDES, "By the first step of the shortest way."
+    ),
+    _distance("dot", "dots"),
+    *_each_way(
+        "ghosts",
+        "a ghost is close {}",
+        "no ghost is close {}",
+        SIDES,
+        f"A hunting ghost, within {NEAR} cells that way.",
+    ),
+    _distance("ghost", "ghosts"),
+    _distance("blue ghost", "ghosts"),
+    Column(
+        "a ghost is blue", "ghosts", "flag", about="A pill turns them blue, and edible.", opposite="no ghost is blue"
+    ),
+    Column("ghosts in the pen", "ghosts", phrase="the pen holds {}", unit="ghosts"),
+    _distance("pill", "pills"),
+    Column("pills left", "pills", phrase="the maze still has {}", unit="pills"),
+    Column(
+        "dots eaten", "progress", about="In this maze. It also stands for time.", phrase="she has eaten {}", unit="dots"
+    ),
+    Column("spare lives", "progress", phrase="she has {}", unit="spare lives"),
+    Column("maze", "progress", about="1 to 4. The first two levels use maze 1."),
+    Column("the fruit is out", "progress", "flag", opposite="no fruit is out"),
+)
+
+PLAIN_TACTICS = ("straight on", "back", "toward the nearest dot")
+TACTIC_NAMES = (
+    *PLAIN_TACTICS,
+    "toward the nearest safe dot",
+    "toward the nearest pill",
+    "toward the nearest safe pill",
+    "toward the nearest ghost",
+    "toward the nearest blue ghost",
+    "away from the ghosts",
+)
+
+
+def _choices(board: Board) -> np.ndarray:
+    """The open ways from her cell, but back only on reaching a junction. Off the maze, straight on."""
+    junction = board.open.sum(axis=1, keepdims=True) > 2
+    arrived = (board.gap <= STRIDES[board.heading])[:, None]
+    choices = board.open & (~board.is_back | (junction & arrived))
+    return np.where(choices.any(axis=1, keepdims=True), choices, np.eye(4, dtype=bool)[board.heading])
+
+
+def _least(board: Board, costs: np.ndarray) -> np.ndarray:
+    """(states, directions): the way that costs least, if any is under FAR. She turns back only when that is better."""
+    best = (2 * costs.astype(np.int16) + board.is_back).argmin(axis=1)
+    return np.eye(4, dtype=bool)[best] & (costs.min(axis=1, keepdims=True) < FAR)
+
+
+def _by_way(board: Board, targets: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """(states, directions): how far the nearest target is. She does not turn from one that she is about to reach."""
+    others = targets.copy()
+    others[board.each, board.cell] = False
+    nearest = np.where(others[:, None], distances, FAR).min(axis=2)
+    arriving = targets[board.each, board.cell, None] & (board.gap[:, None] > 0)
+    onward = np.where(board.open & ~board.is_back, np.minimum(nearest, FAR - 1), FAR)
+    return np.where(arriving, onward, nearest)
+
+
+def _nearest(board: Board, targets: np.ndarray) -> np.ndarray:
+    return np.where(targets, mazes().distances[board.maze, board.cell], FURTHEST).min(axis=1).clip(max=FURTHEST)
+
+
+def _tactics(board: Board, choices: np.ndarray) -> dict[str, np.ndarray]:
+    """For each tactic, (states, directions): the way that it takes. All but the plain ones may turn in a corridor."""
+    safe = board.by_way + HEAD_START < board.from_ghosts[:, None]
+    safely = np.where(safe, board.by_way, FAR)
+    # Fleeing keeps the most cells that she would reach first. A ghost in her own cell is met by turning back.
+    direct = board.by_way == mazes().distances[board.maze, board.cell][:, None]
+    room = (safe & direct).sum(axis=2) + board.is_back * (board.from_ghosts[board.each, board.cell, None] <= 1)
+    cramped = np.where(board.open & board.hunting.any(axis=1, keepdims=True), FAR - 1 - room.clip(max=FAR - 1), FAR)
+
+    def toward(targets: np.ndarray, distances: np.ndarray) -> np.ndarray:
+        return _least(board, _by_way(board, targets, distances))
+
+    return {
+        "straight on": np.eye(4, dtype=bool)[board.heading] & board.open,
+        "back": board.is_back & choices,
+        "toward the nearest dot": toward(board.dots, np.where(choices[..., None], board.by_way, FAR)),
+        "toward the nearest safe dot": toward(board.dots, safely) & safe.any(axis=2),
+        "toward the nearest pill": toward(board.pills, board.by_way),
+        "toward the nearest safe pill": toward(board.pills, safely) & safe.any(axis=2),
+        "toward the nearest ghost": toward(board.cells_of(board.hunting), board.by_way),
+        "toward the nearest blue ghost": toward(board.cells_of(board.blue), board.by_way),
+        "away from the ghosts": _least(board, cramped),
+    }
+
+
+def _close_ghosts(board: Board) -> np.ndarray:
+    """(states, directions): whether the shortest way to a close hunting ghost starts there."""
+    distances = mazes().distances[board.maze[:, None], board.cell[:, None], board.ghost_cells]
+    by_way = np.take_along_axis(board.by_way, board.ghost_cells[:, None], axis=2)
+    blocks_her_cell = (distances == 0)[:, None] & (board.open & ~board.is_back)[..., None]
+    lies_that_way = (by_way == distances[:, None]) | blocks_her_cell
+    return (lies_that_way & (board.hunting & (distances <= NEAR))[:, None]).any(axis=2)
+
+
+def _values(ram: np.ndarray) -> dict[str, np.ndarray]:
+    board = Board(ram)
+    choices = _choices(board)
+    tactics = _tactics(board, choices)
+    values = {
+        "row": board.row + 1,
+        "column": np.where(board.column == CENTRE, CENTRE + 0.5, board.column + (board.column < CENTRE)),
+        "cells to the nearest dot": _nearest(board, board.dots),
+        "cells to the nearest ghost": _nearest(board, board.cells_of(board.hunting)),
+        "cells to the nearest blue ghost": _nearest(board, board.cells_of(board.blue)),
+        "a ghost is blue": board.blue.any(axis=1),
+        "ghosts in the pen": board.penned.sum(axis=1),
+        "cells to the nearest pill": _nearest(board, board.pills),
+        "pills left": board.pills.sum(axis=1),
+        "dots eaten": board.ram[:, DOTS_EATEN],
+        "spare lives": board.ram[:, LIVES] % 16,
+        "maze": board.maze + 1,
+        "the fruit is out": board.ram[:, FRUIT_X] > 0,
+    }
+    close = _close_ghosts(board)
+    beside = board.dots[board.each[:, None], board.neighbours] & board.open
+    for index, (way, side) in enumerate(zip(WAYS, SIDES, strict=True)):
+        values[f"she can go {way}"] = choices[:, index]
+        values[f"she is heading {way}"] = board.heading == index
+        values[f"there is a dot {side}"] = beside[:, index]
+        values[f"the nearest dot is {side}"] = tactics["toward the nearest dot"][:, index]
+        values[f"a ghost is close {side}"] = close[:, index]
+        values |= {f"{name} is {way}": ways[:, index] for name, ways in tactics.items()}
+    return values
+
+
+class MsPacman(Concepts):
+    goal = (
+        "Eat the dots in the maze without being caught by the four ghosts. "
+        "A big pill turns the ghosts blue for a while, and then they can be eaten too."
+    )
+    figure = "Ms. Pac-Man, the yellow figure"
+    decision = "junction"
+    near = {"ghosts": 50}  # noqa: RUF012
+    columns = COLUMNS_READ
+    actions = ACTIONS
+    # Which way a diagonal goes depends on the state, so `moves_made` works that out.
+    moves = (
+        Move("up", "↑", "go up", ("UP", "UPRIGHT", "NOOP"), "she can go up"),
+        Move("right", "→", "go right", ("RIGHT", "DOWNRIGHT"), "she can go right"),
+        Move("down", "↓", "go down", ("DOWN", "DOWNLEFT"), "she can go down"),
+        Move("left", "←", "go left", ("LEFT", "UPLEFT"), "she can go left"),
+    )
+    tactics = tuple(
+        Tactic(name, tuple(f"{name} is {way}" for way in WAYS), name in PLAIN_TACTICS) for name in TACTIC_NAMES
+    )
+
+    def values(self, states: States) -> Mapping[str, np.ndarray]:
+        parts = [_values(states.ram[start : start + BATCH]) for start in range(0, max(len(states), 1), BATCH)]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    def live(self, states: States) -> np.ndarray:
+        return states.ram[:, PHASE] == PLAYING
+
+    def possible(self, states: States) -> np.ndarray:
+        return _choices(Board(states.ram))
+
+    def decisions(self, states: States) -> np.ndarray:
+        """The steps that take her into or through a junction. Standing still in one is not deciding again."""
+        board, figure = Board(states.ram), [PLAYER_X, PLAYER_Y]
+        moved = (states.ram[:, figure] != states.previous_ram[:, figure]).any(axis=1)
+        return super().decisions(states) & (board.gap <= STRIDES[board.heading]) & moved
+
+    def moves_made(self, states: States, actions: np.ndarray) -> np.ndarray:
+        """An open side turn wins, then turning back. Otherwise she goes straight on, if only into a wall."""
+        board = Board(states.ram)
+        pushed = PUSHES[actions] & board.open
+        sideways = pushed & (np.arange(4) % 2 != board.heading[:, None] % 2)
+        unturned = np.where(pushed[board.each, board.back], board.back, board.heading)
+        return np.where(sideways.any(axis=1), sideways.argmax(axis=1), unturned)
+
+    def habits(self, states: States) -> Mapping[str, np.ndarray]:
+        board = Board(states.ram)
+        ahead = np.eye(4, dtype=bool)[board.heading]
+        onward = (_choices(board) * (2 + ahead - board.is_back)).argmax(axis=1)
+        to_dot = self.read(states, [f"the nearest dot is {side}" for side in SIDES])
+        return {
+            "keep going": onward,
+            "go toward the nearest dot": np.where(to_dot.any(axis=1), to_dot.argmax(axis=1), onward),
+        }
+
+    def place(self, states: States) -> np.ndarray:
+        board = Board(states.ram)
+        return np.column_stack([COLUMN_X[board.column], ROW_Y[board.row]]) + SCREEN_SHIFT
+
+    def sprites(self, ram: np.ndarray) -> list[Sprite]:
+        return sprites_in(ram)
+
+    def without(self, ram: np.ndarray, sprites: Sequence[Sprite]) -> np.ndarray | None:
+        return memory_without(ram, sprites)
