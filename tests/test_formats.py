@@ -22,6 +22,7 @@ from silver_core.study.delivery import flow
 from silver_core.study.delivery.simulate import simulate
 from silver_core.study.study import Study
 from silver_core.sweeps.grid import sweep_results
+from tests.participants import newcomer
 from tests.support import contents, unzip_released
 
 
@@ -49,9 +50,9 @@ def test_a_released_workspace_opens_whole(released, tmp_path):
     for name in ("participants", "trials", "ratings"):
         then = pd.read_csv(released.root / "expected" / f"{name}.csv")
         pd.testing.assert_frame_equal(pd.read_csv(tmp_path / f"{name}.csv")[then.columns], then)
-    assert study.status == "open" and flow.current(study, flow.new_token(study))["screen"] == "consent"
+    assert study.status == "open" and flow.current(study, newcomer(study)).screen == "consent"
     simulate(study, 1)
-    assert study.progress(include_simulated=True)["completed"] == 7
+    assert study.headcount(include_simulated=True).completed == 7
 
 
 def test_a_newer_format_is_refused_by_name_and_left_untouched(released):

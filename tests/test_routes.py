@@ -1,4 +1,5 @@
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -27,10 +28,11 @@ def answers(study):
 
 
 def test_joining_sets_an_opaque_cookie_and_stores_nothing(server, served):
-    response = server.client().get(f"{served.join_path}?PROLIFIC_PID=abc", headers={"X-Forwarded-Proto": "https"})
+    response = server.client().get(f"{served.join_path}?PROLIFIC_PID=PID7", headers={"X-Forwarded-Proto": "https"})
     cookie = response.headers["set-cookie"]
-    assert "HttpOnly" in cookie and "Secure" in cookie and "abc" not in cookie.split(";")[1:]
-    assert response.headers["location"] == f"../participate?study={served.name}&PROLIFIC_PID=abc"
+    assert "HttpOnly" in cookie and "Secure" in cookie
+    assert re.fullmatch("[0-9a-f]{64}", response.cookies[f"silver_study_{served.name}"]) and "PID7" not in cookie
+    assert response.headers["location"] == f"../participate?study={served.name}&PROLIFIC_PID=PID7"
     assert served.store.rows("SELECT * FROM participants") == []
 
 

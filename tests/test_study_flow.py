@@ -9,39 +9,18 @@ import pytest
 
 from silver_core import SilverError
 from silver_core.study.analysis.export import export, read_data
+from silver_core.study.backups import back_up
 from silver_core.study.delivery import flow
+from silver_core.study.delivery.messages import Consent
 from silver_core.study.delivery.simulate import simulate
-from silver_core.study.delivery.steps import plan
 from silver_core.study.design.presets import preset
-from tests.support import answer_to
+from tests.participants import edit, finish, join, newcomer, walk
 
 
 @pytest.fixture
 def controlled(study):
     study.revise(preset("controlled", study.materials, "refined-tree"))
     return study
-
-
-def edit(study, **changes):
-    return study.revise(study.version().definition.changed(**changes))
-
-
-def join(study, agreed=True, **prolific):
-    token, consent = (
-        flow.new_token(study),
-        flow.Consent(agreed=agreed, version=study.version().consent_version, **prolific),
-    )
-    return token, flow.give_consent(study, token, consent)
-
-
-def finish(study, token, **values):
-    screens = []
-    while "position" in (step := flow.current(study, token)):
-        answer = answer_to(step)
-        answer["values"] |= {name: value for name, value in values.items() if name in answer["values"]}
-        assert flow.record(study, token, flow.Answer(**answer))
-        screens.append(step)
-    return [*screens, step]
 
 
 def test_the_papers_protocol_from_consent_to_prolific(study):
@@ -53,12 +32,13 @@ def test_the_papers_protocol_from_consent_to_prolific(study):
 
 
 def test_order_and_sides_vary_but_nothing_sent_reveals_a_key_or_a_side(study):
-    sessions = [flow.session_for(study, token := join(study)[0]) for _ in range(30)]
-    steps = [plan(session) for session in sessions]
+    visitors = [join(study)[0] for _ in range(30)]
+    steps = [walk(study, visitor).plan for visitor in visitors]
     assert len({tuple(step.trial.state for step in own if step.trial) for own in steps}) > 5
     assert {own[-1].clips["a"] for own in steps} == {"agent", "refined-tree"}
-    assert len({json.dumps(flow.screens.of_step(study, own[-1], 8, 9)) for own in steps}) == 1
-    trials = [screen for screen in finish(study, token) if screen["screen"] == "trial"]
+    screens = [finish(study, visitor) for visitor in visitors]
+    assert len({json.dumps(own[-2] | {"participant": None}) for own in screens}) == 1
+    trials = [screen for screen in screens[0] if screen["screen"] == "trial"]
     assert {key for key in trials[0] if trials[0][key] != trials[1][key]} == {
         "title",
         "position",
@@ -72,13 +52,13 @@ def test_assignment_is_balanced_and_refills_abandoned_places(controlled):
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(lambda _: join(controlled), range(12)))
     assert Counter(row["arm"] for row in controlled.store.rows("SELECT arm FROM participants")) == {0: 4, 1: 4, 2: 4}
-    controlled.store.db.execute("UPDATE participants SET last_seen_at = '2020' WHERE arm = 1")
-    assert [flow.session_for(controlled, join(controlled)[0]).arm for _ in range(4)] == [1] * 4
-    assert controlled.progress(False) == {"completed": 0, "active": 12, "abandoned": 4}
+    controlled.store.rows("UPDATE participants SET last_seen_at = '2020' WHERE arm = 1")
+    assert [controlled.find_participant(join(controlled)[1]["participant"]).arm for _ in range(4)] == [1] * 4
+    assert (controlled.headcount().active, controlled.headcount().abandoned) == (12, 4)
 
 
 def test_the_quota_counts_completions_and_those_who_started_may_finish(study):
-    edit(study, quota=1)
+    edit(study, quota=1, hard_cap="never")
     simulate(study, 2)
     first, second = join(study)[0], join(study)[0]
     finish(study, first)
@@ -89,21 +69,21 @@ def test_the_quota_counts_completions_and_those_who_started_may_finish(study):
 
 
 def test_one_place_a_person(study):
-    token, first = join(study, prolific_pid="abc", prolific_session="s1")
+    visitor, first = join(study, prolific_pid="abc", prolific_session="s1")
     assert (
         join(study, prolific_pid="abc", prolific_session="guess")[1]["title"] == "You have already started this study"
     )
     assert join(study, prolific_pid="abc", prolific_session="s1")[1] == first
-    assert flow.participant_of(study, token) is None and len(read_data(study).participants) == 1
+    assert flow.current(study, visitor).sent() == first and len(read_data(study).participants) == 1
 
 
 def test_an_edit_makes_a_version_and_leaves_those_under_way_alone(study):
-    token, old = join(study)[0], study.version()
+    visitor, old = join(study)[0], study.version()
     assert edit(study) == 1
     assert edit(study, trials=2, texts=old.definition.texts.changed(consent="New text")) == 2
-    stale = flow.give_consent(study, flow.new_token(study), flow.Consent(agreed=True, version=old.consent_version))
-    assert stale["text"] == "New text"
-    finish(study, token)
+    stale = flow.give_consent(study, newcomer(study), Consent(agreed=True, version=old.consent_version))
+    assert stale.text == "New text"
+    finish(study, visitor)
     finish(study, join(study)[0])
     data = read_data(study)
     assert (
@@ -117,14 +97,14 @@ def test_declining_and_withdrawing_leave_only_a_count_in_the_files(controlled):
         return b"".join(path.read_bytes() for path in controlled.folder.glob("study.db*"))
 
     join(controlled, agreed=False, prolific_pid="DECLINER")
-    token, screen = join(controlled, prolific_pid="LEAVER")
-    finish(controlled, token, comments="my private remark")
+    visitor, screen = join(controlled, prolific_pid="LEAVER")
+    finish(controlled, visitor, comments="my private remark")
     finish(controlled, join(controlled, prolific_pid="STAYER")[0])
     traces = [b"LEAVER", b"my private remark", screen["participant"].encode()]
     assert all(trace in on_disk() for trace in traces)
-    flow.withdraw(controlled, token)
+    flow.withdraw(controlled, controlled.find_participant("LEAVER"))
     assert not any(trace in on_disk() for trace in [*traces, b"DECLINER"]) and b"STAYER" in on_disk()
-    assert (controlled.facts["declined"], controlled.facts["withdrawn"]) == (1, 1)
+    assert (controlled.headcount().declined, controlled.headcount().withdrawn) == (1, 1)
 
 
 def test_the_comprehension_check_gives_two_tries(controlled):
@@ -166,8 +146,8 @@ def test_the_export_is_tidy_documented_pseudonymous_and_inert(controlled, tmp_pa
 def test_a_backup_holds_what_is_still_in_the_log(study, tmp_path):
     finish(study, join(study)[0])
     assert (study.folder / "study.db-wal").stat().st_size
-    study.store.backup(tmp_path / "copy.db")
+    back_up(study, tmp_path / "copy.db")
     with closing(sqlite3.connect(tmp_path / "copy.db")) as copy:
         assert copy.execute("SELECT count(*) FROM answers").fetchone() == (9,)
     with pytest.raises(SilverError, match="own folder"):
-        study.store.backup(study.folder / "study.db")
+        back_up(study, study.folder / "study.db")

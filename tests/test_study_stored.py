@@ -5,11 +5,16 @@ import zipfile
 from contextlib import closing
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
+from silver_core.study.analysis.export import read_data
+from silver_core.study.delivery import steps
+from silver_core.study.delivery.plans import histories
 from silver_core.study.design.definition import Definition
 from silver_core.study.design.trials import Version
 from silver_core.study.study import Study
+from tests.participants import finish, join, walk
 
 RELEASED = sorted((Path(__file__).parent / "released").glob("format-1*.zip"))
 
@@ -47,3 +52,30 @@ def test_saving_an_unchanged_definition_makes_no_version(folder):
     retyped = Definition.parse(study.version().definition.model_dump(mode="json"))
     assert study.revise(retyped) == len(before)
     assert query(folder, "SELECT * FROM versions") == before
+
+
+def test_the_migration_keeps_every_row_and_ignores_todays_steps(folder, monkeypatch):
+    people = query(folder, "SELECT id, arm, seed, completed_at, prolific_pid FROM participants ORDER BY rowid")
+    answered = query(folder, "SELECT participant, position, step FROM answers")
+    monkeypatch.setattr(steps, "OPENING", [])
+    found = list(histories(Study(folder), include_simulated=True))
+    assert query(folder, "SELECT id, arm, seed, completed_at, prolific_pid FROM participants ORDER BY rowid") == people
+    assert query(folder, "PRAGMA foreign_key_check") == []
+    planned = {(own.participant.id, *step) for own in found for step in enumerate(s.id for s in own.walk.done)}
+    assert planned == set(answered)
+    for own in found:
+        assert own.participant.current_step == (own.walk.current and own.walk.current.id)
+        assert (own.participant.current_step is None) == bool(own.participant.completed_at)
+
+
+def test_a_plan_stays_as_it_was_at_consent_whatever_the_code_becomes(study, monkeypatch):
+    finish(study, join(study)[0])
+    visitor = join(study)[0]
+    exported = read_data(study).trials
+    titles = [step.title for step in walk(study, visitor).steps]
+    monkeypatch.setattr(steps, "OPENING", [])
+    monkeypatch.setattr(steps.Session, "order", lambda session, purpose, count: list(range(count)))
+    later = Study(study.folder)
+    pd.testing.assert_frame_equal(read_data(later).trials, exported)
+    assert [screen["title"] for screen in finish(later, visitor)[:-1]] == titles
+    assert len(walk(later, join(later)[0]).steps) < len(titles)

@@ -9,7 +9,7 @@ from silver_core.web.widgets import link, view
 
 workspace = require_researcher()
 study = pick_study(workspace, "Results")
-people, everyone = (sum(study.progress(simulated).values()) for simulated in (False, True))
+people, everyone = (study.headcount(simulated).stored for simulated in (False, True))
 with st.container(horizontal=True, vertical_alignment="center"):
     simulated = everyone > people and st.toggle(
         f"Include {everyone - people} simulated participants", **kept(study, "simulated")

@@ -165,7 +165,9 @@ def backup(name: StudyName, out: Annotated[Path, typer.Option(metavar="FILE.db")
 
     Example: silver study backup pilot --out pilot-backup.db
     """
-    _open(name).store.backup(out)
+    from silver_core.study.backups import back_up
+
+    back_up(_open(name), out)
     emit(as_json, {"path": str(out)}, f"Wrote {out}")
 
 

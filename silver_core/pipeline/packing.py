@@ -41,7 +41,7 @@ def pack(workspace: Workspace, kind: Packable, name: str, path: Path) -> None:
                 archive.write(file, file.relative_to(folder).as_posix())
         if kind == "study":
             with closing(Store(folder / DATABASE)) as store:
-                store.backup(Path(spare) / DATABASE)
+                store.copy_to(Path(spare) / DATABASE)
             archive.write(Path(spare) / DATABASE, DATABASE)
 
 

@@ -6,6 +6,9 @@ from pathlib import Path
 
 import streamlit as st
 
+STUDY_SCRIPTS = ("dom.js", "zoom.js", "server.js", "exposure.js", "screens.js", "items.js", "steps.js", "study.js")
+STUDY_STYLES = ("zoom.css", "study.css", "items.css", "steps.css")
+
 
 @cache
 def _source(*names: str) -> str:
@@ -14,8 +17,8 @@ def _source(*names: str) -> str:
 
 
 def study_view() -> None:
-    script = _source("dom.js", "zoom.js", "server.js", "exposure.js", "screens.js", "study.js")
-    st.components.v2.component("study", js=script)(data={"css": _source("zoom.css", "study.css")}, key="study")
+    component = st.components.v2.component("study", js=_source(*STUDY_SCRIPTS))
+    component(data={"css": _source(*STUDY_STYLES)}, key="study")
 
 
 def tree_view(svg: str, key: str, lit: Sequence[int] = (), height: int = 480) -> None:

@@ -15,7 +15,9 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
 from silver_core.errors import SilverError
+from silver_core.files.versions import NewerFormatError
 from silver_core.files.workspace import Workspace
+from silver_core.study.store import StoreError
 from silver_core.web.studies import open_study
 
 if TYPE_CHECKING:
@@ -74,13 +76,13 @@ def endpoint(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
             return await run_in_threadpool(_handle, handler, request, await _json_body(request))
         except HTTPException as refusal:
             status, message = refusal.status_code, refusal.detail
-        except (SilverError, ClientDisconnect) as error:
-            status, message = 422, str(error)
-        except (sqlite3.Error, OSError) as error:
+        except (sqlite3.Error, OSError, StoreError, NewerFormatError) as error:
             logging.getLogger("silver").error(
                 "The study %r cannot be read or written: %s", request.path_params["study"], error
             )
             status, message = 503, "The study's server cannot store anything just now."
+        except (SilverError, ClientDisconnect) as error:
+            status, message = 422, str(error)
         return JSONResponse({"error": message}, status, UNCACHED)
 
     return respond

@@ -1,5 +1,10 @@
-"""The routes that a participant's browser calls. An opaque HttpOnly cookie is all that identifies it."""
+"""The routes that a participant's browser calls.
 
+An opaque HttpOnly cookie identifies the browser. The query says whom the tab shows: `participant`, and the IDs of its
+Prolific link. A request with neither means the browser's latest participant.
+"""
+
+import mimetypes
 from contextlib import suppress
 from sqlite3 import Error as DatabaseError
 from typing import Any
@@ -10,72 +15,139 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from silver_core.errors import SilverError
-from silver_core.study.delivery import flow
-from silver_core.study.delivery.screens import Screen
+from silver_core.study.delivery import flow, identity
+from silver_core.study.delivery.identity import Visitor
+from silver_core.study.delivery.messages import Answer, Consent, Recruitment, Sighting
+from silver_core.study.delivery.plans import walk_of
+from silver_core.study.delivery.steps import Step
+from silver_core.study.store import Participant
 from silver_core.study.study import Study
 from silver_core.web.endpoints import CONSENTS_EACH_STUDY, REQUESTS_EACH, UNCACHED, limit
 from silver_core.web.gate import redirect
 from silver_core.web.studies import open_study
 
-PROLIFIC_PARAMETERS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
+PROLIFIC_PARAMETERS = {"PROLIFIC_PID": "prolific_pid", "STUDY_ID": "prolific_study", "SESSION_ID": "prolific_session"}
+NO_COOKIE = "Please open your study link again, and allow cookies: they keep your place."
+UNFILLED_LINK = (
+    "This link does not carry your Prolific ID, so you could not be paid. Please open the study from Prolific's own "
+    "page. If you did, tell the researcher."
+)
 
 
-def _cookie_name(study: Study) -> str:
+def cookie_name(study: Study) -> str:
     return f"silver_study_{study.name}"
 
 
-def _token(study: Study, request: Request, enrolled: bool = True) -> str:
-    token = request.cookies.get(_cookie_name(study), "")
-    if flow.is_genuine(study, token):
-        limit(REQUESTS_EACH, token)
-        if not enrolled or flow.participant_of(study, token):
-            return token
-    raise HTTPException(403, "Please open your study link again, and allow cookies: they keep your place.")
+def _link(request: Request) -> Recruitment:
+    query = request.query_params
+    try:
+        return Recruitment.parse({field: query.get(name) or None for name, field in PROLIFIC_PARAMETERS.items()})
+    except SilverError:
+        raise HTTPException(422, UNFILLED_LINK) from None
+
+
+def visitor_with(token: str, request: Request) -> Visitor:
+    return Visitor(token, request.query_params.get("participant"), _link(request))
+
+
+def token_for(study: Study, request: Request) -> str:
+    """The browser's token, or a new one if it has none."""
+    token = request.cookies.get(cookie_name(study), "")
+    return token if identity.is_genuine(study, token) else identity.new_token(study)
+
+
+def _visitor(study: Study, request: Request) -> Visitor:
+    token = request.cookies.get(cookie_name(study), "")
+    if not identity.is_genuine(study, token):
+        raise HTTPException(403, NO_COOKIE)
+    limit(REQUESTS_EACH, token)
+    return visitor_with(token, request)
+
+
+def _enrolled(study: Study, visitor: Visitor) -> Participant:
+    if participant := identity.recognise(study, visitor):
+        return participant
+    raise HTTPException(403, "You are not taking part in this study. Please open your study link again.")
+
+
+def _is_gone(study: Study, visitor: Visitor) -> bool:
+    """Whether the tab shows someone who has since withdrawn, or been erased."""
+    return bool(visitor.participant) and not identity.claimed(study, visitor)
 
 
 def join(request: Request) -> Response:
-    """Stores nothing. Prolific's IDs travel on in the address, until the participant consents."""
-    name, query = request.path_params["study"], request.query_params
+    """Stores nothing about a newcomer. Prolific's IDs travel on in the address, until the participant consents."""
+    name = request.path_params["study"]
+    query = request.query_params
     passed_on = {key: query[key][:64] for key in PROLIFIC_PARAMETERS if query.get(key)}
     target = "../participate?" + urlencode({"study": name[:64], **passed_on})
+    # Whatever is wrong, the page says so.
     with suppress(SilverError, DatabaseError):
         study = open_study(name)
-        token = request.cookies.get(_cookie_name(study), "")
-        known = (flow.participant_of(study, token) or {"prolific_pid": None})["prolific_pid"]
-        someone_else = known is not None and passed_on.get("PROLIFIC_PID", known) != known
-        if someone_else or not flow.is_genuine(study, token):
-            token = flow.new_token(study)
-        return redirect(request, target, _cookie_name(study), token)
+        token = token_for(study, request)
+        with suppress(HTTPException):
+            identity.follow_link(study, visitor_with(token, request))
+        return redirect(request, target, cookie_name(study), token)
     return RedirectResponse(target, 303)
 
 
-def step(study: Study, request: Request, body: dict[str, Any]) -> Screen:
-    return flow.current(study, _token(study, request, enrolled=False))
+def step(study: Study, request: Request, body: dict[str, Any]) -> dict[str, Any]:
+    return flow.current(study, _visitor(study, request)).sent()
 
 
-def consent(study: Study, request: Request, body: dict[str, Any]) -> Screen:
-    token = _token(study, request, enrolled=False)
+def consent(study: Study, request: Request, body: dict[str, Any]) -> dict[str, Any]:
+    visitor = _visitor(study, request)
     limit(CONSENTS_EACH_STUDY, study.name)
-    return flow.give_consent(study, token, flow.Consent.parse(body, "your study link"))
+    return flow.give_consent(study, visitor, Consent.parse(body, "your study link")).sent()
+
+
+def seen(study: Study, request: Request, body: dict[str, Any]) -> dict[str, Any]:
+    visitor = _visitor(study, request)
+    flow.note_sighting(study, _enrolled(study, visitor), Sighting.parse(body, "the request"), visitor.browser)
+    return {}
 
 
 def answer(study: Study, request: Request, body: dict[str, Any]) -> Response:
-    """200 once the answer is on disk; 409 when it is not for the current step. Both carry the current step."""
-    token = _token(study, request)
-    stored = flow.record(study, token, flow.Answer.parse(body, "the answer"))
-    return JSONResponse(flow.current(study, token), 200 if stored else 409, UNCACHED)
+    """200 once the answer is on disk; 409 when it is not for the current step. Both carry the current screen."""
+    visitor = _visitor(study, request)
+    if _is_gone(study, visitor):
+        return JSONResponse(flow.current(study, visitor).sent(), 409, UNCACHED)
+    participant = _enrolled(study, visitor)
+    stored = flow.record(study, participant, Answer.parse(body, "the answer"), visitor.browser)
+    return JSONResponse(flow.screen_for(study, participant).sent(), 200 if stored else 409, UNCACHED)
 
 
-def withdraw(study: Study, request: Request, body: dict[str, Any]) -> Screen:
-    return flow.withdraw(study, _token(study, request))
+def withdraw(study: Study, request: Request, body: dict[str, Any]) -> dict[str, Any]:
+    visitor = _visitor(study, request)
+    if _is_gone(study, visitor):
+        return flow.current(study, visitor).sent()
+    return flow.withdraw(study, _enrolled(study, visitor)).sent()
 
 
-def video(study: Study, policy: str | None) -> Response:
+def clip_of(study: Study, step: Step | None, side: str) -> Response:
     """Without the file's name or date, which would tell the agent's clip from the surrogate's."""
-    if policy is None:
+    if step is None or side not in step.clips:
         raise HTTPException(404, "There is no such clip.")
-    return Response(study.clip(policy), media_type="video/mp4", headers=UNCACHED)
+    return Response(study.clip(step.clips[side]), media_type="video/mp4", headers=UNCACHED)
+
+
+def media_of(study: Study, step: Step | None, slot: str) -> Response:
+    """Likewise nameless. The name comes from a stored plan, which may have come in someone else's pack."""
+    folder = (study.folder / "media").resolve()
+    path = (folder / step.media[slot]).resolve() if step and slot in step.media else None
+    if path is None or not path.is_relative_to(folder):
+        raise HTTPException(404, "There is no such picture or clip.")
+    headers = UNCACHED | {"Content-Security-Policy": "sandbox"}
+    return Response(path.read_bytes(), media_type=mimetypes.guess_type(path)[0], headers=headers)
+
+
+def _current_step(study: Study, request: Request) -> Step | None:
+    return walk_of(study, _enrolled(study, _visitor(study, request))).current
 
 
 def clip(study: Study, request: Request, body: dict[str, Any]) -> Response:
-    return video(study, flow.current_clip(flow.session_for(study, _token(study, request)), request.path_params["side"]))
+    return clip_of(study, _current_step(study, request), request.path_params["side"])
+
+
+def media(study: Study, request: Request, body: dict[str, Any]) -> Response:
+    return media_of(study, _current_step(study, request), request.path_params["slot"])

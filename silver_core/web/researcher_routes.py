@@ -8,10 +8,10 @@ from starlette.responses import Response
 
 from silver_core.files.text import to_csv
 from silver_core.study.analysis.export import FILES, read_data, recruitment_ids
-from silver_core.study.delivery import flow, screens
+from silver_core.study.delivery.preview import Preview
 from silver_core.study.study import Study
 from silver_core.web.endpoints import UNCACHED
-from silver_core.web.participant_routes import video
+from silver_core.web.participant_routes import clip_of, media_of
 
 
 def csv_file(study: Study, request: Request, body: dict[str, Any]) -> Response:
@@ -24,10 +24,13 @@ def csv_file(study: Study, request: Request, body: dict[str, Any]) -> Response:
     return Response(to_csv(table), media_type="text/csv", headers=UNCACHED | saved_as)
 
 
-def preview(study: Study, request: Request, body: dict[str, Any]) -> screens.Screen:
-    walk = flow.Preview.parse(body)
-    return flow.screen_of(study, walk.session(study)) if walk.consented else screens.consent(study.version())
+def preview(study: Study, request: Request, body: dict[str, Any]) -> dict[str, Any]:
+    return Preview.parse(body).screen(study).sent()
 
 
 def preview_clip(study: Study, request: Request, body: dict[str, Any]) -> Response:
-    return video(study, flow.current_clip(flow.Preview.parse(body).session(study), request.path_params["side"]))
+    return clip_of(study, Preview.parse(body).walk(study).current, request.path_params["side"])
+
+
+def preview_media(study: Study, request: Request, body: dict[str, Any]) -> Response:
+    return media_of(study, Preview.parse(body).walk(study).current, request.path_params["slot"])

@@ -96,9 +96,9 @@ def analysis(study: Study, data: StudyData, view: str) -> None:
 
 @st.fragment(run_every=LIVE_SECONDS)
 def counts(study: Study, simulated: bool) -> None:
-    found, facts = study.progress(simulated), study.facts
-    labels = {"Finished": found["completed"], "Under way": found["active"], "Left": found["abandoned"]}
-    labels |= {"Declined": facts["declined"], "Withdrew": facts["withdrawn"]}
+    people = study.headcount(simulated)
+    labels = {"Finished": people.completed, "Under way": people.active, "Left": people.abandoned}
+    labels |= {"Declined": people.declined, "Withdrew": people.withdrawn}
     for column, (label, count) in zip(st.columns(len(labels)), labels.items(), strict=True):
         column.metric(label, count)
 

@@ -16,10 +16,13 @@ ROUTES = [
     Route("/join/{study}", participant.join),
     Route("/api/{study}/step", endpoint(participant.step)),
     Route("/api/{study}/clip/{side}", endpoint(participant.clip)),
+    Route("/api/{study}/media/{slot}", endpoint(participant.media)),
+    Route("/api/{study}/seen", endpoint(participant.seen), methods=["POST"]),
     Route("/api/{study}/consent", endpoint(participant.consent), methods=["POST"]),
     Route("/api/{study}/answer", endpoint(participant.answer), methods=["POST"]),
     Route("/api/{study}/withdraw", endpoint(participant.withdraw), methods=["POST"]),
     Route("/research/{study}/{table}.csv", endpoint(researcher.csv_file)),
     Route("/research/{study}/preview", endpoint(researcher.preview), methods=["POST"]),
     Route("/research/{study}/clip/{side}", endpoint(researcher.preview_clip), methods=["POST"]),
+    Route("/research/{study}/media/{slot}", endpoint(researcher.preview_media), methods=["POST"]),
 ]

@@ -25,7 +25,7 @@ def identity(subject: Subject) -> str:
     if isinstance(subject, str):
         return subject
     if not isinstance(subject, Run):
-        return f"study/{subject.name}/{digest(subject.signing_key)[:8]}"
+        return f"study/{subject.name}/{digest(subject.store.signing_key)[:8]}"
     with suppress(OSError):
         return f"run/{subject.name}/{(subject.folder / 'run.json').stat().st_mtime_ns}"
     return f"run/{subject.name}/damaged"

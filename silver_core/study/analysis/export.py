@@ -1,9 +1,7 @@
 """A study's answers as tidy tables, one row an observation."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from json import loads
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +11,9 @@ from silver_core.files.atomic import write_file
 from silver_core.files.text import to_csv
 from silver_core.runs.run import AGENT
 from silver_core.study.analysis.codebook import COLUMNS
-from silver_core.study.delivery.steps import Session, Step, plan
-from silver_core.study.study import Study, silent_since
+from silver_core.study.delivery.plans import History, Walk, histories
+from silver_core.study.delivery.steps import Step
+from silver_core.study.study import Study
 
 Row = dict[str, Any]
 FILES = ("participants", "trials", "ratings", "codebook")
@@ -29,9 +28,9 @@ class StudyData:
     codebook: pd.DataFrame
 
 
-def _trial_row(session: Session, step: Step, answer: Row) -> Row:
+def _trial_row(walk: Walk, step: Step, answer: Row) -> Row:
     assert step.trial and step.condition
-    actions, values, shown = session.materials.env.action_names, session.answers[step.id], step.trial.surrogate_action
+    actions, values, shown = step.items[0].options, walk.given[step.id], step.trial.surrogate_action
     return answer | {
         "task": step.task,
         "trial": step.number,
@@ -39,7 +38,7 @@ def _trial_row(session: Session, step: Step, answer: Row) -> Row:
         "choice": values["choice"],
         "answer": step.key["choice"],
         "correct": step.is_passed(values),
-        "confidence": session.answers.get(f"{step.id}/confidence", {}).get("confidence"),
+        "confidence": walk.given.get(f"{step.id}/confidence", {}).get("confidence"),
         "options": len(actions),
         "surrogate": step.condition.surrogate,
         "surrogate_action": None if shown is None else actions[shown],
@@ -47,36 +46,37 @@ def _trial_row(session: Session, step: Step, answer: Row) -> Row:
     }
 
 
-def _rating_rows(session: Session, step: Step, answer: Row) -> Iterator[Row]:
+def _rating_rows(walk: Walk, step: Step, answer: Row) -> Iterator[Row]:
     for item in step.items:
-        if item.kind == "likert" and step.task != "confidence" and item.id in session.answers[step.id]:
-            row = answer | {"item": item.id, "value": session.answers[step.id][item.id], "scale": len(item.options)}
+        if item.kind == "likert" and step.task != "confidence" and item.id in walk.given[step.id]:
+            row = answer | {"item": item.id, "value": walk.given[step.id][item.id], "scale": len(item.options)}
             if step.clips:
                 rated = "agent" if step.clips[item.id] == AGENT else "surrogate"
                 row |= {"item": f"clip_trust_{rated}", "side": item.id.upper()}
             yield row
 
 
-def _participant_row(session: Session, steps: list[Step], stored: Row, cutoff: str) -> Row:
-    done = steps[: len(session.answers)]
+def _participant_row(history: History, cutoff: str) -> Row:
+    person = history.participant
+    walk = history.walk
+    done = walk.done
     passed = {
-        task: [step.is_passed(session.answers[step.id]) for step in done if step.task == task]
+        task: [step.is_passed(walk.given[step.id]) for step in done if step.task == task]
         for task in ("comprehension", "attention")
     }
-    silent = stored["last_seen_at"] <= cutoff
+    silent = person.last_seen_at <= cutoff
     typed = {
-        f"q_{item.id}": session.answers[step.id].get(item.id)
+        f"q_{item.id}": walk.given[step.id].get(item.id)
         for step in done
         for item in step.items
         if item.kind != "likert" and not step.key
     }
     return {
-        **stored,
+        **vars(person),
+        "participant": person.id,
         **typed,
-        "condition": ">".join(condition.name for condition in session.conditions),
-        "status": "completed" if stored["completed_at"] else "abandoned" if silent else "active",
-        "steps_done": len(done),
-        "current_step": steps[len(done)].id if len(done) < len(steps) else None,
+        "condition": ">".join(condition.name for condition in walk.conditions),
+        "status": "completed" if person.completed_at else "abandoned" if silent else "active",
         "comprehension_tries": len(passed["comprehension"]) or None,
         "comprehension_passed": passed["comprehension"][-1] if passed["comprehension"] else None,
         "attention_failed": passed["attention"].count(False) if passed["attention"] else None,
@@ -101,26 +101,16 @@ def _codebook(study: Study) -> tuple[dict[str, dict[str, tuple[str, str]]], pd.D
 
 
 def read_data(study: Study, include_simulated: bool = False) -> StudyData:
-    answers: dict[str, dict[str, Row]] = defaultdict(dict)
-    with study.store.transaction(write=False):
-        people = study.store.rows("SELECT * FROM participants WHERE simulated <= ? ORDER BY rowid", include_simulated)
-        for answer in study.store.rows("SELECT * FROM answers"):
-            answers[answer["participant"]][answer["step"]] = answer
     rows: dict[str, list[Row]] = {file: [] for file in COLUMNS}
-    cutoff = silent_since(study.version().definition.timeout_minutes)
-    for person in people:
-        own, who = (
-            answers[person["id"]],
-            {"participant": person["id"], **{k: person[k] for k in ("simulated", "version")}},
-        )
-        given = {step: loads(answer["given"]) for step, answer in own.items()}
-        session = Session(study.version(person["version"]), study.materials, person["arm"], person["seed"], given)
-        steps = plan(session)
-        rows["participants"].append(_participant_row(session, steps, person | who, cutoff))
-        for step in steps[: len(own)]:
-            answer = own[step.id] | who | {"condition": step.condition.name if step.condition else None}
-            rows["trials"] += [_trial_row(session, step, answer)] if step.screen == "trial" else []
-            rows["ratings"] += _rating_rows(session, step, answer)
+    cutoff = study.cutoff()
+    for history in histories(study, include_simulated):
+        rows["participants"].append(_participant_row(history, cutoff))
+        who = {"simulated": history.participant.simulated, "version": history.participant.version}
+        for step in history.walk.done:
+            condition = step.condition.name if step.condition else None
+            answer = vars(history.answers[step.id]) | who | {"condition": condition}
+            rows["trials"] += [_trial_row(history.walk, step, answer)] if step.screen == "trial" else []
+            rows["ratings"] += _rating_rows(history.walk, step, answer)
     columns, codebook = _codebook(study)
     tables = {
         file: pd.DataFrame(rows[file], columns=list(entries), dtype=object).astype(
@@ -134,9 +124,8 @@ def read_data(study: Study, include_simulated: bool = False) -> StudyData:
 def recruitment_ids(study: Study) -> pd.DataFrame:
     """The only table that links pseudonyms to people. It is for paying them, not for publishing."""
     columns = ["participant", "prolific_pid", "prolific_study", "prolific_session", "completed_at"]
-    rows = study.store.rows(
-        "SELECT id AS participant, * FROM participants WHERE prolific_pid IS NOT NULL ORDER BY rowid"
-    )
+    people = study.store.participants(include_simulated=False)
+    rows = [vars(person) | {"participant": person.id} for person in people if person.prolific_pid]
     return pd.DataFrame(rows, columns=columns)
 
 

@@ -4,7 +4,10 @@ import numpy as np
 
 from silver_core.schema.progress import Progress, no_progress
 from silver_core.study.delivery import flow
-from silver_core.study.delivery.steps import Step, plan
+from silver_core.study.delivery.admission import enrol
+from silver_core.study.delivery.messages import Answer, Consent
+from silver_core.study.delivery.plans import walk_of
+from silver_core.study.delivery.steps import Step
 from silver_core.study.study import Study
 
 
@@ -23,22 +26,23 @@ def _values(step: Step, skill: float, rng: np.random.Generator) -> dict[str, int
 
 def simulate(study: Study, participants: int, seed: int = 0, progress: Progress = no_progress) -> None:
     """They behave alike in every condition, so any difference between conditions is chance."""
-    earlier = study.store.rows("SELECT count(*) AS n FROM participants WHERE simulated")[0]["n"]
+    earlier = study.store.count_simulated()
     rng = np.random.default_rng([seed, earlier])
     for done in range(participants):
         progress("Simulating participants", done / participants)
-        token, skill, pace = flow.new_token(study), rng.beta(8, 2), rng.normal(np.log(12_000), 0.3)
+        skill = rng.beta(8, 2)
+        pace = rng.normal(np.log(12_000), 0.3)
+        consent = Consent(agreed=True, version=study.version().consent_version)
         with study.store.transaction():
-            consent = flow.Consent(agreed=True, version=study.version().consent_version)
-            flow.enrol(study, token, consent, simulated_seed=int(rng.integers(2**62)))
-        while (participant := flow.participant_of(study, token)) and not participant["completed_at"]:
-            session = flow.session_of(study, participant)
-            step = plan(session)[len(session.answers)]
-            answer = flow.Answer(
-                position=len(session.answers),
-                nonce="simulated",
-                values=_values(step, skill, rng),
-                rt_ms=round(float(rng.lognormal(pace, 0.4)), 1),
-                watched=True if step.clips else None,
-            )
-            flow.record(study, token, answer)
+            participant = enrol(study, consent, simulated_seed=int(rng.integers(2**62)))
+            walk = walk_of(study, participant)
+            while step := walk.current:
+                answer = Answer(
+                    position=walk.position,
+                    nonce="simulated",
+                    values=_values(step, skill, rng),
+                    rt_ms=round(float(rng.lognormal(pace, 0.4)), 1),
+                    watched=True if step.clips else None,
+                )
+                flow.record(study, participant, answer)
+                walk = walk.after(answer.values)

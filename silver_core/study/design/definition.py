@@ -63,6 +63,11 @@ class Definition(Document):
     clips: bool = True
     quota: int = Field(0, ge=0, le=20_000)
     """Completions after which nobody new is admitted; 0 is no limit."""
+    hard_cap: Literal["never", "outside-prolific", "always"] = "never"
+    """For which newcomers the people under way count towards the quota too."""
+    min_width: int = Field(0, ge=0, le=3_840)
+    min_height: int = Field(0, ge=0, le=2_160)
+    """The smallest browser window that may take part, in CSS pixels."""
     timeout_minutes: int = Field(30, ge=1, le=10_080)
     """Silence after which a place counts as abandoned."""
     completion_code: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[A-Za-z0-9]{0,32}$")] = ""

@@ -84,7 +84,11 @@ def preset(name: str, materials: Materials, shown: str | None) -> Definition:
         raise unknown("surrogate in this run", shown, materials.surrogates)
     first = Condition(name=shown, surrogate=shown)
     paper = Definition(
-        title="Understanding a game-playing program", texts=texts, conditions=[first], background=_BACKGROUND
+        title="Understanding a game-playing program",
+        texts=texts,
+        conditions=[first],
+        background=_BACKGROUND,
+        hard_cap="outside-prolific",
     )
     if name == "paper":
         return paper

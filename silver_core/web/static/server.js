@@ -51,6 +51,7 @@ function liveServer(query, onTrouble) {
     answer: (answer) => ask(`${root}/answer`, answer, onTrouble),
     withdraw: () => ask(`${root}/withdraw`, {}, onTrouble),
     clip: (side) => ask(`${root}/clip/${side}`, null, onTrouble, (response) => response.blob()),
+    media: (slot) => ask(`${root}/media/${slot}`, null, onTrouble, (response) => response.blob()),
   };
 }
 
@@ -64,5 +65,6 @@ function previewServer(query, onTrouble) {
     consent: (agreed) => ((walk.consented = agreed), step()),
     answer: ({ position, values }) => (position === walk.answers.length && walk.answers.push(values), step()),
     clip: (side) => ask(`${root}/clip/${side}`, walk, onTrouble, (response) => response.blob()),
+    media: (slot) => ask(`${root}/media/${slot}`, walk, onTrouble, (response) => response.blob()),
   };
 }

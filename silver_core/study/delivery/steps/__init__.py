@@ -9,7 +9,7 @@ CLOSING = [forms.closing_items]
 
 
 def plan(session: Session) -> list[Step]:
-    """Every step between consent and the debrief. A step may depend only on the answers before it."""
+    """Every step between consent and the debrief. It is made once, at consent, and stored."""
     return [
         *(step for build in OPENING for step in build(session)),
         *(step for condition in session.conditions for build in EACH_CONDITION for step in build(session, condition)),

@@ -1,7 +1,6 @@
 """Comprehension and attention checks. Failing one never ends a session; it is an exclusion rule afterwards."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from silver_core.study.delivery.steps.base import Session, Step
 from silver_core.study.design.definition import Condition, Item
@@ -35,12 +34,17 @@ def comprehension(session: Session) -> Iterator[Step]:
         for name, (prompt, *options) in _QUESTIONS.items()
     )
     key = {name: question[1] for name, question in _QUESTIONS.items()}
-    first = Step("comprehension-1", "comprehension", "Checking the instructions", _REMINDER, items, key=key)
+    first = Step(
+        id="comprehension-1",
+        task="comprehension",
+        title="Checking the instructions",
+        text=_REMINDER,
+        items=items,
+        key=key,
+    )
     yield first
-    if first.id in session.answers and not first.is_passed(session.answers[first.id]):
-        yield replace(
-            first, id="comprehension-2", text=f"That was not quite right. Please try once more.\n\n{_REMINDER}"
-        )
+    again = f"That was not quite right. Please try once more.\n\n{_REMINDER}"
+    yield first.changed(id="comprehension-2", text=again, retry_of=first.id)
 
 
 def attention(condition: Condition, number: int) -> Step:
@@ -48,4 +52,6 @@ def attention(condition: Condition, number: int) -> Step:
     prompt = f"To show that you are reading carefully, please choose “{asked}”."
     item = Item(id="attention", kind="choice", prompt=prompt, options=AGREEMENT)
     step_id = f"{condition.name}/attention-{number + 1}"
-    return Step(step_id, "attention", "A quick question", items=(item,), condition=condition, key={item.id: asked})
+    return Step(
+        id=step_id, task="attention", title="A quick question", items=(item,), condition=condition, key={item.id: asked}
+    )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from silver_core.study.delivery.steps.base import Session, Step
+from silver_core.study.delivery.steps.base import Feedback, Session, Step
 from silver_core.study.delivery.steps.checks import attention
 from silver_core.study.design.definition import Condition, Item
 from silver_core.study.design.trials import Trial
@@ -33,15 +33,37 @@ def _trial_steps(
         right = trial.agent_action if task == "prediction" else trial.surrogate_action
         step_id, title = f"{condition.name}/{task}-{number}", f"{label} {number} of {len(trials)}"
         steps.append(
-            Step(step_id, task, title, "", (item,), "trial", condition, trial, number, {"choice": actions[right or 0]})
+            Step(
+                id=step_id,
+                task=task,
+                title=title,
+                items=(item,),
+                screen="trial",
+                condition=condition,
+                trial=trial,
+                number=number,
+                key={"choice": actions[right or 0]},
+            )
         )
     return steps
 
 
-def _feedback(session: Session, step: Step) -> Step:
-    chosen, right = session.answers.get(step.id, {}).get("choice"), step.key["choice"]
-    text = f"Correct: the answer is {right}." if chosen == right else f"You chose {chosen}, but the answer is {right}."
-    return Step(f"{step.id}/feedback", "feedback", "Practice result", text, (), "review", step.condition, step.trial)
+def _feedback(step: Step) -> Step:
+    right = step.key["choice"]
+    feedback = Feedback(
+        on=step.id,
+        if_right=f"Correct: the answer is {right}.",
+        if_wrong=f"You chose {{chosen}}, but the answer is {right}.",
+    )
+    return Step(
+        id=f"{step.id}/feedback",
+        task="feedback",
+        title="Practice result",
+        screen="review",
+        condition=step.condition,
+        trial=step.trial,
+        feedback=feedback,
+    )
 
 
 def _inference(session: Session, condition: Condition) -> Iterator[Step]:
@@ -51,9 +73,15 @@ def _inference(session: Session, condition: Condition) -> Iterator[Step]:
     model = session.model_name(condition)
     question = f"Which action does the {model} take?"
     text = f"{_HOW_TO_READ[model]}\n\nEach trial is timed from when you press Start."
-    yield Step(f"{condition.name}/introduction", "instructions", f"Reading the {model}", text, condition=condition)
+    yield Step(
+        id=f"{condition.name}/introduction",
+        task="instructions",
+        title=f"Reading the {model}",
+        text=text,
+        condition=condition,
+    )
     for step in _trial_steps(session, condition, "practice", trials["practice"], question):
-        yield from (step, _feedback(session, step))
+        yield from (step, _feedback(step))
     yield from _trial_steps(session, condition, "inference", trials["inference"], question)
 
 
@@ -65,7 +93,11 @@ def _prediction(session: Session, condition: Condition) -> Iterator[Step]:
     if condition.surrogate:
         text += f" You will still see the {session.model_name(condition)}, but it does not always agree with the agent."
     yield Step(
-        f"{condition.name}/prediction-introduction", "instructions", "Predicting the agent", text, condition=condition
+        id=f"{condition.name}/prediction-introduction",
+        task="instructions",
+        title="Predicting the agent",
+        text=text,
+        condition=condition,
     )
     # States go with the block's position, so that nobody predicts one twice and the Latin square balances them.
     trials = session.version.trials[condition.name]["prediction"][block * count : (block + 1) * count]
@@ -73,15 +105,12 @@ def _prediction(session: Session, condition: Condition) -> Iterator[Step]:
         yield step
         if session.definition.confidence:
             yield Step(
-                f"{step.id}/confidence",
-                "confidence",
-                step.title,
-                "",
-                (CONFIDENCE,),
-                "form",
-                condition,
-                None,
-                step.number,
+                id=f"{step.id}/confidence",
+                task="confidence",
+                title=step.title,
+                items=(CONFIDENCE,),
+                condition=condition,
+                number=step.number,
             )
 
 

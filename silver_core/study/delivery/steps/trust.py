@@ -19,7 +19,7 @@ def overall_trust(session: Session, condition: Condition) -> Iterator[Step]:
     if session.definition.trust and condition.surrogate:
         prompt = f"Overall, how much do you trust the {session.model_name(condition)}'s decisions?"
         item = Item(id="trust", kind="likert", prompt=prompt, options=TRUST_LEVELS)
-        yield Step(f"{condition.name}/trust", "trust", "Your trust", items=(item,), condition=condition)
+        yield Step(id=f"{condition.name}/trust", task="trust", title="Your trust", items=(item,), condition=condition)
 
 
 def paired_clips(session: Session, condition: Condition) -> Iterator[Step]:
@@ -37,4 +37,13 @@ def paired_clips(session: Session, condition: Condition) -> Iterator[Step]:
     )
     text = "Two agents play the same game from the same start. Watch both to the end, then rate each."
     clips = dict(zip("ab", policies, strict=True))
-    yield Step(f"{condition.name}/clips", "clips", "Two agents", text, items, "clips", condition, clips=clips)
+    yield Step(
+        id=f"{condition.name}/clips",
+        task="clips",
+        title="Two agents",
+        text=text,
+        items=items,
+        screen="clips",
+        condition=condition,
+        clips=clips,
+    )

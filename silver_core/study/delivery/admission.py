@@ -1,0 +1,68 @@
+"""Whether a newcomer is admitted, the arm that they join, and the plan that is stored for them."""
+
+import secrets
+from typing import Literal
+
+from silver_core.files.documents import now
+from silver_core.study.delivery.messages import Consent
+from silver_core.study.delivery.steps import Session, plan
+from silver_core.study.store import Participant
+from silver_core.study.study import Study
+
+MOST_PARTICIPANTS = 50_000
+
+
+def refusal(study: Study, from_prolific: bool) -> Literal["draft", "closed", "full", "taken"] | None:
+    """Why a newcomer cannot join. Places that are only "taken" may yet come free."""
+    status = study.status
+    if status != "open":
+        return status
+    if study.store.count_participants() >= MOST_PARTICIPANTS:
+        return "full"
+    definition = study.version().definition
+    if not definition.quota:
+        return None
+    people = study.headcount()
+    if people.completed >= definition.quota:
+        return "full"
+    # Prolific holds places itself, and refills one as soon as its submission is returned.
+    capped = definition.hard_cap == "always" or (definition.hard_cap == "outside-prolific" and not from_prolific)
+    return "taken" if capped and people.completed + people.active >= definition.quota else None
+
+
+def _assign(study: Study, simulated: bool, seed: int) -> Session:
+    """At random among the latest version's emptiest arms. Abandoned places do not count, so they are refilled."""
+    version = study.version()
+    held = study.store.places_held(study.latest_number, simulated, study.cutoff())
+    counts = [held.get(arm, 0) for arm in range(len(version.definition.arms()))]
+    fewest = min(counts)
+    emptiest = [arm for arm, count in enumerate(counts) if count == fewest]
+    return Session(version, study.materials, emptiest[seed % len(emptiest)], seed, rank=fewest)
+
+
+def enrol(study: Study, consent: Consent, browser: str | None = None, simulated_seed: int | None = None) -> Participant:
+    """Store a new participant with their plan. A person has a `browser`, and a simulated participant a seed."""
+    simulated = simulated_seed is not None
+    seed = secrets.randbits(62) if simulated_seed is None else simulated_seed
+    store = study.store
+    with store.transaction():
+        session = _assign(study, simulated, seed)
+        steps = plan(session)
+        participant = Participant(
+            id=f"{'sim' if simulated else 'p'}-{secrets.token_hex(5)}",
+            version=study.latest_number,
+            arm=session.arm,
+            seed=seed,
+            simulated=simulated,
+            consent_version=consent.version,
+            consented_at=now(),
+            last_seen_at=now(),
+            current_step=steps[0].id,
+            rejoined=any(store.has_left(identifier) for identifier in (browser, consent.prolific_pid) if identifier),
+            shared_browser=bool(browser and store.users_of(browser)),
+            **consent.model_dump(exclude={"agreed", "version"}),
+        )
+        store.add_participant(participant, [step.model_dump_json() for step in steps])
+        if browser:
+            store.set_latest(browser, participant.id)
+    return participant

@@ -1,0 +1,76 @@
+"""Who a request is from. A cookie tells the browser, and several people may have used one browser."""
+
+import hashlib
+import hmac
+import secrets
+from dataclasses import dataclass, field
+
+from silver_core.study.delivery.messages import Recruitment
+from silver_core.study.store import Participant
+from silver_core.study.study import Study
+
+
+@dataclass(frozen=True)
+class Visitor:
+    """What one request says of its sender."""
+
+    token: str
+    """The browser's cookie."""
+    participant: str | None = None
+    """The pseudonym of whom the tab shows."""
+    link: Recruitment = field(default_factory=Recruitment)
+
+    @property
+    def browser(self) -> str:
+        """What is stored in place of the cookie."""
+        return hashlib.sha256(self.token.encode()).hexdigest()
+
+
+def _signature(study: Study, random: str) -> str:
+    return hmac.new(study.store.signing_key.encode(), random.encode(), "sha256").hexdigest()[:32]
+
+
+def new_token(study: Study) -> str:
+    """Signed, so that the server knows its own tokens without storing anything before consent."""
+    random = secrets.token_hex(16)
+    return random + _signature(study, random)
+
+
+def is_genuine(study: Study, token: str) -> bool:
+    return hmac.compare_digest(token[32:].encode(), _signature(study, token[:32]).encode())
+
+
+def claimed(study: Study, visitor: Visitor) -> Participant | None:
+    """Whom the visitor means: the tab's participant, else the Prolific ID's, else the browser's latest."""
+    if visitor.participant:
+        return study.store.participant(visitor.participant)
+    if visitor.link.prolific_pid:
+        return study.store.participant_from_prolific(visitor.link.prolific_pid)
+    return study.store.latest_in_browser(visitor.browser)
+
+
+def _has_their_link(visitor: Visitor, participant: Participant) -> bool:
+    """A Prolific ID is no secret, so moving to another browser needs the submission's ID as well."""
+    link = visitor.link
+    same_person = link.prolific_pid is not None and link.prolific_pid == participant.prolific_pid
+    return same_person and link.prolific_session is not None and link.prolific_session == participant.prolific_session
+
+
+def recognise(study: Study, visitor: Visitor) -> Participant | None:
+    """Whom the visitor means, if they may act for that participant."""
+    participant = claimed(study, visitor)
+    if participant is None:
+        return None
+    if participant.id in study.store.users_of(visitor.browser) or _has_their_link(visitor, participant):
+        return participant
+    return None
+
+
+def follow_link(study: Study, visitor: Visitor) -> None:
+    """From now on, this browser's requests that name nobody mean the owner of this Prolific link."""
+    if not visitor.link.prolific_pid:
+        return
+    owner = recognise(study, visitor)
+    latest = study.store.latest_in_browser(visitor.browser)
+    if owner != latest:
+        study.store.set_latest(visitor.browser, owner.id if owner else None)

@@ -1,0 +1,178 @@
+"""The database file: opening it whole, transactions that are durable before they return, and copies."""
+
+import os
+import shutil
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import sqlite_utils
+from filelock import FileLock
+
+from silver_core.errors import SilverError
+from silver_core.files.versions import check_version
+from silver_core.study.store.schema import SCHEMA_VERSION, migrate
+
+BUSY_SECONDS = 20
+SCRUB_PATIENCE_MS = 200
+"""While the log is being emptied nobody can store an answer, so a reader is not waited for any longer."""
+
+
+class StoreError(SilverError):
+    """The database is damaged or read-only. The message is for the researcher, as it names paths."""
+
+
+def _damaged(path: Path, cause: object) -> StoreError:
+    return StoreError(f"{path} is damaged ({cause}). Keep it, and bring back a backup with `silver study restore`.")
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    connection.row_factory = sqlite3.Row
+    return connection
+
+
+@contextmanager
+def naming_damage(path: Path) -> Iterator[None]:
+    """SQLite reports damage as the base of its errors. A full or busy disk is a subclass, and is not damage."""
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        if type(error) is not sqlite3.DatabaseError:
+            raise
+        raise _damaged(path, error) from None
+
+
+def check_whole(connection: sqlite3.Connection, file: Path, shown: Path) -> None:
+    """Raise if the database in `file` is damaged. The message names it as `shown`."""
+    with naming_damage(shown):
+        # SQLite reads a missing end as zeros, which its own check need not notice.
+        if file.stat().st_size % connection.execute("PRAGMA page_size").fetchone()[0]:
+            raise _damaged(shown, "its end is cut off")
+        if connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+            raise _damaged(shown, "it fails SQLite's check of its pages")
+
+
+class Database:
+    """One connection, which threads take in turn: a queue in the process is fairer than SQLite's busy wait."""
+
+    def __init__(self, path: Path, create: bool = False) -> None:
+        if not create and not path.exists():
+            raise _damaged(path, "it is missing")
+        self.path = path
+        self.read_only = not create and not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
+        self._lock = threading.RLock()
+        self._file = self._private_copy() if self.read_only else path
+        self._connection = connect(self._file)
+        try:
+            with naming_damage(path):
+                self._prepare(create)
+        except BaseException:
+            self._connection.close()
+            raise
+
+    def _private_copy(self) -> Path:
+        """Even to read, SQLite writes beside a database that has a log, and an old one needs migrating."""
+        self._spare = TemporaryDirectory(prefix="silver-")
+        for file in (self.path, self.path.with_name(f"{self.path.name}-wal")):
+            if file.exists():
+                shutil.copyfile(file, Path(self._spare.name) / file.name)
+        return Path(self._spare.name) / self.path.name
+
+    def _prepare(self, create: bool) -> None:
+        version = self.value("PRAGMA user_version")
+        if not version and not create:
+            raise _damaged(self.path, "it holds no study")
+        check_version(version, self.path, SCHEMA_VERSION)
+        check_whole(self._connection, self._file, self.path)
+        for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
+            self.rows(f"PRAGMA {pragma}")
+        if version < SCHEMA_VERSION:
+            self._migrate()
+        self.rows("PRAGMA foreign_keys = ON")
+        self.scrub()
+
+    def _migrate(self) -> None:
+        with FileLock(self._file.with_suffix(".lock")):
+            try:
+                migrate(sqlite_utils.Database(self._connection, execute_plugins=False), self.path.parent)
+            except (ValueError, LookupError, TypeError, FileNotFoundError) as error:
+                raise _damaged(self.path.parent, f"its versions or materials cannot be read: {error!r}") from None
+
+    def close(self) -> None:
+        self._connection.close()
+        if self.read_only:
+            self._spare.cleanup()
+
+    def rows(self, sql: str, *parameters: object) -> list[dict[str, Any]]:
+        with self._lock, naming_damage(self.path):
+            return [dict(row) for row in self._connection.execute(sql, parameters)]
+
+    def value(self, sql: str, *parameters: object) -> Any:
+        """The first column of the first row, or None without a row."""
+        with self._lock, naming_damage(self.path):
+            found = self._connection.execute(sql, parameters).fetchall()
+        return found[0][0] if found else None
+
+    @contextmanager
+    def transaction(self, durable: bool = True) -> Iterator[sqlite3.Connection]:
+        """All of the block's writes, or none. One inside another is part of it.
+
+        Unless `durable`, the disk is not waited for, so a power cut may lose the block, though nothing before it.
+        """
+        if self.read_only:
+            raise StoreError(f"{self.path.parent} is read-only. Copy the workspace, or allow writing, to change it.")
+        with self._lock, naming_damage(self.path):
+            if self._connection.in_transaction:
+                yield self._connection
+                return
+            self._connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            # A deferred transaction fails when a read turns into a write.
+            self._connection.execute("BEGIN IMMEDIATE")
+            try:
+                yield self._connection
+                self._connection.commit()
+            finally:
+                self._connection.rollback()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[sqlite3.Connection]:
+        """A connection of its own that sees one moment, so that a long read keeps no participant waiting."""
+        with closing(connect(self._file)) as connection, naming_damage(self.path):
+            connection.execute("BEGIN")
+            yield connection
+
+    def scrub(self) -> bool:
+        """After an erasure, rewrite the file and empty its log. False while another reader keeps old pages alive."""
+        with self._lock:
+            erasures = self.value("SELECT unscrubbed FROM study")
+            if self.read_only or not erasures:
+                return True
+            if not self._empty_log():
+                return False
+            self.rows("VACUUM")
+            if not self._empty_log():
+                return False
+            with self.transaction() as db:
+                db.execute("UPDATE study SET unscrubbed = 0 WHERE unscrubbed = ?", [erasures])
+            return True
+
+    def _empty_log(self) -> bool:
+        self.rows(f"PRAGMA busy_timeout = {SCRUB_PATIENCE_MS}")
+        try:
+            return not self.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0]["busy"]
+        finally:
+            self.rows(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
+
+    def copy_to(self, path: Path) -> None:
+        """A consistent, checked copy in one new file, while others write. A file copy would miss the log."""
+        with self.snapshot() as source, closing(connect(path)) as copy:
+            source.execute("SELECT count(*) FROM study").fetchall()
+            source.backup(copy)
+            copy.execute("PRAGMA journal_mode = DELETE").fetchall()
+            check_whole(source, self._file, self.path)
+            check_whole(copy, path, self.path)

@@ -1,0 +1,252 @@
+"""Everything that is asked of a study's database, or written to it."""
+
+import hmac
+import json
+import secrets
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from silver_core.files.documents import now
+from silver_core.files.frozen import digest
+from silver_core.study.store.database import Database
+from silver_core.study.store.records import Headcount, Participant, Sightings, Status, StoredAnswer, Value
+
+_HOLDS_A_PLACE = "(completed_at IS NOT NULL OR last_seen_at > ?)"
+
+
+def _participant(row: Mapping[str, Any]) -> Participant:
+    flags: dict[str, Any] = {name: bool(row[name]) for name in ("simulated", "rejoined", "shared_browser")}
+    return Participant(**dict(row) | flags)
+
+
+def _answer(row: Mapping[str, Any]) -> StoredAnswer:
+    values = dict(row)
+    values["given"] = json.loads(row["given"])
+    values["watched"] = None if row["watched"] is None else bool(row["watched"])
+    return StoredAnswer(**values)
+
+
+class Store(Database):
+    """A `browser` is the hash of its cookie. `cutoff` is the time at or before which silence means abandonment."""
+
+    def __init__(self, path: Path, create: bool = False) -> None:
+        super().__init__(path, create)
+        self._steps: dict[str, str] = {}
+
+    def _insert(self, table: str, row: Mapping[str, object]) -> None:
+        with self.transaction() as db:
+            db.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", [*row.values()])
+
+    # The study and its versions
+
+    def begin_study(self, status: Status) -> None:
+        self._insert("study", {"status": status, "signing_key": secrets.token_hex(32), "created": now()})
+
+    @cached_property
+    def signing_key(self) -> str:
+        return self.value("SELECT signing_key FROM study")
+
+    def status(self) -> Status:
+        return self.value("SELECT status FROM study")
+
+    def set_status(self, status: Status) -> None:
+        with self.transaction() as db:
+            db.execute("UPDATE study SET status = ?", [status])
+            if status == "closed" and db.execute("DELETE FROM marks").rowcount:
+                db.execute("UPDATE study SET unscrubbed = unscrubbed + 1")
+
+    def latest_number(self) -> int:
+        return self.value("SELECT max(number) FROM versions")
+
+    def version_digest(self, number: int) -> str:
+        return self.value("SELECT digest FROM versions WHERE number = ?", number)
+
+    def version_document(self, number: int) -> str:
+        return self.value("SELECT document FROM versions WHERE number = ?", number)
+
+    def put_version(self, number: int, version_digest: str, document: str) -> None:
+        """Add a version, or replace a draft, and with it the simulated participants who met it."""
+        with self.transaction() as db:
+            db.execute("DELETE FROM participants WHERE simulated AND version = ?", [number])
+            db.execute("DELETE FROM steps WHERE NOT EXISTS (SELECT 1 FROM plans)")
+            db.execute(
+                "INSERT INTO versions VALUES (?, ?, ?)"
+                " ON CONFLICT (number) DO UPDATE SET digest = excluded.digest, document = excluded.document",
+                [number, version_digest, document],
+            )
+
+    # Counts
+
+    def headcount(self, cutoff: str, include_simulated: bool) -> Headcount:
+        (row,) = self.rows(
+            "SELECT count(completed_at) AS completed,"
+            " count(*) FILTER (WHERE completed_at IS NULL AND last_seen_at > ?) AS active,"
+            " count(*) FILTER (WHERE completed_at IS NULL AND last_seen_at <= ?) AS abandoned,"
+            " (SELECT declined FROM study) AS declined, (SELECT withdrawn FROM study) AS withdrawn"
+            " FROM participants WHERE simulated <= ?",
+            cutoff,
+            cutoff,
+            include_simulated,
+        )
+        return Headcount(**row)
+
+    def count_participants(self) -> int:
+        return self.value("SELECT count(*) FROM participants")
+
+    def count_simulated(self) -> int:
+        return self.value("SELECT count(*) FROM participants WHERE simulated")
+
+    def places_held(self, version: int, simulated: bool, cutoff: str) -> dict[int, int]:
+        """For each arm of the version, those who finished or are under way."""
+        rows = self.rows(
+            f"SELECT arm, count(*) AS held FROM participants WHERE version = ? AND simulated = ? AND {_HOLDS_A_PLACE}"
+            " GROUP BY arm",
+            version,
+            simulated,
+            cutoff,
+        )
+        return {row["arm"]: row["held"] for row in rows}
+
+    # People and their browsers
+
+    def _one_participant(self, where: str, *parameters: object) -> Participant | None:
+        found = self.rows(f"SELECT * FROM participants WHERE {where}", *parameters)
+        return _participant(found[0]) if found else None
+
+    def participant(self, pseudonym: str) -> Participant | None:
+        return self._one_participant("id = ?", pseudonym)
+
+    def participant_from_prolific(self, prolific_pid: str) -> Participant | None:
+        return self._one_participant("prolific_pid = ?", prolific_pid)
+
+    def latest_in_browser(self, browser: str) -> Participant | None:
+        """Whom a request from this browser means when it names nobody."""
+        return self._one_participant("id = (SELECT participant FROM browsers WHERE token_hash = ? AND latest)", browser)
+
+    def participants(self, include_simulated: bool) -> list[Participant]:
+        """In order of consent."""
+        with self.snapshot() as db:
+            rows = db.execute("SELECT * FROM participants WHERE simulated <= ? ORDER BY rowid", [include_simulated])
+            return [_participant(row) for row in rows]
+
+    def users_of(self, browser: str) -> set[str]:
+        """The pseudonyms that this browser may act for."""
+        rows = self.rows("SELECT participant FROM browsers WHERE token_hash = ?", browser)
+        return {row["participant"] for row in rows}
+
+    def set_latest(self, browser: str, pseudonym: str | None) -> None:
+        """Let the browser act for this participant, by default too. With None, it has no default."""
+        with self.transaction() as db:
+            db.execute("UPDATE browsers SET latest = 0 WHERE token_hash = ?", [browser])
+            if pseudonym:
+                db.execute("INSERT OR REPLACE INTO browsers VALUES (?, ?, 1)", [browser, pseudonym])
+
+    def add_participant(self, participant: Participant, steps: Sequence[str]) -> None:
+        """With their plan, as each step's document. People who meet the same step share its row."""
+        digests = [digest(document) for document in steps]
+        with self.transaction() as db:
+            self._insert("participants", vars(participant))
+            db.executemany("INSERT OR IGNORE INTO steps VALUES (?, ?)", zip(digests, steps, strict=True))
+            db.execute("INSERT INTO plans VALUES (?, ?)", [participant.id, json.dumps(digests)])
+
+    # Plans and answers
+
+    def _documents(self, plan: str) -> list[str]:
+        digests = json.loads(plan)
+        for missing in set(digests).difference(self._steps):
+            self._steps[missing] = self.value("SELECT document FROM steps WHERE digest = ?", missing) or ""
+        return [self._steps[step] for step in digests]
+
+    def plan(self, pseudonym: str) -> list[str]:
+        """Each step's document."""
+        return self._documents(self.value("SELECT steps FROM plans WHERE participant = ?", pseudonym) or "[]")
+
+    def values_given(self, pseudonym: str) -> dict[str, Mapping[str, Value]]:
+        """By step, then by item."""
+        sql = "SELECT json_group_object(step, json(given)) FROM answers WHERE participant = ?"
+        return json.loads(self.value(sql, pseudonym))
+
+    def everything(self, include_simulated: bool) -> Iterator[tuple[Participant, list[str], dict[str, StoredAnswer]]]:
+        """Each participant at one moment, in order of consent, with their plan and their answers by step."""
+        with self.snapshot() as db:
+            sql = "SELECT * FROM participants WHERE simulated <= ? ORDER BY rowid"
+            people = db.execute(sql, [include_simulated]).fetchall()
+            plans = dict(db.execute("SELECT participant, steps FROM plans").fetchall())
+            self._steps.update(db.execute("SELECT digest, document FROM steps").fetchall())
+            answers = defaultdict(list)
+            for row in db.execute("SELECT * FROM answers"):
+                answers[row["participant"]].append(row)
+        for person in people:
+            own = {row["step"]: _answer(row) for row in answers[person["id"]]}
+            yield _participant(person), self._documents(plans[person["id"]]), own
+
+    def add_answer(self, answer: StoredAnswer, next_step: str | None) -> None:
+        """Without a next step, the participant has finished."""
+        with self.transaction() as db:
+            self._insert("answers", vars(answer) | {"given": json.dumps(answer.given)})
+            db.execute("DELETE FROM sightings WHERE participant = ?", [answer.participant])
+            completed_at = None if next_step else answer.received_at
+            db.execute(
+                "UPDATE participants SET last_seen_at = ?, completed_at = ?, steps_done = ?, current_step = ?"
+                " WHERE id = ?",
+                [answer.received_at, completed_at, answer.position + 1, next_step, answer.participant],
+            )
+
+    def count_repeat(self, pseudonym: str, position: int, nonce: str) -> None:
+        """The same answer sent again has the same nonce, and is no repeat."""
+        with self.transaction() as db:
+            db.execute(
+                "UPDATE answers SET repeats = repeats + 1 WHERE participant = ? AND position = ? AND nonce != ?",
+                [pseudonym, position, nonce],
+            )
+
+    def note_sightings(self, pseudonym: str, position: int, browser: str, seen: Sightings) -> None:
+        """What one browser has shown of the step at `position`, if that is still to be answered."""
+        with self.transaction(durable=False) as db:
+            db.execute(
+                "INSERT OR REPLACE INTO sightings"
+                " SELECT id, steps_done, ?, ?, ? FROM participants WHERE id = ? AND steps_done = ?",
+                [browser, seen.exposures, seen.earlier_ms, pseudonym, position],
+            )
+
+    def sightings_elsewhere(self, pseudonym: str, position: int, browser: str) -> Sightings:
+        (row,) = self.rows(
+            "SELECT coalesce(sum(exposures), 0) AS exposures, total(earlier_ms) AS earlier_ms FROM sightings"
+            " WHERE participant = ? AND position = ? AND token_hash != ?",
+            pseudonym,
+            position,
+            browser,
+        )
+        return Sightings(**row)
+
+    # Those who declined or left. A mark is a keyed fingerprint alone, with no time and no link to anything.
+
+    def _fingerprint(self, event: str, identifier: str) -> str:
+        return hmac.new(self.signing_key.encode(), f"{event} {identifier}".encode(), "sha256").hexdigest()[:16]
+
+    def set_declined(self, visitor: str, declined: bool) -> None:
+        """Count a visitor once however often they decline, and not at all if they then agree."""
+        sql = "INSERT OR IGNORE INTO marks VALUES (?)" if declined else "DELETE FROM marks WHERE fingerprint = ?"
+        with self.transaction() as db:
+            if db.execute(sql, [self._fingerprint("declined", visitor)]).rowcount:
+                db.execute("UPDATE study SET declined = declined + ?", [1 if declined else -1])
+
+    def has_left(self, identifier: str) -> bool:
+        """Whether someone with this browser or Prolific ID was erased since the study was last closed."""
+        return bool(self.value("SELECT 1 FROM marks WHERE fingerprint = ?", self._fingerprint("left", identifier)))
+
+    def erase(self, participant: Participant) -> None:
+        """Delete their rows. Until `scrub` succeeds, the files may still hold copies."""
+        with self.transaction() as db:
+            browsers = db.execute("SELECT token_hash FROM browsers WHERE participant = ?", [participant.id]).fetchall()
+            if not db.execute("DELETE FROM participants WHERE id = ?", [participant.id]).rowcount:
+                return
+            people = int(not participant.simulated)
+            db.execute("UPDATE study SET withdrawn = withdrawn + ?, unscrubbed = unscrubbed + 1", [people])
+            if self.status() != "open":
+                return
+            for identifier in filter(None, [participant.prolific_pid, *(row[0] for row in browsers)]):
+                db.execute("INSERT OR IGNORE INTO marks VALUES (?)", [self._fingerprint("left", identifier)])

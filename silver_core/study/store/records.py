@@ -1,0 +1,81 @@
+"""The rows of a study's database, as types."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+Status = Literal["draft", "open", "closed"]
+Value = int | str
+"""An answer to one item."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Participant:
+    """One consent. Times are ISO 8601 in UTC."""
+
+    id: str
+    """A random pseudonym."""
+    version: int
+    arm: int
+    seed: int
+    simulated: bool
+    consent_version: str
+    consented_at: str
+    last_seen_at: str
+    completed_at: str | None = None
+    steps_done: int = 0
+    current_step: str | None = None
+    """None once finished."""
+    prolific_pid: str | None = None
+    prolific_study: str | None = None
+    prolific_session: str | None = None
+    rejoined: bool = False
+    """Their browser or Prolific ID had withdrawn, or been erased, before this consent."""
+    shared_browser: bool = False
+    """Another stored participant had already used their browser."""
+    window_width: int | None = None
+    window_height: int | None = None
+    """The browser's window at consent, in CSS pixels; None where it was not recorded."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredAnswer:
+    """One step answered. The codebook explains the measures."""
+
+    participant: str
+    step: str
+    position: int
+    given: Mapping[str, Value]
+    """By item id."""
+    nonce: str
+    received_at: str
+    rt_ms: float
+    exposures: int
+    earlier_ms: float
+    hidden_ms: float
+    disconnections: int
+    repeats: int = 0
+    watched: bool | None = None
+    window_width: int | None = None
+    window_height: int | None = None
+
+
+@dataclass(frozen=True)
+class Sightings:
+    """How often a step appeared without being answered, and for how long."""
+
+    exposures: int
+    earlier_ms: float
+
+
+@dataclass(frozen=True)
+class Headcount:
+    completed: int
+    active: int
+    abandoned: int
+    declined: int
+    withdrawn: int
+
+    @property
+    def stored(self) -> int:
+        return self.completed + self.active + self.abandoned
