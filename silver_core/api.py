@@ -12,6 +12,7 @@ from silver_core.errors import unknown
 from silver_core.figures import performance, shapley
 from silver_core.files.workspace import Workspace
 from silver_core.runs.run import Run
+from silver_core.runs.shapley_view import ShapleyView, over_features
 from silver_core.schema.progress import Progress, no_progress
 from silver_core.schema.settings import run_settings
 from silver_core.study.analysis.export import StudyData, read_data
@@ -24,6 +25,8 @@ _PLOTS: dict[str, Callable[[Run], go.Figure]] = {
     "returns": partial(performance.by_policy, measure="returns"),
     "fidelity": partial(performance.by_policy, measure="fidelity"),
     "baselines": partial(performance.baselines, measure="fidelity"),
+}
+_SHAPLEY_PLOTS: dict[str, Callable[[ShapleyView], go.Figure]] = {
     "beeswarm": shapley.beeswarm,
     "importance": shapley.importance,
     "clusters": shapley.clusters,
@@ -68,8 +71,12 @@ def load_run(name: str) -> Run:
 
 def plot(run: Run, kind: str = "returns") -> go.Figure:
     """One of: returns, fidelity, baselines, beeswarm, importance, clusters."""
+    if kind in _SHAPLEY_PLOTS:
+        from silver_core.pipeline.noise_floor import with_noise_floor
+
+        return _SHAPLEY_PLOTS[kind](over_features(with_noise_floor(run))).update_layout(template="plotly_white")
     if kind not in _PLOTS:
-        raise unknown("plot", kind, _PLOTS)
+        raise unknown("plot", kind, [*_PLOTS, *_SHAPLEY_PLOTS])
     return _PLOTS[kind](run).update_layout(template="plotly_white")
 
 

@@ -18,6 +18,7 @@ from silver_core.report.pages import report
 from silver_core.runs import findings
 from silver_core.runs.records import METHOD, RANDOM
 from silver_core.runs.run import Run
+from silver_core.runs.shapley_view import over_features
 from silver_core.schema.cards import Estimate
 from tests.support import SMALL
 
@@ -141,7 +142,7 @@ def test_names_that_users_type_stay_text_everywhere(cartpole, tmp_path):
     page = report(run)
     assert names[0] not in page and names[3] not in page and page.count("<svg width") == 2
     assert not re.search(r'<(script|link|img)[^>]* (src|href)="http', page)
-    assert "&lt;img" in " ".join(shapley.beeswarm(run).layout.yaxis.ticktext)
+    assert "&lt;img" in " ".join(shapley.beeswarm(over_features(run)).layout.yaxis.ticktext)
     tables.write_table(tables.boundary_table(run), tmp_path / "table")
     assert r"\textbackslash{}input\{x\}\$\%\_" in (tmp_path / "table.tex").read_text()
     assert f"'{names[1]}" in pd.read_csv(tmp_path / "table.csv").columns

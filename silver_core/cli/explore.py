@@ -129,9 +129,12 @@ def report(
 
     Example: silver report first --out first.html --tables tables
     """
+    run = open_run(name)
+
+    from silver_core.pipeline.noise_floor import with_noise_floor
     from silver_core.report.pages import write_report
 
-    write_report(open_run(name), out, tables)
+    write_report(with_noise_floor(run), out, tables)
     emit(as_json, {"path": str(out)}, f"Wrote {out}")
 
 

@@ -1,4 +1,4 @@
-"""Views of a run's Shapley values and clusters."""
+"""Plots of Shapley values and their clusters, over features or over concepts."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,7 @@ from silver_core.figures.style import (
     text,
     texts,
 )
-from silver_core.runs.run import Run
+from silver_core.runs.shapley_view import ShapleyView
 from silver_core.schema.arrays import Attributions
 from silver_core.surrogates.base import number_text
 
@@ -28,18 +28,42 @@ MOST_FEATURES = 20
 SWARM_POINTS, SWARM_SHADES = 180, 6
 SCATTER_POINTS = 1_500
 WATERFALL_FEATURES = 7
+FADED = "#C4C8CF"
+"""The colour of whatever does not clear the noise floor."""
 
 
-def unit(attributions: Attributions) -> str:
-    return "action index" if attributions.target == "index" else "probability"
+def unit(attributions: Attributions, choice: str = "action") -> str:
+    return f"{choice} index" if attributions.target == "index" else "probability"
 
 
-def _sample(run: Run, most: int) -> np.ndarray:
-    return np.random.default_rng(0).permutation(len(run.attributions.rows))[:most]
+def _sample(view: ShapleyView, most: int) -> np.ndarray:
+    return np.random.default_rng(0).permutation(len(view.taken))[:most]
 
 
-def _ranked(run: Run) -> np.ndarray:
-    return np.argsort(-np.abs(run.attributions.values).mean(axis=0), kind="stable")[:MOST_FEATURES]
+def _ranked(view: ShapleyView) -> np.ndarray:
+    return np.argsort(-view.importance, kind="stable")[:MOST_FEATURES]
+
+
+def _row_names(view: ShapleyView, ranked: np.ndarray) -> list[str]:
+    names = texts([view.names[feature] for feature in ranked])
+    clears = view.clears[ranked]
+    return [
+        name if clear else f'<span style="color:{GREY}">{name}</span>'
+        for name, clear in zip(names, clears, strict=True)
+    ]
+
+
+def _with_floor(chart: go.Figure, view: ShapleyView, both_ways: bool = False) -> go.Figure:
+    """A band as wide as the importance of pure noise."""
+    if not view.floor:
+        return chart
+    line = {"color": GREY, "width": 1.5, "dash": "dash"}
+    start = -view.floor if both_ways else 0
+    place = {"x0": start, "x1": view.floor, "y0": 0, "y1": 1, "yref": "paper"}
+    chart.add_shape(type="rect", fillcolor="rgba(138,143,152,0.15)", line=line, **place)
+    label = {"text": f"Pure noise: {view.floor_share:.0%} of the top", "showarrow": False, "font": {"size": 12}}
+    chart.add_annotation(x=view.floor, y=1, yref="paper", xanchor="left", yanchor="bottom", **label)
+    return chart.update_layout(margin_t=20)
 
 
 def _swarm_offsets(values: np.ndarray, span: float) -> np.ndarray:
@@ -51,16 +75,16 @@ def _swarm_offsets(values: np.ndarray, span: float) -> np.ndarray:
     return 0.42 * places / max(np.abs(places).max(), 1)
 
 
-def beeswarm(run: Run) -> go.Figure:
-    rows, ranked = _sample(run, SWARM_POINTS), _ranked(run)
-    values = run.attributions.values[rows][:, ranked]
-    states = run.rollouts.features[run.attributions.rows[rows]][:, ranked]
+def beeswarm(view: ShapleyView) -> go.Figure:
+    rows, ranked = _sample(view, SWARM_POINTS), _ranked(view)
+    values = view.attributions.values[rows][:, ranked]
+    states = view.levels[rows][:, ranked]
     ranks = np.column_stack([np.searchsorted(np.sort(column), column) for column in states.T]) / len(rows)
     heights = np.column_stack(
         [row + _swarm_offsets(column, np.ptp(values) or 1) for row, column in enumerate(values.T)]
     )
     scale = {
-        "title": {"text": "Feature's value", "side": "right"},
+        "title": {"text": f"{view.subject.capitalize()}'s value", "side": "right"},
         "tickvals": [0, 1],
         "ticktext": ["low", "high"],
         "thickness": 10,
@@ -69,10 +93,11 @@ def beeswarm(run: Run) -> go.Figure:
     # Half the dots go down in each order of colours, so that neither end of the scale hides the other.
     layers = (ranks * SWARM_SHADES).astype(int)
     layers[::2] = 2 * SWARM_SHADES - 1 - layers[::2]
+    layers[:, ~view.clears[ranked]] = 2 * SWARM_SHADES
     colours = sample_colorscale(DIVERGING, SWARM_SHADES)
     dots = [
         {"x": values[layers == layer], "y": heights[layers == layer], "marker": {"size": 4.5, "color": colour}}
-        for layer, colour in enumerate([*colours, *colours[::-1]])
+        for layer, colour in enumerate([*colours, *colours[::-1], FADED])
     ]
     key = {
         "x": [None],
@@ -80,35 +105,39 @@ def beeswarm(run: Run) -> go.Figure:
         "marker": {"color": [0], "colorscale": DIVERGING, "cmin": 0, "cmax": 1, "colorbar": scale},
     }
     traces = [trace | {"mode": "markers", "hoverinfo": "skip"} for trace in (*dots, key)]
-    names = texts([run.feature_names[feature] for feature in ranked])
+    names = _row_names(view, ranked)
     y = {"tickvals": list(range(len(names))), "ticktext": names, "range": [len(names) - 0.4, -0.6], "zeroline": False}
-    swarm = figure(traces, f"Shapley value ({unit(run.attributions)})", y, max(300, rows_height(len(names))))
-    return steady(swarm, run.feature_names, right=80)
+    x = f"Shapley value ({unit(view.attributions, view.choice)})"
+    swarm = figure(traces, x, y, max(300, rows_height(len(names))))
+    return _with_floor(steady(swarm, view.names, right=80), view, both_ways=True)
 
 
-def importance(run: Run) -> go.Figure:
-    """Each bar is a feature's mean absolute value, divided among the states by the agent's action."""
-    ranked, actions = _ranked(run), run.card.env.action_names
-    sizes, taken = np.abs(run.attributions.values[:, ranked]), run.rollouts.actions[run.attributions.rows]
+def importance(view: ShapleyView) -> go.Figure:
+    """Each bar is a feature's mean absolute value, divided among the states by the agent's choice."""
+    ranked = _ranked(view)
+    sizes, clears = np.abs(view.attributions.values[:, ranked]), view.clears[ranked]
+    places = {"type": "bar", "orientation": "h", "y": texts([view.names[feature] for feature in ranked])}
     bars = [
-        {
-            "type": "bar",
-            "orientation": "h",
-            "name": text(actions[action]),
-            "x": sizes[taken == action].sum(axis=0) / len(sizes),
-            "y": texts([run.feature_names[feature] for feature in ranked]),
-            "marker": {"color": action_colour(actions, action)},
+        places
+        | {
+            "name": text(view.choices[choice]),
+            "x": clears * sizes[view.taken == choice].sum(axis=0) / len(sizes),
+            "marker": {"color": action_colour(view.choices, choice)},
         }
-        for action in np.unique(taken)
+        for choice in np.unique(view.taken)
     ]
-    x, height = f"Mean absolute Shapley value ({unit(run.attributions)})", max(300, rows_height(len(ranked)))
+    if not clears.all():
+        hatched = {"color": FADED, "pattern": {"shape": "/"}}
+        bars.append(places | {"name": "Like noise", "x": ~clears * sizes.mean(axis=0), "marker": hatched})
+    x = f"Mean absolute Shapley value ({unit(view.attributions, view.choice)})"
+    y = categories() | {"tickvals": places["y"], "ticktext": _row_names(view, ranked)}
     legend = {"traceorder": "normal", "font": {"size": 11}}
-    stacked = figure(bars, x, categories(), height, barmode="stack", legend=legend, showlegend=True)
-    return steady(stacked, run.feature_names, right=60 + 8 * max(map(len, actions)))
+    stacked = figure(bars, x, y, max(300, rows_height(len(ranked))), barmode="stack", legend=legend, showlegend=True)
+    return _with_floor(steady(stacked, view.names, right=60 + 8 * max(10, *map(len, view.choices))), view)
 
 
-def _by_action(run: Run, rows: np.ndarray, x: np.ndarray, y: np.ndarray) -> list[dict]:
-    actions, taken = run.card.env.action_names, run.rollouts.actions[run.attributions.rows[rows]]
+def _by_action(view: ShapleyView, rows: np.ndarray, x: np.ndarray, y: np.ndarray) -> list[dict]:
+    actions, taken = view.choices, view.taken[rows]
     return [
         {
             "type": "scatter",
@@ -122,18 +151,18 @@ def _by_action(run: Run, rows: np.ndarray, x: np.ndarray, y: np.ndarray) -> list
     ]
 
 
-def dependence(run: Run, feature: int) -> go.Figure:
-    rows = _sample(run, SCATTER_POINTS)
-    x, y = run.rollouts.features[run.attributions.rows[rows], feature], run.attributions.values[rows, feature]
-    title = f"Its Shapley value ({unit(run.attributions)})"
+def dependence(view: ShapleyView, feature: int) -> go.Figure:
+    rows = _sample(view, SCATTER_POINTS)
+    x, y = view.levels[rows, feature], view.attributions.values[rows, feature]
+    title = f"Shapley value of {text(view.names[feature])} ({unit(view.attributions, view.choice)})"
     return figure(
-        _by_action(run, rows, x, y), text(run.feature_names[feature]), title, 460, legend={"itemsizing": "constant"}
+        _by_action(view, rows, x, y), text(view.level_names[feature]), title, 460, legend={"itemsizing": "constant"}
     )
 
 
-def clusters(run: Run) -> go.Figure:
+def clusters(view: ShapleyView) -> go.Figure:
     """The Shapley vectors on their first two principal components."""
-    rows, values, boundary = _sample(run, SCATTER_POINTS), run.attributions.values, run.boundary
+    rows, values, boundary = _sample(view, SCATTER_POINTS), view.attributions.values, view.boundary
     centre = values[rows].mean(axis=0)
     _, spreads, directions = np.linalg.svd(values[rows] - centre, full_matrices=False)
     directions, spreads = np.pad(directions, ((0, 1), (0, 0)))[:2], np.append(spreads, 0)
@@ -147,7 +176,7 @@ def clusters(run: Run) -> go.Figure:
             "name": "Boundary points",
             "mode": "markers",
             "marker": {"symbol": "diamond", "size": 8, "color": "white", "line": outline},
-            **place(values[np.searchsorted(run.attributions.rows, boundary.rows)]),
+            **place(values[np.searchsorted(view.attributions.rows, boundary.rows)]),
         },
         {
             "name": "Centroids",
@@ -160,14 +189,16 @@ def clusters(run: Run) -> go.Figure:
     ]
     shares = spreads[:2] ** 2 / max((spreads**2).sum(), 1e-12)
     x, y = (f"Component {i + 1} ({share:.0%} of variance)" for i, share in enumerate(shares))
-    return figure([*_by_action(run, rows, **place(values[rows])), *marks], x, y, 480, legend={"itemsizing": "constant"})
+    return figure(
+        [*_by_action(view, rows, **place(values[rows])), *marks], x, y, 480, legend={"itemsizing": "constant"}
+    )
 
 
-def clusters_against_actions(run: Run) -> go.Figure:
-    actions, boundary = run.card.env.action_names, run.boundary
+def clusters_against_actions(view: ShapleyView) -> go.Figure:
+    actions, boundary = view.choices, view.boundary
     counts = np.zeros((len(boundary.centroids), len(actions)), int)
-    np.add.at(counts, (boundary.clusters, run.rollouts.actions[run.attributions.rows]), 1)
-    return heatmap(counts, [f"Cluster {i + 1}" for i in range(len(counts))], actions, "", "Agent's action")
+    np.add.at(counts, (boundary.clusters, view.taken), 1)
+    return heatmap(counts, [f"Cluster {i + 1}" for i in range(len(counts))], actions, "", f"Agent's {view.choice}")
 
 
 def waterfall(attributions: Attributions, row: int, names: Sequence[str], state: np.ndarray) -> go.Figure:

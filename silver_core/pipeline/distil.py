@@ -10,6 +10,7 @@ from silver_core.distill.fitting import FITTERS, fit_all, fit_pairwise
 from silver_core.files.documents import now, versions
 from silver_core.files.workspace import Workspace
 from silver_core.pipeline.baselines import compare, with_refined
+from silver_core.pipeline.noise_floor import measure_noise_floor
 from silver_core.pipeline.stages import Stages, code_of
 from silver_core.pipeline.steps import Steps, policy_result
 from silver_core.runs.records import REFINED, Comparison, PolicyResult, RunRecord, SurrogateSet
@@ -152,6 +153,8 @@ def distil(
         shutil.rmtree(stages.folder.parent / "agent", ignore_errors=True)
         agent.save(stages.folder.parent / "agent")
         record.save(stages.folder.parent / "run.json")
+        progress("Measuring the noise floor", 0)
+        measure_noise_floor(Run(stages.folder.parent))
         destination.parent.mkdir(exist_ok=True)
         stages.folder.parent.rename(destination)
     return Run(destination)

@@ -18,6 +18,7 @@ from silver_core.files.atomic import write_file
 from silver_core.report.blocks import TEMPLATES, blocks_html, blocks_style
 from silver_core.runs import findings
 from silver_core.runs.run import Run
+from silver_core.runs.shapley_view import over_features
 
 
 def _plot(figure: go.Figure) -> Markup:
@@ -32,7 +33,7 @@ def _table(table: pd.DataFrame) -> Markup:
 def _render(template: str, **values: object) -> str:
     pages = jinja2.Environment(loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True)
     pages.filters |= {"plot": _plot, "table": _table, "base64": lambda content: base64.b64encode(content).decode()}
-    pages.filters |= {"blocks": blocks_html, "exhibit": exhibit}
+    pages.filters |= {"blocks": blocks_html, "exhibit": exhibit, "over_features": over_features}
     modules = {"performance": performance, "shapley": shapley, "tables": tables, "findings": findings}
     return pages.get_template(template).render(plotly=Markup(get_plotlyjs()), style=blocks_style(), **modules, **values)
 

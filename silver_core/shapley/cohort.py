@@ -103,6 +103,19 @@ def cohort_values(
     return values, base, errors
 
 
+def policy_values(
+    codes: np.ndarray, targets: np.ndarray, chosen: np.ndarray, rows: np.ndarray, reference: np.ndarray, seed: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """As `cohort_values`, where each state has its own output to explain: column `chosen[row]` of `targets`."""
+    values = np.zeros((len(rows), codes.shape[1]))
+    base, errors = np.zeros((2, len(rows)))
+    for target in np.unique(chosen[rows]):
+        group = chosen[rows] == target
+        found = cohort_values(codes, targets[:, target], np.ones(len(codes)), rows[group], reference, seed)
+        values[group], base[group], errors[group] = found
+    return values, base, errors
+
+
 def sample_rows(count: int, most: int, rng: np.random.Generator) -> np.ndarray:
     return np.sort(rng.permutation(count)[:most])
 

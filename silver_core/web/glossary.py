@@ -14,6 +14,10 @@ BASELINES = (
 SHAPLEY = "A feature's Shapley value is its fair share of the gap between this state's output and the average state's."
 BEESWARM = f"One dot for each state and feature, in a sample of states. {SHAPLEY}"
 IMPORTANCE = "How far each feature moves the output on average. Colours divide the states by the agent's action."
+NOISE_FLOOR = (
+    "A state is compared with those that are like it, and any column helps to narrow them down. So a column that "
+    "means nothing is credited too. The dashed band shows how much; only what reaches beyond it counts."
+)
 DEPENDENCE = "One dot a state. Vertical spread at one value means that the feature's effect depends on the others."
 CLUSTERS = (
     "k-means groups the states' Shapley vectors, one cluster for each action. A boundary point is the state most "

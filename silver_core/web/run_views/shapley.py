@@ -2,39 +2,54 @@
 
 from collections.abc import Callable
 
+import plotly.graph_objects as go
 import streamlit as st
 
 from silver_core.figures import shapley
 from silver_core.runs import findings
 from silver_core.runs.run import Run
+from silver_core.runs.shapley_view import ShapleyView, over_features
 from silver_core.web import glossary
-from silver_core.web.run_views.common import pick_feature, side_by_side
+from silver_core.web.run_views.common import pick_feature, prepare, side_by_side
 from silver_core.web.state import kept
 from silver_core.web.widgets import chart, plain, section
 
 
-def _two_plots(run: Run, *panels: tuple[str, str, Callable]) -> None:
+def _two_plots(view: ShapleyView, *panels: tuple[str, str, Callable[[ShapleyView], go.Figure]]) -> None:
     for column, (_, _, plot) in zip(side_by_side(*(panel[:2] for panel in panels)), panels, strict=True):
         with column:
-            chart(plot(run))
+            chart(plot(view))
 
 
-def _importance(run: Run) -> None:
-    bars = "Importance by action", glossary.IMPORTANCE, shapley.importance
-    _two_plots(run, ("Beeswarm", glossary.BEESWARM, shapley.beeswarm), bars)
+def _importance(run: Run, view: ShapleyView) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        chosen = st.selectbox(
+            "States",
+            [-1, *sorted(set(view.taken.tolist()))],
+            format_func=lambda choice: "All" if choice < 0 else f"Where the {view.choice} is {view.choices[choice]}",
+            width=280,
+            **kept(run, "ranked for", view.subject),
+        )
+        view = view if chosen < 0 else view.where_taken(chosen)
+        st.markdown(plain(view.floor_sentence()), help=glossary.NOISE_FLOOR)
+    if view.noise is None:
+        prepare(run, "noise", "Measure the noise floor", "It takes a few seconds.")
+    bars = f"Importance by {view.choice}", glossary.IMPORTANCE, shapley.importance
+    _two_plots(view, ("Beeswarm", glossary.BEESWARM, shapley.beeswarm), bars)
 
 
-def _dependence(run: Run) -> None:
+def _dependence(run: Run, view: ShapleyView) -> None:
     section("Dependence", glossary.DEPENDENCE)
-    chart(shapley.dependence(run, pick_feature(run)))
+    chart(shapley.dependence(view, pick_feature(run)))
 
 
-def _clusters(run: Run) -> None:
-    purity = "Clusters against actions", glossary.PURITY, shapley.clusters_against_actions
-    _two_plots(run, ("Clusters", glossary.CLUSTERS, shapley.clusters), purity)
+def _clusters(run: Run, view: ShapleyView) -> None:
+    purity = f"Clusters against {view.choice}s", glossary.PURITY, shapley.clusters_against_actions
+    _two_plots(view, ("Clusters", glossary.CLUSTERS, shapley.clusters), purity)
 
 
 def show(run: Run) -> None:
     st.caption(plain(findings.attribution(run)))
     plots = {"Importance": _importance, "Dependence": _dependence, "Clusters": _clusters}
-    plots[st.radio("Plots", list(plots), horizontal=True, label_visibility="collapsed", **kept(run, "plots"))](run)
+    plot = st.radio("Plots", list(plots), horizontal=True, label_visibility="collapsed", **kept(run, "plots"))
+    plots[plot](run, over_features(run))

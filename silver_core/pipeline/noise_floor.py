@@ -1,0 +1,42 @@
+"""The importance that pure noise would get among a run's features. It needs only the stored games."""
+
+from contextlib import suppress
+
+import numpy as np
+from scipy.special import softmax
+
+from silver_core.runs.run import Run
+from silver_core.runs.shapley_view import NoiseFloor, noise_path
+from silver_core.shapley.cohort import bin_codes
+from silver_core.shapley.noise import noise_share
+
+
+def _targets(run: Run) -> tuple[np.ndarray, np.ndarray]:
+    """The outputs that the run's Shapley values explain, and which of them in each state."""
+    games, settings = run.rollouts, run.record.settings.shapley
+    if settings.target == "index":
+        return games.actions[:, None].astype(float), np.zeros(len(games), int)
+    names = run.card.env.action_names
+    chances = np.eye(len(names))[games.actions]
+    if run.card.outputs == "logits":
+        chances = softmax(games.outputs.astype(float), axis=1)
+    named = np.full(len(games), names.index(settings.action.upper())) if settings.action else games.actions
+    return chances, named
+
+
+def measure_noise_floor(run: Run) -> None:
+    settings = run.record.settings.shapley
+    # Interventional values give exactly nothing to a column that the agent never reads.
+    share = 0.0
+    if settings.method == "on-manifold":
+        codes = bin_codes(run.rollouts.features, settings.bins, np.ones(len(run.rollouts)))
+        share = noise_share(codes, *_targets(run), settings.bins, settings.reference, run.record.settings.seed)
+    NoiseFloor(share=share).save(noise_path(run))
+
+
+def with_noise_floor(run: Run) -> Run:
+    """The run, given a floor if it was stored without one. In a read-only workspace it stays without."""
+    if not noise_path(run).exists():
+        with suppress(OSError):
+            measure_noise_floor(run)
+    return run
