@@ -1,0 +1,119 @@
+"""Freeway. The addresses of the chicken and the cars are AtariARI's (Anand et al., 2019)."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from silver_core.concepts.game import Concepts, Move, Sprite
+from silver_core.concepts.games.offsets import flag
+from silver_core.concepts.inputs import Column, States
+
+CHICKEN_HEIGHT, STUNNED = 14, 106
+FIRST_CAR = 108
+"""The cars' places, the lowest lane first."""
+
+LANES, LANE_HEIGHT = 10, 16
+CHICKEN_X, SCREEN_WIDTH = 44, 160
+SPEEDS = np.array([0.8, 1, 4 / 3, 2, 4, -4, -2, -4 / 3, -1, -0.8])
+"""Pixels a step, to the right."""
+STEPS_A_SECOND = 15
+LONGEST_WAIT = 3.0
+"""A car that is more seconds away than this counts as this far."""
+STAY, UP, DOWN = range(3)
+
+_CAR_COLOURS = (
+    (210, 210, 64),
+    (135, 183, 84),
+    (184, 50, 50),
+    (84, 92, 214),
+    (162, 98, 33),
+    (24, 26, 167),
+    (228, 111, 111),
+    (105, 105, 15),
+    (180, 231, 117),
+    (167, 26, 26),
+)
+_NEIGHBOURS = {"the lane below": -1, "its own lane": 0, "the lane above": 1, "the second lane above": 2}
+
+
+def _car_name(lane: int) -> str:
+    return f"the car in lane {lane + 1}"
+
+
+def _lane(ram: np.ndarray) -> np.ndarray:
+    """From 0 for the lowest. The kerbs are −1 and 10."""
+    return (ram[:, CHICKEN_HEIGHT] - 13) // LANE_HEIGHT
+
+
+def _seconds_to_cars(ram: np.ndarray) -> np.ndarray:
+    """(states, lanes): how long until each car touches the chicken's path; 0 while it is across it."""
+    left_edges = ram[:, FIRST_CAR : FIRST_CAR + LANES] - 3
+    reach = 7
+    to_clear = (np.sign(SPEEDS) * (CHICKEN_X - left_edges) + reach) % SCREEN_WIDTH
+    seconds = np.maximum(to_clear - 2 * reach, 0) / np.abs(SPEEDS) / STEPS_A_SECOND
+    return np.minimum(seconds, LONGEST_WAIT).round(1)
+
+
+class Freeway(Concepts):
+    goal = (
+        "In Freeway a chicken crosses ten lanes of traffic, from the bottom of the screen to the top. Each crossing "
+        "scores a point, and a car that hits the chicken knocks it back."
+    )
+    figure = "the yellow chicken on the left"
+    actions = ("NOOP", "UP", "DOWN")
+    moves = (
+        Move("stay", "•", "wait", ("NOOP",)),
+        Move("up", "↑", "go up", ("UP",)),
+        Move("down", "↓", "go back down", ("DOWN",)),
+    )
+    columns = (
+        Column("lane", "place", about="From 1 at the bottom; 0 is the kerb.", phrase="its lane's number is {}"),
+        flag("it is near the top of its lane", "place", "it is in the lower half of its lane"),
+        *(
+            Column(
+                f"time to the car in {lane}", f"car in {lane}", unit="seconds", phrase=f"the car in {lane} is {{}} away"
+            )
+            for lane in _NEIGHBOURS
+        ),
+    )
+    near: Mapping[str, int] = {"cars": 40}
+
+    def values(self, states: States) -> Mapping[str, np.ndarray]:
+        ram = states.ram.astype(int)
+        lane = _lane(ram)
+        # Beyond the kerbs there is no traffic.
+        margin = 3
+        seconds = np.pad(_seconds_to_cars(ram), ((0, 0), (margin, margin)), constant_values=LONGEST_WAIT)
+        values = {
+            "lane": lane + 1,
+            "it is near the top of its lane": (ram[:, CHICKEN_HEIGHT] - 13) % LANE_HEIGHT >= LANE_HEIGHT // 2,
+        }
+        for name, step in _NEIGHBOURS.items():
+            values[f"time to the car in {name}"] = seconds[np.arange(len(ram)), lane + step + margin]
+        return values
+
+    def live(self, states: States) -> np.ndarray:
+        return states.ram[:, STUNNED] == 0
+
+    def habits(self, states: States) -> Mapping[str, np.ndarray]:
+        blocked = self.values(states)["time to the car in the lane above"] < 0.4
+        return {"always go up": np.full(len(states), UP), "wait for a gap": np.where(blocked, STAY, UP)}
+
+    def sprites(self, ram: np.ndarray) -> list[Sprite]:
+        top = 192 - int(ram[CHICKEN_HEIGHT])
+        sprites = [Sprite("player", "the chicken", CHICKEN_X, top, 7, 10, (252, 252, 84))]
+        for lane, colour in enumerate(_CAR_COLOURS):
+            left = int(ram[FIRST_CAR + lane]) - 3
+            sprites.append(Sprite("cars", _car_name(lane), left, 171 - LANE_HEIGHT * lane, 8, 10, colour))
+        return sprites
+
+    def without(self, ram: np.ndarray, sprites: Sequence[Sprite]) -> np.ndarray | None:
+        """A lane always has its car, so that is put just past the chicken, as far off as it can be."""
+        names = {sprite.name for sprite in sprites}
+        if "the chicken" in names:
+            return None
+        edited = ram.copy()
+        for lane, speed in enumerate(SPEEDS):
+            if _car_name(lane) in names:
+                edited[FIRST_CAR + lane] = CHICKEN_X + 3 + 8 * np.sign(speed)
+        return edited
