@@ -1,0 +1,285 @@
+"""Estimates and tests that treat both participants and stimuli as samples.
+
+Trials fall into cells, such as one explanation in one phase, and an effect is a weighted sum of cells' averages. It
+comes from a mixed model with crossed random effects where that model's test can be trusted, and from Clark's (1973)
+quasi-F elsewhere. This file imports nothing of SILVER Lab's, because the download for a paper carries a copy of it.
+"""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import glmm
+import numpy as np
+import pandas as pd
+from scipy import special
+
+Measure = Literal["accuracy", "time"]
+
+MIXED_MODEL = "mixed model"
+REDUCED_MODEL = "reduced mixed model"
+QUASI_F = "quasi-F"
+
+FACTORS = ["explanation", "run", "phase"]
+RANDOM_EFFECTS = ("participant", "participant:shown", "participant:run", "stimulus", "stimulus:shown")
+
+FEWEST_FOR_MODEL = 10
+"""Participants and stimuli that each cell needs before the model's variances are worth a Wald test."""
+FEWEST_OF_EACH_ANSWER = 5
+"""Right and wrong answers that each cell needs for its log odds to be well estimated."""
+LARGEST_SD = 3.0
+"""In logits. Beyond it, Laplace's approximation has run away on people who were always right or always wrong."""
+SMALLEST_SD = 1e-3
+MOST_CROSSED_LEVELS = 600
+"""A fit's time grows with the cube of this number."""
+
+_NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(31)
+_NODE_WEIGHTS /= _NODE_WEIGHTS.sum()
+
+
+def average_accuracy(logit: np.ndarray | float, sd: float) -> np.ndarray:
+    """The accuracy over all participants and stimuli, whose log odds spread around `logit` with this SD."""
+    return special.expit(np.add.outer(logit, sd * _NODES)) @ _NODE_WEIGHTS
+
+
+def _accuracy_slope(logit: np.ndarray, sd: float) -> np.ndarray:
+    accuracy = special.expit(np.add.outer(logit, sd * _NODES))
+    return (accuracy * (1 - accuracy)) @ _NODE_WEIGHTS
+
+
+@dataclass(frozen=True)
+class Effect:
+    """A share of right answers or a number of seconds, or a difference between such."""
+
+    estimate: float
+    se: float
+    df: float
+    method: str
+    note: str = ""
+    """Why the full model was not used."""
+
+    def margin(self, level: float = 0.95) -> float:
+        return float(special.stdtrit(self.df, (1 + level) / 2) * self.se)
+
+    @property
+    def low(self) -> float:
+        return self.estimate - self.margin()
+
+    @property
+    def high(self) -> float:
+        return self.estimate + self.margin()
+
+    @property
+    def p(self) -> float:
+        return float(2 * special.stdtr(self.df, -abs(self.estimate) / self.se))
+
+    def p_equivalence(self, bound: float) -> float:
+        """Two one-sided tests that the true difference lies within plus or minus `bound`."""
+        return float(special.stdtr(self.df, (abs(self.estimate) - bound) / self.se))
+
+
+@dataclass(frozen=True)
+class Model:
+    formula: str
+    coefficients: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """Each cell's log odds, or mean log seconds."""
+    covariance: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
+    sds: Mapping[str, float] = field(default_factory=dict)
+    """The standard deviation of each random effect."""
+    failure: str = ""
+
+    @property
+    def total_sd(self) -> float:
+        return float(np.linalg.norm(list(self.sds.values())))
+
+    @property
+    def dropped(self) -> list[str]:
+        """The random effects whose variance is estimated at zero. The fit is that of the model without them."""
+        return [term for term, sd in self.sds.items() if sd < SMALLEST_SD]
+
+
+def _codes(*columns: np.ndarray | pd.Series) -> np.ndarray:
+    """A number from 0 for each combination of values."""
+    combined = np.zeros(len(columns[0]), int)
+    for column in columns:
+        numbers = pd.factorize(column, use_na_sentinel=False)[0]
+        combined = pd.factorize(combined * (numbers.max() + 1) + numbers)[0]
+    return combined
+
+
+def shown(trials: pd.DataFrame) -> np.ndarray:
+    """A number for each explanation, and one more for all trials that came before any had been studied."""
+    return _codes(np.where(trials.phase.isin(["before"]), -1, _codes(trials.explanation)))
+
+
+def _converged_fit(data: Mapping[str, object], formula: Sequence[str], measure: Measure) -> glmm.Fit | None:
+    family = "binomial" if measure == "accuracy" else "gaussian"
+    with warnings.catch_warnings():
+        # What the library warns of is read from the fit, and reported with the result.
+        warnings.simplefilter("ignore", glmm.DiagnosticWarning)
+        try:
+            fit = glmm.fit(data, " + ".join(formula), family, wald_se="rx", satterthwaite=False, anova_test="Wald")
+        except ValueError:
+            # glmm 0.6.2 raises this, in place of clearing its flag, on a few degenerate fits.
+            return None
+    return fit if fit.converged and np.isfinite(fit.vcov).all() else None
+
+
+class Crossed:
+    """The analysis of one measure in one task."""
+
+    def __init__(self, trials: pd.DataFrame, measure: Measure) -> None:
+        """
+        Args:
+            trials: One row a trial, with `participant`, `stimulus`, the `FACTORS`, and `correct` or `rt_ms`.
+            measure: Accuracy is modelled as log odds, and time as log seconds.
+        """
+        self.measure = measure
+        if measure == "accuracy":
+            self.outcome = trials.correct.to_numpy(float)
+        else:
+            self.outcome = np.log(np.maximum(trials.rt_ms.to_numpy(float), 1) / 1000)
+        self.units = {name: _codes(trials[name]) for name in ("participant", "stimulus")}
+        self.groups = self.units | {"shown": shown(trials), "run": _codes(trials.run)}
+        self.cell = _codes(*(trials[name] for name in FACTORS))
+        first_rows = np.unique(self.cell, return_index=True)[1]
+        self.cells = trials.iloc[first_rows][FACTORS].reset_index(drop=True)
+        """One row a cell. Weights and coefficients follow this order."""
+        self.sizes = np.bincount(self.cell)
+        self.means = np.bincount(self.cell, self.outcome) / self.sizes
+        self.counts = {unit: self._by_cell(unit, np.ones(len(trials))) for unit in self.units}
+
+    def _by_cell(self, unit: str, values: np.ndarray) -> np.ndarray:
+        """Sums, with a row for each participant or stimulus and a column for each cell."""
+        sums = np.zeros((self.units[unit].max() + 1, len(self.sizes)))
+        np.add.at(sums, (self.units[unit], self.cell), values)
+        return sums
+
+    def fewest(self, unit: str, weights: np.ndarray) -> int:
+        """How many participants, or stimuli, the smallest of the weighted cells has."""
+        return int(np.count_nonzero(self.counts[unit][:, weights != 0], axis=0).min())
+
+    def shares_stimuli(self, weights: np.ndarray) -> bool:
+        """Whether any stimulus was met on both sides of a contrast."""
+        met = self.counts["stimulus"] > 0
+        return bool((met[:, weights > 0].any(axis=1) & met[:, weights < 0].any(axis=1)).any())
+
+    def _random_effects(self) -> dict[str, int]:
+        """An intercept for each unit and a slope for whatever varies within it, each with its number of levels."""
+        terms: dict[str, np.ndarray] = {}
+        for term in RANDOM_EFFECTS:
+            levels = _codes(*(self.groups[name] for name in term.split(":")))
+            is_new = not any(np.array_equal(levels, earlier) for earlier in terms.values())
+            if is_new and 1 < levels.max() + 1 < len(levels):
+                terms[term] = levels
+        return {term: int(levels.max() + 1) for term, levels in terms.items()}
+
+    @cached_property
+    def model(self) -> Model:
+        """Logistic by Laplace's method, or linear by REML, with one coefficient a cell."""
+        terms = self._random_effects()
+        outcome = "correct" if self.measure == "accuracy" else "log_seconds"
+        formula = " + ".join([f"{outcome} ~ 0 + cell", *(f"(1 | {term})" for term in terms)])
+        # Written as nested, one slope of the participants' costs the solver next to nothing.
+        nested = [term for term in terms if term.startswith("participant")][:2]
+        crossed = [term for term in terms if term not in nested]
+        if sum(terms[term] for term in crossed) > MOST_CROSSED_LEVELS:
+            return Model(formula, failure="too many random effects to fit within a minute")
+        written = [term.replace("participant:", "participant/") for term in nested[-1:]] + crossed
+        indicators = {f"cell{index}": (self.cell == index) * 1.0 for index in range(len(self.sizes))}
+        data = {name: pd.Categorical(codes) for name, codes in self.groups.items()} | indicators | {"y": self.outcome}
+        fit = _converged_fit(data, ["y ~ 0", *indicators, *(f"(1 | {term})" for term in written)], self.measure)
+        if fit is None:
+            return Model(formula, failure="the model did not converge")
+        sds = {term: float(np.sqrt(variances[0])) for term, variances in zip(terms, fit.varcorr, strict=True)}
+        if self.measure == "accuracy" and max(sds.values(), default=0) > LARGEST_SD:
+            return Model(formula, failure="the model's variances ran away")
+        return Model(formula, fit.beta, fit.vcov, sds)
+
+    def _against_the_model(self, weights: np.ndarray) -> str:
+        for unit, plural in (("stimulus", "stimuli"), ("participant", "participants")):
+            if self.fewest(unit, weights) < FEWEST_FOR_MODEL:
+                return f"fewer than {FEWEST_FOR_MODEL} {plural}"
+        rarer_answers = np.rint(np.minimum(self.means, 1 - self.means) * self.sizes)
+        if self.measure == "accuracy" and rarer_answers[weights != 0].min() < FEWEST_OF_EACH_ANSWER:
+            return "nearly every answer was right, or wrong"
+        return self.model.failure
+
+    def _effective_number(self, unit: str, weights: np.ndarray) -> float:
+        """How many participants or stimuli of equal influence an effect rests on."""
+        influence = self.counts[unit] @ (weights / self.sizes) ** 2
+        return float(influence.sum() ** 2 / (influence**2).sum())
+
+    def _freedom(self, unit: str, weights: np.ndarray) -> float:
+        """Their number, less one for each separate group of them."""
+        groups = np.linalg.matrix_rank(self.counts[unit][:, weights != 0] > 0)
+        return float(max(1, self._effective_number(unit, weights) - groups))
+
+    def _from_model(self, weights: np.ndarray) -> Effect:
+        model = self.model
+        if self.measure == "accuracy":
+            values = average_accuracy(model.coefficients, model.total_sd)
+            gradient = weights * _accuracy_slope(model.coefficients, model.total_sd)
+        else:
+            values = np.exp(model.coefficients)
+            gradient = weights * values
+        estimate = float(weights @ values)
+        variance = gradient @ model.covariance @ gradient
+        df = min(self._freedom(unit, weights) for unit in self.units)
+        if self.measure == "accuracy":
+            # Maximum likelihood divides by n where an unbiased variance divides by its degrees of freedom.
+            variance *= max(self._effective_number(unit, weights) / self._freedom(unit, weights) for unit in self.units)
+        se = float(np.sqrt(variance))
+        if model.dropped:
+            note = f"singular fit, so without {', '.join(model.dropped)}"
+            return Effect(estimate, se, df, REDUCED_MODEL, note)
+        return Effect(estimate, se, df, MIXED_MODEL)
+
+    def _variance_over(self, unit: str, gradient: np.ndarray) -> float:
+        """The effect's variance if only this unit were sampled, with Bell and McCaffrey's small-sample correction."""
+        residuals = self._by_cell(unit, self.outcome - self.means[self.cell])
+        others_share = np.maximum(1 - self.counts[unit] / self.sizes, 1e-12)
+        return float((((residuals / np.sqrt(others_share)) @ (gradient / self.sizes)) ** 2).sum())
+
+    def quasi_f(self, weights: np.ndarray, reason: str = "") -> Effect:
+        """The variances over participants and over stimuli, less the trials' own noise, which both contain."""
+        values = self.means if self.measure == "accuracy" else np.exp(self.means)
+        gradient = weights if self.measure == "accuracy" else weights * values
+        if self.measure == "accuracy":
+            # Agresti and Caffo's variance. As a floor, it keeps an interval open when everyone is right.
+            shrunk = (self.means * self.sizes + 1) / (self.sizes + 2)
+            noise = float(weights**2 @ (shrunk * (1 - shrunk) / (self.sizes + 2)))
+            floor = noise
+        else:
+            squares = np.bincount(self.cell, (self.outcome - self.means[self.cell]) ** 2)
+            noise = float((gradient / self.sizes) ** 2 @ squares)
+            floor = 1e-18
+        parts = np.array([max(self._variance_over(unit, gradient), floor) for unit in self.units])
+        freedoms = np.array([self._freedom(unit, weights) for unit in self.units])
+        variance = max(parts.sum() - noise, parts.max())
+        df = np.clip(variance**2 / (parts**2 / freedoms).sum(), freedoms.min(), freedoms.sum())
+        return Effect(float(weights @ values), float(np.sqrt(variance)), float(df), QUASI_F, reason)
+
+    def effect(self, weights: np.ndarray) -> Effect:
+        """
+        Args:
+            weights: One for each row of `cells`: 1 and -1 for a difference, or shares of 1 for an average.
+        """
+        reason = self._against_the_model(weights)
+        return self.quasi_f(weights, reason) if reason else self._from_model(weights)
+
+    def interval(self, weights: np.ndarray) -> tuple[float, float]:
+        """The 95% interval of an average, which stays within what a share or a time can be."""
+        effect = self.effect(weights)
+        if self.measure == "time":
+            factor = np.exp(effect.margin() / effect.estimate)
+            return float(effect.estimate / factor), float(effect.estimate * factor)
+        # Wilson's interval, at the number of independent trials that the data are worth.
+        share = effect.estimate
+        worth = max(share * (1 - share) / effect.se**2, self.fewest("participant", weights) * (share in (0, 1)))
+        spread = (effect.margin() / effect.se) ** 2 / worth
+        margin = np.sqrt(spread * share * (1 - share) + spread**2 / 4)
+        centre = share + spread / 2
+        return float(max(0, (centre - margin) / (1 + spread))), float(min(1, (centre + margin) / (1 + spread)))
