@@ -74,6 +74,8 @@ class Column:
     """A number's statement. In "the ghost is {} away", {} becomes "at most 3 cells"."""
     cuts: tuple[Cut, ...] = ()
     """Landmarks. A fitted concept tree splits a number that has some at these alone."""
+    one_of: str = ""
+    """Flags that share this word exclude one another, as headings do."""
 
 
 class Inputs(ABC):

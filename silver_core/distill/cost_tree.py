@@ -6,6 +6,7 @@ budget is found by dynamic programming. That cycle repeats from the best tree so
 """
 
 import heapq
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, count
 
@@ -32,11 +33,11 @@ def _histogram(codes: np.ndarray, rows: np.ndarray, groups: np.ndarray, weights:
 
 
 @dataclass(frozen=True)
-class _Branch:
+class Branch:
     action: int = 0
     quantity: int = 0
     cut: int = 0
-    children: tuple["_Branch", ...] = ()
+    children: tuple["Branch", ...] = ()
 
 
 def candidate_quantities(n_features: int, paired: bool) -> list[Quantity]:
@@ -46,18 +47,21 @@ def candidate_quantities(n_features: int, paired: bool) -> list[Quantity]:
     return singles + [Quantity(feature=i, other=j, sign=sign) for i, j in pairs for sign in (-1, 1)]
 
 
-def _thresholds(values: np.ndarray) -> np.ndarray:
+def quantile_cuts(values: np.ndarray) -> np.ndarray:
     """Cuts at quantiles, rounded as they will be shown, so that the drawn tree is exactly the stored one."""
     sample = np.sort(values[:: max(1, len(values) // 5_000)])
     cuts = sample[(np.arange(1, THRESHOLDS + 1) * len(sample)) // (THRESHOLDS + 1)]
     return np.unique([shown(cut) for cut in (sample[0], *cuts[1:]) if cut < sample[-1]] or [shown(sample[-1])])
 
 
-class _Search:
-    def __init__(self, states: np.ndarray, costs: np.ndarray, quantities: list[Quantity]) -> None:
+class Search:
+    def __init__(
+        self, states: np.ndarray, costs: np.ndarray, quantities: list[Quantity], cuts: list[np.ndarray] | None = None
+    ) -> None:
+        """`cuts` are the thresholds to try for each quantity; by default, its quantiles."""
         self.quantities, self.costs = quantities, costs
         columns = np.asfortranarray(states)
-        self.cuts = [_thresholds(quantity.of(columns)) for quantity in quantities]
+        self.cuts = cuts or [quantile_cuts(quantity.of(columns)) for quantity in quantities]
         self.columns = np.array(
             [
                 np.searchsorted(cuts, q.of(columns)).astype(np.uint8)
@@ -68,15 +72,15 @@ class _Search:
         self.usable = np.arange(THRESHOLDS + 1) < np.array([len(cuts) for cuts in self.cuts])[:, None]
         self.best_actions, self.stakes = costs.argmin(axis=1), costs.mean(axis=1, dtype=np.float64)
 
-    def sides(self, branch: _Branch, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def sides(self, branch: Branch, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         low = self.columns[branch.quantity][rows] <= branch.cut
         return rows[low], rows[~low]
 
-    def leaf(self, rows: np.ndarray) -> tuple[float, _Branch]:
+    def leaf(self, rows: np.ndarray) -> tuple[float, Branch]:
         totals = self.costs[rows].sum(axis=0, dtype=np.float64)
-        return float(totals.min()), _Branch(action=int(totals.argmin()))
+        return float(totals.min()), Branch(action=int(totals.argmin()))
 
-    def losses(self, branch: _Branch, rows: np.ndarray) -> np.ndarray:
+    def losses(self, branch: Branch, rows: np.ndarray) -> np.ndarray:
         if not branch.children:
             return self.costs[rows, branch.action]
         low, losses = self.columns[branch.quantity][rows] <= branch.cut, np.empty(len(rows))
@@ -86,7 +90,7 @@ class _Search:
         )
         return losses
 
-    def _purest_split(self, rows: np.ndarray) -> tuple[float, _Branch]:
+    def best_split(self, rows: np.ndarray) -> tuple[float, Branch]:
         """By weighted Gini impurity, which sees progress where the cost of two leaves sees none."""
         low = _histogram(self.codes, rows, self.best_actions[rows], self.stakes[rows], self.costs.shape[1]).cumsum(
             axis=2
@@ -94,23 +98,23 @@ class _Search:
         purities = [(side**2).sum(axis=0) / (side.sum(axis=0) + 1e-9) for side in (low, low[:, :, -1:] - low)]
         gains = np.where(self.usable, purities[0] + purities[1] - purities[0][0, -1], 0)
         quantity, cut = np.unravel_index(gains.argmax(), gains.shape)
-        return float(gains.max()), _Branch(quantity=int(quantity), cut=int(cut))
+        return float(gains.max()), Branch(quantity=int(quantity), cut=int(cut))
 
-    def grow(self, root: _Branch, everything: np.ndarray, leaves: int) -> _Branch:
+    def grow(self, root: Branch, everything: np.ndarray, leaves: int) -> Branch:
         """Split the most promising leaf, again and again. A place in the tree is its path from the root."""
-        branches: dict[tuple[int, ...], _Branch] = {}
-        frontier: list[tuple[float, int, tuple[int, ...], _Branch, np.ndarray]] = []
+        branches: dict[tuple[int, ...], Branch] = {}
+        frontier: list[tuple[float, int, tuple[int, ...], Branch, np.ndarray]] = []
         order = count()
 
-        def add(place: tuple[int, ...], branch: _Branch, rows: np.ndarray) -> None:
+        def add(place: tuple[int, ...], branch: Branch, rows: np.ndarray) -> None:
             branches[place] = branch
             for side, (child, part) in enumerate(zip(branch.children, self.sides(branch, rows), strict=False)):
                 add((*place, side), child, part)
             if not branch.children:
-                gain, split = self._purest_split(rows)
+                gain, split = self.best_split(rows)
                 heapq.heappush(frontier, (-gain, next(order), place, split, rows))
 
-        def assemble(place: tuple[int, ...]) -> _Branch:
+        def assemble(place: tuple[int, ...]) -> Branch:
             branch = branches[place]
             return (
                 replace(branch, children=(assemble((*place, 0)), assemble((*place, 1)))) if branch.children else branch
@@ -122,7 +126,7 @@ class _Search:
             add(place, replace(split, children=tuple(self.leaf(part)[1] for part in self.sides(split, rows))), rows)
         return assemble(())
 
-    def retune(self, branch: _Branch, rows: np.ndarray) -> _Branch:
+    def retune(self, branch: Branch, rows: np.ndarray) -> Branch:
         """Re-choose each split, top down, as the one that sends states to the cheaper subtree."""
         if not len(rows):
             return branch
@@ -137,10 +141,10 @@ class _Search:
             options = np.where(self.usable, [saved, saved[:, -1:] - saved], -np.inf)
             swap, quantity, cut = np.unravel_index(options.argmax(), options.shape)
             if options.max() > saved[branch.quantity, branch.cut] + 1e-6:
-                branch = _Branch(0, int(quantity), int(cut), branch.children[:: -1 if swap else 1])
+                branch = Branch(0, int(quantity), int(cut), branch.children[:: -1 if swap else 1])
         return replace(branch, children=tuple(map(self.retune, branch.children, self.sides(branch, rows))))
 
-    def prunings(self, branch: _Branch, rows: np.ndarray, leaves: int) -> dict[int, tuple[float, _Branch]]:
+    def prunings(self, branch: Branch, rows: np.ndarray, leaves: int) -> dict[int, tuple[float, Branch]]:
         """The cheapest subtree for each number of leaves. Only those that beat every smaller one are kept."""
         best = {1: self.leaf(rows)}
         if not branch.children:
@@ -155,11 +159,21 @@ class _Search:
                 best[size] = loss, replace(branch, children=(lows[i][1], highs[j][1]))
         return best
 
-    def pruned(self, branch: _Branch, rows: np.ndarray, leaves: int) -> tuple[float, _Branch]:
+    def pruned(self, branch: Branch, rows: np.ndarray, leaves: int) -> tuple[float, Branch]:
         options = self.prunings(branch, rows, leaves)
         return options[max(options)]
 
-    def nodes(self, branch: _Branch, index: int = 0) -> list[Node]:
+    def improved(self, start: Branch, rows: np.ndarray, leaves: int, growths: Sequence[float]) -> tuple[float, Branch]:
+        """The cheapest tree, and its cost, after one cycle for each of the growths."""
+        best = self.pruned(start, rows, leaves)
+        for growth in growths:
+            branch = self.retune(self.grow(best[1], rows, int(leaves * growth) + 1), rows)
+            branch = self.pruned(self.retune(branch, rows), rows, leaves)[1]
+            branch = self.retune(self.retune(branch, rows), rows)
+            best = min(best, self.pruned(branch, rows, leaves), key=lambda option: option[0])
+        return best
+
+    def nodes(self, branch: Branch, index: int = 0) -> list[Node]:
         if not branch.children:
             return [Node(action=branch.action)]
         low = self.nodes(branch.children[0], index + 1)
@@ -167,25 +181,20 @@ class _Search:
         quantity, threshold = self.quantities[branch.quantity], self.cuts[branch.quantity][branch.cut]
         return [Node(quantity=quantity, threshold=threshold, low=index + 1, high=index + 1 + len(low)), *low, *high]
 
-    def branch(self, tree: Tree, index: int = 0) -> _Branch:
+    def branch(self, tree: Tree, index: int = 0) -> Branch:
         node = tree.nodes[index]
         if node.quantity is None:
-            return _Branch(action=node.action or 0)
+            return Branch(action=node.action or 0)
         quantity = self.quantities.index(node.quantity)
         cut = int(np.abs(self.cuts[quantity] - node.threshold).argmin())
-        return _Branch(0, quantity, cut, (self.branch(tree, node.low), self.branch(tree, node.high)))
+        return Branch(0, quantity, cut, (self.branch(tree, node.low), self.branch(tree, node.high)))
 
 
 def fit_cost_tree(
     states: np.ndarray, costs: np.ndarray, labels: Labels, leaves: int, start: Tree | None = None
 ) -> Tree:
     """`costs[s, a]` is what taking action a in state s costs. Only features are tested in pairs."""
-    search = _Search(states, costs, candidate_quantities(states.shape[1], paired=labels.source == "features"))
+    search = Search(states, costs, candidate_quantities(states.shape[1], paired=labels.source == "features"))
     rows = np.arange(len(states))
-    best = search.pruned(search.branch(start), rows, leaves) if start else search.leaf(rows)
-    for growth in GROWTH[bool(start) :]:
-        branch = search.retune(search.grow(best[1], rows, int(leaves * growth) + 1), rows)
-        branch = search.pruned(search.retune(branch, rows), rows, leaves)[1]
-        branch = search.retune(search.retune(branch, rows), rows)
-        best = min(best, search.pruned(branch, rows, leaves), key=lambda option: option[0])
+    best = search.improved(search.branch(start) if start else Branch(), rows, leaves, GROWTH[bool(start) :])
     return Tree(labels=labels, nodes=search.nodes(best[1]))

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, SerializeAsAny
 from pydantic_core import PydanticCustomError
 
 from silver_core.surrogates.base import Affine, Labels, Surrogate
+from silver_core.surrogates.concept_tree import ConceptTree
 from silver_core.surrogates.linear import Linear
 from silver_core.surrogates.logistic import Logistic
 from silver_core.surrogates.pairwise import Pairwise
@@ -29,6 +30,7 @@ AnySurrogate = SerializeAsAny[Annotated[Surrogate, BeforeValidator(_as_its_kind)
 __all__ = [
     "Affine",
     "AnySurrogate",
+    "ConceptTree",
     "Labels",
     "Linear",
     "Logistic",

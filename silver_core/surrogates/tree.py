@@ -135,8 +135,8 @@ class Tree(Surrogate):
         limits = [(words, limit) for words, limit in (("above", above), ("at most", at_most)) if np.isfinite(limit)]
         return f"{name} is " + " but ".join(f"{words} {number_text(limit)}" for words, limit in limits)
 
-    def rule(self, leaf: int) -> str:
-        """The way to a leaf in words. A quantity that is tested several times gets one range."""
+    def ranges(self, leaf: int) -> dict[Quantity, tuple[float, float]]:
+        """What each quantity on the way to a leaf is above, and what it is at most."""
         ranges: dict[Quantity, tuple[float, float]] = {}
         for index, child in pairwise(self.paths()[leaf]):
             node = self.nodes[index]
@@ -145,16 +145,24 @@ class Tree(Surrogate):
             ranges[node.quantity] = (
                 (above, min(at_most, node.threshold)) if child == node.low else (max(above, node.threshold), at_most)
             )
+        return ranges
+
+    def rule(self, leaf: int) -> str:
+        """The way to a leaf in words. A quantity that is tested several times gets one range."""
+        ranges = self.ranges(leaf)
         conditions = ", and ".join(self._condition(quantity, *limits) for quantity, limits in ranges.items())
         return f"If {conditions}, then {self.action_name(leaf)}." if ranges else f"Always {self.action_name(0)}."
 
     def rules(self) -> list[str]:
         return [self.rule(leaf) for leaf in self.leaves]
 
+    def _python_leaf(self, leaf: int) -> str:
+        return str(self.nodes[leaf].action)
+
     def _python_lines(self, index: int, indent: str) -> Iterator[str]:
         node = self.nodes[index]
         if node.quantity is None:
-            yield f"{indent}return {node.action}"
+            yield f"{indent}return {self._python_leaf(index)}"
             return
         value = f"x[{node.quantity.feature}]"
         if node.quantity.sign:

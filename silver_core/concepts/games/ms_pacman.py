@@ -67,8 +67,8 @@ _ROW_LINES = {
 _COLUMN_LINES = {9: ("she is in the left half", "she is in the right half")}
 
 
-def _each_way(group: str, true: str, false: str, words: Sequence[str], about: str = "") -> list[Column]:
-    return [Column(true.format(word), group, "flag", about=about, opposite=false.format(word)) for word in words]
+def _each_way(group: str, true: str, false: str, words: Sequence[str], about: str, one_of: str = "") -> list[Column]:
+    return [Column(true.format(word), group, "flag", about=about, opposite=false.format(word), one_of=one_of) for word in words]
 
 
 def _distance(thing: str, group: str) -> Column:
@@ -91,10 +91,10 @@ COLUMNS_READ = (
     *_each_way(
         "place", "she can go {}", "she cannot go {}", WAYS, "At the junction ahead. In a corridor, only onward."
     ),
-    *_each_way("heading", "she is heading {}", "she is not heading {}", WAYS),
+    *_each_way("heading", "she is heading {}", "she is not heading {}", WAYS, "", "heading"),
     *_each_way("dots", "there is a dot {}", "there is no dot {}", SIDES, "In the next cell that way."),
     *_each_way(
-        "dots", "the nearest dot is {}", "the nearest dot is not {}", SIDES, "By the first step of the shortest way."
+        "dots", "the nearest dot is {}", "the nearest dot is not {}", SIDES, "By the first step of the shortest way.", "dot"
     ),
     _distance("dot", "dots"),
     *_each_way(

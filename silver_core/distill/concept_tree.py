@@ -1,0 +1,169 @@
+"""Fitting a tree over concepts to the moves that an agent makes at its decisions.
+
+A leaf is a short list of moves, of which the first possible one is taken. Each such list is one "action" of the
+search in `cost_tree`, and costs a state whatever the move that it gives there costs.
+"""
+
+from dataclasses import dataclass, fields
+from itertools import permutations
+
+import numpy as np
+from numba import njit
+
+from silver_core.concepts import Concepts, States
+from silver_core.distill.cost_tree import GROWTH, THRESHOLDS, Branch, Search, quantile_cuts
+from silver_core.surrogates import Quantity
+from silver_core.surrogates.concept_tree import (
+    PASS,
+    Choices,
+    Split,
+    first_applying,
+    flags_for_choices,
+    moves_by_choice,
+)
+
+RESTARTS = 6
+SAMPLE_PER_LEAF = 40
+MOST_CHOICES = 3
+COST_OF_A_CHOICE = 0.002
+"""For each state and each further entry in its leaf, so that a longer list must earn its place."""
+MOST_REGRET = 5.0
+COST_OF_A_LEAF = 0.0005
+"""As a share of all decisions. A leaf that mends fewer is left out."""
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """An agent's decisions, one a row."""
+
+    table: np.ndarray
+    """The concepts' columns, and then the flags that moves and plain tactics need."""
+    moves: np.ndarray
+    regrets: np.ndarray
+    """(rows, moves): how much of its best output the agent would give up by each move."""
+    possible: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.moves)
+
+    @classmethod
+    def of(cls, concepts: Concepts, states: States, outputs: np.ndarray) -> "Decisions":
+        """Those of these states that are decisions, given the agent's outputs in each."""
+        rows = np.flatnonzero(concepts.decisions(states))
+        states = states[rows]
+        outputs = outputs[rows]
+        given_up = outputs.max(axis=1, keepdims=True) - outputs
+        regrets = np.repeat(given_up.max(axis=1, keepdims=True), len(concepts.moves), axis=1)
+        for action in range(outputs.shape[1]):
+            made = concepts.moves_made(states, np.full(len(rows), action))
+            np.minimum.at(regrets, (np.arange(len(rows)), made), given_up[:, action])
+        moves = concepts.moves_made(states, outputs.argmax(axis=1))
+        return cls(concepts.read(states, _names(concepts)), moves, regrets, concepts.possible(states))
+
+    @classmethod
+    def join(cls, parts: list["Decisions"]) -> "Decisions":
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+
+    def sample(self, most: int, rng: np.random.Generator) -> "Decisions":
+        rows = rng.permutation(len(self))[:most]
+        return Decisions(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+
+def _names(concepts: Concepts) -> list[str]:
+    plain = [tactic for tactic in concepts.tactics if tactic.plain]
+    return list(dict.fromkeys([*concepts.names, *flags_for_choices(concepts.moves, plain)]))
+
+
+def _candidate_leaves(concepts: Concepts, decisions: Decisions) -> dict[Choices, np.ndarray]:
+    """Each list, and the moves that it gives. Of lists that act alike, the shortest."""
+    plain = [tactic for tactic in concepts.tactics if tactic.plain]
+    picks = moves_by_choice(decisions.table, _names(concepts), concepts.moves, plain)
+    leaves: dict[Choices, np.ndarray] = {}
+    seen = set()
+    for length in range(1, MOST_CHOICES + 1):
+        for choices in permutations(picks, length):
+            if any(choices[:count] in leaves and leaves[choices[:count]].min() > PASS for count in range(1, length)):
+                continue
+            moves = first_applying([picks[name] for name in choices]).astype(np.int8)
+            if moves.tobytes() not in seen:
+                seen.add(moves.tobytes())
+                leaves[choices] = moves
+    return leaves
+
+
+@njit(cache=True)
+def _costs_below(codes: np.ndarray, rows: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """(columns, cuts, leaves): what each leaf costs over the rows that lie at or below each cut."""
+    sums = np.zeros((codes.shape[1], THRESHOLDS + 1, costs.shape[1]), np.float32)
+    for row in rows:
+        for column in range(codes.shape[1]):
+            cell = sums[column, codes[row, column]]
+            for leaf in range(costs.shape[1]):
+                cell[leaf] += costs[row, leaf]
+    for cut in range(1, THRESHOLDS + 1):
+        sums[:, cut] += sums[:, cut - 1]
+    return sums
+
+
+class _ListSearch(Search):
+    """Where moves can be closed, no single list is a state's label. So splits are chosen by their leaves' cost."""
+
+    def best_split(self, rows: np.ndarray) -> tuple[float, Branch]:
+        low = _costs_below(self.codes, rows, self.costs)
+        whole = low[0, -1]
+        gains = np.where(self.usable, whole.min() - low.min(axis=2) - (whole - low).min(axis=2), 0)
+        quantity, cut = np.unravel_index(gains.argmax(), gains.shape)
+        return float(gains.max()) - 1e-3, Branch(quantity=int(quantity), cut=int(cut))
+
+
+def _best_of_restarts(search: Search, count: int, leaves: int, rng: np.random.Generator) -> Branch:
+    """The first questions of a greedy tree are rarely the best, so trees grown on samples compete on all the rows."""
+    rows = np.arange(count)
+    tried = []
+    for _restart in range(RESTARTS):
+        sample = np.sort(rng.permutation(count)[: SAMPLE_PER_LEAF * leaves])
+        rough = search.improved(Branch(), sample, leaves // 2 + 1, GROWTH[:1])[1]
+        tried.append(search.improved(search.retune(rough, rows), rows, leaves, GROWTH[1:3]))
+    best = search.improved(min(tried, key=lambda option: option[0])[1], rows, leaves, GROWTH)[1]
+    sizes = search.prunings(best, rows, leaves)
+    return sizes[min(sizes, key=lambda size: sizes[size][0] + COST_OF_A_LEAF * count * size)][1]
+
+
+def fit_concept_tree(
+    concepts: Concepts, decisions: Decisions, leaves: int, rng: np.random.Generator, regret_share: float = 0.0
+) -> Split | Choices:
+    """The questions and leaves that disagree least with the agent.
+
+    Args:
+        concepts: Those that the decisions were read with.
+        decisions: At least one.
+        leaves: The most that the tree may have.
+        rng: Draws the samples from which the search restarts.
+        regret_share: How much of a mistake's cost depends on what the agent would give up by it.
+    """
+    candidates = _candidate_leaves(concepts, decisions)
+    scaled = np.minimum(decisions.regrets / (decisions.regrets.mean() + 1e-12), MOST_REGRET)
+    wrong = np.arange(len(concepts.moves)) != decisions.moves[:, None]
+    by_move = (1 - regret_share) * wrong + regret_share * scaled
+    # A list that gives no move costs the most, and PASS indexes that last column.
+    by_move = np.column_stack([by_move, by_move.max(axis=1)])
+    costs = np.take_along_axis(by_move, np.column_stack(list(candidates.values())).astype(np.int64), axis=1)
+    costs += COST_OF_A_CHOICE * np.array([len(choices) - 1 for choices in candidates])
+
+    table = decisions.table[:, : len(concepts.columns)]
+    cuts = [
+        np.unique([cut.threshold for cut in column.cuts])[:THRESHOLDS] if column.cuts else quantile_cuts(values)
+        for column, values in zip(concepts.columns, table.T, strict=True)
+    ]
+    kind = Search if len(candidates) == len(concepts.moves) else _ListSearch
+    quantities = [Quantity(feature=index) for index in range(table.shape[1])]
+    search = kind(table, costs.astype(np.float32), quantities, cuts)
+    best = _best_of_restarts(search, len(decisions), leaves, rng)
+
+    def named(branch: Branch) -> Split | Choices:
+        if not branch.children:
+            return list(candidates)[branch.action]
+        threshold = float(cuts[branch.quantity][branch.cut])
+        return Split(concepts.names[branch.quantity], threshold, *map(named, branch.children))
+
+    return named(best)
