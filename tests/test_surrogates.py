@@ -9,13 +9,16 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 from silver_core import SilverError
+from silver_core.concepts import States, concepts_for
 from silver_core.distill.boundary import find_boundary
+from silver_core.distill.concept_tree import Decisions, fit_concept_tree
 from silver_core.distill.cost_tree import fit_cost_tree
 from silver_core.distill.fitting import fit_all, fit_pairwise
 from silver_core.distill.refine import action_costs
+from silver_core.schema.cards import EnvSpec
 from silver_core.schema.settings import RunSettings
 from silver_core.shapley import on_manifold
-from silver_core.surrogates import AnySurrogate, Labels, Node, Quantity, Surrogate, Tree
+from silver_core.surrogates import AnySurrogate, ConceptTree, Labels, Node, Quantity, Surrogate, Tree
 
 LABELS = Labels(features=["a", 'b"""\\', "c\nimport os", "d"], actions=["UP", "DOWN", "LEFT"])
 RNG = np.random.default_rng(0)
@@ -24,11 +27,19 @@ OUTPUTS = STATES @ RNG.normal(size=(4, 3))
 ACTIONS = OUTPUTS.argmax(axis=1)
 
 
+def concept_tree():
+    env = EnvSpec(id="Toy-v0", observation_names=LABELS.features, action_names=LABELS.actions)
+    concepts = concepts_for(env)
+    decisions = Decisions.of(concepts, States(observations=STATES), OUTPUTS)
+    return ConceptTree.of(fit_concept_tree(concepts, decisions, 8, np.random.default_rng(0)), concepts, env)
+
+
 @pytest.fixture(scope="module")
 def fitted():
     attributions = on_manifold(STATES, ACTIONS)
     return fit_all(STATES, ACTIONS, LABELS, RunSettings()) | {
         "refined": fit_cost_tree(STATES, action_costs(OUTPUTS), LABELS, 8),
+        "concept": concept_tree(),
         "pairwise": fit_pairwise(STATES, attributions, find_boundary(attributions, ACTIONS, 3, 36, 0), LABELS),
     }
 

@@ -85,6 +85,8 @@ class Concepts(Inputs):
     """The word for one decision, such as "junction"."""
     near: Mapping[str, int] = {}
     """For kinds of sprite that are worth telling apart by distance, how many pixels from the player are near."""
+    fingerprint = ""
+    """For concepts whose code lies outside this package: a digest of it, so that a changed one is fitted afresh."""
 
     def live(self, states: States) -> np.ndarray:
         """Whether play is on: not a death's animation, a pause, or the wait for a serve."""
@@ -118,6 +120,10 @@ class Concepts(Inputs):
     def place(self, states: States) -> np.ndarray | None:
         """(states, 2): x and y on screen of the place where the player decides. None where a map would say little."""
         return None
+
+    def scene(self, states: States) -> np.ndarray:
+        """A number for each layout of the screen, such as the maze. Places in different scenes are different."""
+        return np.zeros(len(states), np.int64)
 
     def sprites(self, ram: np.ndarray) -> list[Sprite]:
         """The objects on screen in one state of memory."""

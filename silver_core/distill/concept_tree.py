@@ -24,6 +24,8 @@ from silver_core.surrogates.concept_tree import (
 
 RESTARTS = 6
 SAMPLE_PER_LEAF = 40
+SPARE_DEPTH = 2
+"""Questions beyond those of a balanced tree. A rule has a condition for each, and must stay short."""
 MOST_CHOICES = 3
 COST_OF_A_CHOICE = 0.002
 """For each state and each further entry in its leaf, so that a longer list must earn its place."""
@@ -64,9 +66,11 @@ class Decisions:
     def join(cls, parts: list["Decisions"]) -> "Decisions":
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
-    def sample(self, most: int, rng: np.random.Generator) -> "Decisions":
-        rows = rng.permutation(len(self))[:most]
+    def __getitem__(self, rows: np.ndarray) -> "Decisions":
         return Decisions(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def sample(self, most: int, rng: np.random.Generator) -> "Decisions":
+        return self[rng.permutation(len(self))[:most]]
 
 
 def _names(concepts: Concepts) -> list[str]:
@@ -158,6 +162,7 @@ def fit_concept_tree(
     kind = Search if len(candidates) == len(concepts.moves) else _ListSearch
     quantities = [Quantity(feature=index) for index in range(table.shape[1])]
     search = kind(table, costs.astype(np.float32), quantities, cuts)
+    search.most_depth = np.ceil(np.log2(leaves)) + SPARE_DEPTH
     best = _best_of_restarts(search, len(decisions), leaves, rng)
 
     def named(branch: Branch) -> Split | Choices:

@@ -6,6 +6,7 @@ budget is found by dynamic programming. That cycle repeats from the best tree so
 """
 
 import heapq
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, count
@@ -55,6 +56,9 @@ def quantile_cuts(values: np.ndarray) -> np.ndarray:
 
 
 class Search:
+    most_depth = math.inf
+    """The most questions on the way to a leaf."""
+
     def __init__(
         self, states: np.ndarray, costs: np.ndarray, quantities: list[Quantity], cuts: list[np.ndarray] | None = None
     ) -> None:
@@ -111,7 +115,7 @@ class Search:
             for side, (child, part) in enumerate(zip(branch.children, self.sides(branch, rows), strict=False)):
                 add((*place, side), child, part)
             if not branch.children:
-                gain, split = self.best_split(rows)
+                gain, split = self.best_split(rows) if len(place) < self.most_depth else (0.0, branch)
                 heapq.heappush(frontier, (-gain, next(order), place, split, rows))
 
         def assemble(place: tuple[int, ...]) -> Branch:

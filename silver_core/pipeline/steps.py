@@ -11,7 +11,6 @@ from silver_core.agents.play import Match, game_seeds, play, play_matches
 from silver_core.concepts import States, Variables
 from silver_core.distill.refine import Labelled, refine
 from silver_core.runs.records import PolicyResult
-from silver_core.runs.run import inputs_for
 from silver_core.schema.arrays import Attributions, BoundarySet, Evaluation, Rollouts
 from silver_core.schema.progress import Progress
 from silver_core.schema.settings import RunSettings
@@ -113,7 +112,7 @@ class Steps:
 
 
 def agreement_per_game(surrogate: Surrogate, held_out: Rollouts) -> np.ndarray:
-    return held_out.per_game(surrogate.predict(inputs_for(surrogate, held_out)) == held_out.actions)
+    return held_out.per_game(surrogate.agrees(States.of(held_out), held_out.actions))
 
 
 def policy_result(played: Evaluation, held_out: Rollouts, surrogate: Surrogate | None = None) -> PolicyResult:

@@ -8,6 +8,7 @@ from silver_core.schema.settings import RunSettings
 from silver_core.surrogates import AnySurrogate, Tree
 
 REFINED, VARIABLE_TREE = "refined-tree", "variable-tree"
+CONCEPT_TREE = "concept-tree"
 METHOD, RANDOM, GEOMETRIC, MAJORITY, CART = (
     "SILVER, RL-guided labels",
     "Random states",
@@ -32,11 +33,13 @@ class PolicyResult(Frozen):
     """Agreement on the states that the surrogate itself reaches."""
     return_difference: Estimate | None = None
     """Surrogate less agent, paired by seed."""
+    decision_fidelity: Estimate | None = None
+    """Agreement on the move, at the decisions of the held-out games. Only models over concepts have it."""
 
     def figures(self) -> dict[str, float | None]:
         """As one flat JSON object."""
         values: dict[str, float | None] = {} if self.size is None else {"size": self.size}
-        for name in ("returns", "fidelity", "own_fidelity", "clipped_per_life"):
+        for name in ("returns", "fidelity", "own_fidelity", "decision_fidelity", "clipped_per_life"):
             if estimate := getattr(self, name):
                 key, mean_key = ("return", "return_mean") if name == "returns" else (name, name)
                 values |= {mean_key: estimate.mean, f"{key}_low": estimate.low, f"{key}_high": estimate.high}
@@ -89,6 +92,28 @@ class RunRecord(Document):
 class RefinedTree(Document):
     tree: Tree
     result: PolicyResult
+
+
+class Addition(Document):
+    """A surrogate that joined the run after it was made."""
+
+    surrogate: AnySurrogate
+    result: PolicyResult
+
+
+class ConceptFit(Document):
+    """What the concept tree's decision fidelity stands between, on the same held-out decisions."""
+
+    leaves: int
+    """The cap. The tree may have fewer."""
+    recipe: str
+    """A digest of the settings and code that made the tree."""
+    habits: dict[str, Estimate]
+    ceiling: Estimate
+    fitted_decisions: int
+    decisions: int
+    decision_share: float
+    """Of all held-out steps."""
 
 
 class SizeCurve(Document):

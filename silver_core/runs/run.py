@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from silver_core.concepts import variables
+from silver_core.concepts import States
 from silver_core.errors import SilverError, unknown
 from silver_core.files.archives import MEGABYTE, open_zip
 from silver_core.files.documents import Document
@@ -19,6 +19,8 @@ from silver_core.files.versions import damaged
 from silver_core.files.workspace import Workspace
 from silver_core.runs.records import (
     VARIABLE_TREE,
+    Addition,
+    ConceptFit,
     FeatureCards,
     FeatureNames,
     PolicyResult,
@@ -34,12 +36,13 @@ from silver_core.surrogates import Surrogate, Tree
 AGENT = "agent"
 LONGEST_FEATURE_NAME = 40
 MOST_ALBUM_BYTES = 200 * MEGABYTE
+_ADDITION = ".surrogate.json"
 
 Extra = TypeVar("Extra", bound=Document)
 
 
 def inputs_for(surrogate: Surrogate, games: Rollouts, rows: slice = slice(None)) -> np.ndarray:
-    return variables.read(surrogate.labels.rom, games.ram[rows]) if surrogate.labels.rom else games.features[rows]
+    return surrogate.read(States.of(games, rows))
 
 
 @dataclass(frozen=True, repr=False)
@@ -100,8 +103,25 @@ class Run:
         return self._optional(FeatureCards, "features.json")
 
     @property
-    def variable_tree(self) -> RefinedTree | None:
-        return self._optional(RefinedTree, "variable-tree.json")
+    def concept_fit(self) -> ConceptFit | None:
+        return self._optional(ConceptFit, "concept-fit.json")
+
+    @property
+    def additions(self) -> dict[str, Addition]:
+        """The surrogates that were made on demand, by name. Each has its evaluation games in `extras/NAME.npz`."""
+        found = {}
+        if old := self._optional(RefinedTree, f"{VARIABLE_TREE}.json"):
+            found[VARIABLE_TREE] = Addition(surrogate=old.tree, result=old.result)
+        for path in sorted((self.folder / "extras").glob(f"*{_ADDITION}")):
+            found[plain(path.name.removesuffix(_ADDITION))] = Addition.load(path)
+        return found
+
+    def add(self, name: str, addition: Addition, played: Evaluation) -> None:
+        """Keep a further surrogate with its evaluation games, in place of any of that name."""
+        for stale in (f"{name}{_ADDITION}", f"versus-{name}.mp4"):
+            self.extra(stale).unlink(missing_ok=True)
+        played.save(self.extra(f"{name}.npz"))
+        addition.save(self.extra(f"{name}{_ADDITION}"))
 
     @property
     def replay_attributions(self) -> Attributions | None:
@@ -145,9 +165,7 @@ class Run:
         for stage in ("fit", "refine"):
             for name, surrogate in SurrogateSet.load(self.stage(stage)).surrogates.items():
                 found[name] = surrogate.model_copy(update={"labels": surrogate.labels.changed(features=names)})
-        if over_variables := self.variable_tree:
-            found[VARIABLE_TREE] = over_variables.tree
-        return found
+        return found | {name: addition.surrogate for name, addition in self.additions.items()}
 
     @property
     def trees(self) -> dict[str, Tree]:
@@ -162,14 +180,13 @@ class Run:
 
     @property
     def results(self) -> dict[str, PolicyResult]:
-        over_variables = self.variable_tree
-        return self.record.surrogates | ({VARIABLE_TREE: over_variables.result} if over_variables else {})
+        return self.record.surrogates | {name: addition.result for name, addition in self.additions.items()}
 
     def evaluation(self, policy: str) -> Evaluation:
         if policy == AGENT:
             return Evaluation.of(self.held_out)
-        path = self.extra("variable-tree.npz") if policy == VARIABLE_TREE else self.stage(f"evaluation-{policy}")
-        return Evaluation.load(path)
+        added = policy not in self.record.surrogates
+        return Evaluation.load(self.extra(f"{policy}.npz") if added else self.stage(f"evaluation-{policy}"))
 
     def check(self) -> None:
         """Open every part, so that damage or a newer format is reported now."""
@@ -179,6 +196,7 @@ class Run:
             "attributions",
             "boundary",
             "size_curve",
+            "concept_fit",
             "feature_cards",
             "replay_attributions",
         ):

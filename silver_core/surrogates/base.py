@@ -104,6 +104,10 @@ class Surrogate(Document):
         """The action's index in each state."""
         return self.predict(self.read(states))
 
+    def agrees(self, states: States, actions: np.ndarray) -> np.ndarray:
+        """Whether it does what these actions do, in each state."""
+        return self.act(states) == actions
+
     @property
     @abstractmethod
     def size(self) -> int:

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from silver_core.concepts import Column, Concepts, Move, Tactic
+from silver_core.concepts import Column, Concepts, Move, States, Tactic, concepts_for
 from silver_core.concepts.words import joined, range_words, side_words
 from silver_core.schema.cards import EnvSpec
 from silver_core.surrogates.base import Labels, number_text
@@ -75,7 +75,7 @@ class ConceptTree(Tree):
 
     def model_post_init(self, context: Any) -> None:
         super().model_post_init(context)
-        known = {choice.name for choice in (*self.moves, *self.tactics)}
+        known = {move.name for move in self.moves} | {tactic.name for tactic in self.tactics}
         sound = (
             self.labels.source == "concepts"
             and tuple(column.name for column in self.columns) == self.labels.features
@@ -141,6 +141,12 @@ class ConceptTree(Tree):
 
     def _predict(self, states: np.ndarray) -> np.ndarray:
         return np.array(self._move_actions)[self.predict_moves(states)]
+
+    def agrees(self, states: States, actions: np.ndarray) -> np.ndarray:
+        """It chooses moves, so any action that makes the same move agrees with it."""
+        assert self.labels.env is not None
+        concepts = concepts_for(self.labels.env)
+        return concepts.moves_made(states, self.act(states)) == concepts.moves_made(states, actions)
 
     def question(self, index: int) -> tuple[str, str, int, int]:
         node = self.nodes[index]

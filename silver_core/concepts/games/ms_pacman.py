@@ -65,10 +65,28 @@ _ROW_LINES = {
     8: ("she is level with the pen or higher", "she is below the pen"),
 }
 _COLUMN_LINES = {9: ("she is in the left half", "she is in the right half")}
+_PEN_CUTS = (
+    Cut(0, "the pen is empty", "a ghost is in the pen"),
+    Cut(1, "at most 1 ghost is in the pen", "2 or more ghosts are in the pen"),
+    Cut(2, "at most 2 ghosts are in the pen", "3 or more ghosts are in the pen"),
+)
+_PILL_CUTS = (
+    Cut(0, "no pills are left", "a pill is left"),
+    Cut(1, "at most 1 pill is left", "2 or more pills are left"),
+    Cut(2, "at most 2 pills are left", "3 or more pills are left"),
+    Cut(3, "she has eaten a pill", "all 4 pills are left"),
+)
+_LIFE_CUTS = (
+    Cut(0, "she is on her last life", "she has a spare life"),
+    Cut(1, "she has at most 1 spare life", "she has 2 or more spare lives"),
+)
 
 
 def _each_way(group: str, true: str, false: str, words: Sequence[str], about: str, one_of: str = "") -> list[Column]:
-    return [Column(true.format(word), group, "flag", about=about, opposite=false.format(word), one_of=one_of) for word in words]
+    return [
+        Column(true.format(word), group, "flag", about=about, opposite=false.format(word), one_of=one_of)
+        for word in words
+    ]
 
 
 def _distance(thing: str, group: str) -> Column:
@@ -92,9 +110,15 @@ COLUMNS_READ = (
         "place", "she can go {}", "she cannot go {}", WAYS, "At the junction ahead. In a corridor, only onward."
     ),
     *_each_way("heading", "she is heading {}", "she is not heading {}", WAYS, "", "heading"),
+    Column("she is heading sideways", "heading", "flag", opposite="she is heading up or down"),
     *_each_way("dots", "there is a dot {}", "there is no dot {}", SIDES, "In the next cell that way."),
     *_each_way(
-        "dots", "the nearest dot is {}", "the nearest dot is not {}", SIDES, "By the first step of the shortest way.", "dot"
+        "dots",
+        "the nearest dot is {}",
+        "the nearest dot is not {}",
+        SIDES,
+        "By the first step of the shortest way.",
+        "dot",
     ),
     _distance("dot", "dots"),
     *_each_way(
@@ -109,13 +133,13 @@ COLUMNS_READ = (
     Column(
         "a ghost is blue", "ghosts", "flag", about="A pill turns them blue, and edible.", opposite="no ghost is blue"
     ),
-    Column("ghosts in the pen", "ghosts", phrase="the pen holds {}", unit="ghosts"),
+    Column("ghosts in the pen", "ghosts", unit="ghosts", cuts=_PEN_CUTS),
     _distance("pill", "pills"),
-    Column("pills left", "pills", phrase="the maze still has {}", unit="pills"),
+    Column("pills left", "pills", unit="pills", cuts=_PILL_CUTS),
     Column(
         "dots eaten", "progress", about="In this maze. It also stands for time.", phrase="she has eaten {}", unit="dots"
     ),
-    Column("spare lives", "progress", phrase="she has {}", unit="spare lives"),
+    Column("spare lives", "progress", cuts=_LIFE_CUTS),
     Column("maze", "progress", about="1 to 4. The first two levels use maze 1."),
     Column("the fruit is out", "progress", "flag", opposite="no fruit is out"),
 )
@@ -201,6 +225,7 @@ def _values(ram: np.ndarray) -> dict[str, np.ndarray]:
     values = {
         "row": board.row + 1,
         "column": np.where(board.column == CENTRE, CENTRE + 0.5, board.column + (board.column < CENTRE)),
+        "she is heading sideways": board.heading % 2 == 1,
         "cells to the nearest dot": _nearest(board, board.dots),
         "cells to the nearest ghost": _nearest(board, board.cells_of(board.hunting)),
         "cells to the nearest blue ghost": _nearest(board, board.cells_of(board.blue)),
@@ -283,6 +308,9 @@ class MsPacman(Concepts):
     def place(self, states: States) -> np.ndarray:
         board = Board(states.ram)
         return np.column_stack([COLUMN_X[board.column], ROW_Y[board.row]]) + SCREEN_SHIFT
+
+    def scene(self, states: States) -> np.ndarray:
+        return Board(states.ram).maze
 
     def sprites(self, ram: np.ndarray) -> list[Sprite]:
         return sprites_in(ram)

@@ -1,7 +1,7 @@
 """What Ms. Pac-Man's memory says. The figures' addresses are AtariARI's (Anand et al., 2019); the rest were probed."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -128,6 +128,7 @@ def _figure(kind: str, name: str, x: int, y: int, colour: tuple[int, int, int] |
     return Sprite(kind, name, int(x) - 14, int(y) - 1, 12, 13, colour)
 
 
+@cache
 def _morsel(kind: str, cell: int, above: int, height: int) -> Sprite:
     row, column = divmod(cell, COLUMNS)
     return Sprite(kind, f"{kind[:-1]} {cell}", int(COLUMN_X[column]) - 10, int(ROW_Y[row]) + above, 4, height)

@@ -25,7 +25,3 @@ class Variables(Inputs):
 
     def values(self, states: States) -> Mapping[str, np.ndarray]:
         return self._read(states.ram.astype(np.int64))
-
-
-def read(rom: str, ram: np.ndarray) -> np.ndarray:
-    return Variables(rom).read(States(ram))

@@ -1,0 +1,26 @@
+"""How well the concepts could explain an agent at best, and how well habits do without them."""
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+from silver_core.distill.concept_tree import Decisions
+
+MOST_DECISIONS = 20_000
+FEWEST_EXAMPLES = 5
+
+
+def boosted_moves(known: Decisions, asked: Decisions, rng: np.random.Generator) -> np.ndarray:
+    """The likeliest moves by boosted trees, which read the same concepts but are far too large for a person."""
+    known = known.sample(MOST_DECISIONS, rng)
+    counts = np.bincount(known.moves)
+    common = counts[known.moves] >= FEWEST_EXAMPLES
+    if np.count_nonzero(counts >= FEWEST_EXAMPLES) < 2:
+        return np.full(len(asked), counts.argmax())
+    model = HistGradientBoostingClassifier(max_iter=80, l2_regularization=1.0, early_stopping=False, random_state=0)
+    return model.fit(known.table[common], known.moves[common]).predict(asked.table)
+
+
+def commonest_moves(known: Decisions, asked: Decisions) -> np.ndarray:
+    """Of the possible moves, the one that the agent makes most often."""
+    counts = np.bincount(known.moves, minlength=known.possible.shape[1])
+    return np.where(asked.possible, counts, -1).argmax(axis=1)
