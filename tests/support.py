@@ -133,6 +133,8 @@ def settled(page):
 def values_for(step):
     """A valid answer to a step as the server sends it."""
     first = {"likert": lambda item: 4, "choice": lambda item: item["options"][0], "text": lambda item: "fine"}
+    first |= {"slider": lambda item: item.get("low", 0), "number": lambda item: str(item.get("low", 0))}
+    first["multiple"] = lambda item: "1"
     return {item["id"]: first[item["kind"]](item) for item in step["items"]}
 
 

@@ -6,6 +6,12 @@ _WHO = {
     "version": ("integer", "Version of the study that the participant met."),
 }
 _CONDITION = ("text", "Name of the condition in which this was asked; empty outside any.")
+_WORDING = ("integer", "1 for the item as first asked; 2 and up for each other form that an edit gave it.")
+_IN_A_SCALE = {
+    "questionnaire": ("text", "The scale that the item belongs to."),
+    "subscale": ("text", "Its part of that scale."),
+    "reverse": ("integer", "1 when the scale's score counts it as low + high - value."),
+}
 
 COLUMNS: dict[str, dict[str, tuple[str, str]]] = {
     "participants": {
@@ -46,11 +52,33 @@ COLUMNS: dict[str, dict[str, tuple[str, str]]] = {
     "ratings": {
         **_WHO,
         "condition": _CONDITION,
-        "item": ("text", "trust (overall), clip_trust_agent, clip_trust_surrogate, or the id of a Likert item."),
-        "value": ("integer", "Number of the chosen option, from 1. For trust, 1 is very low and 5 very high."),
+        "item": ("text", "trust (overall), clip_trust_agent, clip_trust_surrogate, or the id of a rating or slider."),
+        "value": (
+            "integer",
+            "The chosen option's value, never reversed: its number from 1, unless items.csv gives other values. "
+            "Empty for an option that counts as missing. For trust, 1 is very low and 5 very high.",
+        ),
         "scale": ("integer", "Number of options."),
         "side": ("text", "For a clip, A or B: where this policy was shown."),
         "watched": ("integer", "For a clip, 1 when both clips played to their end."),
         "rt_ms": ("number", "Milliseconds spent on the page that held the item."),
+        "wording": _WORDING,
+        **_IN_A_SCALE,
+    },
+    "items": {
+        "version": ("integer", "Version of the study that asked the item like this."),
+        "item": ("text", "The item's id."),
+        "wording": _WORDING,
+        "asked": ("text", "at the start, after each condition, or at the end."),
+        "kind": ("text", "likert or slider, in ratings.csv; choice, multiple, number or text, in participants.csv."),
+        "intro": ("text", "Text at the top of the page that this item begins."),
+        "prompt": ("text", "The question as it was shown."),
+        "options": ("text", "The options' labels in order, as a JSON list. An empty one is an unlabelled point."),
+        "values": ("text", "What each option of a rating scores, as a JSON list."),
+        "missing": ("text", "A further option, which counts as missing."),
+        "low": ("integer", "Lowest value."),
+        "high": ("integer", "Highest value."),
+        "required": ("integer", "1 when it had to be answered."),
+        **_IN_A_SCALE,
     },
 }

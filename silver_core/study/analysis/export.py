@@ -1,7 +1,7 @@
 """A study's answers as tidy tables, one row an observation."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +10,15 @@ import pandas as pd
 from silver_core.files.atomic import write_file
 from silver_core.files.text import to_csv
 from silver_core.runs.run import AGENT
+from silver_core.study.analysis import questions
 from silver_core.study.analysis.codebook import COLUMNS
 from silver_core.study.delivery.plans import History, Walk, histories
 from silver_core.study.delivery.steps import Step
+from silver_core.study.design.definition import Definition
 from silver_core.study.study import Study
 
 Row = dict[str, Any]
-FILES = ("participants", "trials", "ratings", "codebook")
+FILES = ("participants", "trials", "ratings", "items", "codebook")
 _TYPES = {"text": "str", "time": "str", "integer": "Int64", "number": "float64"}
 
 
@@ -26,6 +28,7 @@ class StudyData:
     trials: pd.DataFrame
     ratings: pd.DataFrame
     codebook: pd.DataFrame
+    items: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 def _trial_row(walk: Walk, step: Step, answer: Row) -> Row:
@@ -48,8 +51,8 @@ def _trial_row(walk: Walk, step: Step, answer: Row) -> Row:
 
 def _rating_rows(walk: Walk, step: Step, answer: Row) -> Iterator[Row]:
     for item in step.items:
-        if item.kind == "likert" and step.task != "confidence" and item.id in walk.given[step.id]:
-            row = answer | {"item": item.id, "value": walk.given[step.id][item.id], "scale": len(item.options)}
+        if item.is_rating and step.task != "confidence" and item.id in walk.given[step.id]:
+            row = answer | questions.rating_cells(item, walk.given[step.id][item.id])
             if step.clips:
                 rated = "agent" if step.clips[item.id] == AGENT else "surrogate"
                 row |= {"item": f"clip_trust_{rated}", "side": item.id.upper()}
@@ -65,16 +68,10 @@ def _participant_row(history: History, cutoff: str) -> Row:
         for task in ("comprehension", "attention")
     }
     silent = person.last_seen_at <= cutoff
-    typed = {
-        f"q_{item.id}": walk.given[step.id].get(item.id)
-        for step in done
-        for item in step.items
-        if item.kind != "likert" and not step.key
-    }
     return {
         **vars(person),
         "participant": person.id,
-        **typed,
+        **questions.answer_cells(walk),
         "condition": ">".join(condition.name for condition in walk.conditions),
         "status": "completed" if person.completed_at else "abandoned" if silent else "active",
         "comprehension_tries": len(passed["comprehension"]) or None,
@@ -83,19 +80,10 @@ def _participant_row(history: History, cutoff: str) -> Row:
     }
 
 
-def _codebook(study: Study) -> tuple[dict[str, dict[str, tuple[str, str]]], pd.DataFrame]:
-    definitions = [study.version(number).definition for number in range(1, study.latest_number + 1)]
-    items = [item for definition in definitions for item in (*definition.background, *definition.items)]
-    typed = {f"q_{item.id}": ("text", f"Answer to: {item.prompt}") for item in items if item.kind != "likert"}
-    columns = COLUMNS | {"participants": COLUMNS["participants"] | typed}
-    scales = {
-        item.id: f" {item.id}: {item.prompt} (1 {item.options[0]}, {len(item.options)} {item.options[-1]})"
-        for item in items
-        if item.kind == "likert"
-    }
-    columns["ratings"] = columns["ratings"] | {
-        "item": ("text", COLUMNS["ratings"]["item"][1] + "".join(scales.values()))
-    }
+def _codebook(definitions: list[Definition]) -> tuple[dict[str, dict[str, tuple[str, str]]], pd.DataFrame]:
+    columns = COLUMNS | {"participants": COLUMNS["participants"] | questions.answer_columns(definitions)}
+    item = ("text", COLUMNS["ratings"]["item"][1] + questions.rating_key(definitions))
+    columns["ratings"] = columns["ratings"] | {"item": item}
     rows = [(f"{file}.csv", name, *entry) for file, entries in columns.items() for name, entry in entries.items()]
     return columns, pd.DataFrame(rows, columns=["file", "column", "type", "description"])
 
@@ -103,7 +91,9 @@ def _codebook(study: Study) -> tuple[dict[str, dict[str, tuple[str, str]]], pd.D
 def read_data(study: Study, include_simulated: bool = False) -> StudyData:
     rows: dict[str, list[Row]] = {file: [] for file in COLUMNS}
     cutoff = study.cutoff()
-    for history in histories(study, include_simulated):
+    people = list(histories(study, include_simulated))
+    definitions = [study.version(number).definition for number in range(1, study.latest_number + 1)]
+    for history in people:
         rows["participants"].append(_participant_row(history, cutoff))
         who = {"simulated": history.participant.simulated, "version": history.participant.version}
         for step in history.walk.done:
@@ -111,7 +101,11 @@ def read_data(study: Study, include_simulated: bool = False) -> StudyData:
             answer = vars(history.answers[step.id]) | who | {"condition": condition}
             rows["trials"] += [_trial_row(history.walk, step, answer)] if step.screen == "trial" else []
             rows["ratings"] += _rating_rows(history.walk, step, answer)
-    columns, codebook = _codebook(study)
+    wordings = questions.wordings(definitions)
+    for row in rows["ratings"]:
+        row["wording"] = questions.wording_number(wordings, row["item"], row["version"])
+    rows["items"] += questions.item_rows(definitions)
+    columns, codebook = _codebook(definitions)
     tables = {
         file: pd.DataFrame(rows[file], columns=list(entries), dtype=object).astype(
             {name: _TYPES[kind] for name, (kind, _) in entries.items()}

@@ -8,7 +8,21 @@ from silver_core.study.delivery.admission import enrol
 from silver_core.study.delivery.messages import Answer, Consent
 from silver_core.study.delivery.plans import walk_of
 from silver_core.study.delivery.steps import Step
+from silver_core.study.design.items import Item
 from silver_core.study.study import Study
+
+
+def _any_answer(item: Item, rng: np.random.Generator) -> int | str:
+    if item.kind == "likert":
+        return 1 + int(rng.binomial(len(item.options) - 1, 0.6))
+    if item.kind == "slider":
+        return item.points[rng.binomial(len(item.points) - 1, 0.6)]
+    if item.kind == "number":
+        return str(next(limit for limit in (item.low, item.high, 0) if limit is not None))
+    if item.kind == "text":
+        return "A simulated answer."
+    index = int(rng.integers(len(item.options)))
+    return item.options[index] if item.kind == "choice" else str(index + 1)
 
 
 def _values(step: Step, skill: float, rng: np.random.Generator) -> dict[str, int | str]:
@@ -17,10 +31,8 @@ def _values(step: Step, skill: float, rng: np.random.Generator) -> dict[str, int
     for item in step.items:
         if item.id in step.key and rng.random() < chance:
             values[item.id] = step.key[item.id]
-        elif item.kind == "likert":
-            values[item.id] = 1 + int(rng.binomial(len(item.options) - 1, 0.6))
         else:
-            values[item.id] = item.options[rng.integers(len(item.options))] if item.options else "A simulated answer."
+            values[item.id] = _any_answer(item, rng)
     return values
 
 

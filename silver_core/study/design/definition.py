@@ -10,30 +10,12 @@ from pydantic import Field, StringConstraints, model_validator
 from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen
 from silver_core.schema.settings import Seed, merged
+from silver_core.study.design.items import MOST_ITEMS, Item, Line, Slug, check_questionnaires
 
-Slug = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,39}$")]
-Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
 Prose = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
 
-RESERVED_ITEMS = {"trust", "clip_trust_agent", "clip_trust_surrogate", "confidence"}
-
-
-class Item(Frozen):
-    """A question. A Likert answer is its option's number from 1; a choice is its option's text."""
-
-    id: Slug
-    kind: Literal["likert", "choice", "text"]
-    prompt: Line
-    options: tuple[Line, ...] = Field((), max_length=256)
-    required: bool = True
-
-    @model_validator(mode="after")
-    def _options_fit_the_kind(self) -> Self:
-        if self.kind == "text" and self.options:
-            raise ValueError(f"the text item {self.id} takes no options")
-        if self.kind != "text" and len(set(self.options)) < max(2, len(self.options)):
-            raise ValueError(f"the item {self.id} needs at least two options, all different")
-        return self
+MOMENTS = {"background": "At the start", "after_each": "After each condition", "items": "At the end"}
+"""The lists of a definition that hold questions, and when each is asked."""
 
 
 class Condition(Frozen):
@@ -74,23 +56,29 @@ class Definition(Document):
     seed: Seed = 0
     texts: Texts
     conditions: tuple[Condition, ...] = Field(min_length=1, max_length=8)
-    background: tuple[Item, ...] = Field((), max_length=20)
-    items: tuple[Item, ...] = Field((), max_length=20)
+    background: tuple[Item, ...] = Field((), max_length=MOST_ITEMS)
+    after_each: tuple[Item, ...] = Field((), max_length=MOST_ITEMS)
+    """Asked after each condition, a control too."""
+    items: tuple[Item, ...] = Field((), max_length=MOST_ITEMS)
     states: dict[str, tuple[int, ...]] = Field(default_factory=dict)
     """The states chosen for each list of trials. Lists that are missing or short are filled in."""
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
-        names, ids = [c.name for c in self.conditions], [item.id for item in (*self.background, *self.items)]
+        names = [condition.name for condition in self.conditions]
         if len(set(names)) < len(names):
             raise ValueError("give each condition its own name")
-        if len(set(ids) - RESERVED_ITEMS) < len(ids):
-            raise ValueError(f"give each item its own id, other than {', '.join(sorted(RESERVED_ITEMS))}")
+        check_questionnaires([self.background, self.after_each, self.items])
         if not self.predictions and not all(self.trials and c.surrogate for c in self.conditions):
             raise ValueError("a condition would have no trials; a control can only predict, so set predictions above 0")
         if self.design == "within" and len(names) < 2:
             raise ValueError("a within-participant design needs at least two conditions")
         return self
+
+    @property
+    def questions(self) -> tuple[Item, ...]:
+        """All of the researcher's own items."""
+        return self.background + self.after_each + self.items
 
     @property
     def blocks(self) -> int:

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 from silver_core.errors import unknown
 from silver_core.runs.records import REFINED
-from silver_core.study.design.definition import Condition, Definition, Item, Texts
+from silver_core.study.design.definition import Condition, Definition, Texts
+from silver_core.study.design.items import AGREEMENT, Item
 from silver_core.study.design.materials import Materials
 from silver_core.surrogates import Surrogate
 
 PRESETS = ("paper", "controlled")
 MOST_READABLE_LEAVES = 16
-AGREEMENT = ("Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree")
 
 _CONSENT = """\
 This study is about how well people understand computer programs that learn to play games. You will look at \

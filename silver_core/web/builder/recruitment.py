@@ -6,12 +6,26 @@ from silver_core.web.builder import fields
 from silver_core.web.draft import Draft
 from silver_core.web.widgets import section
 
+_CAPS = {
+    "outside-prolific": "Except against newcomers from Prolific, which counts its own places",
+    "always": "Always, so that the quota is never passed",
+    "never": "Never",
+}
+
 
 def show(draft: Draft) -> None:
     section("Places")
     with st.container(horizontal=True):
-        fields.number(draft, "quota", "Quota", 0, 20_000, help="Completions wanted; 0 is no limit.")
+        fields.number(draft, "quota", "Quota", 0, 20_000, width=200, help="Completions wanted; 0 is no limit.")
         hint = "After this much silence a place counts as abandoned, and is refilled."
-        fields.number(draft, "timeout_minutes", "Timeout (minutes)", 1, 10_080, help=hint)
-        hint = "From Prolific. Shown only once the last answer is stored."
-        fields.line(draft, "completion_code", "Completion code", help=hint)
+        fields.number(draft, "timeout_minutes", "Timeout (minutes)", 1, 10_080, width=200, help=hint)
+    hint = "Without this, everyone who starts before the quota is met may finish, so a rush can overshoot it."
+    fields.choice(draft, "hard_cap", "People under way hold a place", _CAPS, radio=True, help=hint)
+    section("Prolific")
+    hint = "Shown only once the last answer is stored. A correction also reaches people under way."
+    fields.line(draft, "completion_code", "Completion code", help=hint, width=320)
+    section("Smallest window")
+    st.caption("Anyone with a smaller one is asked to enlarge it, or to use another device. 0 admits any.")
+    with st.container(horizontal=True):
+        fields.number(draft, "min_width", "Width (pixels)", 0, 3_840, step=10, width=200, help="900 keeps phones out.")
+        fields.number(draft, "min_height", "Height (pixels)", 0, 2_160, step=10, width=200)

@@ -4,7 +4,7 @@ from silver_core.study.delivery.steps import checks, forms, tasks, trust
 from silver_core.study.delivery.steps.base import Session, Step
 
 OPENING = [forms.background, forms.instructions, checks.comprehension]
-EACH_CONDITION = [tasks.trials, trust.overall_trust, trust.paired_clips]
+EACH_CONDITION = [tasks.trials, trust.overall_trust, trust.paired_clips, forms.condition_items]
 CLOSING = [forms.closing_items]
 
 
