@@ -68,8 +68,8 @@ def test_reload_back_second_tab_double_click_and_lost_network_each_give_one_flag
     assert trials.repeats.tolist() == [0, 0, 1, 1, 0, 0] and trials.disconnections.tolist() == [0, 0, 0, 0, 1, 1]
 
 
-def test_a_trial_survives_the_server_being_killed(server, served, page):
-    reach_first_trial(page, server.url + served.join_path)
+def test_a_trial_on_the_streamlit_page_survives_the_server_being_killed(server, served, page):
+    reach_first_trial(page, f"{server.url}/participate?study={served.name}")
     press(page, "Start")
     server.kill()
     try:
@@ -113,11 +113,11 @@ def test_a_trial_fits_the_screen_and_works_by_keyboard(server, served, page):
 def test_every_screen_passes_axe_and_typed_text_stays_text(server, served, page):
     definition = preset("controlled", served.materials, "refined-tree")
     conditions = [*definition.conditions, {"name": "linear", "surrogate": "linear"}]
-    texts = definition.texts.changed(consent="<img src=x onerror=alert(1)> **plain**")
+    texts = definition.texts.changed(consent="<img src=x onerror=alert(1)> **strong**")
     changes = {"trials": 1, "predictions": 1, "attention_checks": 1, "completion_code": "C0DE"}
     served.revise(definition.changed(design="within", conditions=conditions, texts=texts, **changes))
     page.goto(server.url + served.join_path + "?PROLIFIC_PID=abc&STUDY_ID=s&SESSION_ID=t")
-    expect(page.get_by_text(texts.consent)).to_be_visible()
+    expect(page.get_by_text("<img src=x onerror=alert(1)> strong")).to_be_visible()
     checked = set()
     while True:
         screen = page.locator("dialog main:not([aria-busy]) > div").element_handle()

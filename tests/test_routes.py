@@ -32,7 +32,7 @@ def test_joining_sets_an_opaque_cookie_and_stores_nothing(server, served):
     cookie = response.headers["set-cookie"]
     assert "HttpOnly" in cookie and "Secure" in cookie
     assert re.fullmatch("[0-9a-f]{64}", response.cookies[f"silver_study_{served.name}"]) and "PID7" not in cookie
-    assert response.headers["location"] == f"../participate?study={served.name}&PROLIFIC_PID=PID7"
+    assert response.headers["location"] == f"../take-part?study={served.name}&PROLIFIC_PID=PID7"
     assert served.store.rows("SELECT * FROM participants") == []
 
 

@@ -22,7 +22,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("Opens in a new tab, and stores nothing.")
         for arm, conditions in enumerate(version.definition.arms()):
             label = plain("As " + ", then ".join(condition.name for condition in conditions))
-            st.link_button(label, address(f"participate?study={study.name}&preview={arm}"), width="stretch")
+            st.link_button(label, address(f"take-part?study={study.name}&preview={arm}"), width="stretch")
     status_button(study)
 with st.container():
     for warning in design_warnings(version, study.materials):

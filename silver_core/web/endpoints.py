@@ -28,13 +28,20 @@ REQUESTS_EACH = RateLimitItemPerMinute(600)
 CONSENTS_EACH_STUDY = RateLimitItemPerMinute(1_200)
 UNCACHED = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
+NO_COOKIE = "Please open your study link again, and allow cookies: they keep your place."
+NOT_TAKING_PART = "You are not taking part in this study. Please open your study link again."
+TOO_MANY = "Too many requests. Please wait a minute."
+CANNOT_STORE = "The study's server cannot store anything just now."
+REFUSALS = (NO_COOKIE, NOT_TAKING_PART, TOO_MANY, CANNOT_STORE)
+"""Those that a participant may meet. Their replacements go out with each screen, while the server still can."""
+
 Handler = Callable[["Study", Request, dict[str, Any]], Response | dict[str, Any]]
 _limiter = FixedWindowRateLimiter(MemoryStorage())
 
 
 def limit(rate: RateLimitItemPerMinute, *who: str) -> None:
     if not _limiter.hit(rate, *who):
-        raise HTTPException(429, "Too many requests. Please wait a minute.")
+        raise HTTPException(429, TOO_MANY)
 
 
 async def _json_body(request: Request) -> dict[str, Any]:
@@ -80,7 +87,7 @@ def endpoint(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
             logging.getLogger("silver").error(
                 "The study %r cannot be read or written: %s", request.path_params["study"], error
             )
-            status, message = 503, "The study's server cannot store anything just now."
+            status, message = 503, CANNOT_STORE
         except (SilverError, ClientDisconnect) as error:
             status, message = 422, str(error)
         return JSONResponse({"error": message}, status, UNCACHED)

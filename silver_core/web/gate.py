@@ -45,11 +45,15 @@ def require_researcher() -> Workspace:
     return Workspace.default()
 
 
+def set_cookie(request: Request, response: Response, cookie: str, value: str) -> None:
+    secure = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
+    response.set_cookie(cookie, value, COOKIE_SECONDS, httponly=True, secure=secure, samesite="lax")
+
+
 def redirect(request: Request, target: str, cookie: str, value: str) -> Response:
     """`target` is relative, so that it holds under a proxy's path prefix."""
     response = RedirectResponse(target, 303, {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer"})
-    secure = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
-    response.set_cookie(cookie, value, COOKIE_SECONDS, httponly=True, secure=secure, samesite="lax")
+    set_cookie(request, response, cookie, value)
     return response
 
 

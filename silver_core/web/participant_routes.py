@@ -1,7 +1,8 @@
 """The routes that a participant's browser calls.
 
-An opaque HttpOnly cookie identifies the browser. The query says whom the tab shows: `participant`, and the IDs of its
-Prolific link. A request with neither means the browser's latest participant.
+An opaque HttpOnly cookie identifies the browser. The header Silver-Tab says whom the tab shows, as a query would:
+`participant`, empty before consent, and the IDs of its Prolific link. A request without that header means whoever
+last consented, or opened their Prolific link, in that browser.
 """
 
 import mimetypes
@@ -10,6 +11,7 @@ from sqlite3 import Error as DatabaseError
 from typing import Any
 from urllib.parse import urlencode
 
+from starlette.datastructures import QueryParams
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
@@ -19,35 +21,43 @@ from silver_core.study.delivery import flow, identity
 from silver_core.study.delivery.identity import Visitor
 from silver_core.study.delivery.messages import Answer, Consent, Recruitment, Sighting
 from silver_core.study.delivery.plans import walk_of
+from silver_core.study.delivery.screens import NOTICES, Screen
 from silver_core.study.delivery.steps import Step
 from silver_core.study.store import Participant
 from silver_core.study.study import Study
-from silver_core.web.endpoints import CONSENTS_EACH_STUDY, REQUESTS_EACH, UNCACHED, limit
+from silver_core.web.endpoints import (
+    CONSENTS_EACH_STUDY,
+    NO_COOKIE,
+    NOT_TAKING_PART,
+    REFUSALS,
+    REQUESTS_EACH,
+    UNCACHED,
+    limit,
+)
 from silver_core.web.gate import redirect
+from silver_core.web.sources import page_phrases
 from silver_core.web.studies import open_study
 
 PROLIFIC_PARAMETERS = {"PROLIFIC_PID": "prolific_pid", "STUDY_ID": "prolific_study", "SESSION_ID": "prolific_session"}
-NO_COOKIE = "Please open your study link again, and allow cookies: they keep your place."
-UNFILLED_LINK = (
-    "This link does not carry your Prolific ID, so you could not be paid. Please open the study from Prolific's own "
-    "page. If you did, tell the researcher."
-)
 
 
 def cookie_name(study: Study) -> str:
     return f"silver_study_{study.name}"
 
 
-def _link(request: Request) -> Recruitment:
-    query = request.query_params
+def _link(query: QueryParams) -> Recruitment:
     try:
         return Recruitment.parse({field: query.get(name) or None for name, field in PROLIFIC_PARAMETERS.items()})
     except SilverError:
-        raise HTTPException(422, UNFILLED_LINK) from None
+        raise HTTPException(422, NOTICES["unfilled"][1]) from None
 
 
-def visitor_with(token: str, request: Request) -> Visitor:
-    return Visitor(token, request.query_params.get("participant"), _link(request))
+def sent(screen: Screen) -> dict[str, Any]:
+    return screen.sent((*page_phrases(), *REFUSALS))
+
+
+def opener_of_link(token: str, request: Request) -> Visitor:
+    return Visitor(token, "", _link(request.query_params))
 
 
 def token_for(study: Study, request: Request) -> str:
@@ -61,13 +71,14 @@ def _visitor(study: Study, request: Request) -> Visitor:
     if not identity.is_genuine(study, token):
         raise HTTPException(403, NO_COOKIE)
     limit(REQUESTS_EACH, token)
-    return visitor_with(token, request)
+    tab = QueryParams(request.headers.get("silver-tab", ""))
+    return Visitor(token, tab.get("participant"), _link(tab))
 
 
 def _enrolled(study: Study, visitor: Visitor) -> Participant:
     if participant := identity.recognise(study, visitor):
         return participant
-    raise HTTPException(403, "You are not taking part in this study. Please open your study link again.")
+    raise HTTPException(403, NOT_TAKING_PART)
 
 
 def _is_gone(study: Study, visitor: Visitor) -> bool:
@@ -80,25 +91,25 @@ def join(request: Request) -> Response:
     name = request.path_params["study"]
     query = request.query_params
     passed_on = {key: query[key][:64] for key in PROLIFIC_PARAMETERS if query.get(key)}
-    target = "../participate?" + urlencode({"study": name[:64], **passed_on})
+    target = "../take-part?" + urlencode({"study": name[:64], **passed_on})
     # Whatever is wrong, the page says so.
     with suppress(SilverError, DatabaseError):
         study = open_study(name)
         token = token_for(study, request)
         with suppress(HTTPException):
-            identity.follow_link(study, visitor_with(token, request))
+            identity.follow_link(study, opener_of_link(token, request))
         return redirect(request, target, cookie_name(study), token)
     return RedirectResponse(target, 303)
 
 
 def step(study: Study, request: Request, body: dict[str, Any]) -> dict[str, Any]:
-    return flow.current(study, _visitor(study, request)).sent()
+    return sent(flow.current(study, _visitor(study, request)))
 
 
 def consent(study: Study, request: Request, body: dict[str, Any]) -> dict[str, Any]:
     visitor = _visitor(study, request)
     limit(CONSENTS_EACH_STUDY, study.name)
-    return flow.give_consent(study, visitor, Consent.parse(body, "your study link")).sent()
+    return sent(flow.give_consent(study, visitor, Consent.parse(body, "your study link")))
 
 
 def seen(study: Study, request: Request, body: dict[str, Any]) -> dict[str, Any]:
@@ -111,17 +122,17 @@ def answer(study: Study, request: Request, body: dict[str, Any]) -> Response:
     """200 once the answer is on disk; 409 when it is not for the current step. Both carry the current screen."""
     visitor = _visitor(study, request)
     if _is_gone(study, visitor):
-        return JSONResponse(flow.current(study, visitor).sent(), 409, UNCACHED)
+        return JSONResponse(sent(flow.current(study, visitor)), 409, UNCACHED)
     participant = _enrolled(study, visitor)
     stored = flow.record(study, participant, Answer.parse(body, "the answer"), visitor.browser)
-    return JSONResponse(flow.screen_for(study, participant).sent(), 200 if stored else 409, UNCACHED)
+    return JSONResponse(sent(flow.screen_for(study, participant)), 200 if stored else 409, UNCACHED)
 
 
 def withdraw(study: Study, request: Request, body: dict[str, Any]) -> dict[str, Any]:
     visitor = _visitor(study, request)
     if _is_gone(study, visitor):
-        return flow.current(study, visitor).sent()
-    return flow.withdraw(study, _enrolled(study, visitor)).sent()
+        return sent(flow.current(study, visitor))
+    return sent(flow.withdraw(study, _enrolled(study, visitor)))
 
 
 def clip_of(study: Study, step: Step | None, side: str) -> Response:

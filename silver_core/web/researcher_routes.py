@@ -11,7 +11,7 @@ from silver_core.study.analysis.export import FILES, read_data, recruitment_ids
 from silver_core.study.delivery.preview import Preview
 from silver_core.study.study import Study
 from silver_core.web.endpoints import UNCACHED
-from silver_core.web.participant_routes import clip_of, media_of
+from silver_core.web.participant_routes import clip_of, media_of, sent
 
 
 def csv_file(study: Study, request: Request, body: dict[str, Any]) -> Response:
@@ -25,7 +25,7 @@ def csv_file(study: Study, request: Request, body: dict[str, Any]) -> Response:
 
 
 def preview(study: Study, request: Request, body: dict[str, Any]) -> dict[str, Any]:
-    return Preview.parse(body).screen(study).sent()
+    return sent(Preview.parse(body).screen(study))
 
 
 def preview_clip(study: Study, request: Request, body: dict[str, Any]) -> Response:

@@ -11,6 +11,7 @@ from silver_core.study.delivery.plans import Walk, walk_of
 from silver_core.study.delivery.screens import Screen
 from silver_core.study.delivery.step_screens import of_step
 from silver_core.study.delivery.values import check_values
+from silver_core.study.design.definition import Definition
 from silver_core.study.design.trials import Version
 from silver_core.study.store import Participant, StoredAnswer
 from silver_core.study.store.records import Sightings
@@ -20,7 +21,7 @@ from silver_core.study.study import Study
 def screen_at(study: Study, version: Version, walk: Walk) -> Screen:
     """The walk's current step, or the debrief."""
     if walk.current:
-        return of_step(study, version, walk)
+        return of_step(study, version, walk).under(version)
     # Prolific accepts only today's code, so a correction must reach those who began under the wrong one.
     code = study.version().definition.completion_code or version.definition.completion_code
     return screens.debrief(version, code)
@@ -29,7 +30,7 @@ def screen_at(study: Study, version: Version, walk: Walk) -> Screen:
 def screen_for(study: Study, participant: Participant) -> Screen:
     walk = walk_of(study, participant)
     if not walk.plan:  # erased a moment ago
-        return screens.notice("withdrawn", bool(participant.prolific_pid))
+        return screens.notice(study.version(participant.version), "withdrawn", bool(participant.prolific_pid))
     screen = screen_at(study, study.version(participant.version), walk)
     return screen.model_copy(update={"participant": participant.id})
 
@@ -40,12 +41,19 @@ def current(study: Study, visitor: Visitor) -> Screen:
     if participant := recognise(study, visitor):
         return screen_for(study, participant)
     if claimed(study, visitor):
-        return screens.notice("elsewhere")
+        return screens.notice(study.version(), "elsewhere")
     if visitor.participant:
-        return screens.notice("withdrawn", from_prolific)
+        return screens.notice(study.version(), "withdrawn", from_prolific)
     if reason := refusal(study, from_prolific):
-        return screens.notice(reason, from_prolific)
+        return screens.notice(study.version(), reason, from_prolific)
     return screens.consent(study.version())
+
+
+def _fits(definition: Definition, consent: Consent) -> bool:
+    """A program that reports no window is taken to have one that is large enough."""
+    narrow = consent.window_width is not None and consent.window_width < definition.min_width
+    low = consent.window_height is not None and consent.window_height < definition.min_height
+    return not (narrow or low)
 
 
 def give_consent(study: Study, visitor: Visitor, consent: Consent) -> Screen:
@@ -59,10 +67,12 @@ def give_consent(study: Study, visitor: Visitor, consent: Consent) -> Screen:
         # The text may have been edited since it was shown; then the new one is shown in its place.
         if not isinstance(due, screens.ConsentScreen) or due.version != consent.version:
             return due
+        if consent.agreed and not _fits(study.version().definition, consent):
+            return due
         # The cookie itself is stored nowhere, so this mark cannot be traced to a Prolific ID.
         study.store.set_declined(f"{visitor.token} {visitor.link.prolific_pid}", not consent.agreed)
         if not consent.agreed:
-            return screens.notice("declined", bool(visitor.link.prolific_pid))
+            return screens.notice(study.version(), "declined", bool(visitor.link.prolific_pid))
         participant = enrol(study, consent, visitor.browser)
     return screen_for(study, participant)
 
@@ -99,4 +109,4 @@ def withdraw(study: Study, participant: Participant) -> Screen:
     """If another program is reading the database, copies stay in its files until a later scrub."""
     study.store.erase(participant)
     study.store.scrub()
-    return screens.notice("withdrawn", bool(participant.prolific_pid))
+    return screens.notice(study.version(participant.version), "withdrawn", bool(participant.prolific_pid))

@@ -17,7 +17,7 @@ class Visitor:
     token: str
     """The browser's cookie."""
     participant: str | None = None
-    """The pseudonym of whom the tab shows."""
+    """The pseudonym of whom the tab shows. Empty when it shows nobody yet, and None when the request does not say."""
     link: Recruitment = field(default_factory=Recruitment)
 
     @property
@@ -41,11 +41,13 @@ def is_genuine(study: Study, token: str) -> bool:
 
 
 def claimed(study: Study, visitor: Visitor) -> Participant | None:
-    """Whom the visitor means: the tab's participant, else the Prolific ID's, else the browser's latest."""
+    """Whom the visitor means: the tab's participant, else the link's, else the browser's latest."""
     if visitor.participant:
         return study.store.participant(visitor.participant)
     if visitor.link.prolific_pid:
         return study.store.participant_from_prolific(visitor.link.prolific_pid)
+    if visitor.participant == "":
+        return study.store.plain_link_user(visitor.browser)
     return study.store.latest_in_browser(visitor.browser)
 
 

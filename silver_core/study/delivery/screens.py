@@ -1,8 +1,13 @@
 """What the browser is sent outside the steps: notices, consent and the debrief."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, Self
+
+from pydantic import PrivateAttr
 
 from silver_core.files.frozen import Frozen
+from silver_core.study.delivery.texts import as_html, phrases_in
+from silver_core.study.design.definition import Definition
 from silver_core.study.design.trials import Version
 
 PROLIFIC_EXIT = "https://app.prolific.com/submissions/complete?cc="
@@ -19,13 +24,15 @@ NOTICES = {
         "You have already started this study",
         "Please continue in the browser where you began, or ask the researcher who invited you.",
     ),
+    "unfilled": (
+        "This link is incomplete",
+        "It does not carry your Prolific ID, so you could not be paid. Please open the study from Prolific's own "
+        "page. If you did, tell the researcher.",
+    ),
     "declined": ("Thank you anyway", "Nothing about you has been stored. You can close this page."),
     "withdrawn": ("You have withdrawn", "Your answers have been erased. You can close this page."),
 }
-RETURN_SUBMISSION = (
-    "Please go back to Prolific and return your submission, so that your place is freed. "
-    "A returned submission does not count against you."
-)
+RETURN_SUBMISSION = "Please go back to Prolific and return your submission, so that your place is freed."
 
 
 class Screen(Frozen):
@@ -38,10 +45,34 @@ class Screen(Frozen):
     participant: str | None = None
     """Whom it is for. The tab names them in each later request."""
 
-    def sent(self) -> dict[str, Any]:
-        """As JSON. A field that was never set, and holds nothing, is left out."""
-        values = self.model_dump(mode="json")
-        return {name: value for name, value in values.items() if value is not None or name in self.model_fields_set}
+    _definition: Definition | None = PrivateAttr(None)
+
+    def under(self, version: Version) -> Self:
+        """To be shown in this version's language, and by its rules."""
+        screen = self.model_copy()
+        screen._definition = version.definition
+        return screen
+
+    def sent(self, page_phrases: Iterable[str] = ()) -> dict[str, Any]:
+        """As JSON, with the study's words for its own phrases and for `page_phrases`. Unused fields are left out."""
+        dumped = self.model_dump(mode="json")
+        values = {name: value for name, value in dumped.items() if value is not None or name in self.model_fields_set}
+        return values | self._presentation(self._definition, values, page_phrases) if self._definition else values
+
+    def _presentation(self, definition: Definition, values: dict[str, Any], phrases: Iterable[str]) -> dict[str, Any]:
+        wording = definition.wording
+        added: dict[str, Any] = {
+            "language": definition.language,
+            "direction": "rtl" if wording.right_to_left else "ltr",
+        }
+        if wording.changes_anything:
+            worded = {phrase: wording(phrase) for phrase in {*phrases_in(values), *phrases}}
+            added["words"] = {phrase: words for phrase, words in sorted(worded.items()) if words != phrase}
+        if definition.texts.markdown and self.text in definition.texts.written:
+            added["html"] = as_html(self.text)
+        if (definition.min_width or definition.min_height) and not isinstance(self, Notice | Debrief):
+            added["least_window"] = [definition.min_width, definition.min_height]
+        return added
 
 
 class Notice(Screen):
@@ -61,18 +92,20 @@ class Debrief(Screen):
     exit: str | None = None
 
 
-def notice(reason: str, from_prolific: bool = False) -> Notice:
+def notice(version: Version, reason: str, from_prolific: bool = False) -> Notice:
     title, text = NOTICES[reason]
     if from_prolific and reason != "elsewhere":
         text += f"\n\n{RETURN_SUBMISSION}"
-    return Notice(title=title, text=text, reason=reason)
+    return Notice(title=title, text=text, reason=reason).under(version)
 
 
 def consent(version: Version) -> ConsentScreen:
     definition = version.definition
-    return ConsentScreen(title=definition.title, text=definition.texts.consent, version=version.consent_version)
+    return ConsentScreen(title=definition.title, text=definition.texts.consent, version=version.consent_version).under(
+        version
+    )
 
 
 def debrief(version: Version, code: str) -> Debrief:
-    screen = Debrief(title="Thank you", text=version.definition.texts.debrief)
+    screen = Debrief(title="Thank you", text=version.definition.texts.debrief).under(version)
     return screen.model_copy(update={"code": code, "exit": PROLIFIC_EXIT + code}) if code else screen

@@ -11,6 +11,7 @@ from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen
 from silver_core.schema.settings import Seed, merged
 from silver_core.study.design.items import MOST_ITEMS, Item, Line, Slug, check_questionnaires
+from silver_core.study.design.wording import Language, Wording, Words
 
 Prose = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
 
@@ -28,6 +29,11 @@ class Texts(Frozen):
     consent: Prose
     instructions: Prose
     debrief: Prose
+    markdown: bool = False
+
+    @property
+    def written(self) -> tuple[str, ...]:
+        return self.consent, self.instructions, self.debrief
 
 
 class Definition(Document):
@@ -54,6 +60,9 @@ class Definition(Document):
     """Silence after which a place counts as abandoned."""
     completion_code: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[A-Za-z0-9]{0,32}$")] = ""
     seed: Seed = 0
+    language: Language = "en"
+    words: Words = Field(default_factory=dict)
+    """What participants read in place of each English phrase."""
     texts: Texts
     conditions: tuple[Condition, ...] = Field(min_length=1, max_length=8)
     background: tuple[Item, ...] = Field((), max_length=MOST_ITEMS)
@@ -79,6 +88,10 @@ class Definition(Document):
     def questions(self) -> tuple[Item, ...]:
         """All of the researcher's own items."""
         return self.background + self.after_each + self.items
+
+    @property
+    def wording(self) -> Wording:
+        return Wording(self.language, self.words)
 
     @property
     def blocks(self) -> int:

@@ -79,6 +79,7 @@ def preset(name: str, materials: Materials, shown: str | None) -> Definition:
         consent=_CONSENT.format(minutes=5 if name == "paper" else 15),
         instructions=_INSTRUCTIONS.format(game=materials.env.title),
         debrief=_DEBRIEF,
+        markdown=True,
     )
     if shown not in materials.surrogates:
         raise unknown("surrogate in this run", shown, materials.surrogates)

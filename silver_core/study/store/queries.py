@@ -126,6 +126,11 @@ class Store(Database):
         """Whom a request from this browser means when it names nobody."""
         return self._one_participant("id = (SELECT participant FROM browsers WHERE token_hash = ? AND latest)", browser)
 
+    def plain_link_user(self, browser: str) -> Participant | None:
+        """The last to have joined in this browser without a Prolific ID."""
+        in_browser = "id IN (SELECT participant FROM browsers WHERE token_hash = ?)"
+        return self._one_participant(f"{in_browser} AND +prolific_pid IS NULL ORDER BY rowid DESC", browser)
+
     def participants(self, include_simulated: bool) -> list[Participant]:
         """In order of consent."""
         with self.snapshot() as db:

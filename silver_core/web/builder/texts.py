@@ -7,10 +7,9 @@ from silver_core.web.draft import Draft
 
 
 def show(draft: Draft) -> None:
-    st.caption(
-        "Plain text; an empty line starts a paragraph. "
-        "Add your contact details and ethics approval to the consent text."
-    )
+    st.caption("An empty line starts a paragraph. Add your contact details and ethics approval to the consent text.")
     fields.line(draft, "title", "Title")
-    for name in draft.get("texts"):
+    hint = "# A heading, - a list, **bold**, [a link](https://example.org). HTML and pictures are not shown."
+    fields.switch(draft, ("texts", "markdown"), "The texts are Markdown", help=hint)
+    for name in ("consent", "instructions", "debrief"):
         fields.prose(draft, ("texts", name), name.capitalize())

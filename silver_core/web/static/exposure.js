@@ -11,11 +11,11 @@ function afterPaint() {
 
 /**
  * One appearance of a step: its clock, and whatever disturbed it.
- * A reload restarts the clock, so earlier appearances, in any tab, are tallied under `key`.
+ * A reload restarts the clock, so earlier appearances, in any tab, are tallied in the step's `memory`.
  */
 class Exposure {
-  constructor(key) {
-    this.key = key;
+  constructor(memory) {
+    this.memory = memory;
     this.onset = performance.now();
     this.hiddenMs = 0;
     this.hiddenSince = document.hidden ? this.onset : null;
@@ -30,13 +30,13 @@ class Exposure {
   }
 
   tallies() {
-    return (this.key && saved.get(this.key)) || this.own || { exposures: 0, earlier_ms: 0, disconnections: 0 };
+    return this.memory.get("tallies") || this.own || { exposures: 0, earlier_ms: 0, disconnections: 0 };
   }
 
   tally(name, amount) {
     this.own = this.tallies();
     this.own[name] += amount;
-    if (this.key) saved.set(this.key, this.own);
+    this.memory.set("tallies", this.own);
   }
 
   noteVisibility() {
@@ -45,8 +45,10 @@ class Exposure {
   }
 
   abandon() {
-    if (!this.listening.signal.aborted) this.tally("earlier_ms", Math.round(performance.now() - this.onset));
+    if (this.listening.signal.aborted) return;
     this.listening.abort();
+    this.tally("earlier_ms", Math.round(performance.now() - this.onset));
+    this.onAbandoned?.();
   }
 
   /** The event's own time stamp is when the hand moved, however busy the page was. */

@@ -2,23 +2,41 @@
 
 const paragraphs = (text = "") => text.split(/\n\s*\n/).filter(Boolean).map((paragraph) => h("p", {}, paragraph));
 const heading = (text) => h("h1", { tabindex: -1 }, text);
-const page = (step, ...rest) => h("div", { class: "page" }, heading(step.title), paragraphs(step.text), ...rest);
+const page = (step, ...rest) => h("div", { class: "page" }, heading(step.title), textOf(step), ...rest);
 const button = (text, onclick, kind = "primary") => h("button", { type: "button", class: kind, onclick }, text);
 const buttons = (...children) => h("div", { class: "buttons" }, ...children);
+
+/** The server makes `html` from the researcher's Markdown, with any HTML that was typed there escaped. */
+function textOf(step) {
+  return step.html ? Object.assign(h("div", { class: "prose" }), { innerHTML: step.html }) : paragraphs(step.text);
+}
+
+function largerWindowRequest(width, height) {
+  const needs = say("This study needs a window of at least {width} × {height} pixels. Yours is {ownWidth} × {ownHeight}.", {
+    width,
+    height,
+    ownWidth: innerWidth,
+    ownHeight: innerHeight,
+  });
+  const remedy = say("Please enlarge the window, zoom out, or open your study link on a computer.");
+  return [heading(say("This window is too small")), h("p", {}, needs), h("p", {}, remedy)];
+}
 
 const SCREENS = {
   notice: (step, study) => study.show(page(step)),
 
   consent(step, study) {
     const decide = (agreed) => () => study.request(() => study.server.consent(agreed, step.version));
-    study.show(page(step, buttons(button("I agree to take part", decide(true)), button("I do not agree", decide(false), ""))));
+    study.show(page(step, buttons(button(say("I agree to take part"), decide(true)), button(say("I do not agree"), decide(false), ""))));
   },
 
   form: (step, study) => study.expose(page(step, formFor(step, study, step.items.map(question)))),
 
   end(step, study) {
-    const exit = step.code && [h("p", {}, "Your completion code is ", h("b", {}, step.code), "."), buttons(h("a", { class: "primary", href: step.exit }, "Return to Prolific"))];
-    const code = step.participant && h("p", { class: "small" }, "Your answers are saved. To have them erased later, give the researcher this reference: ", h("b", {}, step.participant));
-    study.show(page(step, exit, code));
+    const labelled = (label, value) => [label, " ", h("b", { dir: "ltr" }, value)];
+    const code = step.code && h("p", {}, labelled(say("Your completion code is"), step.code));
+    const exit = step.code && buttons(h("a", { class: "primary", href: step.exit }, say("Return to Prolific")));
+    const erasing = say("Your answers are saved. To have them erased later, give the researcher this reference:");
+    study.show(page(step, code, exit, step.participant && h("p", { class: "small" }, labelled(erasing, step.participant))));
   },
 };

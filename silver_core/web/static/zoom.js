@@ -1,6 +1,6 @@
 /** A pane that fits a drawing, with buttons and Ctrl+wheel to zoom, and dragging or arrow keys to pan. */
 function zoomPane(drawing, naturalWidth, naturalHeight) {
-  const scroller = h("div", { class: "scroller", tabindex: 0, role: "group", "aria-label": "Decision tree" }, drawing);
+  const scroller = h("div", { class: "scroller", tabindex: 0, role: "group", "aria-label": say("Decision tree") }, drawing);
   let zoom = 1;
 
   function resize(factor = 1) {
@@ -23,8 +23,8 @@ function zoomPane(drawing, naturalWidth, naturalHeight) {
     resize(event.deltaY < 0 ? 1.15 : 1 / 1.15);
   });
   const button = (text, label, factor) => h("button", { type: "button", "aria-label": label, onclick: () => resize(factor) }, text);
-  const tools = h("div", { class: "tools" }, button("+", "Zoom in", 1.4), button("−", "Zoom out", 1 / 1.4), button("Fit", "Fit the tree", 0));
-  const pane = h("div", { class: "zoom" }, scroller, tools);
+  const tools = h("div", { class: "tools" }, button("+", say("Zoom in"), 1.4), button("−", say("Zoom out"), 1 / 1.4), button(say("Fit"), say("Fit the tree"), 0));
+  const pane = h("div", { class: "zoom", dir: "ltr" }, scroller, tools);
   new ResizeObserver(() => resize()).observe(pane);
   return pane;
 }
