@@ -1,5 +1,6 @@
 import streamlit as st
 
+from silver_core.study.recruiting import NO_CODE, PROLIFIC_ADVICE, recruitment_warnings
 from silver_core.web import new_study
 from silver_core.web.gate import require_researcher
 from silver_core.web.job_panel import job_panel
@@ -29,8 +30,13 @@ for name in studies:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.code(address(study.join_path), None)
                 with st.popover("For Prolific"):
-                    st.write("Give Prolific this address, and enter its completion code in the Builder.")
+                    if not study.version().definition.completion_code:
+                        st.warning(NO_CODE, icon=":material/warning:")
+                    st.write("Give Prolific this address.")
                     st.code(address(study.join_path) + PROLIFIC_QUERY, None, wrap_lines=True)
+                    st.caption(PROLIFIC_ADVICE)
+        for warning in recruitment_warnings(study):
+            st.warning(plain(warning), icon=":material/warning:")
 if studies and address("").startswith(("http://127.", "http://localhost")):
     st.caption("These links work on this computer only. docs/hosting.md shows how to get a public one.")
 

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from silver_core.cli import agents, experiments, explain, explore, runs, study, workspace
+from silver_core.cli import agents, experiments, explain, explore, runs, study, study_files, workspace
 
 app = typer.Typer(
     help="SILVER Lab: distil RL agents into readable policies, and study whether people understand them.",
@@ -16,6 +16,7 @@ app = typer.Typer(
 )
 for module in (workspace, agents, runs, explain, explore, experiments):
     app.add_typer(module.app)
+study.app.add_typer(study_files.app)
 app.add_typer(study.app, name="study")
 
 

@@ -27,8 +27,9 @@ def _facts(study: "Study") -> dict[str, Any]:
 
 def _announce(study: "Study", as_json: bool) -> None:
     from silver_core.study.design.trials import design_warnings
+    from silver_core.study.recruiting import recruitment_warnings
 
-    for warning in design_warnings(study.version(), study.materials):
+    for warning in [*design_warnings(study.version(), study.materials), *recruitment_warnings(study)]:
         typer.echo(f"Warning: {warning}", err=True)
     state = f"{study.name} is {'a ' * (study.status == 'draft')}{study.status}, at version {study.latest_number}."
     emit(as_json, _facts(study), state, f"Participants join at {study.join_path}, on the address of `silver app`.")
@@ -58,10 +59,25 @@ def create(
     _announce(study, as_json)
 
 
+def _listed(name: str) -> dict[str, Any]:
+    """One study that cannot be read must not hide the others."""
+    from silver_core.errors import SilverError
+    from silver_core.study.recruiting import recruitment_warnings
+
+    try:
+        study = _open(name)
+        for warning in recruitment_warnings(study):
+            typer.echo(f"Warning: {name}: {warning}", err=True)
+        return _facts(study)
+    except SilverError as error:
+        typer.echo(f"Warning: {error}", err=True)
+        return {"name": name, "status": "unreadable", "version": None, "completions": None, "join_path": None}
+
+
 @app.command("list")
 def list_(as_json: AsJson = False) -> None:
     """List the studies in the workspace."""
-    rows = [_facts(_open(name)) for name in workspace().names("study")]
+    rows = [_listed(name) for name in workspace().names("study")]
     emit(
         as_json,
         rows,
@@ -78,16 +94,27 @@ def show(name: StudyName, as_json: AsJson = False) -> None:
 
 @app.command()
 def edit(
-    name: StudyName, config: Annotated[Path, typer.Option(help="The settings to change.")], as_json: AsJson = False
+    name: StudyName,
+    config: Annotated[Path, typer.Option(help="The settings to change.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what the edit would do.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Change the definition. Once the study has opened, this makes a new version.
 
     Example: silver study edit pilot --config pilot.toml
     """
     from silver_core.files.text import read_toml
+    from silver_core.study.edits import consequences
 
     study = _open(name)
-    study.revise(study.version().definition.overlaid(read_toml(config), config))
+    definition = study.version().definition.overlaid(read_toml(config), config)
+    said = consequences(study, definition)
+    text = "\n".join(said) or "This changes nothing."
+    if dry_run:
+        emit(as_json, _facts(study) | {"consequences": said}, text)
+        return
+    study.revise(definition)
+    typer.echo(text, err=True)
     _announce(study, as_json)
 
 
@@ -161,7 +188,7 @@ def export(
 
 @app.command()
 def backup(name: StudyName, out: Annotated[Path, typer.Option(metavar="FILE.db")], as_json: AsJson = False) -> None:
-    """Copy the study's database safely, even while people are answering.
+    """Copy the whole study into one checked file, even while people are answering.
 
     Example: silver study backup pilot --out pilot-backup.db
     """

@@ -9,9 +9,10 @@ from typing import Any, Self
 from pydantic import ValidationError, model_validator
 from pydantic_core import PydanticCustomError
 
-from silver_core.errors import SilverError, describe
+from silver_core.errors import SilverError
 from silver_core.files.atomic import write_file
 from silver_core.files.frozen import Frozen
+from silver_core.files.validation import describe
 from silver_core.files.versions import Versioned, check_version, damaged, unrecognised
 
 _UNKNOWN_NAMES = ("extra_forbidden", "union_tag_invalid", "literal_error")

@@ -7,7 +7,8 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from silver_core.errors import SilverError, describe
+from silver_core.errors import SilverError
+from silver_core.files.validation import describe
 
 
 def digest(*parts: object) -> str:

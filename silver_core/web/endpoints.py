@@ -18,7 +18,8 @@ from silver_core.errors import SilverError
 from silver_core.files.versions import NewerFormatError
 from silver_core.files.workspace import Workspace
 from silver_core.study.store import StoreError
-from silver_core.web.studies import open_study
+from silver_core.web.sources import CANNOT_STORE, TOO_MANY
+from silver_core.web.studies import already_open, open_study
 
 if TYPE_CHECKING:
     from silver_core.study.study import Study
@@ -27,13 +28,6 @@ MOST_BODY_BYTES = 256 * 1024
 REQUESTS_EACH = RateLimitItemPerMinute(600)
 CONSENTS_EACH_STUDY = RateLimitItemPerMinute(1_200)
 UNCACHED = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
-
-NO_COOKIE = "Please open your study link again, and allow cookies: they keep your place."
-NOT_TAKING_PART = "You are not taking part in this study. Please open your study link again."
-TOO_MANY = "Too many requests. Please wait a minute."
-CANNOT_STORE = "The study's server cannot store anything just now."
-REFUSALS = (NO_COOKIE, NOT_TAKING_PART, TOO_MANY, CANNOT_STORE)
-"""Those that a participant may meet. Their replacements go out with each screen, while the server still can."""
 
 Handler = Callable[["Study", Request, dict[str, Any]], Response | dict[str, Any]]
 _limiter = FixedWindowRateLimiter(MemoryStorage())
@@ -67,7 +61,7 @@ async def _json_body(request: Request) -> dict[str, Any]:
 
 def _handle(handler: Handler, request: Request, body: dict[str, Any]) -> Response:
     name = request.path_params["study"]
-    if name not in Workspace.default().names("study"):
+    if not already_open(name) and name not in Workspace.default().names("study"):
         raise HTTPException(404, "This link does not lead to a study. Please check it, or ask whoever sent it.")
     try:
         study = open_study(name)

@@ -7,15 +7,22 @@ import streamlit as st
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
 
 from silver_core.files.frozen import digest
 from silver_core.files.workspace import Workspace
+from silver_core.web.sources import APP_FOLDER
 
 COOKIE_SECONDS = 90 * 24 * 3600
 HOW_TO_SIGN_IN = "Open the sign-in link that `silver app` or `make run` printed in the terminal."
 
-# Streamlit serves downloads and takes uploads without asking who is there.
-_GUARDED = ("/research/", "/media/", "/_stcore/upload_file", "/_stcore/metrics")
+_PUBLIC_PATHS = {
+    *("/", "/signin", "/signout", "/take-part", "/favicon.png", "/manifest.json"),
+    *("/_stcore/stream", "/_stcore/health", "/_stcore/host-config"),
+    # A page's address gives only Streamlit's empty shell. The page's script then asks who is there.
+    *(f"/{page.stem}" for page in APP_FOLDER.glob("pages/*/*.py")),
+}
+_PUBLIC_FOLDERS = ("/join/", "/api/", "/static/")
 
 
 def _cookie_name() -> str:
@@ -64,15 +71,26 @@ def sign_in(request: Request) -> Response:
     return redirect(request, "./", _cookie_name(), offered)
 
 
+def sign_out(request: Request) -> Response:
+    response = RedirectResponse("./", 303, {"Cache-Control": "no-store"})
+    response.delete_cookie(_cookie_name(), httponly=True)
+    return response
+
+
+def _is_public(path: str) -> bool:
+    return path in _PUBLIC_PATHS or path.startswith(_PUBLIC_FOLDERS)
+
+
 class Gate:
-    """Refuses the researcher's routes to everyone else."""
+    """Refuses to all but the researcher whatever is not listed as public, so also routes that Streamlit may add."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        guarded = scope["type"] == "http" and scope["path"].startswith(_GUARDED)
-        if guarded and not _signed_in(HTTPConnection(scope).cookies):
-            await JSONResponse({"error": f"This is for the researcher. {HOW_TO_SIGN_IN}"}, 403)(scope, receive, send)
-        else:
+        if scope["type"] == "lifespan" or _is_public(scope["path"]) or _signed_in(HTTPConnection(scope).cookies):
             await self.app(scope, receive, send)
+        elif scope["type"] == "websocket":
+            await WebSocketClose()(scope, receive, send)
+        else:
+            await JSONResponse({"error": f"This is for the researcher. {HOW_TO_SIGN_IN}"}, 403)(scope, receive, send)

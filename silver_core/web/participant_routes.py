@@ -25,17 +25,9 @@ from silver_core.study.delivery.screens import NOTICES, Screen
 from silver_core.study.delivery.steps import Step
 from silver_core.study.store import Participant
 from silver_core.study.study import Study
-from silver_core.web.endpoints import (
-    CONSENTS_EACH_STUDY,
-    NO_COOKIE,
-    NOT_TAKING_PART,
-    REFUSALS,
-    REQUESTS_EACH,
-    UNCACHED,
-    limit,
-)
+from silver_core.web.endpoints import CONSENTS_EACH_STUDY, REQUESTS_EACH, UNCACHED, limit
 from silver_core.web.gate import redirect
-from silver_core.web.sources import page_phrases
+from silver_core.web.sources import NO_COOKIE, NOT_TAKING_PART, page_phrases
 from silver_core.web.studies import open_study
 
 PROLIFIC_PARAMETERS = {"PROLIFIC_PID": "prolific_pid", "STUDY_ID": "prolific_study", "SESSION_ID": "prolific_session"}
@@ -53,7 +45,7 @@ def _link(query: QueryParams) -> Recruitment:
 
 
 def sent(screen: Screen) -> dict[str, Any]:
-    return screen.sent((*page_phrases(), *REFUSALS))
+    return screen.sent(page_phrases())
 
 
 def opener_of_link(token: str, request: Request) -> Visitor:

@@ -7,13 +7,14 @@ from starlette.routing import Route
 from silver_core.web import participant_routes as participant
 from silver_core.web import researcher_routes as researcher
 from silver_core.web.endpoints import endpoint
-from silver_core.web.gate import Gate, sign_in
+from silver_core.web.gate import Gate, sign_in, sign_out
 from silver_core.web.participant_page import take_part
 
 # Streamlit sends its scripts uncompressed, and the one for plots alone is nearly 5 MB.
 MIDDLEWARE = [Middleware(Gate), Middleware(GZipMiddleware, minimum_size=100_000, compresslevel=1)]
 ROUTES = [
     Route("/signin", sign_in),
+    Route("/signout", sign_out),
     Route("/join/{study}", participant.join),
     Route("/take-part", take_part),
     Route("/api/{study}/step", endpoint(participant.step)),

@@ -3,16 +3,27 @@
 import importlib
 import runpy
 import socket
+import sys
 import threading
+from contextlib import suppress
+from urllib.parse import quote
 
+import streamlit as st
 import uvicorn
+from starlette.responses import RedirectResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
 from streamlit.web.bootstrap import load_config_options
 
 from silver_core.errors import SilverError
-from silver_core.files.workspace import PACKAGE, Workspace
+from silver_core.files.disks import network_warning
+from silver_core.files.workspace import Workspace
+from silver_core.web.connections import CloseWhenCrowded, raise_file_limit
+from silver_core.web.sources import APP_FOLDER
+from silver_core.web.studies import keep_scrubbing
 
 MOST_UPLOAD_MEGABYTES = 200
 SECONDS_BEFORE_WARMING = 2
+KEEP_ALIVE_SECONDS = 30
 
 OPTIONS = {
     "server.headless": True,
@@ -43,6 +54,50 @@ def _warm_up() -> None:
     learning_curve([(0, 0)]).to_json()
 
 
+def _also_under(prefix: str, app: ASGIApp) -> ASGIApp:
+    """The prefix is taken off before the gate or any route sees a path. All of the app's addresses are relative."""
+
+    async def unprefixed(scope: Scope, receive: Receive, send: Send) -> None:
+        path = scope.get("path", "")
+        if path == prefix and scope["type"] == "http":
+            await RedirectResponse(f"{prefix}/")(scope, receive, send)
+            return
+        if path.startswith(f"{prefix}/"):
+            scope = {**scope, "path": path.removeprefix(prefix), "raw_path": quote(path.removeprefix(prefix)).encode()}
+        await app(scope, receive, send)
+
+    return unprefixed
+
+
+def _load_app(host: str, port: int) -> ASGIApp:
+    """Streamlit would move only its own routes to a `baseUrlPath` from the researcher's config.toml."""
+    prefix = st.get_option("server.baseUrlPath").strip("/")
+    load_config_options(OPTIONS | {"server.address": host, "server.port": port, "server.baseUrlPath": ""})
+    app = runpy.run_path(str(APP_FOLDER / "app.py"))["app"]
+    return _also_under(f"/{prefix}", app) if prefix else app
+
+
+def _run(app: ASGIApp, host: str, port: int) -> None:
+    """Not `app.run()`: its socket leaves Nagle's algorithm on, which delays every small reply by 40 ms."""
+    most_idle = raise_file_limit() // 2
+
+    def is_crowded() -> bool:
+        return len(server.server_state.connections) > most_idle
+
+    config = uvicorn.Config(
+        CloseWhenCrowded(app, is_crowded),
+        host,
+        port,
+        access_log=False,  # it would hold participants' addresses
+        log_level="warning",
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=2,
+    )
+    server: uvicorn.Server = uvicorn.Server(config)
+    with suppress(KeyboardInterrupt):
+        server.run()
+
+
 def serve(host: str, port: int) -> None:
     try:
         socket.create_server((host, port), family=socket.getaddrinfo(host, port)[0][0]).close()
@@ -55,13 +110,11 @@ def serve(host: str, port: int) -> None:
     print(f"SILVER Lab keeps its data in {workspace.root}")
     print("Open this link to sign in, and keep it from participants:")
     print(f"\n    http://{address}:{port}/signin?secret={workspace.secret()}\n", flush=True)
-    load_config_options(OPTIONS | {"server.address": host, "server.port": port})
-    # A wheel carries the app inside the package; a checkout has it beside the package.
-    script = next(path for path in (PACKAGE / "_app" / "app.py", PACKAGE.parent / "app.py") if path.exists())
-    app = runpy.run_path(str(script))["app"]
+    if warning := network_warning(workspace.root):
+        print(f"Warning: {warning}", file=sys.stderr, flush=True)
+    app = _load_app(host, port)
     warming = threading.Timer(SECONDS_BEFORE_WARMING, _warm_up)
     warming.daemon = True
     warming.start()
-    # Not app.run(): its socket leaves Nagle's algorithm on, which delays every small reply by 40 ms.
-    # No access log, since that would hold participants' addresses.
-    uvicorn.run(app, host=host, port=port, access_log=False, log_level="warning", timeout_graceful_shutdown=2)
+    threading.Thread(target=keep_scrubbing, daemon=True).start()
+    _run(app, host, port)

@@ -1,9 +1,13 @@
-"""The scripts and styles in `static/`, joined as the browser gets them."""
+"""Where the pages lie, and the scripts and styles in `static/`, joined as the browser gets them."""
 
 import re
 from functools import cache
 from pathlib import Path
 
+from silver_core.files.workspace import PACKAGE
+
+# A wheel carries the app inside the package; a checkout has it beside the package.
+APP_FOLDER = PACKAGE / "_app" if (PACKAGE / "_app" / "app.py").exists() else PACKAGE.parent
 STUDY_SCRIPTS = (
     "dom.js",
     "zoom.js",
@@ -17,6 +21,13 @@ STUDY_SCRIPTS = (
 )
 STUDY_STYLES = ("zoom.css", "study.css", "items.css", "steps.css")
 
+NO_COOKIE = "Please open your study link again, and allow cookies: they keep your place."
+NOT_TAKING_PART = "You are not taking part in this study. Please open your study link again."
+TOO_MANY = "Too many requests. Please wait a minute."
+CANNOT_STORE = "The study's server cannot store anything just now."
+_REFUSALS = (NO_COOKIE, NOT_TAKING_PART, TOO_MANY, CANNOT_STORE)
+"""Those that a participant may meet. Their replacements go out with each screen, while the server still can."""
+
 
 @cache
 def joined(*names: str) -> str:
@@ -26,5 +37,5 @@ def joined(*names: str) -> str:
 
 @cache
 def page_phrases() -> tuple[str, ...]:
-    """The words that the participant's scripts add themselves, each of which they write as say("…")."""
-    return tuple(dict.fromkeys(re.findall(r'\bsay\("([^"]+)"', joined(*STUDY_SCRIPTS))))
+    """The words that the participant's scripts add, each written there as say("…"), and the refusals."""
+    return (*dict.fromkeys(re.findall(r'\bsay\("([^"]+)"', joined(*STUDY_SCRIPTS))), *_REFUSALS)

@@ -1,26 +1,57 @@
 """The server's open studies: one connection to each, shared by pages and routes."""
 
+import sqlite3
 import threading
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from silver_core.errors import SilverError
+from silver_core.files.names import is_plain
 from silver_core.files.workspace import Workspace
 
 if TYPE_CHECKING:
     from silver_core.study.study import Study
 
-_OPEN: dict[tuple[Path, int], "Study"] = {}
+SCRUB_EVERY_SECONDS = 15
+
+_OPEN: dict[Path, tuple[int, "Study"]] = {}
 _OPENING = threading.Lock()
+
+
+def _made_at(folder: Path) -> int:
+    """A study that was deleted and made again under its name is another study."""
+    try:
+        return (folder / "materials.json").stat().st_mtime_ns
+    except OSError:
+        return 0
+
+
+def already_open(name: str) -> "Study | None":
+    """Opens no file, so it serves participants when the server has none to spare."""
+    folder = Workspace.default().root / "studies" / name
+    made_at, study = _OPEN.get(folder, (0, None))
+    return study if study and is_plain(name) and made_at == _made_at(folder) else None
 
 
 def open_study(name: str) -> "Study":
     from silver_core.study.study import Study
 
+    if study := already_open(name):
+        return study
     folder = Workspace.default().find("study", name)
-    # A study that was deleted and made again under its name is another study.
-    materials = folder / "materials.json"
-    key = folder, materials.stat().st_mtime_ns if materials.exists() else 0
     with _OPENING:
-        if key not in _OPEN:
-            _OPEN[key] = Study(folder)
-        return _OPEN[key]
+        if not already_open(name):
+            _OPEN[folder] = _made_at(folder), Study(folder)
+        return _OPEN[folder][1]
+
+
+def keep_scrubbing() -> None:
+    """Finish erasures that had to wait for another program to stop reading. It never returns."""
+    while True:
+        time.sleep(SCRUB_EVERY_SECONDS)
+        for folder in list(_OPEN):
+            with suppress(SilverError, sqlite3.Error):
+                if study := already_open(folder.name):
+                    study.store.scrub()

@@ -2,12 +2,13 @@
 
 from typing import Annotated
 
-from pydantic import Field, StringConstraints
+from pydantic import Field
 
 from silver_core.files.frozen import Frozen
+from silver_core.files.validation import spelled
 from silver_core.study.delivery.values import MOST_VALUES, SentValue
 
-RecruitmentId = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
+RecruitmentId = Annotated[str, spelled(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", "open the study from Prolific's own page")]
 Milliseconds = Annotated[float, Field(ge=0, le=1e10, strict=True)]
 Count = Annotated[int, Field(ge=0, le=10**6, strict=True)]
 

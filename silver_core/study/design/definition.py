@@ -9,10 +9,16 @@ from pydantic import Field, StringConstraints, model_validator
 
 from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen
+from silver_core.files.validation import spelled
 from silver_core.schema.settings import Seed, merged
 from silver_core.study.design.items import MOST_ITEMS, Item, Line, Slug, check_questionnaires
 from silver_core.study.design.wording import Language, Wording, Words
 
+CompletionCode = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True),
+    spelled(r"[A-Za-z0-9]{0,32}", "give the code alone, of up to 32 letters and digits, and not Prolific's whole link"),
+]
 Prose = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
 
 MOMENTS = {"background": "At the start", "after_each": "After each condition", "items": "At the end"}
@@ -58,7 +64,7 @@ class Definition(Document):
     """The smallest browser window that may take part, in CSS pixels."""
     timeout_minutes: int = Field(30, ge=1, le=10_080)
     """Silence after which a place counts as abandoned."""
-    completion_code: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[A-Za-z0-9]{0,32}$")] = ""
+    completion_code: CompletionCode = ""
     seed: Seed = 0
     language: Language = "en"
     words: Words = Field(default_factory=dict)

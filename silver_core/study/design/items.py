@@ -7,8 +7,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, SerializerFunctionWrapHandler, StringConstraints, model_serializer, model_validator
 
 from silver_core.files.frozen import Frozen
+from silver_core.files.validation import spelled
 
-Slug = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,39}$")]
+_SLUG_RULE = "use up to 40 of the letters A to Z, digits, hyphens and underscores, and start with a letter: small-tree"
+Slug = Annotated[str, StringConstraints(strip_whitespace=True), spelled(r"[A-Za-z][A-Za-z0-9_-]{0,39}", _SLUG_RULE)]
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
 Label = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)]
 Whole = Annotated[int, Field(ge=-(10**9), le=10**9)]

@@ -11,6 +11,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, StringConstraints
 
+from silver_core.files.validation import spelled
+
 _VARIABLE_PART = re.compile(
     r"(?<![\w{.])[+−-]?\d+(?:[.,]\d+)*(?:e[+−-]?\d+)?%?(?![\w}])|\b[A-Z]{2,}\b|(?<=“)[^“”]+(?=”)"
 )
@@ -21,12 +23,6 @@ _RIGHT_TO_LEFT_SCRIPTS = {"adlm", "arab", "hebr", "nkoo", "rohg", "syrc", "thaa"
 
 def _placeholders(phrase: str) -> set[str]:
     return {found[0] for found in _PLACEHOLDER.finditer(phrase)}
-
-
-def _check_language(tag: str) -> str:
-    if not re.fullmatch(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8}){0,3}", tag):
-        raise ValueError("give the language's code, such as en, de, ar or pt-BR")
-    return tag
 
 
 def _check_words(words: dict[str, str]) -> dict[str, str]:
@@ -40,7 +36,11 @@ def _check_words(words: dict[str, str]) -> dict[str, str]:
 
 
 _Phrase = Annotated[str, StringConstraints(max_length=5_000)]
-Language = Annotated[str, StringConstraints(strip_whitespace=True), AfterValidator(_check_language)]
+Language = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True),
+    spelled(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8}){0,3}", "give the language's code, such as en, de, ar or pt-BR"),
+]
 Words = Annotated[dict[_Phrase, _Phrase], Field(max_length=5_000), AfterValidator(_check_words)]
 
 

@@ -99,6 +99,9 @@ class Store(Database):
     def count_simulated(self) -> int:
         return self.value("SELECT count(*) FROM participants WHERE simulated")
 
+    def count_from_prolific(self) -> int:
+        return self.value("SELECT count(prolific_pid) FROM participants")
+
     def places_held(self, version: int, simulated: bool, cutoff: str) -> dict[int, int]:
         """For each arm of the version, those who finished or are under way."""
         rows = self.rows(

@@ -1,9 +1,12 @@
 """The bar that saves or discards a draft, and edits that collide with another tab's."""
 
 import json
+from contextlib import suppress
 
 import streamlit as st
 
+from silver_core.errors import SilverError
+from silver_core.study.edits import consequences
 from silver_core.web.draft import Draft, place_name
 from silver_core.web.state import announce, key_for
 from silver_core.web.widgets import plain, reporting
@@ -25,10 +28,19 @@ def _save(draft: Draft) -> None:
     st.rerun()
 
 
+def _forecast(draft: Draft) -> None:
+    """What Save would do. Edits that are not yet a valid study are reported when it is pressed."""
+    with suppress(SilverError):
+        if draft.edited and (said := consequences(draft.study, draft.definition())):
+            st.caption(f"**If you save:** {plain(' '.join(said))}")
+
+
 def save_bar(draft: Draft) -> None:
     """Its buttons are never disabled or moved: the click that ends an edit must also reach them."""
     with st.bottom:
         problems = st.container()
+        with st.container():
+            _forecast(draft)
         with st.container(horizontal=True, vertical_alignment="center"):
             edited = ", ".join(map(place_name, draft.edited))
             state = f":orange-badge[Not saved] {plain(edited)}" if edited else ":gray[No unsaved edits]"

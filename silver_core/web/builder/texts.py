@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from silver_core.web.builder import fields
+from silver_core.web.builder import fields, words
 from silver_core.web.draft import Draft
 
 
@@ -13,3 +13,4 @@ def show(draft: Draft) -> None:
     fields.switch(draft, ("texts", "markdown"), "The texts are Markdown", help=hint)
     for name in ("consent", "instructions", "debrief"):
         fields.prose(draft, ("texts", name), name.capitalize())
+    words.show(draft)

@@ -1,0 +1,67 @@
+"""What saving an edit will do, in sentences, before it is saved."""
+
+from collections.abc import Iterator, Mapping
+
+from silver_core.study.design.definition import MOMENTS, Definition
+from silver_core.study.store import Headcount
+from silver_core.study.study import Study
+
+_ADMISSION = {"quota", "hard_cap", "timeout_minutes", "min_width", "min_height", "completion_code"}
+_WORDING = {"title", "texts", "language", "words"}
+MOST_NAMED = 8
+
+
+def _people(count: int) -> str:
+    return "1 person" if count == 1 else f"{count:,} people"
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
+    return ", ".join(names[:MOST_NAMED]) + more
+
+
+def _compared(kind: str, old: Mapping[str, object], new: Mapping[str, object]) -> Iterator[str]:
+    if added := [name for name in new if name not in old]:
+        yield f"New {kind}: {_listed(added)}."
+    if removed := [name for name in old if name not in new]:
+        yield f"Dropped {kind}: {_listed(removed)}. Answers already given stay, under the old name."
+    if changed := [name for name in new if name in old and new[name] != old[name]]:
+        yield f"Changed {kind}: {_listed(changed)}. Answers from before and after are analysed apart."
+
+
+def _content(old: Definition, new: Definition) -> Iterator[str]:
+    yield from _compared("conditions", {c.name: c for c in old.conditions}, {c.name: c for c in new.conditions})
+    yield from _compared("questions", {i.id: i for i in old.questions}, {i.id: i for i in new.questions})
+    changed = [name for name in Definition.model_fields if getattr(old, name) != getattr(new, name)]
+    if tasks := [name for name in changed if name not in {*_ADMISSION, *_WORDING, *MOMENTS, "conditions"}]:
+        yield f"The tasks change ({_listed(tasks).replace('_', ' ')}), so pool the versions only with care."
+    if old.texts.consent != new.texts.consent:
+        yield "The consent text changes. Each participant's row says which text they agreed to."
+
+
+def _admission(old: Definition, new: Definition, people: Headcount) -> Iterator[str]:
+    if (arms := len(new.arms())) > 1:
+        yield f"Assignment starts afresh: at random, and balanced among the new version's {arms} arms."
+    if new.completion_code != old.completion_code:
+        if new.completion_code:
+            yield f"Everyone gets the completion code {new.completion_code}, those who have already started too."
+        else:
+            yield "Newcomers get no completion code, so they cannot be sent back to Prolific."
+    if new.quota != old.quota and 0 < new.quota <= people.completed:
+        yield f"With {people.completed:,} finished, a quota of {new.quota:,} admits nobody new."
+
+
+def consequences(study: Study, definition: Definition) -> list[str]:
+    """What `study.revise(definition)` would do. Empty when the definition is the saved one."""
+    old = study.version().definition
+    if definition == old:
+        return []
+    if study.status == "draft":
+        simulated = study.store.count_simulated()
+        loss = f" Its simulated participants ({simulated:,}) are deleted." if simulated else ""
+        return [f"The draft is replaced.{loss}"]
+    people = study.headcount()
+    made = f"This makes version {study.latest_number + 1}, with a new digest, for everyone who joins from now on."
+    if unfinished := people.active + people.abandoned:
+        made += f" The {_people(unfinished)} part-way through will finish what they began."
+    return [made, *_content(old, definition), *_admission(old, definition, people)]
