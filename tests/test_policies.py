@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 from silver_core import SilverError, wrap_policy
-from silver_core.agents import games, policies
+from silver_core.agents import environments, games, policies
 from silver_core.agents.agent import Agent
 from silver_core.agents.play import play, play_alone
+from silver_core.agents.scripted import rules_agent
 from silver_core.concepts import States
 from silver_core.files.versions import NewerFormatError
 from silver_core.files.workspace import PRETRAINED
@@ -22,10 +23,17 @@ def lean(observation):
     return int(observation[2] + observation[3] > 0)
 
 
+def leaning_rules(folder):
+    (folder / "lean.rules").write_text("if pole angular velocity > 0: right\nelse: left")
+    return rules_agent(folder / "lean.rules", environments.resolve("CartPole-v1"), "lean")
+
+
 EXAMPLES = {
     "network on numbers": lambda folder: Agent.load(PRETRAINED / "acrobot-ppo"),
     "network on pixels": lambda folder: Agent.load(PRETRAINED / "mspacman-dqn"),
     "network with controls": lambda folder: Agent.load(PRETRAINED / "toycar-ppo"),
+    "rules on memory": lambda folder: Agent.load(PRETRAINED / "mspacman-hunter"),
+    "rules on numbers": leaning_rules,
     "function of a session": lambda folder: wrap_policy(lean, "CartPole-v1"),
 }
 """Each is given an empty folder, and makes an agent. Every kind of policy needs one."""

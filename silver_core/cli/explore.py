@@ -143,7 +143,11 @@ def export(
     name: RunName,
     what: Annotated[str, typer.Argument(metavar="WHAT", help="A surrogate's name, or shapley.")],
     out: Annotated[
-        Path, typer.Option(help="Ends in .json or .py; for a tree also .svg, .pdf, .png, .dot; for shapley .csv.")
+        Path,
+        typer.Option(
+            help="Ends in .json or .py; for a tree also .svg, .pdf, .png or .dot; for concept-tree also .rules; "
+            "for shapley .csv."
+        ),
     ],
     as_json: AsJson = False,
 ) -> None:

@@ -44,6 +44,7 @@ class Tactic:
     """
     plain: bool = False
     """Whether fitted trees may use it too. It must be as easy to follow as a move, and take only possible ones."""
+    about: str = ""
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,10 @@ class Concepts(Inputs):
 
     def place(self, states: States) -> np.ndarray | None:
         """(states, 2): x and y on screen of the place where the player decides. None where a map would say little."""
+        return None
+
+    def heading(self, states: States) -> np.ndarray | None:
+        """The move by which the player is arriving at its place, in a game where that matters."""
         return None
 
     def scene(self, states: States) -> np.ndarray:

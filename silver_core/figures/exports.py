@@ -5,6 +5,8 @@ from silver_core.figures.tables import shapley_table
 from silver_core.figures.trees import FORMATS, render, tree_dot
 from silver_core.files.text import to_csv
 from silver_core.runs.run import Run
+from silver_core.surrogates import ConceptTree
+from silver_core.surrogates.rules import rule_text
 
 SHAPLEY = "shapley"
 
@@ -14,7 +16,8 @@ def formats(run: Run, what: str) -> tuple[str, ...]:
         return ("csv",)
     if what not in run.surrogates:
         raise unknown("surrogate in this run", what, run.surrogates)
-    return (*(FORMATS if what in run.trees else ()), "json", "py")
+    editable = ("rules",) if what in ConceptTree.among(run.surrogates) else ()
+    return (*(FORMATS if what in run.trees else ()), "json", "py", *editable)
 
 
 def exported(run: Run, what: str, file_format: str) -> bytes:
@@ -24,5 +27,7 @@ def exported(run: Run, what: str, file_format: str) -> bytes:
         return to_csv(shapley_table(run))
     if file_format in FORMATS:
         return render(tree_dot(run.trees[what]), file_format)
+    if file_format == "rules":
+        return rule_text(ConceptTree.among(run.surrogates)[what]).encode()
     surrogate = run.surrogate(what)
     return (surrogate.to_python() if file_format == "py" else surrogate.model_dump_json(indent=1)).encode()

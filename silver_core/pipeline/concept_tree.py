@@ -150,13 +150,16 @@ def _fitting(run: Run, steps: Steps, concepts: Concepts) -> _Fitting:
     return _Fitting(steps, concepts, own, states[chosen], moves, float(run.rollouts.returns.mean()), games)
 
 
-def _evaluated(run: Run, steps: Steps, tree: ConceptTree, concepts: Concepts) -> tuple[Addition, Evaluation]:
-    report = partial(steps.progress, "Evaluating the concept tree")
-    games = play(steps.agent, steps.evaluation_seeds(), steps.settings.protocol, tree, report)
-    played = replace(Evaluation.of(games), agreed=games.per_game(tree.agrees(States.of(games), games.actions)))
-    result = policy_result(played, run.held_out, tree)
-    result = result.changed(decision_fidelity=decision_fidelity(tree, concepts, run.held_out))
-    return Addition(surrogate=tree, result=result), played
+def evaluated_over_concepts(
+    run: Run, steps: Steps, model: Surrogate, concepts: Concepts, stage: str = "Evaluating the concept tree"
+) -> tuple[Addition, Evaluation]:
+    """The model's figures and its games on the run's evaluation seeds, as `Run.add` takes them."""
+    report = partial(steps.progress, stage)
+    games = play(steps.agent, steps.evaluation_seeds(), steps.settings.protocol, model, report)
+    played = replace(Evaluation.of(games), agreed=games.per_game(model.agrees(States.of(games), games.actions)))
+    result = policy_result(played, run.held_out, model)
+    result = result.changed(decision_fidelity=decision_fidelity(model, concepts, run.held_out))
+    return Addition(surrogate=model, result=result), played
 
 
 def concept_tree(
@@ -180,7 +183,7 @@ def concept_tree(
     steps = Steps(agent or Agent.load(run.folder / "agent"), settings, progress)
     rng = np.random.default_rng(settings.seed)
     fitting = _fitting(run, steps, concepts)
-    addition, played = _evaluated(run, steps, fitting.best(leaves, rng), concepts)
+    addition, played = evaluated_over_concepts(run, steps, fitting.best(leaves, rng), concepts)
 
     progress("Finding the ceiling", 0)
     held_out = run.held_out

@@ -95,7 +95,7 @@ class AgentCard(Document):
     steps: int = 0
     feature_names: tuple[str, ...]
     architecture: Architecture = Field(default_factory=dict)
-    origin: Literal["trained", "imported", "callable"]
+    origin: Literal["trained", "imported", "callable", "scripted"]
     created: str
     versions: dict[str, str]
     digest: str = ""
@@ -106,6 +106,8 @@ class AgentCard(Document):
     score: Score | None = None
     bottleneck_agreement: float | None = None
     notes: tuple[str, ...] = ()
+    goal: str = ""
+    """What a scripted agent was written to do."""
 
     @classmethod
     def named(cls, workspace: Workspace, name: str) -> Self:

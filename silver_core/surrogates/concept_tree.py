@@ -8,9 +8,9 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from silver_core.concepts import Column, Concepts, Move, States, Tactic, concepts_for
-from silver_core.concepts.words import joined, range_words, side_words
+from silver_core.concepts.words import joined, limit_of, range_words, side_words
 from silver_core.schema.cards import EnvSpec
-from silver_core.surrogates.base import Labels, number_text
+from silver_core.surrogates.base import Labels
 from silver_core.surrogates.tree import Node, Quantity, Tree
 
 PASS = -1
@@ -155,8 +155,9 @@ class ConceptTree(Tree):
         if column.kind == "flag":
             return column.name, "", node.high, node.low
         if column.phrase or column.cuts:
-            return side_words(column, node.threshold, False, number_text), "", node.low, node.high
-        return column.name, f"≤ {number_text(node.threshold)} {column.unit}".strip(), node.low, node.high
+            return side_words(column, node.threshold, False), "", node.low, node.high
+        limit, included = limit_of(node.threshold)
+        return column.name, f"{'≤' if included else '<'} {limit} {column.unit}".strip(), node.low, node.high
 
     def action_name(self, leaf: int) -> str:
         return ", else ".join(self.choices[leaf])
@@ -174,7 +175,7 @@ class ConceptTree(Tree):
         groups = [column.group for column in self.columns]
         ordered = sorted(ranges, key=lambda column: groups.index(column.group))
         told = [column for column in ordered if column.one_of not in settled or ranges[column][0] >= 0]
-        return [words for column in told for words in range_words(column, *ranges[column], number_text)]
+        return [words for column in told for words in range_words(column, *ranges[column])]
 
     def rule(self, leaf: int) -> str:
         conditions = self.conditions(leaf)

@@ -145,15 +145,17 @@ COLUMNS_READ = (
 )
 
 PLAIN_TACTICS = ("straight on", "back", "toward the nearest dot")
-TACTIC_NAMES = (
-    *PLAIN_TACTICS,
-    "toward the nearest safe dot",
-    "toward the nearest pill",
-    "toward the nearest safe pill",
-    "toward the nearest ghost",
-    "toward the nearest blue ghost",
-    "away from the ghosts",
-)
+TACTICS = {
+    "straight on": "Passes where a wall is ahead.",
+    "back": "At a junction only.",
+    "toward the nearest dot": "By the shortest way, without turning back in a corridor.",
+    "toward the nearest safe dot": "One that she would reach before any hunting ghost. Passes if there is none.",
+    "toward the nearest pill": "Passes if none is left.",
+    "toward the nearest safe pill": "One that she would reach before any hunting ghost. Passes if there is none.",
+    "toward the nearest ghost": "A hunting one. Passes if there is none.",
+    "toward the nearest blue ghost": "Passes if there is none.",
+    "away from the ghosts": "The way with the most cells that she would reach first. Passes if none is hunting.",
+}
 
 
 def _choices(board: Board) -> np.ndarray:
@@ -268,7 +270,8 @@ class MsPacman(Concepts):
         Move("left", "←", "go left", ("LEFT", "UPLEFT"), "she can go left"),
     )
     tactics = tuple(
-        Tactic(name, tuple(f"{name} is {way}" for way in WAYS), name in PLAIN_TACTICS) for name in TACTIC_NAMES
+        Tactic(name, tuple(f"{name} is {way}" for way in WAYS), name in PLAIN_TACTICS, about)
+        for name, about in TACTICS.items()
     )
 
     def values(self, states: States) -> Mapping[str, np.ndarray]:
@@ -308,6 +311,9 @@ class MsPacman(Concepts):
     def place(self, states: States) -> np.ndarray:
         board = Board(states.ram)
         return np.column_stack([COLUMN_X[board.column], ROW_Y[board.row]]) + SCREEN_SHIFT
+
+    def heading(self, states: States) -> np.ndarray:
+        return Board(states.ram).heading
 
     def scene(self, states: States) -> np.ndarray:
         return Board(states.ram).maze
