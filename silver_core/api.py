@@ -1,11 +1,10 @@
 """The functions that `silver_core` exports. They use the workspace that `SILVER_HOME` names."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import plotly.graph_objects as go
 
 from silver_core.errors import unknown
@@ -13,6 +12,7 @@ from silver_core.figures import performance, shapley
 from silver_core.files.workspace import Workspace
 from silver_core.runs.run import Run
 from silver_core.runs.shapley_view import ShapleyView, over_features
+from silver_core.schema.env_setup import Names
 from silver_core.schema.progress import Progress, no_progress
 from silver_core.schema.settings import run_settings
 from silver_core.study.analysis.export import StudyData, read_data
@@ -41,16 +41,30 @@ def load_agent(name: str) -> "Agent":
 
 
 def wrap_policy(
-    policy: Callable[[np.ndarray], Any], env: str, *, features: Callable[[np.ndarray], Any] | None = None
+    policy: Callable[..., Any],
+    env: Any,
+    *,
+    features: Callable[[Any], Any] | Sequence[int | str] | None = None,
+    observation_names: Sequence[str] = (),
+    action_names: Sequence[str] = (),
+    masks: bool = False,
 ) -> "Agent":
-    """An agent from a function of one observation that returns an action's index, or one score for each action.
+    """An agent from a function, which lasts as long as this session.
 
-    `features` turns an observation into the vector that surrogates read. Atari games need it.
+    Args:
+        policy: From one observation to an action, or to one score for each action; minus infinity rules one out.
+            If it takes a second argument, that is the mask of allowed actions.
+        env: An ALE game, a Gymnasium id, MODULE:ID, or a Gymnasium environment, which is copied for each game.
+        features: What surrogates read, if not the whole observation: a function from an observation to a vector,
+            or a list of observations by index or name. Atari games need a function.
+        observation_names: A name for each number of the observation.
+        action_names: A name for each action.
+        masks: Keep to the environment's action masks, and let surrogates read them.
     """
-    from silver_core.agents import environments
-    from silver_core.agents.agent import wrap_function
+    from silver_core.agents.importing.functions import wrap_function
 
-    return wrap_function(policy, environments.resolve(env), features)
+    names = Names.parse({"observations": observation_names, "actions": action_names}, "the names")
+    return wrap_function(policy, env, features, names, masks)
 
 
 def make_run(

@@ -1,7 +1,9 @@
 """The one exception that means bad input rather than a fault in the program."""
 
 import difflib
+import traceback
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -31,3 +33,9 @@ def describe(error: "ValidationError") -> str:
             problem = "unknown setting; remove it or check its spelling"
         findings.append(f"{place}: {problem}" if place else problem)
     return "; ".join(findings) + "."
+
+
+def described_fault(error: BaseException) -> str:
+    """An exception from someone else's code, with the line that raised it."""
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__}: {str(error)[:300].rstrip('.')} ({Path(place.filename).name}, line {place.lineno})"

@@ -106,8 +106,8 @@ def test_a_game_by_any_of_its_names(typed):
     "typed, message",
     [
         ("Cartpol", "CartPole"),
-        ("this:CartPole-v1", "no environment"),
-        ("Taxi", "unsupported"),
+        ("this:CartPole-v1", "silver trust this"),
+        ("CarRacing", "27,648 numbers"),
         ("Combat", "single-player"),
     ],
 )
@@ -117,7 +117,7 @@ def test_an_unfit_environment_is_refused(typed, message):
 
 
 def test_the_toy_car_follows_its_equations():
-    env = environments.make("ToyCar-v0")
+    env = environments.make(environments.resolve("ToyCar-v0")).env
     (x, v), _ = env.reset(seed=0)
     steps = [env.step(np.array([2.0])) for _ in range(1000)]
     assert steps[9][0] == pytest.approx([x + 2 * v + 2, v + 2], rel=1e-5)

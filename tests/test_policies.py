@@ -6,15 +6,18 @@ from functools import partial
 
 import numpy as np
 import pytest
+import torch
 
 from silver_core import SilverError, wrap_policy
 from silver_core.agents import environments, games, policies
 from silver_core.agents.agent import Agent
+from silver_core.agents.importing import Request, read_agent
 from silver_core.agents.play import play, play_alone
 from silver_core.agents.scripted import rules_agent
 from silver_core.concepts import States
+from silver_core.files import trust
 from silver_core.files.versions import NewerFormatError
-from silver_core.files.workspace import PRETRAINED
+from silver_core.files.workspace import PRETRAINED, Workspace
 from silver_core.schema.cards import AgentCard
 from silver_core.schema.settings import PlayProtocol
 
@@ -28,7 +31,19 @@ def leaning_rules(folder):
     return rules_agent(folder / "lean.rules", environments.resolve("CartPole-v1"), "lean")
 
 
+def named_function(folder):
+    trust.grant(Workspace.default(), [f"{__name__}:lean"])
+    return read_agent(Request(f"{__name__}:lean", "CartPole-v1", "lean"))
+
+
+def onnx_graph(folder):
+    torch.onnx.export(torch.nn.Linear(6, 3), (torch.zeros(1, 6),), folder / "agent.onnx", dynamo=False)
+    return read_agent(Request(folder / "agent.onnx", "Acrobot-v1", "linear"))
+
+
 EXAMPLES = {
+    "named function": named_function,
+    "onnx": onnx_graph,
     "network on numbers": lambda folder: Agent.load(PRETRAINED / "acrobot-ppo"),
     "network on pixels": lambda folder: Agent.load(PRETRAINED / "mspacman-dqn"),
     "network with controls": lambda folder: Agent.load(PRETRAINED / "toycar-ppo"),
@@ -41,7 +56,9 @@ EXAMPLES = {
 
 @pytest.fixture(scope="module")
 def examples(tmp_path_factory):
-    return {name: make(tmp_path_factory.mktemp("policy")) for name, make in EXAMPLES.items()}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SILVER_HOME", str(tmp_path_factory.mktemp("home")))
+        yield {name: make(tmp_path_factory.mktemp("policy")) for name, make in EXAMPLES.items()}
 
 
 @pytest.fixture(params=EXAMPLES)

@@ -1,7 +1,6 @@
 """An agent: a policy of any kind, and the card that describes it."""
 
 import hashlib
-import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,10 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from silver_core.agents import policies
+from silver_core.agents import games, policies
 from silver_core.agents.networks import Network
 from silver_core.agents.policies import Policy, Response
-from silver_core.agents.policies.function import Function, FunctionPolicy
 from silver_core.agents.policies.network import NetworkPolicy
 from silver_core.concepts import States
 from silver_core.errors import SilverError
@@ -74,7 +72,7 @@ class Agent:
         except FileNotFoundError:
             raise damaged(path, "it is missing") from None
         except ValueError as error:
-            raise damaged(path, error) from error
+            raise damaged(path, str(error).splitlines()[0]) from error
 
     @classmethod
     def named(cls, workspace: Workspace, name: str) -> "Agent":
@@ -107,26 +105,10 @@ def observing_agent(name: str, spec: EnvSpec, policy: Policy, own_features: bool
     """An agent that reads the observation. Its features are the observation's numbers, or else its own."""
     names = spec.observation_names
     if own_features or spec.pixels:
-        blank = np.zeros((1, *spec.observation_shape), np.uint8 if spec.pixels else np.float32)
-        features = policy.respond(States(observations=blank)).features
+        features = policy.respond(games.sample_states(spec, 1)).features
         names = tuple(f"Feature {index + 1}" for index in range(features.shape[1]))
     return new_agent(name, spec, policy, names, reads="pixels" if spec.pixels else "numbers", **facts)
 
 
 def network_agent(name: str, spec: EnvSpec, network: Network, **facts: Any) -> Agent:
     return observing_agent(name, spec, NetworkPolicy(network, spec), architecture=network.architecture(), **facts)
-
-
-def wrap_function(function: Function, spec: EnvSpec, encoder: Function | None) -> Agent:
-    if spec.pixels and encoder is None:
-        raise SilverError(f"{spec.title} has pixels. Give features=, a function from 4×84×84 frames to a vector.")
-    return observing_agent(
-        "callable",
-        spec,
-        FunctionPolicy(function, spec, encoder),
-        own_features=encoder is not None,
-        algo="callable",
-        origin="callable",
-        outputs="scores",
-        digest=uuid.uuid4().hex[:16],  # nothing identifies what a function computes, so its stages are never reused
-    )

@@ -8,8 +8,12 @@ from torch import nn
 
 from silver_core.agents.networks import N_FEATURES, Network, Normalise, linear
 
+ALIGNMENT_GAMES = 8
 DEAD = 1e-5
 """A direction whose spread is below this share of the largest is rounding noise."""
+
+Affine = tuple[np.ndarray, np.ndarray]
+"""A weight and a bias."""
 
 
 def matrices(layer: nn.Module) -> tuple[np.ndarray, np.ndarray]:
@@ -54,16 +58,19 @@ def unalign(network: Network) -> Network:
     return Network(encoder=list(network.encoder)[:-1], head=[linear(weight @ forward, bias + weight @ shift)])
 
 
-def add_bottleneck(network: Network, wide: np.ndarray) -> Network:
-    """Fit 16 linear features to a wider encoder's rollouts, by reduced-rank regression of the head's outputs."""
-    with torch.inference_mode():
-        outputs = network.head(torch.from_numpy(wide)).double().numpy()
+def bottleneck_for(wide: np.ndarray, outputs: np.ndarray) -> tuple[Affine, Affine]:
+    """Maps from wide features to 16, and from those to the outputs, by reduced-rank regression."""
     centred = wide - wide.mean(axis=0, dtype=np.float64)
     weight = np.linalg.lstsq(centred, outputs - outputs.mean(axis=0), rcond=DEAD)[0].T
     mean, forward, inverse = _aligned_basis(wide, weight, N_FEATURES)
+    return (forward, -forward @ mean), (weight @ inverse, outputs.mean(axis=0))
+
+
+def add_bottleneck(network: Network, wide: np.ndarray) -> Network:
+    """Fit 16 linear features to a wider encoder's rollouts."""
+    with torch.inference_mode():
+        outputs = network.head(torch.from_numpy(wide)).double().numpy()
+    narrow, head = bottleneck_for(wide, outputs)
     return Network(
-        encoder=network.encoder,
-        head=network.head,
-        bottleneck=[linear(forward, -forward @ mean)],
-        bottleneck_head=[linear(weight @ inverse, outputs.mean(axis=0))],
+        encoder=network.encoder, head=network.head, bottleneck=[linear(*narrow)], bottleneck_head=[linear(*head)]
     )

@@ -10,6 +10,8 @@ import cv2
 import numpy as np
 
 from silver_core.agents import environments
+from silver_core.concepts import States
+from silver_core.errors import SilverError
 from silver_core.schema.cards import EnvSpec
 from silver_core.schema.settings import PlayProtocol
 
@@ -112,23 +114,56 @@ class GymGame:
     lives = 0
 
     def __init__(self, spec: EnvSpec, seed: int, pictures: bool) -> None:
-        self._env = environments.make(spec.id, render=pictures)
-        self._continuous = spec.continuous
-        self.steps_per_second = self._env.metadata.get("render_fps", 30)
-        self.observation = np.asarray(self._env.reset(seed=seed)[0], np.float32)
+        self._env = environments.make(spec, render=pictures)
+        self.steps_per_second = self._env.metadata.get("render_fps") or 30
+        self.observation = self._env.reset(seed=seed)[0]
         self.over = False
 
     def step(self, action: np.ndarray) -> float:
-        observation, reward, terminated, truncated, _ = self._env.step(action if self._continuous else int(action))
-        self.observation, self.over = np.asarray(observation, np.float32), terminated or truncated
+        observation, reward, terminated, truncated, _ = self._env.step(action)
+        self.observation, self.over = observation, terminated or truncated
         return float(reward)
 
     def picture(self) -> np.ndarray | None:
-        return np.asarray(self._env.render()) if self._env.render_mode else None
+        return self._env.picture()
+
+
+class _Undrawn:
+    observation = np.zeros(0, np.float32)
+    ram = _NO_RAM
+    lives = 0
+    over = True
+    steps_per_second = 1.0
+
+    def step(self, action: np.ndarray) -> float:
+        return 0.0
+
+    def picture(self) -> None:
+        return None
 
 
 def start(spec: EnvSpec, protocol: PlayProtocol, seed: int, pictures: bool = False) -> Game:
+    """A new game. With `pictures`, one that could not be the stored game of this seed draws none."""
+    if pictures and not environments.can_replay(spec):
+        return _Undrawn()
     return AtariGame(spec, protocol, int(seed), pictures) if spec.atari else GymGame(spec, int(seed), pictures)
+
+
+def sample_states(spec: EnvSpec, count: int = 24) -> States:
+    """States of seeded random play: the same ones each time, if the environment is repeatable."""
+    rng = np.random.default_rng(0)
+    game = start(spec, PlayProtocol(), 0)
+    observations = [game.observation]
+    while len(observations) < count:
+        action = rng.uniform(*spec.action_bounds) if spec.action_bounds else rng.integers(len(spec.action_names))
+        try:
+            game.step(np.asarray(action))
+        except SilverError:  # it may refuse what its own agent would never do
+            game.over = True
+        if game.over:
+            game = start(spec, PlayProtocol(), len(observations))
+        observations.append(game.observation)
+    return States(observations=np.array(observations))
 
 
 def replay(spec: EnvSpec, protocol: PlayProtocol, seed: int, actions: np.ndarray) -> Iterator[Game]:

@@ -20,6 +20,15 @@ ACTIVATIONS: dict[str, type[nn.Module]] = {
     "gelu": nn.GELU,
     "silu": nn.SiLU,
     "sigmoid": nn.Sigmoid,
+    "selu": nn.SELU,
+    "celu": nn.CELU,
+    "mish": nn.Mish,
+    "relu6": nn.ReLU6,
+    "softplus": nn.Softplus,
+    "softsign": nn.Softsign,
+    "hardtanh": nn.Hardtanh,
+    "hardswish": nn.Hardswish,
+    "identity": nn.Identity,
 }
 
 
@@ -64,6 +73,47 @@ class Normalise(nn.Module):
         return ((observations - self.mean) / self.scale).clamp(-self.clip, self.clip)
 
 
+class Columns(nn.Module):
+    """Picks columns. Where `is_category`, it gives 1 if the column holds that `category`, and otherwise 0."""
+
+    source: Tensor
+    category: Tensor
+    is_category: Tensor
+
+    def __init__(self, source: object, category: object, is_category: object) -> None:
+        super().__init__()
+        self.register_buffer("source", torch.as_tensor(source, dtype=torch.long).clone())
+        self.register_buffer("category", torch.as_tensor(category, dtype=torch.float32).clone())
+        self.register_buffer("is_category", torch.as_tensor(is_category, dtype=torch.bool).clone())
+
+    def forward(self, observations: Tensor) -> Tensor:
+        picked = observations[:, self.source]
+        return torch.where(self.is_category, picked == self.category, picked)
+
+
+class _OneNumber(nn.Module):
+    number: Tensor
+
+    def __init__(self, number: object) -> None:
+        super().__init__()
+        self.register_buffer("number", torch.as_tensor(number, dtype=torch.float32).clone())
+
+
+class Leaky(_OneNumber):
+    """LeakyReLU with this slope."""
+
+    def forward(self, values: Tensor) -> Tensor:
+        return torch.where(values > 0, values, values * self.number)
+
+
+class Clamp(_OneNumber):
+    """Limits values to this distance from zero."""
+
+    def forward(self, values: Tensor) -> Tensor:
+        return values.clamp(-self.number, self.number)
+
+
+_FROM_TENSORS: dict[str, type[nn.Module]] = {"normalise": Normalise, "columns": Columns, "leaky": Leaky, "clamp": Clamp}
 _PLAIN: dict[str, type[nn.Module]] = {**ACTIVATIONS, "flatten": nn.Flatten, "layernorm": Standardise}
 
 
@@ -91,15 +141,15 @@ def pixel_encoder(extractor: Literal["layernorm", "paper"]) -> nn.Sequential:
 def _kind(layer: nn.Module) -> str:
     if type(layer) is nn.Conv2d:
         return f"conv{layer.stride[0]}"
-    kinds = {Frames: "frames", nn.Linear: "linear", Normalise: "normalise"} | {v: k for k, v in _PLAIN.items()}
+    kinds = {Frames: "frames", nn.Linear: "linear"} | {v: k for k, v in (_PLAIN | _FROM_TENSORS).items()}
     return kinds[type(layer)]
 
 
 def _layer(kind: str, tensors: Mapping[str, Tensor]) -> nn.Module:
     if kind == "linear":
         return linear(**tensors)
-    if kind == "normalise":
-        return Normalise(**tensors)
+    if kind in _FROM_TENSORS:
+        return _FROM_TENSORS[kind](**tensors)
     if kind in _PLAIN:
         return _PLAIN[kind]()
     layer = convolutions()[{"frames": 0, "conv2": 2, "conv1": 4}[kind]]

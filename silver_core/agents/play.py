@@ -163,7 +163,7 @@ def play_matches(
 ) -> list[Rollouts]:
     """Every match played to its end, in the order given. The agent labels each state, whoever plays."""
     arena = _Arena(agent.card.env, protocol, agent.policy.respond)
-    return arena.play(matches, report, in_workers=agent.card.stored)
+    return arena.play(matches, report, in_workers=agent.policy.IN_WORKERS)
 
 
 def play(

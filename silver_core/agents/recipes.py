@@ -85,8 +85,8 @@ def recipe_for(settings: TrainSettings, spec: EnvSpec) -> Recipe:
         recipe = _CONTINUOUS[settings.algo]
     else:
         recipe = _DISCRETE[settings.algo]
-        options = recipe.options | _TUNED.get((spec.title, settings.algo), {})
+        options = recipe.options | _TUNED.get((spec.family, settings.algo), {})
         recipe = replace(recipe, rate=options.pop("rate", recipe.rate), options=options, validation_games=50)
-        if spec.title in ("Acrobot", "MountainCar"):
+        if spec.family in ("Acrobot", "MountainCar"):
             recipe = replace(recipe, normalise=True, tanh_critic=True)
     return replace(recipe, hidden=settings.hidden or recipe.hidden)

@@ -76,5 +76,5 @@ class AtariTrainingEnv(VecEnv):
 def training_env(spec: EnvSpec, n_envs: int, seed: int, normalise: bool, gamma: float) -> VecEnv:
     if spec.rom:
         return AtariTrainingEnv(spec.rom, n_envs, seed)
-    env = VecMonitor(DummyVecEnv([lambda: environments.make(spec.id)] * n_envs))
+    env = VecMonitor(DummyVecEnv([lambda: environments.make(spec)] * n_envs))
     return VecNormalize(env, gamma=gamma) if normalise else env

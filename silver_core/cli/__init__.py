@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from silver_core.cli import agents, experiments, explain, explore, runs, study, study_files, workspace
+from silver_core.cli import agents, experiments, explain, explore, importing, runs, study, study_files, workspace
 
 app = typer.Typer(
     help="SILVER Lab: distil RL agents into readable policies, and study whether people understand them.",
@@ -14,7 +14,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (workspace, agents, runs, explain, explore, experiments):
+for module in (workspace, agents, importing, runs, explain, explore, experiments):
     app.add_typer(module.app)
 study.app.add_typer(study_files.app)
 app.add_typer(study.app, name="study")

@@ -1,7 +1,6 @@
-"""Commands that list, train, import and evaluate agents."""
+"""Commands that list, train and evaluate agents."""
 
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -14,6 +13,7 @@ from silver_core.cli.common import (
     open_card,
     progress,
     table,
+    trust_what_was_typed,
     whole_numbers,
     workspace,
 )
@@ -23,9 +23,13 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 Episodes = Annotated[int, typer.Option(min=1, max=10_000, help="Evaluation games.")]
+Sticky = Annotated[
+    float | None,
+    typer.Option(help="Atari: the chance that a frame repeats the last action.  [default: as trained, or 0.25]"),
+]
 
 
-def _described(card: "AgentCard") -> dict[str, Any]:
+def described(card: "AgentCard") -> dict[str, Any]:
     return {
         "name": card.name,
         "env": card.env.id,
@@ -38,7 +42,7 @@ def _described(card: "AgentCard") -> dict[str, Any]:
     }
 
 
-def _listed(cards: list["AgentCard"]) -> str:
+def listed(cards: list["AgentCard"]) -> str:
     return table(
         ["Agent", "Environment", "Algorithm", "Steps", "Features", "Return (95% interval)"],
         [
@@ -56,12 +60,12 @@ def agents(as_json: AsJson = False) -> None:
     cards, problems = readable_cards(workspace())
     for problem in problems:
         typer.echo(problem, err=True)
-    emit(as_json, [_described(card) for card in cards], _listed(cards))
+    emit(as_json, [described(card) for card in cards], listed(cards))
 
 
 @app.command()
 def train(
-    env: Annotated[str, typer.Argument(metavar="ENV", help="An ALE game or a Gymnasium environment.")],
+    env: Annotated[str, typer.Argument(metavar="ENV", help="An ALE game, a Gymnasium id, or MODULE:ID.")],
     algo: Annotated[str, typer.Option(help="ppo, a2c, dqn, sac, or bc (behaviour cloning).")],
     steps: Annotated[int, typer.Option(help="Environment steps; for bc, examples shown.")],
     name: NewName,
@@ -85,31 +89,13 @@ def train(
     settings = TrainSettings.parse(merged(given, network, {"snapshots": snapshots}))
     workspace().vacant("agent", name)
 
+    from silver_core.agents.environments import code_names
     from silver_core.pipeline.train import train as train_agent
 
+    trust_what_was_typed(code_names(env))
     with progress() as report:
         card = train_agent(workspace(), name, settings, report)
-    emit(as_json, _described(card), _listed([card]), *card.notes)
-
-
-@app.command("import")
-def import_(
-    path: Annotated[Path, typer.Argument(metavar="PATH", help="A Stable-Baselines3 zip or an RL Zoo folder.")],
-    env: Annotated[str, typer.Option(help="The environment that it was trained on.")],
-    name: NewName,
-    statistics: Annotated[Path | None, typer.Option(help="A VecNormalize file, if it lies elsewhere.")] = None,
-    episodes: Episodes = 20,
-    as_json: AsJson = False,
-) -> None:
-    """Import a trained model, without running any code that it carries.
-
-    Example: silver import logs/ppo/Acrobot-v1_1 --env Acrobot-v1 --name my-acrobot
-    """
-    from silver_core.pipeline.import_agent import import_agent
-
-    with progress() as report:
-        card = import_agent(workspace(), path, env, name, statistics, episodes, report)
-    emit(as_json, _described(card), _listed([card]), *card.notes)
+    emit(as_json, described(card), listed([card]), *card.notes)
 
 
 @app.command()
@@ -117,7 +103,7 @@ def evaluate(
     agent: AgentName,
     episodes: Episodes = 100,
     seed: Annotated[int, typer.Option(min=0)] = 0,
-    sticky: Annotated[float, typer.Option(help="Atari: the chance that a frame repeats the last action.")] = 0.25,
+    sticky: Sticky = None,
     as_json: AsJson = False,
 ) -> None:
     """Play whole games greedily, and report the raw score.
@@ -126,7 +112,11 @@ def evaluate(
     """
     from silver_core.schema.settings import PlayProtocol
 
-    protocol, names = PlayProtocol.parse({"sticky": sticky}), open_card(agent).env.action_names
+    card = open_card(agent)
+    names = card.env.action_names
+    protocol = card.score.protocol if card.score else PlayProtocol()
+    if sticky is not None:
+        protocol = protocol.changed(sticky=sticky)
 
     from silver_core.agents.agent import Agent
     from silver_core.agents.play import score

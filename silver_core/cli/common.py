@@ -1,6 +1,7 @@
 """What every command shares: options, progress on standard error, and text or JSON on standard output."""
 
 import json
+import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -37,6 +38,15 @@ def open_card(name: str) -> "AgentCard":
     from silver_core.schema.cards import AgentCard
 
     return AgentCard.named(workspace(), name)
+
+
+def trust_what_was_typed(names: Iterable[str]) -> None:
+    """A job's arguments came from a page, so they earn no trust."""
+    from silver_core.files.trust import grant
+    from silver_core.jobs import JOB_VARIABLE
+
+    if JOB_VARIABLE not in os.environ:
+        grant(workspace(), names)
 
 
 def emit(as_json: bool, document: Any, *paragraphs: str) -> None:

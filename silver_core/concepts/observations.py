@@ -64,13 +64,13 @@ _MOVES = {
 
 class Observations(Concepts):
     def __init__(self, env: EnvSpec) -> None:
-        known = {column.name: column for column in _COLUMNS.get(env.title, ())}
+        known = {column.name: column for column in _COLUMNS.get(env.family, ())}
         self.columns = tuple(known.get(name, Column(name)) for name in env.observation_names)
         self.goal, self.figure = _ABOUT.get(
-            env.title, (f"Earn as much reward as possible in {env.title}.", "the agent")
+            env.family, (f"Earn as much reward as possible in {env.title}.", "the agent")
         )
         self.actions = env.action_names
-        self.moves = tuple(self._move(env.title, action) for action in env.action_names)
+        self.moves = tuple(self._move(env.family, action) for action in env.action_names)
 
     @staticmethod
     def _move(family: str, action: str) -> Move:

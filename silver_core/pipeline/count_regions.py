@@ -37,9 +37,9 @@ def _episode(spec: EnvSpec, agent: Agent | None, seed: int) -> tuple[np.ndarray,
 
 
 def _view(spec: EnvSpec, trajectory: np.ndarray, rng: np.random.Generator) -> PlaneView:
-    if spec.title in _WHOLE_SPACES:
+    if spec.family in _WHOLE_SPACES and len(spec.observation_names) == 2:
         plane, names, anchors = (
-            Plane(np.zeros(2), np.eye(2), _WHOLE_SPACES[spec.title]),
+            Plane(np.zeros(2), np.eye(2), _WHOLE_SPACES[spec.family]),
             spec.observation_names,
             trajectory[:0],
         )

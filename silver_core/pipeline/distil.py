@@ -1,6 +1,7 @@
 """A distillation, stage by stage: rollouts, Shapley vectors, boundary states, surrogates, evaluation."""
 
 import shutil
+import uuid
 
 import numpy as np
 
@@ -88,7 +89,8 @@ def _warnings(steps: Steps, rollouts: Rollouts, attributions: Attributions, boun
 
 def _run_stages(steps: Steps, stages: Stages) -> RunRecord:
     settings, card, files = steps.settings, steps.agent.card, stages.files
-    games = card.digest, card.env, card.outputs, card.architecture, settings.protocol, settings.seed, code_of(*PLAYING)
+    code = uuid.uuid4().hex if card.runs_own_code else code_of(*PLAYING)  # a researcher's code may have changed
+    games = card.digest, card.env, card.outputs, card.architecture, settings.protocol, settings.seed, code
     rollouts = stages.get("rollouts", Rollouts, steps.collect, *games, settings.collect)
     explaining = files["rollouts"], settings.shapley, code_of("shapley")
     attributions = stages.get("shapley", Attributions, lambda: steps.explain(rollouts), *explaining)

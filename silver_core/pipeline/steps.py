@@ -66,7 +66,7 @@ class Steps:
             known.states,
             known.outputs,
             self.settings.shapley,
-            self.agent.card.env.action_names.index(named.upper()) if named else None,
+            self.agent.card.env.action_called(named) if named else None,
             self.settings.seed,
             self._report("Computing Shapley values"),
             guests=len(guest.states) if guest else 0,

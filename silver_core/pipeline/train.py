@@ -7,7 +7,7 @@ from functools import partial
 
 from silver_core.agents import environments
 from silver_core.agents.agent import Agent, network_agent
-from silver_core.agents.basis import align
+from silver_core.agents.basis import ALIGNMENT_GAMES, align
 from silver_core.agents.cloning import clone
 from silver_core.agents.learners import outputs_of
 from silver_core.agents.networks import Network, one_thread
@@ -19,8 +19,6 @@ from silver_core.files.workspace import Workspace
 from silver_core.schema.cards import AgentCard, EnvSpec, TrainingStatus
 from silver_core.schema.progress import Progress, no_progress
 from silver_core.schema.settings import PlayProtocol, TrainSettings
-
-ALIGNMENT_GAMES = 8
 
 
 def check_training(settings: TrainSettings, spec: EnvSpec, parent: AgentCard | None) -> None:

@@ -8,6 +8,7 @@ from silver_core.errors import SilverError, unknown
 from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen
 from silver_core.files.workspace import Workspace
+from silver_core.schema.env_setup import EnvSetup
 from silver_core.schema.settings import PlayProtocol, RunSettings, TrainSettings
 
 Architecture = dict[str, tuple[str, ...]]
@@ -30,11 +31,15 @@ class Estimate(Frozen):
 
 class EnvSpec(Frozen):
     id: str
+    """Gymnasium's id, as MODULE:ID where a module has to be imported to register it."""
     rom: str | None = None
     observation_names: tuple[str, ...] = ()
     action_names: tuple[str, ...]
     action_bounds: tuple[tuple[float, ...], tuple[float, ...]] | None = None
     press_fire: bool = False
+    setup: EnvSetup = EnvSetup()
+    repeatable: bool = True
+    """Whether a seed and the actions give the same game again. If not, no picture of a stored game can be drawn."""
 
     @property
     def atari(self) -> bool:
@@ -56,7 +61,24 @@ class EnvSpec(Frozen):
 
     @property
     def title(self) -> str:
-        return self.id.removeprefix("ALE/").rsplit("-v", 1)[0]
+        return self.id.rpartition(":")[2].removeprefix("ALE/").rsplit("-v", 1)[0]
+
+    @property
+    def own(self) -> bool:
+        """Whether code that does not come with SILVER Lab makes it, whatever it is called."""
+        return ":" in self.id or bool(self.setup.entry_point or self.setup.session)
+
+    @property
+    def family(self) -> str:
+        """The key to what is known of a standard environment. Empty for a researcher's own of the same name."""
+        return "" if self.own else self.title
+
+    def action_called(self, name: str) -> int:
+        """The action's index, from its name in any letter case."""
+        lowered = [action.lower() for action in self.action_names]
+        if name.lower() not in lowered:
+            raise unknown("action", name, self.action_names)
+        return lowered.index(name.lower())
 
 
 class Score(Frozen):
@@ -105,6 +127,8 @@ class AgentCard(Document):
     snapshots: tuple[int, ...] = ()
     score: Score | None = None
     bottleneck_agreement: float | None = None
+    trained_sticky: float | None = None
+    """For an imported Atari agent, the chance of a repeated action in its training, where that is known."""
     notes: tuple[str, ...] = ()
     goal: str = ""
     """What a scripted agent was written to do."""
@@ -119,6 +143,11 @@ class AgentCard(Document):
         return self.origin != "callable"
 
     @property
+    def runs_own_code(self) -> bool:
+        """Whether its games depend on a researcher's code, which may change from one day to the next."""
+        return self.policy == "function" or self.env.own or bool(self.env.setup.code_names())
+
+    @property
     def has_regions(self) -> bool:
         """Whether the policy is piecewise linear in a vector observation."""
         kinds = set(self.architecture.get("head", ()))
@@ -130,7 +159,9 @@ class AgentCard(Document):
         if not self.architecture:
             raise SilverError(f"{self.name} has no layers to count regions in: choose a network with ReLU.")
         if not self.has_regions:
-            used = set(self.architecture["head"]) - {"normalise", "linear"}
+            used = set(self.architecture["head"]) - {"normalise", "linear", "relu"}
+            if "columns" in used:
+                raise SilverError(f"{self.name} does not read a plain vector, so its regions cannot be counted.")
             cause = f"uses {', '.join(sorted(used)).title()}" if used else "has no hidden layer"
             raise SilverError(f"{self.name} {cause}, so it has no linear regions to count: choose an agent with ReLU.")
 
@@ -139,8 +170,8 @@ class AgentCard(Document):
             raise SilverError(
                 f"{self.name} has continuous actions, and SILVER needs discrete ones: choose another agent."
             )
-        if settings.shapley.action is not None and settings.shapley.action.upper() not in self.env.action_names:
-            raise unknown("action", settings.shapley.action, self.env.action_names)
+        if settings.shapley.action is not None:
+            self.env.action_called(settings.shapley.action)
 
 
 def readable_cards(workspace: Workspace) -> tuple[list[AgentCard], list[str]]:

@@ -3,12 +3,14 @@
 from silver_core.agents.policies.base import Policy, Response, one_hot
 from silver_core.agents.policies.function import FunctionPolicy
 from silver_core.agents.policies.network import NetworkPolicy
+from silver_core.agents.policies.onnx import OnnxPolicy
 from silver_core.agents.policies.rules import RulesPolicy
 
 KINDS: tuple[type[Policy], ...] = (
     NetworkPolicy,
     FunctionPolicy,
     RulesPolicy,
+    OnnxPolicy,
 )
 
 __all__ = ["KINDS", "Policy", "Response", "one_hot"]

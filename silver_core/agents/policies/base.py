@@ -24,6 +24,8 @@ class Policy(ABC):
     """Its name on an agent's card."""
     FILE: ClassVar[str]
     """The name of its file in an agent's folder."""
+    IN_WORKERS: ClassVar[bool] = True
+    """Whether it can be pickled and sent to other processes to play."""
 
     @abstractmethod
     def respond(self, states: States) -> Response:

@@ -9,6 +9,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load, save
 
 from silver_core.agents.networks import Network
+from silver_core.agents.policies.answers import UNLIKELY, masked
 from silver_core.agents.policies.base import Policy, Response
 from silver_core.concepts import States
 from silver_core.schema.cards import AgentCard, EnvSpec
@@ -29,16 +30,16 @@ class NetworkPolicy(Policy):
     def respond(self, states: States) -> Response:
         with torch.inference_mode():
             features, outputs = self.network(torch.from_numpy(states.observations))
-        return Response(features.numpy(), self._within_bounds(outputs))
+        return Response(features.numpy(), self._allowed(outputs, states.observations))
 
     def from_features(self, features: np.ndarray) -> np.ndarray:
         head = self.network.bottleneck_head if len(self.network.bottleneck) else self.network.head
         with torch.inference_mode():
-            return self._within_bounds(head(torch.as_tensor(features, dtype=torch.float32)))
+            return self._allowed(head(torch.as_tensor(features, dtype=torch.float32)), features)
 
-    def _within_bounds(self, outputs: torch.Tensor) -> np.ndarray:
+    def _allowed(self, outputs: torch.Tensor, observations: np.ndarray) -> np.ndarray:
         if self.env.action_bounds is None:
-            return outputs.numpy()
+            return masked(outputs.numpy(), observations, self.env, UNLIKELY)
         low, high = np.array(self.env.action_bounds, np.float32)
         if len(self.network.squash):
             return low + (self.network.squash(outputs).numpy() + 1) / 2 * (high - low)

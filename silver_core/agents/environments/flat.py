@@ -1,0 +1,98 @@
+"""An environment as every policy and surrogate meets it: a row of numbers in, an index or controls out."""
+
+import math
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from silver_core.agents.environments.names import vocabulary
+from silver_core.agents.environments.spaces import Actions, Layout
+from silver_core.errors import SilverError, described_fault
+
+MAX_EPISODE_STEPS = 27_000  # ALE's 30 minutes of play; also ends Gymnasium environments that set no limit
+
+
+class FlatEnv(gym.Wrapper):
+    def __init__(self, env: gym.Env, title: str, masks: bool) -> None:
+        super().__init__(env)
+        self.title = title
+        self.masks = masks
+        unchanged = env.observation_space == env.unwrapped.observation_space
+        self.layout = Layout(env.observation_space, vocabulary(env.unwrapped).digits if unchanged else ())
+        self.actions = Actions(env.action_space)
+        if masks and self.actions.bounds:
+            raise SilverError("Its actions are continuous, so none can be masked. Leave out the masks.")
+        self.observation_space = gym.spaces.Box(-np.inf, np.inf, (self.layout.width + masks * len(self.actions),))
+        self.action_space = gym.spaces.Discrete(len(self.actions))
+        if self.actions.bounds:
+            self.action_space = gym.spaces.Box(*np.array(self.actions.bounds, np.float32))
+        limited = env.spec is not None and env.spec.max_episode_steps
+        self._most_steps = math.inf if limited else MAX_EPISODE_STEPS
+        self._steps = 0
+        self._allowed = np.zeros(0, bool)
+
+    def _mask(self, info: dict[str, Any]) -> np.ndarray:
+        if self.env.has_wrapper_attr("action_masks"):
+            given = np.hstack(self.env.get_wrapper_attr("action_masks")())
+        elif "action_mask" in info:
+            given = np.hstack(info["action_mask"])
+        else:
+            raise SilverError(
+                f"The agent needs action masks, but {self.title} has no method action_masks() and no "
+                "info['action_mask']. Name the wrapper that gave them in training, with --wrapper MODULE:NAME."
+            )
+        return self.actions.options_taken() @ given.astype(bool) == len(self.actions.choices)
+
+    def _row(self, observation: Any, info: dict[str, Any]) -> np.ndarray:
+        row = self.layout.flatten(observation)
+        if len(row) != self.layout.width or not np.isfinite(row).all():
+            raise SilverError(f"{self.title} gave an observation that is not finite, or not of the shape it declares.")
+        if not self.masks:
+            return row
+        self._allowed = self._mask(info)
+        return np.concatenate([row, self._allowed])
+
+    def _fault(self, error: Exception) -> SilverError:
+        if isinstance(error, SilverError):
+            return error
+        forbids = not self.masks and self.env.has_wrapper_attr("action_masks")
+        remedy = "If it forbids some actions, import the agent with --masks." if forbids else "Correct it there."
+        return SilverError(f"{self.title} raised {described_fault(error)}. {remedy}")
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
+        self._steps = 0
+        try:
+            observation, info = self.env.reset(seed=seed)
+            return self._row(observation, info), info
+        except Exception as error:
+            raise self._fault(error) from error
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict]:
+        """Only a surrogate can choose an action that is masked. The first allowed one is then taken for it."""
+        if self.masks and not self._allowed[int(action)]:
+            action = self._allowed.argmax()
+        self._steps += 1
+        try:
+            observation, reward, terminated, truncated, info = self.env.step(self.actions.for_env(action))
+            truncated = truncated or self._steps >= self._most_steps
+            if not math.isfinite(reward := np.asarray(reward, float).item()):
+                raise SilverError(f"{self.title} gave the reward {reward}. Correct it there.")
+            return self._row(observation, info), reward, bool(terminated), bool(truncated), info
+        except Exception as error:
+            raise self._fault(error) from error
+
+    def picture(self) -> np.ndarray | None:
+        """The state in colour; None when the environment draws none."""
+        if self.render_mode != "rgb_array":
+            return None
+        try:
+            drawn = self.env.render()
+        except NotImplementedError:
+            return None
+        except Exception as error:
+            raise self._fault(error) from error
+        if drawn is None:
+            return None
+        picture = np.atleast_3d(np.asarray(drawn))
+        return np.broadcast_to(picture[..., :3], (*picture.shape[:2], 3)).astype(np.uint8)

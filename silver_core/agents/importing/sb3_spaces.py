@@ -1,0 +1,148 @@
+"""Joining a Stable-Baselines3 model's layers to an environment, as that library's preprocessing does."""
+
+import re
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from stable_baselines3.common.preprocessing import is_image_space
+from torch import nn
+
+from silver_core.agents import environments
+from silver_core.agents.environments.spaces import Layout, Part
+from silver_core.agents.importing.sb3_files import SavedModel
+from silver_core.agents.importing.sb3_networks import UNCLIPPED, Parts, cannot_rebuild
+from silver_core.agents.importing.statistics import Statistics
+from silver_core.agents.networks import Columns, Network, Normalise, linear
+from silver_core.errors import SilverError
+from silver_core.schema.cards import EnvSpec
+
+
+def _saved_shape(saved: SavedModel) -> tuple[int, ...]:
+    space = saved.field("observation_space")
+    shape = space.get("_shape", space.get("shape"))
+    return tuple(shape) if isinstance(shape, list) else ()
+
+
+def _was_an_image(saved: SavedModel, part: Part) -> bool:
+    return is_image_space(part.space) and saved.field("observation_space").get("dtype") == "uint8"
+
+
+def _fill(arrays: np.ndarray, columns: slice, statistics: Statistics, key: str | None) -> None:
+    """Statistics taken before frames were stacked apply to each frame."""
+    moments, width = statistics.moments[key], columns.stop - columns.start
+    if width % len(moments.mean):
+        raise ValueError("the statistics have another size")
+    for row, values in enumerate((moments.mean, moments.scale, np.array([statistics.clip]))):
+        arrays[row, columns] = np.resize(values, width)
+
+
+def _normalisation(saved: SavedModel, layout: Layout, spec: EnvSpec) -> list[nn.Module]:
+    unchanged = np.repeat([[0.0], [1.0], [UNCLIPPED]], len(spec.observation_names), axis=1)
+    arrays = unchanged.copy()
+    statistics = saved.statistics
+    parts = {str(part.path[0]) if part.path else None: part for part in layout.parts}
+    try:
+        for key in statistics.moments if statistics else ():
+            _fill(arrays, parts[key].columns, statistics, key)  # type: ignore[arg-type]
+    except (KeyError, ValueError):
+        raise SilverError(
+            f"The VecNormalize statistics do not fit {spec.id}. Give those saved with this model."
+        ) from None
+    if _was_an_image(saved, layout.parts[0]) and saved.field("policy_kwargs").get("normalize_images") is not False:
+        arrays[1, layout.parts[0].columns] *= 255
+    if (arrays == unchanged).all():
+        return []
+    mean, scale, clip = arrays
+    return [Normalise(mean, scale, clip if np.ptp(clip) else clip[0])]
+
+
+def _selection(saved: SavedModel, layout: Layout, spec: EnvSpec) -> list[nn.Module]:
+    """Layers that turn categories into one-hot columns, put an image's channels first, and drop the masks."""
+    first, width = layout.parts[0], len(spec.observation_names)
+    if first.digits:
+        places = np.zeros((1, width))
+        places[0, first.columns] = np.cumprod([1, *first.digits[:0:-1]])[::-1]
+        (values,) = first.categories
+        return [linear(places, [0]), Columns([0] * len(values), list(values), [True] * len(values))]
+    chosen: list[tuple[int, int, bool]] = []
+    for part in layout.parts:
+        columns = np.arange(width)[part.columns]
+        if _was_an_image(saved, part) and _saved_shape(saved) != part.space.shape:
+            columns = columns.reshape(part.space.shape).transpose(2, 0, 1).ravel()
+        for column, values in zip(columns, part.categories, strict=False):
+            chosen += [(column, value, True) for value in values]
+        chosen += [] if part.categories else [(column, 0, False) for column in columns]
+    plain = chosen == [(column, 0, False) for column in range(width)] and not first.path
+    return [] if plain else [Columns(*zip(*chosen, strict=True))]
+
+
+def _given_width(layout: Layout) -> int:
+    return sum(sum(map(len, part.categories)) or part.columns.stop - part.columns.start for part in layout.parts)
+
+
+def _numbers(text: object) -> np.ndarray:
+    return np.array(re.findall(r"-?\d+\.?\d*(?:e[-+]?\d+)?", str(text)[:10_000]), float)
+
+
+def _check_bounds(saved: SavedModel, spec: EnvSpec) -> None:
+    low, high = (_numbers(saved.field("action_space").get(end)) for end in ("low", "high"))
+    stated = spec.action_bounds and len(low) == len(high) == len(spec.action_names)
+    if stated and not np.allclose([low, high], np.array(spec.action_bounds), 1e-4, 1e-6):
+        raise SilverError(
+            f"The model's controls run from {low.tolist()} to {high.tolist()}, and those of {spec.id} do not. Name "
+            "the wrapper that it was trained with, such as --wrapper 'RescaleAction(min_action=-1, max_action=1)'."
+        )
+
+
+def _check_fit(parts: Parts, saved: SavedModel, spec: EnvSpec) -> None:
+    dense = [layer for layer in parts["head"] if isinstance(layer, nn.Linear)]
+    takes = "frames" if "encoder" in parts else f"{dense[0].in_features} numbers"
+    continuous = "Box" in str(saved.field("action_space").get(":type:"))
+    gives = f"{dense[-1].out_features} {'continuous' if continuous else 'discrete'} actions"
+    given, count, hint = "frames", len(spec.action_names), ""
+    if not spec.atari:
+        env = environments.example(spec)
+        width = _given_width(env.layout)
+        given, count = f"{width} numbers", sum(map(len, env.actions.choices)) or count
+        count //= 2 if isinstance(env.actions.space, spaces.MultiBinary) and not spec.setup.masks else 1
+        if dense[0].in_features > width and dense[0].in_features % width == 0:
+            hint = f" If it saw a stack of observations, add --frame-stack {dense[0].in_features // width}."
+    needed = f"{count} {'continuous' if spec.continuous else 'discrete'} actions"
+    if (takes, gives) != (given, needed):
+        raise SilverError(
+            f"The model takes {takes} and has {gives}, but {spec.id} gives {given} and has {needed}. "
+            f"Name the environment and the wrappers that it was trained with.{hint}"
+        )
+    _check_bounds(saved, spec)
+
+
+def _joined(parts: Parts, saved: SavedModel, spec: EnvSpec) -> Parts:
+    env = environments.example(spec)
+    before = [*_normalisation(saved, env.layout, spec), *_selection(saved, env.layout, spec)]
+    after: list[nn.Module] = []
+    if env.actions.choices and not isinstance(env.actions.space, spaces.Discrete):
+        # Choices are drawn apart, so a combination's logit is the sum of its options'.
+        one_logit_each = isinstance(env.actions.space, spaces.MultiBinary) and not spec.setup.masks
+        taken = env.actions.combinations if one_logit_each else env.actions.options_taken()
+        after = [linear(taken, np.zeros(len(taken)))]
+    return {
+        "head": [*before, *parts["head"], *after],
+        "value": [*before, *parts["value"]] if "value" in parts else [],
+        "squash": parts.get("squash", []) if spec.continuous else [],
+    }
+
+
+def network_for(parts: Parts, saved: SavedModel, spec: EnvSpec) -> Network:
+    """The network that gives, for a row of `spec`'s observations, what the model's `predict` acts on."""
+    _check_fit(parts, saved, spec)
+    if spec.atari and saved.statistics and saved.statistics.moments:
+        raise cannot_rebuild("VecNormalize on frames")
+    network = Network(**(parts if spec.atari else _joined(parts, saved, spec)))
+    try:
+        outputs = network(torch.zeros(1, *spec.observation_shape))[1]
+    except RuntimeError:
+        raise cannot_rebuild("layers of its own design") from None
+    if not all(tensor.isfinite().all() for tensor in (*network.tensors().values(), outputs)):
+        raise SilverError("The model's weights hold NaN or infinity: its training diverged. Import another checkpoint.")
+    return network

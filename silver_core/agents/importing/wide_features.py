@@ -1,0 +1,28 @@
+"""Fitting a bottleneck to an imported encoder, and saying how much it keeps."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from silver_core.agents.agent import Agent
+from silver_core.agents.basis import ALIGNMENT_GAMES
+from silver_core.agents.play import game_seeds, play
+from silver_core.schema.arrays import Rollouts
+from silver_core.schema.progress import Progress
+from silver_core.schema.settings import PlayProtocol
+
+
+def games_to_fit(agent: Agent, progress: Progress) -> Rollouts:
+    progress("Fitting the features", 0)
+    return play(agent, game_seeds(0, "align", ALIGNMENT_GAMES), PlayProtocol())
+
+
+def with_agreement(agent: Agent, width: int, head: Callable[[np.ndarray], np.ndarray]) -> Agent:
+    """The narrowed agent, whose card says how often `head` gives its action from the narrow features alone."""
+    unseen = play(agent, game_seeds(0, "validate", ALIGNMENT_GAMES), PlayProtocol())
+    agreement = float((head(unseen.features).argmax(axis=1) == unseen.actions).mean())
+    note = (
+        f"Its {width} features were reduced to {unseen.features.shape[1]} by a linear bottleneck, which alone agrees "
+        f"with the agent in {agreement:.1%} of held-out states. Labels come from the real agent."
+    )
+    return agent.with_card(bottleneck_agreement=agreement, notes=(note, *agent.card.notes))
