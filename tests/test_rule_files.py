@@ -163,7 +163,7 @@ def test_a_leaf_takes_its_first_possible_move(pacman):
 
 
 def test_each_scripted_agent_is_its_example_file_and_pursues_its_goal():
-    """On two games each, of the seeds that made its card."""
+    """By what it eats in a step, and by how long it lasts, in the first two games of its card."""
     games = {}
     for name in SCRIPTED:
         agent = Agent.load(PRETRAINED / f"mspacman-{name}")
@@ -175,7 +175,7 @@ def test_each_scripted_agent_is_its_example_file_and_pursues_its_goal():
     def best(measure):
         return max(games, key=lambda name: measure(games[name]))
 
-    assert best(lambda game: (game.rewards == 10).sum()) == "dots"
+    assert best(lambda game: (game.rewards == 10).mean()) == "dots"
     assert best(lambda game: np.isin(game.rewards, [200, 400, 800, 1600]).mean()) == "hunter"
     assert best(len) == "survivor"
     assert best(lambda game: -len(game)) == "reckless"
