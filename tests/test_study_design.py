@@ -9,7 +9,8 @@ import pytest
 from silver_core import SilverError
 from silver_core.study.design.definition import Condition
 from silver_core.study.design.presets import preset
-from silver_core.study.design.trials import design_warnings, freeze, with_replacement
+from silver_core.study.design.review import design_warnings
+from silver_core.study.design.trials import freeze, with_replacement
 
 
 def number(text):
@@ -62,7 +63,8 @@ def test_the_controlled_preset_predicts_the_same_states_half_of_them_disagreemen
     assert [c.surrogate for c in version.definition.conditions] == ["refined-tree", "logistic", None]
     assert len({tuple(trial.state for trial in tasks["prediction"]) for tasks in version.trials.values()}) == 1
     for name in ("refined-tree", "logistic"):
-        assert sum(trial.agent_action == trial.surrogate_action for trial in version.trials[name]["prediction"]) == 3
+        right = [trial.agent_action == trial.surrogate_action for trial in version.trials[name]["prediction"]]
+        assert len(right) >= 40 and {sum(right[start : start + 6]) for start in range(0, len(right), 6)} == {3}
     assert version.trials["no-explanation"]["prediction"][0].worksheet is None
 
 
@@ -114,5 +116,5 @@ def test_a_bad_edit_changes_nothing(study, changes, message):
 
 def test_a_large_tree_gets_a_warning(study, monkeypatch):
     assert not design_warnings(study.version(), study.materials)
-    monkeypatch.setattr("silver_core.study.design.trials.MOST_READABLE_LEAVES", 3)
+    monkeypatch.setattr("silver_core.study.design.review.MOST_READABLE_LEAVES", 3)
     assert "pan and zoom" in design_warnings(study.version(), study.materials)[0]

@@ -40,6 +40,8 @@ def test_order_and_sides_vary_but_nothing_sent_reveals_a_key_or_a_side(study):
     assert len({json.dumps(own[-2] | {"participant": None}) for own in screens}) == 1
     trials = [screen for screen in screens[0] if screen["screen"] == "trial"]
     assert {key for key in trials[0] if trials[0][key] != trials[1][key]} == {
+        "scene",
+        "beside",
         "title",
         "position",
         "progress",

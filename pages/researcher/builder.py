@@ -1,6 +1,6 @@
 import streamlit as st
 
-from silver_core.study.design.trials import design_warnings
+from silver_core.study.design.review import design_warnings
 from silver_core.web.builder import VIEWS, saving
 from silver_core.web.draft import Draft
 from silver_core.web.gate import require_researcher

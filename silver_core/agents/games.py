@@ -26,6 +26,8 @@ class Game(Protocol):
     ram: np.ndarray
     lives: int
     over: bool
+    terminated: bool
+    """Whether it is over by its own rules, and not for lack of time."""
     steps_per_second: float
 
     def step(self, action: np.ndarray) -> float: ...
@@ -99,7 +101,8 @@ class AtariGame:
             self._seen.add(checksum)
             self._last_new_frame = self._steps
         limit = min(environments.MAX_EPISODE_STEPS, self._last_new_frame + STALLED_STEPS)
-        self.over = emulator.game_over() or self._steps >= limit
+        self.terminated = emulator.game_over()
+        self.over = self.terminated or self._steps >= limit
         new_life, self.lives = emulator.lives() < self.lives, emulator.lives()
         if self._fire and new_life and not self.over:
             reward += self._advance([ale_py.Action.FIRE] * FRAMESKIP)
@@ -117,11 +120,12 @@ class GymGame:
         self._env = environments.make(spec, render=pictures)
         self.steps_per_second = self._env.metadata.get("render_fps") or 30
         self.observation = self._env.reset(seed=seed)[0]
-        self.over = False
+        self.over = self.terminated = False
 
     def step(self, action: np.ndarray) -> float:
         observation, reward, terminated, truncated, _ = self._env.step(action)
         self.observation, self.over = observation, terminated or truncated
+        self.terminated = bool(terminated)
         return float(reward)
 
     def picture(self) -> np.ndarray | None:
@@ -133,6 +137,7 @@ class _Undrawn:
     ram = _NO_RAM
     lives = 0
     over = True
+    terminated = False
     steps_per_second = 1.0
 
     def step(self, action: np.ndarray) -> float:

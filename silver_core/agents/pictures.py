@@ -22,7 +22,7 @@ SALIENCY_STRIDE, SALIENCY_RADIUS = 6, 4.0
 SALIENCY_COLOUR = np.array([255, 255, 0])
 
 
-def _fitted(picture: np.ndarray) -> np.ndarray:
+def fitted(picture: np.ndarray) -> np.ndarray:
     scale = WIDEST / picture.shape[1]
     return cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA) if scale < 1 else picture
 
@@ -42,7 +42,7 @@ def revisit(
         start, last = games.offsets[game], max(row for row in wanted if games.games[row] == game)
         for row, state in enumerate(replay(spec, protocol, games.seeds[game], games.executed[start : last + 1]), start):
             if row in wanted and (picture := state.picture()) is not None:
-                yield row, _fitted(picture), state.observation
+                yield row, fitted(picture), state.observation
 
 
 def saliency(encode: Callable[[np.ndarray], np.ndarray], frames: np.ndarray) -> np.ndarray:
@@ -73,7 +73,7 @@ def footage(spec: EnvSpec, protocol: PlayProtocol, played: Evaluation, seconds: 
         for step, state in enumerate(replay(spec, protocol, played.seeds[0], played.actions_of(0)), 1):
             due = int(step * FPS / state.steps_per_second + 0.999)
             if due > shown and (picture := state.picture()) is not None:
-                yield from [picture.repeat(2, 0).repeat(2, 1) if spec.atari else _fitted(picture)] * (due - shown)
+                yield from [picture.repeat(2, 0).repeat(2, 1) if spec.atari else fitted(picture)] * (due - shown)
             shown = due
 
     return islice(frames(), int(seconds * FPS))

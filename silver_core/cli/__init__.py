@@ -5,7 +5,18 @@ import sys
 
 import typer
 
-from silver_core.cli import agents, experiments, explain, explore, importing, runs, study, study_files, workspace
+from silver_core.cli import (
+    agents,
+    experiments,
+    explain,
+    explore,
+    importing,
+    runs,
+    study,
+    study_files,
+    study_material,
+    workspace,
+)
 
 app = typer.Typer(
     help="SILVER Lab: distil RL agents into readable policies, and study whether people understand them.",
@@ -17,6 +28,7 @@ app = typer.Typer(
 for module in (workspace, agents, importing, runs, explain, explore, experiments):
     app.add_typer(module.app)
 study.app.add_typer(study_files.app)
+study.app.add_typer(study_material.app)
 app.add_typer(study.app, name="study")
 
 

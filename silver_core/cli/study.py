@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from silver_core.cli.common import AsJson, NewName, RunName, StudyName, emit, open_run, progress, table, workspace
+from silver_core.cli.common import AsJson, NewName, StudyName, emit, open_run, progress, table, workspace
 
 if TYPE_CHECKING:
     from silver_core.study.study import Study
@@ -26,7 +26,7 @@ def _facts(study: "Study") -> dict[str, Any]:
 
 
 def _announce(study: "Study", as_json: bool) -> None:
-    from silver_core.study.design.trials import design_warnings
+    from silver_core.study.design.review import design_warnings
     from silver_core.study.recruiting import recruitment_warnings
 
     for warning in [*design_warnings(study.version(), study.materials), *recruitment_warnings(study)]:
@@ -37,15 +37,15 @@ def _announce(study: "Study", as_json: bool) -> None:
 
 @app.command()
 def create(
-    run: RunName,
+    runs: Annotated[list[str], typer.Argument(metavar="RUN...", help="One run, or several to study their agents.")],
     name: NewName,
-    preset: Annotated[str, typer.Option(help="paper or controlled.")] = "paper",
+    preset: Annotated[str, typer.Option(help="understanding, goals, paper or controlled.")] = "paper",
     surrogate: Annotated[str | None, typer.Option(help="Shown to participants.  [default: a readable tree]")] = None,
     draft: Annotated[bool, typer.Option("--draft", help="Keep it closed to participants, for editing.")] = False,
     config: Annotated[Path | None, typer.Option(help="A TOML definition, laid over the preset.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Create a study from a run, and open it.
+    """Create a study from one run or several, and open it.
 
     Example: silver study create first --name pilot
     """
@@ -55,7 +55,9 @@ def create(
 
     settings = Definition.typed(read_toml(config), config) if config else {}
     with progress() as report:
-        study = create_study(workspace(), open_run(run), name, preset, surrogate, draft, settings, report)
+        study = create_study(
+            workspace(), [open_run(run) for run in runs], name, preset, surrogate, draft, settings, report
+        )
     _announce(study, as_json)
 
 
@@ -104,10 +106,13 @@ def edit(
     Example: silver study edit pilot --config pilot.toml
     """
     from silver_core.files.text import read_toml
+    from silver_core.pipeline.edit_study import prepare_for
     from silver_core.study.edits import consequences
 
     study = _open(name)
     definition = study.version().definition.overlaid(read_toml(config), config)
+    with progress() as report:
+        prepare_for(workspace(), study, definition, report)
     said = consequences(study, definition)
     text = "\n".join(said) or "This changes nothing."
     if dry_run:

@@ -6,7 +6,9 @@ its methods, so that the server never loads them.
 
 from silver_core.errors import unknown
 from silver_core.explanations.base import AtState, Explanation
+from silver_core.explanations.highlights import Highlights
 from silver_core.explanations.rule_list import RuleList
+from silver_core.explanations.saliency import Saliency
 from silver_core.explanations.scoring_table import ScoringTable
 from silver_core.explanations.tree import DecisionTree
 from silver_core.runs.run import Run
@@ -15,6 +17,8 @@ KINDS: list[type[Explanation]] = [
     DecisionTree,
     RuleList,
     ScoringTable,
+    Highlights,
+    Saliency,
 ]
 
 __all__ = ["KINDS", "AtState", "Explanation", "explanation_named", "explanations_of"]

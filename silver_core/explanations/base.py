@@ -32,7 +32,7 @@ class Explanation(ABC):
     """Unique in the run, and fit for a file's name. A study's conditions refer to it."""
 
     kind: ClassVar[str]
-    """What a participant calls it, in lower case: "decision tree"."""
+    """What a participant calls it, in lower case: "rule list"."""
     scope: ClassVar[Scope]
     """An explanation of a state gives away the move in that state, so a study shows it only on examples."""
     guide: ClassVar[str]

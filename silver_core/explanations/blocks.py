@@ -4,7 +4,7 @@ Blocks are plain data. Their words are text, never markup, and their media trave
 """
 
 import base64
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, StringConstraints
@@ -136,3 +136,9 @@ class Row(_Block):
 
 Block = Annotated[Text | Table | Picture | Clip | Flowchart | Row, Field(discriminator="block")]
 Blocks = tuple[Block, ...]
+
+
+def flattened(blocks: Blocks) -> Iterator[Block]:
+    """The blocks in reading order, with each row's in its place."""
+    for block in blocks:
+        yield from block.blocks if isinstance(block, Row) else (block,)

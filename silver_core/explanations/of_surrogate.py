@@ -9,6 +9,7 @@ from typing import ClassVar, Generic, Self, TypeVar, cast
 import numpy as np
 
 from silver_core.explanations.base import AtState, Explanation
+from silver_core.explanations.blocks import Blocks
 from silver_core.runs.run import Run, inputs_for
 from silver_core.surrogates import Surrogate
 
@@ -24,6 +25,8 @@ class OfSurrogate(Explanation, Generic[Model]):
     """The kinds of surrogate that it can show."""
     suffix: ClassVar[str] = ""
     """Its name is the surrogate's, and then this."""
+    stands_alone: ClassVar[bool] = False
+    """Whether the blocks of a state hold all that a reader needs, so that the whole need not be beside them."""
 
     @classmethod
     def of(cls, run: Run) -> list[Self]:
@@ -41,12 +44,25 @@ class OfSurrogate(Explanation, Generic[Model]):
 
     @classmethod
     @abstractmethod
+    def drawn(cls, surrogate: Model) -> Blocks:
+        """The whole surrogate. Like the next two, this needs no run, so that a study can show its own copy."""
+
+    @classmethod
+    def answer(cls, surrogate: Model, state: np.ndarray) -> int | None:
+        """The action of `applied`, for kinds that can find it without making the blocks."""
+        return cls.applied(surrogate, state).action
+
+    @classmethod
+    @abstractmethod
     def applied(cls, surrogate: Model, state: np.ndarray) -> AtState:
         """The surrogate at one row of its inputs. The answer is the one that the rounded numbers on screen give."""
 
     @cached_property
     def _inputs(self) -> np.ndarray:
         return inputs_for(self.surrogate, self.run.held_out).astype(np.float32)
+
+    def whole(self) -> Blocks:
+        return self.drawn(self.surrogate)
 
     def at(self, rows: Sequence[int]) -> list[AtState]:
         return [self.applied(self.surrogate, self._inputs[row]) for row in rows]

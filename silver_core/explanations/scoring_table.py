@@ -75,11 +75,12 @@ def _total_for_each_action(model: Logistic, state: np.ndarray) -> AtState:
 class ScoringTable(OfSurrogate[Affine]):
     kind: ClassVar = "scoring table"
     shows: ClassVar = (Linear, Logistic)
+    stands_alone: ClassVar = True
     guide: ClassVar = "Measures taken from the game give points. Add them up as the table says to find its action."
 
-    def whole(self) -> Blocks:
+    @classmethod
+    def drawn(cls, model: Affine) -> Blocks:
         """The points that one unit of each measure gives."""
-        model = self.surrogate
         rows = [("To begin with", *map(number_text, model.intercepts))]
         for name, weights in zip(model.labels.features, np.transpose(model.weights), strict=True):
             if weights.any():

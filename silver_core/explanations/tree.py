@@ -1,5 +1,7 @@
 """A tree surrogate, drawn as a flowchart."""
 
+from abc import abstractmethod
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -12,46 +14,65 @@ from silver_core.surrogates import Tree
 from silver_core.surrogates.base import number_text, shown
 
 
-def measures(tree: Tree, state: np.ndarray, path: list[int] | None = None) -> Table:
+def measures(tree: Tree, state: np.ndarray, path: Sequence[int] = ()) -> Table:
     """The value of all that the tree asks about. Those that are asked on the path are marked."""
-    quantities = tree.quantities()
-    rows = []
-    for quantity in quantities:
-        value = shown(float(quantity.of(state)))
-        text = ("yes" if value else "no") if tree.is_flag(quantity) else number_text(value)
-        rows.append((tree.name_of(quantity), text))
-    asked = {tree.nodes[index].quantity for index in path or ()}
-    marked = [row for row, quantity in enumerate(quantities) if quantity in asked]
-    return Table(header=("Measure", "Value"), rows=rows, marked=marked)
+    values: dict[str, str] = {}
+    asked = set()
+    for quantity in tree.quantities():
+        value = float(quantity.of(state))
+        for index in (index for index, node in enumerate(tree.nodes) if node.quantity == quantity):
+            name = tree.name_of(quantity)
+            if tree.asks_in_words(quantity):
+                name, _, yes, _ = tree.question(index)
+                node = tree.nodes[index]
+                values[name] = "yes" if yes == (node.low if value <= node.threshold else node.high) else "no"
+            else:
+                values[name] = number_text(value)
+            asked |= {name} if index in path else set()
+    marked = [row for row, name in enumerate(values) if name in asked]
+    return Table(header=("Measure", "Value"), rows=list(values.items()), marked=marked)
 
 
 def readable_path(tree: Tree, state: np.ndarray) -> list[int] | None:
     """The way through the tree. None when the numbers on screen tie, so that hidden digits would decide."""
     path = tree.path(state)
     for node in (tree.nodes[index] for index in path):
-        if node.quantity is None or tree.is_flag(node.quantity):
+        if node.quantity is None or tree.asks_in_words(node.quantity):
             continue
         if shown(float(node.quantity.of(state))) == shown(node.threshold):
             return None
     return path
 
 
-class DecisionTree(OfSurrogate[Tree]):
-    kind: ClassVar = "decision tree"
-    shows: ClassVar = (Tree,)
-    guide: ClassVar = (
-        "Begin at the box marked Start. Answer its question from the table of measures, and follow the yes or the no "
-        "arrow. Go on until you reach a coloured box, which says what to do."
-    )
+class OfTree(OfSurrogate[Tree]):
+    """A tree in some form, read with a table of the state's measures."""
 
-    def whole(self) -> Blocks:
-        return (Flowchart(boxes=boxes_of(self.surrogate)),)
+    shows: ClassVar = (Tree,)
+
+    @classmethod
+    @abstractmethod
+    def drawn(cls, surrogate: Tree, path: Sequence[int] = ()) -> Blocks:
+        """With the path, if there is one, stressed."""
+
+    @classmethod
+    def answer(cls, surrogate: Tree, state: np.ndarray) -> int | None:
+        return None if readable_path(surrogate, state) is None else int(surrogate.predict(state[None])[0])
 
     @classmethod
     def applied(cls, surrogate: Tree, state: np.ndarray) -> AtState:
-        blocks = (measures(surrogate, state),)
-        path = readable_path(surrogate, state)
-        if path is None:
-            return AtState(blocks=blocks)
-        working = (measures(surrogate, state, path), Flowchart(boxes=boxes_of(surrogate), lit=path))
-        return AtState(blocks=blocks, action=surrogate.predict(state[None])[0], working=working)
+        path = surrogate.path(state)
+        working = (measures(surrogate, state, path), *cls.drawn(surrogate, path))
+        return AtState(blocks=(measures(surrogate, state),), action=cls.answer(surrogate, state), working=working)
+
+
+class DecisionTree(OfTree):
+    kind: ClassVar = "tree"
+    guide: ClassVar = (
+        "Begin at the box marked Start. Answer its question, and follow the yes or the no arrow. Go on until you reach "
+        "a coloured box, which says what to do. If it lists several moves, take the first that is possible. "
+        "The sign ≤ means “is at most”."
+    )
+
+    @classmethod
+    def drawn(cls, surrogate: Tree, path: Sequence[int] = ()) -> Blocks:
+        return (Flowchart(boxes=boxes_of(surrogate), lit=path),)

@@ -1,63 +1,117 @@
-"""From a run to a study: candidate states with their frames, drawings of the trees, and clips."""
+"""From runs to a study, which holds its own copy of all that it shows; and adding to that copy later."""
 
-from collections.abc import Mapping
+import zlib
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from silver_core.agents.pictures import footage, png, revisit, write_video
-from silver_core.concepts import States
+from silver_core.errors import SilverError
+from silver_core.explanations import explanations_of
 from silver_core.figures.trees import fitting_svg
-from silver_core.files.atomic import staged_folder, write_file
+from silver_core.files.atomic import staged_folder
 from silver_core.files.workspace import Workspace
+from silver_core.pipeline.study_media import Studio
+from silver_core.pipeline.study_states import chosen_rows, game_of, states_at
 from silver_core.runs.run import AGENT, Run, inputs_for
 from silver_core.schema.progress import Progress, no_progress
 from silver_core.schema.settings import merged
-from silver_core.study.design.definition import Definition
-from silver_core.study.design.materials import Materials, State, clip_path, frame_path
+from silver_core.study.design.definition import MOST_RUNS, Definition
+from silver_core.study.design.materials import Materials
 from silver_core.study.design.presets import preset
-from silver_core.study.design.trials import freeze
+from silver_core.study.design.trials import freeze, pictures_needed
 from silver_core.study.study import Study, initialise
 
-GAMES_SEARCHED = 6
-STATES_PER_OUTCOME = 5
-RANDOM_STATES = 150
-CLIP_SECONDS = 20
+CLIP_GAMES = 4
 
 
-def _candidate_rows(run: Run) -> list[int]:
-    """Distinct held-out states: some for each leaf or action of each surrogate, and some at random."""
-    games, rng = run.held_out, np.random.default_rng(0)
-    rows = rng.permutation(np.unique(games.fingerprints[: games.lengths[:GAMES_SEARCHED].sum()], return_index=True)[1])
-    chosen = set(rows[:RANDOM_STATES].tolist())
-    for surrogate in run.surrogates.values():
-        inputs = inputs_for(surrogate, games)[rows]
-        outcomes = surrogate.outcomes(inputs)
-        for outcome in np.unique(outcomes):
-            chosen.update(rows[outcomes == outcome][:STATES_PER_OUTCOME].tolist())
-    return sorted(chosen)
+def _source(run: Run) -> str:
+    return f"{run.card.digest}-{zlib.crc32(run.held_out.fingerprints.tobytes()):08x}"
 
 
-def _materials(run: Run, rows: list[int]) -> Materials:
-    games, surrogates = run.held_out, run.surrogates
-    states = States.of(games, rows)
-    return Materials(
-        run=run.name,
-        agent=run.card.name,
-        env=run.card.env,
-        feature_names=run.feature_names,
-        surrogates=surrogates,
-        results=run.results,
-        drawings={name: fitting_svg(tree, start=True) for name, tree in run.trees.items()},
-        states=[State(features=games.features[row].tolist(), action=games.actions[row]) for row in rows],
-        readings={name: model.read(states).tolist() for name, model in surrogates.items() if not model.needs_network},
-        has_pictures=True,
+def _with_what_is_new(materials: Materials, run: Run) -> Materials:
+    """With the run's surrogates and explanations that it lacks. What it holds stays, for people have seen that."""
+    rows = [state.row for state in materials.states if state.row is not None]
+    new = {name: surrogate for name, surrogate in run.surrogates.items() if name not in materials.surrogates}
+    readings = {
+        name: inputs_for(surrogate, run.held_out)[rows].tolist()
+        for name, surrogate in new.items()
+        if not surrogate.needs_network
+    }
+    materials = materials.changed(
+        surrogates=materials.surrogates | new,
+        results=materials.results | {name: run.results[name] for name in new},
+        drawings=materials.drawings | {n: fitting_svg(tree, start=True) for n, tree in run.trees.items() if n in new},
+        readings=materials.readings | readings,
     )
+    lacking = {name: found.title for name, found in explanations_of(run).items() if name not in materials.showings}
+    return materials.changed(unprepared=lacking)
+
+
+def _materials(runs: Sequence[Run]) -> list[Materials]:
+    """Without their media."""
+    seen: set[int] = set()
+    made = []
+    for number, run in enumerate(runs, 1):
+        uses = chosen_rows(run, seen)
+        seen.update(run.held_out.fingerprints[list(uses)].tolist())
+        materials = Materials(
+            run=run.name,
+            agent=run.card.name,
+            env=run.card.env,
+            feature_names=run.feature_names,
+            surrogates={},
+            results={},
+            drawings={},
+            states=states_at(run, uses),
+            has_pictures=True,
+            prefix=f"run{number}" if number > 1 else None,
+            source=_source(run),
+            agent_return=run.record.agent.returns,
+            goal=run.card.goal,
+            game=game_of(run),
+        )
+        made.append(_with_what_is_new(materials, run))
+    return made
+
+
+def _together(materials: Sequence[Materials]) -> Materials:
+    return materials[0].changed(others=materials[1:])
+
+
+def _explained(studio: Studio, materials: Materials, wanted: Collection[str]) -> Materials:
+    """With the explanations that are wanted, and all that are quick to make."""
+    for name, explanation in explanations_of(studio.run).items():
+        if name in materials.unprepared and (name in wanted or not explanation.live):
+            materials = studio.explanation(materials, explanation)
+    return materials
+
+
+def _filmed(studio: Studio, materials: Materials, definition: Definition, alone: bool) -> Materials:
+    """With the media that the definition needs. A study of one run gets what the commonest edits need, too."""
+    level = pictures_needed(definition, materials)
+    materials = studio.pictures(materials, "frames" if alone and level == "examples" else level)
+    if not materials.has_pictures:
+        return materials
+    shown = materials.models([name for condition in definition.conditions for name in condition.shows])
+    for policy in (AGENT, *materials.surrogates):
+        if definition.clips and shown and policy in (AGENT, *shown):
+            materials = studio.clips(materials, policy, CLIP_GAMES)
+        elif alone and definition.clips:
+            materials = studio.clips(materials, policy, 1)
+    return studio.demonstration(materials)
+
+
+def _check_runs(runs: Sequence[Run]) -> None:
+    if not 1 <= len({run.name for run in runs}) == len(runs) <= MOST_RUNS:
+        raise SilverError(f"A study takes from 1 to {MOST_RUNS} runs, each named once.")
+    for run in runs:
+        if run.card.env.continuous:
+            raise SilverError(f"{run.name} has continuous actions, and a study's trials need discrete ones.")
 
 
 def create_study(
     workspace: Workspace,
-    run: Run,
+    runs: Run | Sequence[Run],
     name: str,
     preset_name: str = "paper",
     surrogate: str | None = None,
@@ -66,21 +120,51 @@ def create_study(
     progress: Progress = no_progress,
 ) -> Study:
     """`settings` are a definition file's, laid over the preset."""
+    runs = [runs] if isinstance(runs, Run) else runs
     workspace.vacant("study", name)
-    rows = _candidate_rows(run)
-    materials = _materials(run, rows)
-    start = preset(preset_name, materials, surrogate)
+    _check_runs(runs)
+    made = _materials(runs)
+    start = preset(preset_name, _together(made), surrogate)
     definition = Definition.parse(merged(start.model_dump(), settings or {}), "the study's definition")
-    freeze(definition, materials)
+    wanted = {shown for condition in definition.conditions for shown in condition.shows}
 
-    spec, protocol, pictures = run.card.env, run.record.settings.protocol, 0
     with workspace.exclusive("study", name), staged_folder(destination := workspace.vacant("study", name)) as folder:
-        for pictures, (row, picture, _) in enumerate(revisit(spec, protocol, run.held_out, rows), 1):
-            progress("Drawing the trials' frames", pictures / len(rows))
-            write_file(frame_path(folder, rows.index(row)), png(picture))
-        for done, policy in enumerate(policies := [AGENT, *materials.surrogates]):
-            progress("Recording the clips", done / len(policies))
-            write_video(footage(spec, protocol, run.evaluation(policy), CLIP_SECONDS), clip_path(folder, policy))
-        materials = materials.changed(has_pictures=pictures > 0)
+        studios = [Studio(run, folder, progress) for run in runs]
+        made = [_explained(studio, own, wanted) for studio, own in zip(studios, made, strict=True)]
+        # A definition that cannot work is refused before the slow part.
+        freeze(definition, _together([own.changed(has_pictures=False) for own in made]))
+        made = [_filmed(studio, own, definition, len(runs) == 1) for studio, own in zip(studios, made, strict=True)]
+        materials = _together(made)
         initialise(folder, materials, freeze(definition, materials), "draft" if draft else "open")
     return Study(destination)
+
+
+def _run_behind(workspace: Workspace, materials: Materials) -> Run:
+    if not materials.source:
+        raise SilverError("This study was made by an earlier release, so nothing can be added. Create a new study.")
+    if materials.run in workspace.names("run"):
+        run = Run(workspace.find("run", materials.run))
+        if _source(run) == materials.source:
+            return run
+    raise SilverError(f"This needs the run {materials.run} as it was when the study was made, and that run is gone.")
+
+
+def _completed(folder: Path, run: Run, materials: Materials, progress: Progress) -> Materials:
+    studio = Studio(run, folder, progress)
+    materials = _with_what_is_new(materials, run)
+    materials = _explained(studio, materials, materials.unprepared)
+    if materials.has_pictures and materials.pictures != "scenes":
+        materials = studio.pictures(materials, "scenes")
+    for policy in (AGENT, *run.surrogates) if materials.has_pictures else ():
+        if policy == AGENT or run.surrogate(policy) == materials.surrogates[policy]:
+            materials = studio.clips(materials, policy, CLIP_GAMES)
+    return materials
+
+
+def complete_study(workspace: Workspace, study: Study, progress: Progress = no_progress) -> None:
+    """Bring in all that the study's runs can give now, so that any edit can be saved. No version changes."""
+    with workspace.exclusive("study", study.name):
+        held = study.reloaded_materials().runs.values()
+        runs = [_run_behind(workspace, own) for own in held]
+        made = [_completed(study.folder, run, own, progress) for run, own in zip(runs, held, strict=True)]
+        study.keep_materials(_together(made))

@@ -33,6 +33,15 @@ class Study:
         self.store = Store(folder / DATABASE)
         self._parsed: dict[str, Version] = {}
 
+    def reloaded_materials(self) -> Materials:
+        self.materials = Materials.load(self.folder / "materials.json")
+        return self.materials
+
+    def keep_materials(self, materials: Materials) -> None:
+        """Only ever with more in them, since stored versions and plans refer to what they hold."""
+        materials.save(self.folder / "materials.json")
+        self.materials = materials
+
     def close(self) -> None:
         self.store.close()
 

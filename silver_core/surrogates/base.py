@@ -77,6 +77,8 @@ class Surrogate(Document):
     kind: str
     labels: Labels
 
+    names_moves: ClassVar[bool] = False
+    """Whether it answers with moves, such as "left", and not with actions."""
     KINDS: ClassVar[dict[str, type["Surrogate"]]] = {}
     """Every subclass that has been imported, by the name that its files give it."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -72,6 +72,8 @@ class ConceptTree(Tree):
     tactics: tuple[Tactic, ...] = ()
     choices: dict[int, Choices]
     """For each leaf's node. The node's own action only gives it a colour."""
+
+    names_moves: ClassVar[bool] = True
 
     def model_post_init(self, context: Any) -> None:
         super().model_post_init(context)
@@ -158,6 +160,9 @@ class ConceptTree(Tree):
             return side_words(column, node.threshold, False), "", node.low, node.high
         limit, included = limit_of(node.threshold)
         return column.name, f"{'≤' if included else '<'} {limit} {column.unit}".strip(), node.low, node.high
+
+    def asks_in_words(self, quantity: Quantity) -> bool:
+        return bool(self.columns[quantity.feature].cuts) or self.is_flag(quantity)
 
     def action_name(self, leaf: int) -> str:
         return ", else ".join(self.choices[leaf])

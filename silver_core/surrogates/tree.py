@@ -117,6 +117,10 @@ class Tree(Surrogate):
     def is_flag(self, quantity: Quantity) -> bool:
         return not quantity.sign and quantity.feature in self.labels.flags
 
+    def asks_in_words(self, quantity: Quantity) -> bool:
+        """Whether its questions about this are statements that name no number."""
+        return self.is_flag(quantity)
+
     def question(self, index: int) -> tuple[str, str, int, int]:
         """A split in words: its subject, its comparison, and the nodes for yes and for no."""
         node = self.nodes[index]

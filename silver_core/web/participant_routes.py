@@ -131,6 +131,8 @@ def clip_of(study: Study, step: Step | None, side: str) -> Response:
     """Without the file's name or date, which would tell the agent's clip from the surrogate's."""
     if step is None or side not in step.clips:
         raise HTTPException(404, "There is no such clip.")
+    if side in step.media:
+        return media_of(study, step, side)
     return Response(study.clip(step.clips[side]), media_type="video/mp4", headers=UNCACHED)
 
 

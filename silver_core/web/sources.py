@@ -16,10 +16,12 @@ STUDY_SCRIPTS = (
     "memory.js",
     "screens.js",
     "items.js",
+    "blocks.js",
+    "scene.js",
     "steps.js",
     "study.js",
 )
-STUDY_STYLES = ("zoom.css", "study.css", "items.css", "steps.css")
+STUDY_STYLES = ("zoom.css", "study.css", "items.css", "blocks.css", "steps.css")
 
 NO_COOKIE = "Please open your study link again, and allow cookies: they keep your place."
 NOT_TAKING_PART = "You are not taking part in this study. Please open your study link again."

@@ -1,5 +1,7 @@
 """Every exported column, with its type and meaning. These lists also fix the columns' order."""
 
+from silver_core.study.analysis import design_columns
+
 _WHO = {
     "participant": ("text", "Random pseudonym."),
     "simulated": ("integer", "1 for a simulated participant, 0 for a person."),
@@ -26,28 +28,31 @@ COLUMNS: dict[str, dict[str, tuple[str, str]]] = {
         "comprehension_tries": ("integer", "Tries at the comprehension check; empty when not reached."),
         "comprehension_passed": ("integer", "1 when the last try was right."),
         "attention_failed": ("integer", "Attention checks failed; empty when none was reached."),
+        **design_columns.RUNS,
     },
     "trials": {
         **_WHO,
         "condition": _CONDITION,
-        "task": ("text", "inference (the surrogate's action), prediction (the agent's action) or practice."),
+        "task": ("text", "inference (the surrogate's action), prediction (the agent's), goal, comparison or practice."),
         "trial": ("integer", "Position in this participant's order, from 1, within the condition and task."),
-        "state": ("integer", "Which game state was shown; the same number is the same stimulus."),
-        "choice": ("text", "Action that the participant chose."),
-        "answer": ("text", "Right action."),
+        "state": ("integer", "Which of the run's states was shown; the same number is the same state."),
+        "choice": ("text", "Action, move, goal or agent that the participant chose."),
+        "answer": ("text", "The right option."),
         "correct": ("integer", "1 when choice equals answer."),
         "rt_ms": ("number", "Milliseconds from the stimulus's last appearance to the choice, timed in the browser."),
         "confidence": ("integer", "1 (guessing) to 5 (certain); empty when not asked."),
-        "options": ("integer", "Number of actions offered."),
+        "options": ("integer", "Number of options offered."),
         "surrogate": ("text", "Surrogate shown; empty in a control."),
-        "surrogate_action": ("text", "The surrogate's action in this state."),
-        "agent_action": ("text", "The agent's action in this state."),
+        "surrogate_action": ("text", "The explanation's action in this state; its move, where moves were offered."),
+        "agent_action": ("text", "The agent's action in this state; its move, where moves were offered."),
         "exposures": ("integer", "Times the stimulus appeared; above 1 after a reload, Back or a second tab."),
         "earlier_ms": ("number", "Milliseconds for which it was shown before its last appearance."),
         "hidden_ms": ("number", "Milliseconds of rt_ms during which the tab was hidden."),
         "disconnections": ("integer", "Times the network was lost, or sending failed, before the answer was stored."),
         "repeats": ("integer", "Later answers to this trial that were refused: a double click or a second tab."),
         "received_at": ("time", "Time that the server stored the answer, ISO 8601 in UTC."),
+        **design_columns.PLACE,
+        **design_columns.TRIAL,
     },
     "ratings": {
         **_WHO,
@@ -64,6 +69,7 @@ COLUMNS: dict[str, dict[str, tuple[str, str]]] = {
         "rt_ms": ("number", "Milliseconds spent on the page that held the item."),
         "wording": _WORDING,
         **_IN_A_SCALE,
+        **design_columns.PLACE,
     },
     "items": {
         "version": ("integer", "Version of the study that asked the item like this."),

@@ -10,7 +10,7 @@ import pandas as pd
 from silver_core.files.atomic import write_file
 from silver_core.files.text import to_csv
 from silver_core.runs.run import AGENT
-from silver_core.study.analysis import questions
+from silver_core.study.analysis import design_columns, questions
 from silver_core.study.analysis.codebook import COLUMNS
 from silver_core.study.delivery.plans import History, Walk, histories
 from silver_core.study.delivery.steps import Step
@@ -32,20 +32,15 @@ class StudyData:
 
 
 def _trial_row(walk: Walk, step: Step, answer: Row) -> Row:
-    assert step.trial and step.condition
-    actions, values, shown = step.items[0].options, walk.given[step.id], step.trial.surrogate_action
+    values = walk.given[step.id]
     return answer | {
         "task": step.task,
         "trial": step.number,
-        "state": step.trial.state,
         "choice": values["choice"],
         "answer": step.key["choice"],
         "correct": step.is_passed(values),
         "confidence": walk.given.get(f"{step.id}/confidence", {}).get("confidence"),
-        "options": len(actions),
-        "surrogate": step.condition.surrogate,
-        "surrogate_action": None if shown is None else actions[shown],
-        "agent_action": actions[step.trial.agent_action],
+        **design_columns.trial_cells(step),
     }
 
 
@@ -94,11 +89,15 @@ def read_data(study: Study, include_simulated: bool = False) -> StudyData:
     people = list(histories(study, include_simulated))
     definitions = [study.version(number).definition for number in range(1, study.latest_number + 1)]
     for history in people:
-        rows["participants"].append(_participant_row(history, cutoff))
+        rows["participants"].append(
+            _participant_row(history, cutoff) | design_columns.runs_cell(study.materials, history.walk)
+        )
+        blocks = design_columns.blocks_in(history.walk)
         who = {"simulated": history.participant.simulated, "version": history.participant.version}
         for step in history.walk.done:
             condition = step.condition.name if step.condition else None
             answer = vars(history.answers[step.id]) | who | {"condition": condition}
+            answer |= design_columns.place_cells(study.materials, blocks, step)
             rows["trials"] += [_trial_row(history.walk, step, answer)] if step.screen == "trial" else []
             rows["ratings"] += _rating_rows(history.walk, step, answer)
     wordings = questions.wordings(definitions)

@@ -1,13 +1,15 @@
 """What the browser is sent for a step. Nothing here holds a key, a condition's name or which clip is the agent."""
 
-import base64
 from typing import Any
+
+from pydantic import Field
 
 from silver_core.study.delivery.plans import Walk
 from silver_core.study.delivery.screens import Screen
 from silver_core.study.delivery.steps import Step
+from silver_core.study.delivery.stimuli import Scene, SentBlocks, SentPanel, contents, lesson_blocks, png_url, scene_of
+from silver_core.study.design.choices import vocabulary
 from silver_core.study.design.definition import Item
-from silver_core.study.design.materials import frame_path
 from silver_core.study.design.trials import Version
 from silver_core.study.design.worksheets import Worksheet
 from silver_core.study.study import Study
@@ -17,24 +19,46 @@ class StepScreen(Screen):
     position: int
     progress: float
     items: tuple[Item, ...]
+    scene: Scene | None = None
+    beside: SentBlocks = ()
+    """What stands beside the scene, such as its measures."""
+    panels: tuple[SentPanel, ...] = ()
+    arrows: dict[str, str] = Field(default_factory=dict)
+    """For the options that have one."""
+    notes: dict[str, str] = Field(default_factory=dict)
+    """For each clip, what to tell the viewer."""
+
+    # The page draws none of these. They are the same stimulus in the form that programs on the routes rely on.
     worksheet: Worksheet | None = None
     drawing: str | None = None
-    """A tree as SVG."""
     description: str | None = None
     frame: str | None = None
-    """The game's picture, as a data URL."""
 
 
-def _stimulus(study: Study, step: Step) -> dict[str, Any]:
-    if not (step.trial and step.condition):
+def _for_programs(study: Study, step: Step) -> dict[str, Any]:
+    if not (step.trial and step.condition) or step.condition.explanations or step.as_moves:
         return {}
+    materials = study.materials.of(step.run)
     fields: dict[str, Any] = {"worksheet": step.trial.worksheet}
-    if name := step.condition.surrogate:
-        fields["drawing"] = study.materials.drawings.get(name)
-        fields["description"] = study.materials.describe(name)
-    if study.materials.has_pictures:
-        picture = base64.b64encode(frame_path(study.folder, step.trial.state).read_bytes()).decode()
-        fields["frame"] = f"data:image/png;base64,{picture}"
+    if step.panels and (name := step.condition.surrogate):
+        fields |= {"drawing": materials.drawings.get(name), "description": materials.describe(name)}
+    if materials.has_pictures:
+        fields["frame"] = png_url(study.folder, materials.frame(step.trial.state))
+    return fields
+
+
+def _stimulus(study: Study, version: Version, step: Step) -> dict[str, Any]:
+    materials = study.materials.of(step.run)
+    beside, panels = contents(study.folder, study.materials, step, version.definition.wording)
+    fields: dict[str, Any] = {"beside": beside, "panels": panels}
+    if step.screen == "lesson":
+        # On Atari a concept's name says what it is. An observation's name, such as "cos θ1", may not.
+        fields["beside"] = lesson_blocks(materials, step.as_moves, measures=not materials.env.atari)
+    if step.state is not None:
+        moving = step.as_moves or step.screen == "lesson"
+        fields["scene"] = scene_of(study.folder, materials, step.state, moving, told=step.task == "example")
+    if step.trial and (step.as_moves or version.definition.teach):
+        fields["arrows"] = {option.name: option.arrow for option in vocabulary(materials, step.as_moves)}
     return fields
 
 
@@ -49,5 +73,7 @@ def of_step(study: Study, version: Version, walk: Walk) -> StepScreen:
         position=walk.position,
         progress=walk.position / len(walk.steps),
         items=step.items,
-        **_stimulus(study, step),
+        notes=step.notes,
+        **_stimulus(study, version, step),
+        **_for_programs(study, step),
     )

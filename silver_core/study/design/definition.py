@@ -1,5 +1,7 @@
 """Everything that a researcher decides about a study. It is also a TOML file."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from math import comb
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -11,6 +13,7 @@ from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen
 from silver_core.files.validation import spelled
 from silver_core.schema.settings import Seed, merged
+from silver_core.study.design.arms import crossed
 from silver_core.study.design.items import MOST_ITEMS, Item, Line, Slug, check_questionnaires
 from silver_core.study.design.wording import Language, Wording, Words
 
@@ -21,6 +24,7 @@ CompletionCode = Annotated[
 ]
 Prose = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
 
+MOST_RUNS = 8
 MOMENTS = {"background": "At the start", "after_each": "After each condition", "items": "At the end"}
 """The lists of a definition that hold questions, and when each is asked."""
 
@@ -28,7 +32,22 @@ MOMENTS = {"background": "At the start", "after_each": "After each condition", "
 class Condition(Frozen):
     name: Slug
     surrogate: str | None = None
-    """None is the control, which sees no explanation."""
+    """A surrogate, as a tree or a scoring table."""
+    explanations: tuple[str, ...] = Field((), max_length=6)
+    """Any explanations, by name. A condition with neither is the control, which is shown nothing."""
+
+    @property
+    def shows(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, (self.surrogate, *self.explanations))))
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One block of an arm: an explanation of one run's agent."""
+
+    condition: Condition
+    run: str | None
+    """None in a study of one run, and where the only task spans all the runs."""
 
 
 class Texts(Frozen):
@@ -45,10 +64,32 @@ class Texts(Frozen):
 class Definition(Document):
     title: Line
     design: Literal["between", "within"] = "between"
+    runs: tuple[str, ...] = Field((), max_length=MOST_RUNS)
+    """The agents that are studied. Empty for a study of one run."""
+    run_design: Literal["between", "within"] = "between"
     trials: int = Field(4, ge=0, le=40)
     """For each condition: what does the surrogate do?"""
     predictions: int = Field(0, ge=0, le=40)
     """For each condition: what does the agent do?"""
+    pretest: bool = False
+    """Whether as many predictions are made before the explanation is studied."""
+    predict: Literal["actions", "moves"] = "actions"
+    """With moves, a trial shows the second before it, and offers only what is possible there."""
+    examples: int = Field(0, ge=0, le=24)
+    """States to study, with the agent's move, in every condition that shows anything."""
+    goal_question: bool = False
+    goals: dict[str, Line] = Field(default_factory=dict)
+    """What each run's agent pursues."""
+    other_goals: tuple[Line, ...] = Field((), max_length=8)
+    """Further options, which no agent pursues."""
+    comparisons: int = Field(0, ge=0, le=28)
+    """For each condition: which of two agents scores more?"""
+    pool: int = Field(0, ge=0, le=160)
+    """The fewest states that each task draws from. With 0, everyone in an arm meets the same few."""
+    half_right: bool = True
+    """Whether prediction states are chosen so that each surrogate is right on half, and not as they come."""
+    teach: bool = False
+    """Whether the game is shown and its moves explained, before the first task."""
     practice: int = Field(0, ge=0, le=5)
     confidence: bool = False
     comprehension_check: bool = False
@@ -84,11 +125,34 @@ class Definition(Document):
         if len(set(names)) < len(names):
             raise ValueError("give each condition its own name")
         check_questionnaires([self.background, self.after_each, self.items])
-        if not self.predictions and not all(self.trials and c.surrogate for c in self.conditions):
+        if not self.asks_everyone and not all(self.trials and c.shows for c in self.conditions):
             raise ValueError("a condition would have no trials; a control can only predict, so set predictions above 0")
         if self.design == "within" and len(names) < 2:
             raise ValueError("a within-participant design needs at least two conditions")
         return self
+
+    @model_validator(mode="after")
+    def _tasks_have_what_they_need(self) -> Self:
+        if len(set(self.runs)) < len(self.runs):
+            raise ValueError("list each run once")
+        if self.pretest and not self.predictions:
+            raise ValueError("a test before studying needs predictions above 0")
+        if (self.goal_question or self.comparisons or self.run_design == "within") and len(self.runs) < 2:
+            raise ValueError("goals, comparisons and agents within participants each need at least two runs")
+        if self.goal_question and (lacking := [run for run in self.runs if run not in self.goals]):
+            raise ValueError(f"say under goals what the agent of {lacking[0]} pursues")
+        if self.goal_question and len(self.goal_options) < 2:
+            raise ValueError("the goal question needs at least two different goals")
+        return self
+
+    @property
+    def asks_everyone(self) -> bool:
+        """Whether there is a task that needs no surrogate to follow."""
+        return bool(self.predictions or self.goal_question or self.comparisons)
+
+    @property
+    def goal_options(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*(self.goals[run] for run in self.runs), *self.other_goals]))
 
     @property
     def questions(self) -> tuple[Item, ...]:
@@ -107,17 +171,29 @@ class Definition(Document):
     @property
     def contrasts(self) -> int:
         """How many tests the analysis makes: accuracy and time in each task, and trust, for each pair."""
-        explained = comb(sum(condition.surrogate is not None for condition in self.conditions), 2)
+        explained = comb(sum(bool(condition.shows) for condition in self.conditions), 2)
         return explained * (2 * bool(self.trials) + self.trust) + 2 * bool(self.predictions) * comb(
             len(self.conditions), 2
         )
 
+    @cached_property
+    def layouts(self) -> list[tuple[Cell, ...]]:
+        """What a participant can be assigned to: for each arm, its blocks in order."""
+        one_at_a_time = self.trials or self.predictions or self.goal_question
+        runs: tuple[str | None, ...] = self.runs if self.runs and one_at_a_time else (None,)
+        arms = crossed(len(self.conditions), self.design == "within", len(runs), self.run_design == "within")
+        return [tuple(Cell(self.conditions[condition], runs[run]) for condition, run in arm) for arm in arms]
+
     def arms(self) -> list[tuple[Condition, ...]]:
-        """What a participant can be assigned to: one condition, or a row of Williams's balanced Latin square."""
-        n = len(self.conditions)
-        first = [(i + 1) // 2 if i % 2 else -(i // 2) % n for i in range(self.blocks)]
-        rows = [tuple(self.conditions[(index + shift) % n] for index in first) for shift in range(n)]
-        return rows + [row[::-1] for row in rows] if self.design == "within" and n % 2 else rows
+        """The conditions of each arm's blocks. Arms that differ only in their runs look alike here."""
+        return [tuple(cell.condition for cell in cells) for cells in self.layouts]
+
+    def label(self, condition: Condition, run: str | None) -> str:
+        """The name of a block. It names the run only in a study of several."""
+        return f"{condition.name}@{run}" if run and len(self.runs) > 1 else condition.name
+
+    def arm_name(self, arm: int) -> str:
+        return ", then ".join(self.label(cell.condition, cell.run) for cell in self.layouts[arm])
 
     def overlaid(self, settings: dict[str, Any], path: Path) -> Self:
         """With the settings from a file in place of its own."""

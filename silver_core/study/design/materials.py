@@ -1,17 +1,40 @@
 """A study's own copy of all that it needs from a run, so that deleting the run cannot damage it."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
+from silver_core.concepts import Move
+from silver_core.errors import SilverError, unknown
 from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen
 from silver_core.files.names import PlainName, plain
 from silver_core.runs.records import PolicyResult
-from silver_core.schema.cards import EnvSpec
-from silver_core.surrogates import AnySurrogate
+from silver_core.schema.cards import EnvSpec, Estimate
+from silver_core.study.design.showings import Examples, FromFile, Showing, Stored, of_surrogate
+from silver_core.study.design.worksheets import Worksheet, values_sheet
+from silver_core.surrogates import AnySurrogate, Tree
+
+EXAMPLES = "examples"
+"""The name of the control that studies the examples with no explanation."""
+SCENE_FRAMES = 6
+OBSERVATIONS = "observations.npz"
+"""What the agent was given in each example, for researchers who make explanations of their own."""
+
+Pictures = Literal["examples", "frames", "scenes"]
+"""How much is drawn: the examples' scenes; every state's frame as well; or every state's scene."""
+
+
+class NotPrepared(SilverError):
+    """A definition needs something that the study's runs can give, and that a job has yet to make."""
+
+    def __init__(self, what: str) -> None:
+        remedy = "Press Prepare under Explanations in the Builder, or run `silver study prepare`."
+        super().__init__(f"{what} must be prepared first. {remedy}")
 
 
 class State(Frozen):
@@ -19,6 +42,38 @@ class State(Frozen):
 
     features: tuple[float, ...]
     action: int
+    row: int | None = None
+    """Where it lies in the run's held-out games."""
+    use: Literal["sample", "outcome", "example"] = "sample"
+    """Drawn at random; added for a surrogate's rare leaf or action; or kept for people to study, and never tested."""
+    decision: bool = True
+    moves: tuple[int, ...] = ()
+    """The move that each action makes here."""
+    possible: tuple[int, ...] = ()
+    """The moves that can be chosen here."""
+    trail: tuple[tuple[float, float], ...] = ()
+    """Where the player was in the second before, and is now, as shares of the frame's width and height."""
+    habits: dict[str, int] = Field(default_factory=dict)
+    """The move of each simple habit, such as "keep going"."""
+
+
+class Game(Frozen):
+    """The game in a person's words, from its concepts."""
+
+    goal: str
+    figure: str
+    decision: str
+    moves: tuple[Move, ...]
+    measures: dict[str, str] = Field(default_factory=dict)
+    """What each concept means, where its name does not say."""
+
+
+class Footage(Frozen):
+    """One of the study's clips."""
+
+    file: PlainName
+    note: str = ""
+    """What to tell the viewer, such as that the game was lost."""
 
 
 def _give_each_model_its_readings(values: dict[str, Any]) -> dict[str, Any]:
@@ -45,21 +100,130 @@ class Materials(Document):
     """For each surrogate that does not read the features, its own columns in each state."""
     has_pictures: bool
 
+    prefix: PlainName | None = None
+    """What the names of its media start with, in a study of several runs."""
+    source: str = ""
+    """A fingerprint of the run's held-out games, by which the run is known again."""
+    agent_return: Estimate | None = None
+    goal: str = ""
+    """What the agent was written to pursue, where that is known."""
+    game: Game | None = None
+    pictures: Pictures = "frames"
+    demonstration: Footage | None = None
+    """The game played at random, which teaches it and tells nothing of any agent."""
+    stored: dict[str, Stored] = Field(default_factory=dict)
+    """The explanations that are not surrogates."""
+    unprepared: dict[str, str] = Field(default_factory=dict)
+    """The titles of those that the run could give, and that a job has yet to make."""
+    clips: dict[str, tuple[Footage, ...]] = Field(default_factory=dict)
+    """For each policy, the openings of its first evaluation games."""
+    others: tuple["Materials", ...] = ()
+    """Those of the study's further runs."""
+
+    @property
+    def runs(self) -> dict[str, "Materials"]:
+        return {materials.run: materials for materials in (self, *self.others)}
+
+    def of(self, run: str | None) -> "Materials":
+        """Those of one of the study's runs. None is the first."""
+        if run is not None and run not in self.runs:
+            raise unknown("run in this study", run, self.runs)
+        return self.runs[run or self.run]
+
     @property
     def fidelities(self) -> dict[str, float]:
         return {name: result.fidelity.mean for name, result in self.results.items() if result.fidelity}
+
+    @property
+    def trees(self) -> dict[str, Tree]:
+        return Tree.among(self.surrogates)
+
+    @property
+    def examples(self) -> list[int]:
+        return [index for index, state in enumerate(self.states) if state.use == "example"]
 
     def describe(self, surrogate: str) -> str:
         """A drawing's text alternative."""
         return " ".join(self.surrogates[surrogate].rules()) if surrogate in self.drawings else ""
 
+    @cached_property
+    def _inputs(self) -> dict[str, np.ndarray]:
+        features = np.array([state.features for state in self.states], np.float32)
+        own = {name: np.array(rows, np.float32) for name, rows in self.readings.items()}
+        return dict.fromkeys(self.surrogates, features) | own
+
     def inputs(self, surrogate: str) -> np.ndarray:
-        return np.array(self.readings.get(surrogate) or [state.features for state in self.states], np.float32)
+        return self._inputs[surrogate]
 
+    @cached_property
+    def showings(self) -> dict[str, Showing]:
+        """Every explanation that a condition can show, by name."""
+        showings: dict[str, Showing] = {}
+        for name, surrogate in self.surrogates.items():
+            showings |= of_surrogate(name, surrogate, self.inputs(name))
+        showings |= {name: FromFile(stored) for name, stored in self.stored.items()}
+        return showings | ({EXAMPLES: Examples()} if self.examples else {})
 
-def frame_path(study: Path, state: int) -> Path:
-    return study / "media" / f"frame-{state}.png"
+    @property
+    def offered(self) -> dict[str, str]:
+        """The title of each explanation that every run in the study has, or could be made to have."""
+        titles = {name: showing.label.title for name, showing in self.showings.items()} | self.unprepared
+        return {name: title for name, title in titles.items() if all(name in own.offered for own in self.others)}
+
+    def showing(self, name: str) -> Showing:
+        if name not in self.showings:
+            raise unknown(f"surrogate or explanation of {self.run} in this study", name, self.showings)
+        return self.showings[name]
+
+    def followed(self, shows: Sequence[str]) -> str | None:
+        """Of a condition's explanations, the first that shows a surrogate. Inference and trust are about that one."""
+        return next((name for name in shows if self.showing(name).model), None)
+
+    def models(self, shows: Sequence[str]) -> list[str]:
+        """The surrogates that these explanations show."""
+        return list(dict.fromkeys(model for name in shows if (model := self.showing(name).model)))
+
+    def guiding(self, shows: Sequence[str]) -> str | None:
+        """The one from which a perfect reader takes their answers."""
+        return self.followed(shows) or next((name for name in shows if self.showing(name).actions), None)
+
+    def speaks_of_moves(self, name: str) -> bool:
+        """Whether a surrogate's explanation names moves, such as "left", and not actions."""
+        return self.surrogates[str(self.showing(name).model)].names_moves
+
+    @cached_property
+    def _path_lengths(self) -> dict[str, np.ndarray]:
+        depths = {name: np.array([len(path) - 1 for path in tree.paths()]) for name, tree in self.trees.items()}
+        return {name: depths[name][tree.leaf_of(self.inputs(name))] for name, tree in self.trees.items()}
+
+    def path_length(self, surrogate: str, state: int) -> int | None:
+        """How many questions a tree asks of a state."""
+        return int(self._path_lengths[surrogate][state]) if surrogate in self._path_lengths else None
+
+    def plain_sheet(self, state: int) -> Worksheet | None:
+        """The observations, for someone with no model. Learned features mean nothing without one, so Atari has none."""
+        return None if self.env.atari else values_sheet(self.feature_names, self.states[state].features)
+
+    def media(self, name: str) -> str:
+        """The name in the study's `media` folder of one of this run's files."""
+        return plain(f"{self.prefix}-{name}" if self.prefix else name)
+
+    def frame(self, state: int) -> str:
+        return self.media(f"frame-{state}.png")
+
+    def scene(self, state: int) -> str:
+        """The second before a state and then the state itself, as `SCENE_FRAMES` frames in a row."""
+        return self.media(f"scene-{state}.png")
+
+    def has_scene(self, state: int) -> bool:
+        return self.pictures == "scenes" or self.states[state].use == "example"
+
+    def clips_of(self, policy: str) -> tuple[Footage, ...]:
+        if policy in self.clips or self.source:
+            return self.clips.get(policy, ())
+        return (Footage(file=plain(f"clip-{policy}.mp4")),)
 
 
 def clip_path(study: Path, policy: str) -> Path:
+    """Of the first game in the study's first run."""
     return study / "media" / plain(f"clip-{policy}.mp4")

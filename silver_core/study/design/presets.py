@@ -1,21 +1,25 @@
-"""The two starting points for a study: the paper's protocol, and a controlled design."""
+"""The starting points for a study. A new one is a function, and a line in `PRESETS`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
-from silver_core.errors import unknown
-from silver_core.runs.records import REFINED
+from silver_core.errors import SilverError, unknown
+from silver_core.runs.records import CONCEPT_TREE, REFINED
 from silver_core.study.design.definition import Condition, Definition, Texts
 from silver_core.study.design.items import AGREEMENT, Item
-from silver_core.study.design.materials import Materials
+from silver_core.study.design.materials import EXAMPLES, Materials
 from silver_core.surrogates import Surrogate
 
-PRESETS = ("paper", "controlled")
 MOST_READABLE_LEAVES = 16
+POOL = 40
+SHAPLEY_BARS = "shapley-bars"
+TRAINED_GOAL = "Score as many points as it can"
+SPARE_GOALS = ("Stay in the game for as long as it can", "Lose as quickly as it can")
 
 _CONSENT = """\
 This study is about how well people understand computer programs that learn to play games. You will look at \
 moments from a game, answer questions about them, and give some ratings. It takes about {minutes} minutes, and \
-needs a laptop or desktop screen.
+is easiest on a laptop or desktop screen.
 
 We record your answers, how long they take, and whether the page was reloaded or hidden. If you came from a \
 recruitment service, we also store its ID for you, apart from the data that we analyse. We do not store your name \
@@ -31,6 +35,20 @@ You will see moments from its games, one at a time. Each task is explained befor
 knowledge of the game or of programming.
 
 Answer as accurately as you can, without long pauses. Your first answer counts, and you cannot go back."""
+
+_INSTRUCTIONS_FOR_GOALS = """\
+Several computer programs, the agents, play {game}. They do not all pursue the same goal.
+
+You will be shown something about each agent in turn, and say which goal it pursues. You need no knowledge of the \
+game or of programming.
+
+Your first answer counts, and you cannot go back."""
+
+_DEBRIEF_FOR_EXPLANATIONS = """\
+Programs that play games are often hard to understand. People in this study were shown different kinds of \
+explanation, or only examples of play. We measure which of them helps most.
+
+Please do not share details with others who may take part."""
 
 _DEBRIEF = """\
 The agent is a neural network, whose decisions are hard to follow. We built small models that imitate it. They are \
@@ -71,35 +89,118 @@ def _rival(materials: Materials, shown: str) -> str:
     return max(others, key=lambda name: len(set(materials.surrogates[name].predict(materials.inputs(name)))) > 1)
 
 
-def preset(name: str, materials: Materials, shown: str | None) -> Definition:
-    if name not in PRESETS:
-        raise unknown("study preset", name, PRESETS)
+def _texts(materials: Materials, minutes: int, instructions: str = _INSTRUCTIONS, debrief: str = _DEBRIEF) -> Texts:
+    games = " and ".join(dict.fromkeys(own.env.title for own in materials.runs.values()))
+    consent = _CONSENT.format(minutes=minutes)
+    return Texts(consent=consent, instructions=instructions.format(game=games), debrief=debrief, markdown=True)
+
+
+def _pool(materials: Materials) -> int:
+    """Smaller than `POOL` only for a run of very few decisions."""
+    samples = [sum(state.use == "sample" for state in own.states) for own in materials.runs.values()]
+    return max(1, min(POOL, min(samples) // 2))
+
+
+def _paper(materials: Materials, shown: str | None) -> Definition:
     shown = shown or default_tree(materials.surrogates)
-    texts = Texts(
-        consent=_CONSENT.format(minutes=5 if name == "paper" else 15),
-        instructions=_INSTRUCTIONS.format(game=materials.env.title),
-        debrief=_DEBRIEF,
-        markdown=True,
-    )
-    if shown not in materials.surrogates:
-        raise unknown("surrogate in this run", shown, materials.surrogates)
-    first = Condition(name=shown, surrogate=shown)
-    paper = Definition(
+    return Definition(
         title="Understanding a game-playing program",
-        texts=texts,
-        conditions=[first],
+        texts=_texts(materials, 5),
+        runs=list(materials.runs) if materials.others else [],
+        conditions=[Condition(name=shown, surrogate=shown)],
+        teach=True,
         background=_BACKGROUND,
         hard_cap="outside-prolific",
     )
-    if name == "paper":
-        return paper
-    rival = _rival(materials, shown)
+
+
+def _controlled(materials: Materials, shown: str | None) -> Definition:
+    paper = _paper(materials, shown)
+    (first,) = paper.conditions
+    rival = _rival(materials, first.name)
     return paper.changed(
+        texts=_texts(materials, 15),
         conditions=[first, Condition(name=rival, surrogate=rival), Condition(name="no-explanation")],
         predictions=6,
         practice=1,
+        pool=_pool(materials),
         confidence=True,
         comprehension_check=True,
         attention_checks=2,
         items=_CLOSING,
     )
+
+
+def _of_explanations(materials: Materials, names: Sequence[str]) -> Definition:
+    """What the designs share that compare explanations with examples alone."""
+    return _paper(materials, None).changed(
+        conditions=[
+            Condition(name="examples-only" if name == EXAMPLES else name, explanations=[name]) for name in names
+        ],
+        trials=0,
+        predictions=10,
+        predict="moves",
+        examples=8,
+        pool=_pool(materials),
+        half_right=False,
+        trust=False,
+        clips=False,
+        comprehension_check=True,
+        attention_checks=1,
+        items=_CLOSING,
+    )
+
+
+def _understanding(materials: Materials, shown: str | None) -> Definition:
+    return _of_explanations(materials, [shown or CONCEPT_TREE, SHAPLEY_BARS, EXAMPLES]).changed(
+        texts=_texts(materials, 10, debrief=_DEBRIEF_FOR_EXPLANATIONS), pretest=True
+    )
+
+
+def _goals(materials: Materials, shown: str | None) -> Definition:
+    if not materials.others:
+        raise SilverError("The preset goals asks people to tell agents apart, so name at least two runs.")
+    goals = {run: own.goal or TRAINED_GOAL for run, own in materials.runs.items()}
+    missing = max(0, 1 + len(SPARE_GOALS) - len(set(goals.values())))
+    return _of_explanations(materials, [shown or CONCEPT_TREE, "highlights", EXAMPLES]).changed(
+        title="What are these game-playing programs after?",
+        texts=_texts(materials, 10, _INSTRUCTIONS_FOR_GOALS, _DEBRIEF_FOR_EXPLANATIONS),
+        run_design="within",
+        predictions=0,
+        goal_question=True,
+        goals=goals,
+        # Beside a scripted agent, a spare goal could be its own in other words.
+        other_goals=() if any(own.goal for own in materials.runs.values()) else SPARE_GOALS[:missing],
+        confidence=True,
+        items=_CLOSING[1:],
+    )
+
+
+@dataclass(frozen=True)
+class Preset:
+    make: Callable[[Materials, str | None], Definition]
+    about: str
+    needs_explaining: bool = False
+    """Whether it shows what `silver explain` makes."""
+
+
+PRESETS = {
+    "understanding": Preset(_understanding, "Predict the agent before and after an explanation", True),
+    "goals": Preset(_goals, "Tell several agents' goals apart", True),
+    "paper": Preset(_paper, "Follow a tree four times, and rate trust"),
+    "controlled": Preset(_controlled, "Follow and predict with a tree, a scoring table or nothing"),
+}
+
+
+def preset_named(name: str) -> Preset:
+    if name not in PRESETS:
+        raise unknown("study preset", name, PRESETS)
+    return PRESETS[name]
+
+
+def preset(name: str, materials: Materials, shown: str | None) -> Definition:
+    """`shown` is the surrogate of the first condition; None leaves the choice to the preset."""
+    for own in materials.runs.values():
+        if shown and shown not in own.surrogates:
+            raise unknown("surrogate in this run", shown, own.surrogates)
+    return preset_named(name).make(materials, shown)

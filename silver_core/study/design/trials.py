@@ -3,28 +3,27 @@
 import json
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import permutations
 from pathlib import Path
-from typing import Self
+from typing import Self, get_args
 
-import numpy as np
-
-from silver_core.errors import SilverError, unknown
+from silver_core.errors import SilverError
 from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen, digest
-from silver_core.study.design.definition import Definition
-from silver_core.study.design.materials import Materials
-from silver_core.study.design.presets import MOST_READABLE_LEAVES
-from silver_core.study.design.worksheets import Worksheet, values_sheet, worksheet
-from silver_core.surrogates import Tree
-
-PREDICTION = "prediction"
+from silver_core.runs.run import AGENT
+from silver_core.study.design.definition import Condition, Definition
+from silver_core.study.design.materials import EXAMPLES, Materials, NotPrepared, Pictures
+from silver_core.study.design.pools import TASKS, Chooser, list_name
+from silver_core.study.design.worksheets import Worksheet
 
 
 class Trial(Frozen):
     state: int
     agent_action: int
     surrogate_action: int | None
+    """What the condition's surrogate, or else its first explanation with a rule to follow, says here."""
     worksheet: Worksheet | None
+    """For a condition's `surrogate`; and the observations themselves, where nothing else shows numbers."""
 
 
 def _digest_of(document: str | bytes) -> str:
@@ -39,7 +38,13 @@ class Version(Document):
 
     definition: Definition
     trials: dict[str, dict[str, tuple[Trial, ...]]]
-    """By condition, then by task: practice, inference or prediction."""
+    """By `Definition.label`, then by task. A participant is dealt a hand from each list."""
+    pairs: tuple[tuple[str, str], ...] = ()
+    """The runs that can be compared, the one that scores more first."""
+    clip_games: int = 1
+    """How many games the clips are drawn from."""
+    shown: tuple[str, ...] = ()
+    """The files of its explanations. They are named by their content, so the digest covers what they show."""
 
     @classmethod
     def from_stored(cls, text: str | bytes, path: Path) -> Self:
@@ -57,120 +62,122 @@ class Version(Document):
         return digest(self.definition.texts.consent)[:8]
 
 
-class _Chooser:
-    def __init__(self, definition: Definition, materials: Materials) -> None:
-        self.definition, self.materials = definition, materials
-        self.agent_actions = np.array([state.action for state in materials.states])
-        self.sheets: dict[str, list[Worksheet]] = {}
-        self.actions: dict[str, np.ndarray] = {}
-        self.leaves: dict[str, np.ndarray] = {}
-        self.readable: dict[str, np.ndarray] = {}
-        for name in dict.fromkeys(c.surrogate for c in definition.conditions if c.surrogate):
-            self._study(name)
+def _trial(materials: Materials, condition: Condition, state: int) -> Trial:
+    guiding = materials.guiding(condition.shows)
+    model = materials.showing(guiding).model if guiding else None
+    action: int | None
+    if model:
+        action = int(materials.surrogates[model].predict(materials.inputs(model)[[state]])[0])
+    else:
+        action = materials.showing(guiding).actions[state] if guiding else None
+    sheet = None
+    if condition.surrogate:
+        sheet = Worksheet.of(materials.showing(condition.surrogate).at(Path(), state).blocks)
+    elif not model:
+        sheet = materials.plain_sheet(state)
+    return Trial(state=state, agent_action=materials.states[state].action, surrogate_action=action, worksheet=sheet)
 
-    def _study(self, name: str) -> None:
-        if name not in self.materials.surrogates:
-            raise unknown("surrogate in this study's run", name, self.materials.surrogates)
-        surrogate, inputs = self.materials.surrogates[name], self.materials.inputs(name)
-        sheets, keys = zip(*(worksheet(surrogate, state) for state in inputs), strict=True)
-        self.sheets[name], self.actions[name] = list(sheets), surrogate.predict(inputs)
-        self.leaves[name] = surrogate.leaf_of(inputs) if isinstance(surrogate, Tree) else self.actions[name]
-        self.readable[name] = np.array(keys) == self.actions[name]
-        if len(set(self.actions[name][self.readable[name]])) < 2:
-            raise SilverError(
-                f"The surrogate {name} takes a single action, so every trial would have the same answer. "
-                "Choose another surrogate, such as refined-tree."
-            )
 
-    def wanted(self) -> dict[str, int]:
-        """The length of each list of states. Practice comes last, so that the scored trials get first pick."""
-        definition, names = self.definition, list(self.sheets)
-        counts = {f"inference-{name}": definition.trials for name in names}
-        counts[PREDICTION] = definition.predictions * definition.blocks
-        counts |= {f"practice-{name}": definition.practice for name in names}
-        return {key: count for key, count in counts.items() if count}
+def _check(definition: Definition, materials: Materials, condition: Condition) -> None:
+    """Refuse a condition that could not be shown, or that would be asked nothing."""
+    for name in condition.shows:
+        if name in materials.unprepared:
+            raise NotPrepared(f"The explanation {name} of {materials.run}")
+        if (name == EXAMPLES or definition.examples) and not materials.examples:
+            raise SilverError("This study was made without examples. Create a new study to show some.")
+        if materials.showing(name).label.scope == "state" and not definition.examples:
+            raise SilverError(f"{condition.name} shows {name}, which needs examples to study. Set examples above 0.")
+    if condition.surrogate and materials.showing(condition.surrogate).model != condition.surrogate:
+        raise SilverError(f"{condition.surrogate} is no surrogate. List it under the condition's explanations.")
+    if not (definition.asks_everyone or materials.followed(condition.shows)):
+        raise SilverError(f"{condition.name} shows no surrogate to follow, so it needs predictions above 0.")
 
-    def usable(self, key: str) -> np.ndarray:
-        names = list(self.sheets) if key == PREDICTION else [key.partition("-")[2]]
-        return np.all([np.ones(len(self.agent_actions), bool), *(self.readable[name] for name in names)], axis=0)
 
-    def _penalties(self, key: str, chosen: Sequence[int]) -> list[np.ndarray]:
-        """What to avoid in the next state, the gravest first."""
-
-        def repeats(labels: np.ndarray) -> np.ndarray:
-            return (labels[:, None] == labels[list(chosen)]).sum(axis=1)
-
-        if key != PREDICTION:
-            name = key.partition("-")[2]
-            return [repeats(self.leaves[name]), repeats(self.actions[name])]
-        # Every condition predicts the same states, on about half of which each surrogate is right.
-        signs = [np.where(actions == self.agent_actions, 1, -1) for actions in self.actions.values()]
-        imbalance = sum(((sign[list(chosen)].sum() + sign) ** 2 for sign in signs), np.zeros(len(self.agent_actions)))
-        return [imbalance, repeats(self.agent_actions)]
-
-    def pick(self, key: str, chosen: Sequence[int], taken: set[int], rng: np.random.Generator) -> int:
-        free = self.usable(key) & ~np.isin(np.arange(len(self.agent_actions)), list(taken))
-        if not free.any():
-            raise SilverError(f"The run has too few suitable states for the {key} trials. Ask for fewer trials.")
-        return int(np.lexsort([rng.random(len(free)), *self._penalties(key, chosen)[::-1], ~free])[0])
-
-    def states(self) -> dict[str, tuple[int, ...]]:
-        wanted, rng = self.wanted(), np.random.default_rng(self.definition.seed)
-        lists = {key: list(self.definition.states.get(key, ()))[:count] for key, count in wanted.items()}
-        for key, states in lists.items():
-            usable = set(np.flatnonzero(self.usable(key)).tolist())
-            lists[key] = [state for state in dict.fromkeys(states) if state in usable]
-        taken = {state for states in lists.values() for state in states}
-        for key, states in lists.items():
-            while len(states) < wanted[key]:
-                states.append(self.pick(key, states, taken, rng))
-                taken.add(states[-1])
-        return {key: tuple(states) for key, states in lists.items()}
-
-    def trial(self, state: int, name: str | None) -> Trial:
-        materials, action = self.materials, int(self.agent_actions[state])
-        if name:
-            sheet, answer = self.sheets[name][state], int(self.actions[name][state])
-            return Trial(state=state, agent_action=action, surrogate_action=answer, worksheet=sheet)
-        # Learned features mean nothing without a model, so a control on Atari sees the frame alone.
-        plain = (
-            None if materials.env.pixels else values_sheet(materials.feature_names, materials.states[state].features)
+def _pairs(definition: Definition, materials: Materials) -> list[tuple[str, str]]:
+    """Agents of one game whose intervals of return do not overlap. Between any others there is no right answer."""
+    if not definition.comparisons:
+        return []
+    pairs = []
+    for better, worse in permutations(map(materials.of, definition.runs), 2):
+        low = better.agent_return.low if better.agent_return else None
+        high = worse.agent_return.high if worse.agent_return else None
+        if better.env.id == worse.env.id and low is not None and high is not None and low > high:
+            pairs.append((better.run, worse.run))
+    needed = definition.comparisons * definition.blocks
+    if len(pairs) < needed:
+        raise SilverError(
+            f"Each participant would compare {needed} pairs of agents, but the study has {len(pairs)} that play one "
+            "game and clearly differ in score. Ask for fewer comparisons, or use more runs."
         )
-        return Trial(state=state, agent_action=action, surrogate_action=None, worksheet=plain)
+    return sorted(pairs, key=lambda pair: digest(definition.seed, pair))
+
+
+def _clip_games(definition: Definition, runs: Sequence[Materials]) -> int:
+    counts = []
+    for materials in runs:
+        followed = filter(None, (materials.followed(condition.shows) for condition in definition.conditions))
+        models = materials.models(list(followed))
+        counts += [len(materials.clips_of(policy)) for policy in [AGENT, *models] if models]
+    if 0 in counts:
+        raise NotPrepared("The clips for these conditions")
+    return min(counts, default=1)
+
+
+def pictures_needed(definition: Definition, materials: Materials) -> Pictures:
+    followed = filter(None, (materials.followed(condition.shows) for condition in definition.conditions))
+    follows = definition.trials or definition.practice
+    if definition.predictions and definition.predict == "moves":
+        return "scenes"
+    if follows and any(map(materials.speaks_of_moves, followed)):
+        return "scenes"
+    return "frames" if follows or definition.predictions else "examples"
+
+
+def _check_pictures(definition: Definition, materials: Materials) -> None:
+    if definition.predict == "moves" and not materials.source:
+        raise SilverError("This study was made before trials could offer moves. Create a new study to use them.")
+    levels = get_args(Pictures)
+    if materials.has_pictures and levels.index(materials.pictures) < levels.index(
+        pictures_needed(definition, materials)
+    ):
+        raise NotPrepared(f"The pictures for these trials of {materials.run}")
+
+
+def runs_in(definition: Definition, materials: Materials) -> list[Materials]:
+    return [materials.of(run) for run in definition.runs] or [materials]
 
 
 def freeze(definition: Definition, materials: Materials) -> Version:
-    chooser = _Chooser(definition, materials)
-    states = chooser.states()
+    runs = runs_in(definition, materials)
+    states: dict[str, tuple[int, ...]] = {}
     trials = {}
-    for condition in definition.conditions:
-        keys = {task: f"{task}-{condition.surrogate}" for task in ("practice", "inference")} | {PREDICTION: PREDICTION}
-        trials[condition.name] = {
-            task: [chooser.trial(state, condition.surrogate) for state in states.get(key, ())]
-            for task, key in keys.items()
-        }
-    clips = definition.clips and materials.has_pictures
-    return Version(definition=definition.changed(states=states, clips=clips), trials=trials)
+    shown = set()
+    for own in runs:
+        for condition in definition.conditions:
+            _check(definition, own, condition)
+            shown |= {own.stored[name].file for name in condition.shows if name in own.stored}
+        _check_pictures(definition, own)
+        states |= Chooser(definition, own).states()
+        for condition in definition.conditions:
+            lists = {task: states.get(list_name(definition, own, condition, task) or "", ()) for task in TASKS}
+            trials[definition.label(condition, own.run)] = {
+                task: [_trial(own, condition, state) for state in listed]
+                for task, listed in lists.items()
+                if listed or task != "example"
+            }
+    clips = definition.clips and all(own.has_pictures for own in runs)
+    return Version(
+        definition=definition.changed(states=states, clips=clips),
+        trials=trials,
+        pairs=_pairs(definition, materials),
+        clip_games=_clip_games(definition, runs) if clips else 1,
+        shown=sorted(shown),
+    )
 
 
 def with_replacement(definition: Definition, materials: Materials, key: str, state: int) -> Definition:
-    """The definition with one state swapped for the best of those not yet used."""
-    kept = [other for other in definition.states[key] if other != state]
-    taken = {other for states in definition.states.values() for other in states}
-    new = _Chooser(definition, materials).pick(key, kept, taken, np.random.default_rng([definition.seed, state]))
+    """The definition with one state of a list swapped for the best of those not yet used."""
+    choosers = (Chooser(definition, own) for own in runs_in(definition, materials))
+    new = next(chooser for chooser in choosers if key in chooser.pools).replacement(key, state)
     swapped = tuple(new if other == state else other for other in definition.states[key])
     return definition.changed(states=definition.states | {key: swapped})
-
-
-def design_warnings(version: Version, materials: Materials) -> list[str]:
-    warnings = []
-    for condition in version.definition.conditions:
-        surrogate = materials.surrogates.get(condition.surrogate or "")
-        answers = [trial.surrogate_action for trial in version.trials[condition.name]["inference"]]
-        if isinstance(surrogate, Tree) and surrogate.size > MOST_READABLE_LEAVES:
-            warnings.append(f"{condition.name} has {surrogate.size} leaves, so participants will need to pan and zoom.")
-        if len(answers) > 2 and (share := max(map(answers.count, answers)) / len(answers)) > 2 / 3:
-            warnings.append(f"In {condition.name}, always giving the same answer scores {share:.0%}.")
-    if not materials.has_pictures:
-        warnings.append("This environment draws no pictures, so the study has no frames and no clips.")
-    return warnings

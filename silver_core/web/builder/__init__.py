@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-from silver_core.web.builder import design, file, power, questions, recruitment, texts, trials
+from silver_core.web.builder import design, file, material, power, questions, recruitment, texts, trials
 from silver_core.web.draft import Draft
 
 VIEWS: dict[str, Callable[[Draft], None]] = {
     "Design": design.show,
+    "Explanations": material.show,
     "Texts": texts.show,
     "Questions": questions.show,
     "Trials": trials.show,

@@ -1,8 +1,8 @@
 // An explanation's blocks, as a participant sees them. Media are decoded beforehand, so all appears in one frame.
 
-async function decoded(source, alt, kind) {
+async function decoded(source, alt) {
   // As an image, a drawing can run no script, whoever made the study.
-  const image = h("img", { src: source, alt, class: kind, draggable: "false" });
+  const image = h("img", { src: source, alt, draggable: "false" });
   await image.decode();
   return image;
 }
@@ -18,6 +18,16 @@ function barCell(bars, index) {
   return h("td", { class: "bar" }, bar);
 }
 
+/** A flowchart as nested lists, which need no width. */
+function outline(chart, index, answer) {
+  const { subject, comparison, yes, no, colour } = chart.boxes[index];
+  const box = h("span", { class: `${yes === null ? "leaf" : "ask"} ${chart.lit.includes(index) ? "lit" : ""}` }, `${subject} ${comparison}`.trim(), yes !== null && "?");
+  if (yes === null) box.style.borderColor = colour;
+  const [, yesWord, noWord] = chart.signposts;
+  const below = yes !== null && h("ul", {}, outline(chart, yes, yesWord), outline(chart, no, noWord));
+  return h("li", {}, h("b", {}, answer), " ", box, below);
+}
+
 const BLOCKS = {
   text: ({ text, style, points }) =>
     h("div", { class: "text" },
@@ -29,23 +39,23 @@ const BLOCKS = {
       h("tr", { class: marked.includes(index) && "marked" },
         h("th", { scope: "row" }, first), rest.map((cell) => h("td", {}, cell)), bars.length > 0 && barCell(bars, index));
     const head = h("tr", {}, header.map((cell) => h("th", { scope: "col" }, cell)), bars.length > 0 && h("th"));
-    return h("table", { class: prose && "prose" }, h("thead", {}, head), h("tbody", {}, rows.map(line)));
+    return h("table", { class: prose && "phrases" }, h("thead", {}, head), h("tbody", {}, rows.map(line)));
   },
 
-  picture: async ({ source, alt, caption, size }) => captioned(size, await decoded(source, alt), caption),
+  picture: async ({ source, alt, caption, size }) => captioned(`picture ${size === "large" ? "large" : ""}`, await decoded(source, alt), caption),
 
   async clip({ source, alt, caption }) {
     const file = await (await fetch(source)).blob();
-    const video = h("video", { src: URL.createObjectURL(file), controls: true, playsinline: true, "aria-label": alt });
+    const video = h("video", { src: URL.createObjectURL(file), controls: true, preload: "auto", playsinline: true, "aria-label": alt });
     video.muted = true;
-    return captioned("frame", video, caption);
+    return captioned("clip", video, caption);
   },
 
-  /** The server adds the drawing. */
-  async flowchart({ svg, boxes }) {
-    const alt = boxes.map((box) => `${box.subject} ${box.comparison}`).join(" ");
-    const tree = await decoded(`data:image/svg+xml,${encodeURIComponent(svg)}`, alt);
-    return zoomPane(tree, (tree.naturalWidth * 3) / 4, (tree.naturalHeight * 3) / 4);
+  /** The server adds the drawing. Narrow screens and screen readers get the outline. */
+  async flowchart(chart) {
+    const tree = await decoded(`data:image/svg+xml,${encodeURIComponent(chart.svg)}`, "");
+    const pane = zoomPane(tree, (tree.naturalWidth * 3) / 4, (tree.naturalHeight * 3) / 4);
+    return h("div", { class: "chart" }, pane, h("ul", { class: "outline" }, outline(chart, 0, chart.signposts[0])));
   },
 
   row: async ({ blocks }) => h("div", { class: "row" }, await drawBlocks(blocks)),

@@ -1,78 +1,117 @@
 // The screens of the tasks, and the stimuli that they show.
 
-const MOST_ROWS_BESIDE_A_TREE = 15;
+const MOST_ROWS_UNDER_A_SCENE = 13;
 
-function worksheet({ header, rows, guide, lookup }, halved) {
-  const table = (head, body) =>
-    h("table", {},
-      h("thead", {}, h("tr", {}, head.map((cell) => h("th", { scope: "col" }, cell)))),
-      h("tbody", {}, body.map(([first, ...rest]) => h("tr", {}, h("th", { scope: "row" }, first), rest.map((cell) => h("td", {}, cell))))));
-  const half = Math.ceil(rows.length / 2);
-  const parts = halved ? [rows.slice(0, half), rows.slice(half)] : [rows];
-  const tables = h("div", { class: "tables" }, parts.map((part) => table(header, part)), lookup.length > 0 && table(["Total", "Action"], lookup));
-  return h("div", { class: `sheet ${rows.length > 10 ? "long" : ""}`, tabindex: 0, role: "group", "aria-label": "Values" }, guide && h("p", {}, guide), tables);
+const scrolling = (kind, label, ...children) => h("div", { class: kind, tabindex: 0, role: "group", "aria-label": label }, ...children);
+/** Ignores the second half of a double click, which was meant for the screen before. */
+const once = (text, act) => button(text, (event) => event.detail < 2 && act(event));
+const continuing = (study) => once(say("Continue"), (event) => study.answer(event, {}));
+
+async function drawExample({ scene, caption, blocks }) {
+  const moment = scene ? await drawScene(scene, caption) : h("b", {}, caption);
+  return h("div", { class: "example" }, moment, await drawBlocks(blocks));
 }
 
-async function picture(source, alt, kind) {
-  // As an image, a drawing can run no script, whoever made the study.
-  const image = h("img", { src: source, alt, class: kind, draggable: "false" });
-  await image.decode();
-  return image;
+async function drawPanel({ title, blocks, examples }) {
+  const drawn = await Promise.all(examples.map(drawExample));
+  const body = [title && h("h2", { class: "side" }, title), ...(await drawBlocks(blocks))];
+  if (drawn.length > 0) body.push(h("h2", {}, say("Examples of its play")), h("div", { class: "examples" }, drawn));
+  return scrolling("panel", title || say("Explanation"), body);
 }
 
-/** Everything is decoded beforehand, so the whole stimulus appears in one frame. */
+/** Everything is decoded beforehand, so the whole stimulus appears in one frame. Call its `play` when it does. */
 async function stimulus(step) {
-  const frame = step.frame && (await picture(step.frame, "The game at this moment", "frame"));
-  const halved = step.drawing && step.worksheet.rows.length > MOST_ROWS_BESIDE_A_TREE;
-  const sheet = step.worksheet && worksheet(step.worksheet, halved);
-  if (!step.drawing) return h("div", { class: "stimulus plain" }, frame, sheet);
-  const tree = await picture(`data:image/svg+xml,${encodeURIComponent(step.drawing)}`, step.description);
-  const pane = zoomPane(tree, (tree.naturalWidth * 3) / 4, (tree.naturalHeight * 3) / 4);
-  return h("div", { class: halved ? "stimulus halved" : "stimulus" }, h("div", { class: "state" }, frame, sheet), pane);
+  const moment = step.scene && (await drawScene(step.scene));
+  const sheet = step.beside.length > 0 && scrolling("sheet", say("Values"), await drawBlocks(step.beside));
+  const panels = await Promise.all(step.panels.map(drawPanel));
+  const rows = sheet ? sheet.querySelectorAll("tbody tr").length : 0;
+  const kinds = [panels.length === 0 && "plain", !moment && !sheet && "wholes", rows > MOST_ROWS_UNDER_A_SCENE && "long"];
+  const state = (moment || sheet) && h("div", { class: "state" }, moment, sheet);
+  const element = h("div", { class: ["stimulus", ...kinds.filter(Boolean)].join(" ") }, state, panels);
+  return Object.assign(element, { play: () => moment?.play() });
 }
 
-async function clipPlayer(side, study, onEnded) {
-  const name = `Agent ${side.toUpperCase()}`;
-  const video = h("video", { src: URL.createObjectURL(await study.server.clip(side)), playsinline: true, "aria-label": `${name} playing` });
+/** A stimulus that fills the window, over a heading and its buttons. */
+const stage = (shown, title, ...choices) =>
+  h("div", { class: "trial" }, shown, heading(title), h("div", { class: "choices", role: "group", "aria-label": say("Answers") }, ...choices));
+
+async function clipPlayer(file, name, note, onEnded = () => {}) {
+  const video = h("video", { src: URL.createObjectURL(file), playsinline: true, preload: "auto", "aria-label": name });
   video.muted = true;
-  const toggle = button(`Play ${name}`, () => (video.paused ? video.play() : video.pause()), "");
-  video.addEventListener("play", () => (toggle.textContent = `Pause ${name}`));
-  video.addEventListener("pause", () => (toggle.textContent = `${video.ended ? "Replay" : "Play"} ${name}`));
+  const toggle = button(say("Play {name}", { name }), () => (video.paused ? video.play() : video.pause()), "");
+  const offer = (words) => (toggle.textContent = words);
+  video.addEventListener("play", () => offer(say("Pause {name}", { name })));
+  video.addEventListener("pause", () => offer(video.ended ? say("Replay {name}", { name }) : say("Play {name}", { name })));
   video.addEventListener("ended", () => onEnded(true));
-  video.addEventListener("error", () => ((toggle.textContent = "This browser cannot play the clip"), onEnded(false)));
-  return h("div", { class: "player" }, video, toggle);
+  video.addEventListener("error", () => (offer(say("This browser cannot play the clip")), onEnded(false)));
+  return h("div", { class: "player" }, video, h("div", {}, toggle, note && h("p", { class: "note" }, note)));
+}
+
+async function lessonMedia(step, study) {
+  if (!step.scene) return null;
+  const ringed = step.scene.trail.length > 0;
+  const about = ringed ? say("A white ring marks the agent, and a white line shows the way that it came.") : say("A moment of the game.");
+  const player = await clipPlayer(await study.server.media("demonstration"), say("the clip"), step.notes.demonstration);
+  return h("div", { class: "media" },
+    h("div", {}, await drawScene(step.scene), h("p", { class: "note" }, about)),
+    h("div", {}, player, h("p", { class: "note" }, say("In this clip the moves are chosen at random."))));
 }
 
 Object.assign(SCREENS, {
   async trial(step, study) {
     const [item] = step.items;
-    const choices = item.options.map((action) => button(action, (event) => study.answer(event, { [item.id]: action }), "choice"));
-    const answers = h("div", { class: "choices", role: "group", "aria-label": "Actions" }, choices);
-    const trial = h("div", { class: "trial" }, await stimulus(step), heading(item.prompt), answers);
-    // Start lies far from the answers, and a double click's second half does not press it.
-    const start = button("Start", (event) => event.detail < 2 && study.expose(trial, { timed: true }));
-    study.show(h("div", { class: "page start" }, heading(step.title), h("p", {}, item.prompt), h("p", {}, "The clock runs from when you press Start."), start));
+    const choices = item.options.map((option) => {
+      const arrow = step.arrows[option] && h("span", { class: "arrow", dir: "ltr", "aria-hidden": "true" }, step.arrows[option]);
+      return button([arrow, option], (event) => study.answer(event, { [item.id]: option }), "choice");
+    });
+    const shown = await stimulus(step);
+    const trial = stage(shown, item.prompt, choices);
+    // Start lies far from the answers.
+    const start = once(say("Start"), () => {
+      study.expose(trial, { timed: true });
+      shown.play();
+    });
+    const clock = say("The clock runs from when you press Start.");
+    study.show(h("div", { class: "page start" }, heading(step.title), h("p", {}, item.prompt), h("p", {}, clock), start));
   },
 
   async review(step, study) {
-    const next = button("Continue", (event) => event.detail < 2 && study.answer(event, {}));
-    study.expose(h("div", { class: "trial" }, await stimulus(step), heading(step.text), h("div", { class: "choices" }, next)));
+    const shown = await stimulus(step);
+    study.expose(stage(shown, step.text, h("span", { class: "note" }, step.title), continuing(study)));
+    shown.play();
+  },
+
+  async explanation(step, study) {
+    const shown = await stimulus(step);
+    const top = h("div", { class: "guide" }, heading(step.title), textOf(step));
+    study.expose(h("div", { class: "trial" }, top, shown, h("div", { class: "choices" }, continuing(study))));
+  },
+
+  async lesson(step, study) {
+    const words = h("div", {}, heading(step.title), textOf(step));
+    const game = h("div", { class: "game" }, await drawBlocks(step.beside));
+    study.expose(h("div", { class: "page wide lesson" }, words, await lessonMedia(step, study), game, buttons(continuing(study))));
   },
 
   async clips(step, study) {
-    const played = {};
-    const ratings = step.items.map((item) => Object.assign(question(item), { disabled: true }));
+    const played = study.memory.get("played") ?? {};
+    const unlock = () => {
+      if (step.items.every(({ id }) => id in played)) form.querySelectorAll(":disabled").forEach((part) => (part.disabled = false));
+    };
     const columns = await Promise.all(
-      step.items.map(async (item, index) => {
-        const player = await clipPlayer(item.id, study, (toTheEnd) => {
-          played[item.id] = toTheEnd;
-          if (step.items.every(({ id }) => id in played)) form.querySelectorAll(":disabled").forEach((part) => (part.disabled = false));
+      step.items.map(async (item) => {
+        const name = item.id === "a" ? say("Agent A") : say("Agent B");
+        const player = await clipPlayer(await study.server.clip(item.id), name, step.notes[item.id], (toTheEnd) => {
+          played[item.id] ||= toTheEnd;
+          study.memory.set("played", played);
+          unlock();
         });
-        return h("div", {}, player, ratings[index]);
+        return h("div", {}, player, Object.assign(question(item), { disabled: true }));
       }),
     );
     const form = formFor(step, study, h("div", { class: "pair" }, columns), () => ({ watched: Object.values(played).every(Boolean) }));
     form.querySelector(".primary").disabled = true;
-    study.expose(h("div", { class: "page wide" }, heading(step.title), paragraphs(step.text), form));
+    unlock();
+    study.expose(h("div", { class: "page wide" }, heading(step.title), textOf(step), form));
   },
 });

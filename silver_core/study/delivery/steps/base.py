@@ -2,17 +2,42 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
 from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen, digest
-from silver_core.study.design.definition import Condition, Definition, Item
+from silver_core.study.design.definition import Cell, Condition, Definition, Item
 from silver_core.study.design.materials import Materials
 from silver_core.study.design.trials import Trial, Version
 from silver_core.study.store import Value
-from silver_core.surrogates import Tree
+
+Phase = Literal["before", "after"]
+
+
+class Panel(Frozen):
+    """Explanations of one agent that a step shows. It names them; their blocks are found when the step is sent."""
+
+    run: str | None = None
+    shows: tuple[str, ...] = ()
+    examples: tuple[int, ...] = ()
+    """States that are shown under them, with the agent's move."""
+    title: str = ""
+
+
+class Scoring(Frozen):
+    """What the exports say of a trial, beyond its key. Never sent."""
+
+    stimulus: str
+    """The same text is the same test item, whatever the explanation or phase."""
+    phase: Phase | None = None
+    surrogate: str | None = None
+    implied: str | None = None
+    """The option that the explanation points to."""
+    agent_choice: str | None = None
+    path_length: int | None = None
 
 
 class Feedback(Frozen):
@@ -23,8 +48,28 @@ class Feedback(Frozen):
     if_wrong: str
 
 
+def _name_what_is_shown(values: dict[str, Any]) -> dict[str, Any]:
+    """In version 1, a step with a trial showed its condition's surrogate, and offered every action."""
+    if not (trial := values.get("trial")):
+        return values
+    surrogate = values["condition"]["surrogate"]
+    values = values | {"state": trial["state"], "panels": [{"shows": [surrogate]}] if surrogate else []}
+    if values["screen"] != "trial":
+        return values
+    actions, implied = values["items"][0]["options"], trial["surrogate_action"]
+    scoring = {
+        "stimulus": f"state-{trial['state']}",
+        "surrogate": surrogate,
+        "implied": None if implied is None else actions[implied],
+        "agent_choice": actions[trial["agent_action"]],
+    }
+    return values | {"scoring": scoring}
+
+
 class Step(Document):
     """Stored at consent, and read back from then on. A new field needs a default; any other change, an upgrade."""
+
+    UPGRADES: ClassVar = (_name_what_is_shown,)
 
     id: str
     """Unique for a participant. Answers are stored under it."""
@@ -35,7 +80,15 @@ class Step(Document):
     screen: str = "form"
     """Which of the page's screens draws it."""
     condition: Condition | None = None
+    run: str | None = None
+    """Whose agent it is about. None is the study's first run."""
+    state: int | None = None
+    """The state of that run whose scene it shows."""
+    as_moves: bool = False
+    """Whether it speaks of moves, and shows the second before the scene."""
+    panels: tuple[Panel, ...] = ()
     trial: Trial | None = None
+    scoring: Scoring | None = None
     number: int | None = None
     key: dict[str, Value] = Field(default_factory=dict)
     """The right answers. Never sent."""
@@ -43,6 +96,8 @@ class Step(Document):
     """For each item, the policy that it rates. Never sent."""
     media: dict[str, str] = Field(default_factory=dict)
     """Files in the study's `media` folder, by a slot's name. The page fetches a slot, and never learns the file."""
+    notes: dict[str, str] = Field(default_factory=dict)
+    """What to tell the viewer of each slot's clip."""
     retry_of: str | None = None
     """An earlier step. This one is met only by those who failed it."""
     feedback: Feedback | None = None
@@ -68,12 +123,13 @@ class Session:
         return self.version.definition
 
     @property
+    def cells(self) -> tuple[Cell, ...]:
+        return self.definition.layouts[self.arm]
+
+    @property
     def conditions(self) -> tuple[Condition, ...]:
-        return self.definition.arms()[self.arm]
+        return tuple(cell.condition for cell in self.cells)
 
     def order(self, purpose: str, count: int) -> list[int]:
         """A permutation for this participant. It comes from a hash, so no library upgrade reorders a study."""
         return np.argsort([digest(self.seed, purpose, index) for index in range(count)]).tolist()
-
-    def model_name(self, condition: Condition) -> str:
-        return "tree" if isinstance(self.materials.surrogates[condition.surrogate or ""], Tree) else "scoring table"

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from silver_core.study.delivery.steps.base import Session, Step
-from silver_core.study.design.definition import Condition
+from silver_core.study.delivery.steps.parts import Part
+from silver_core.study.delivery.steps.teaching import lesson
 from silver_core.study.design.items import Item, pages
 
 
@@ -20,18 +21,15 @@ def background(session: Session) -> Iterator[Step]:
 
 
 def instructions(session: Session) -> Iterator[Step]:
-    yield Step(id="instructions", task="instructions", title="Instructions", text=session.definition.texts.instructions)
-
-
-def condition_items(session: Session, condition: Condition) -> Iterator[Step]:
     first = Step(
-        id=f"{condition.name}/questions",
-        task="questions",
-        title="About this part",
-        condition=condition,
-        number=session.conditions.index(condition) + 1,
+        id="instructions", task="instructions", title="Instructions", text=session.definition.texts.instructions
     )
-    return _questionnaire(first, session.definition.after_each)
+    yield first.changed(**lesson(session, session.cells[0].run))
+
+
+def part_items(part: Part) -> Iterator[Step]:
+    first = part.step("questions", task="questions", title="About this part", number=part.index + 1)
+    return _questionnaire(first, part.definition.after_each)
 
 
 def closing_items(session: Session) -> Iterator[Step]:

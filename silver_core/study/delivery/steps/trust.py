@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from silver_core.runs.run import AGENT
-from silver_core.study.delivery.steps.base import Session, Step
-from silver_core.study.design.definition import Condition, Item
+from silver_core.study.delivery.steps.base import Step
+from silver_core.study.delivery.steps.parts import Part
+from silver_core.study.design.definition import Item
 
 TRUST_LEVELS = (
     "Very Low Trust: I would never rely on its decisions",
@@ -15,17 +16,21 @@ TRUST_LEVELS = (
 )
 
 
-def overall_trust(session: Session, condition: Condition) -> Iterator[Step]:
-    if session.definition.trust and condition.surrogate:
-        prompt = f"Overall, how much do you trust the {session.model_name(condition)}'s decisions?"
+def overall_trust(part: Part) -> Iterator[Step]:
+    if part.definition.trust and part.followed:
+        prompt = f"Overall, how much do you trust the {part.model_name}'s decisions?"
         item = Item(id="trust", kind="likert", prompt=prompt, options=TRUST_LEVELS)
-        yield Step(id=f"{condition.name}/trust", task="trust", title="Your trust", items=(item,), condition=condition)
+        yield part.step("trust", task="trust", title="Your trust", items=(item,))
 
 
-def paired_clips(session: Session, condition: Condition) -> Iterator[Step]:
-    if not (session.definition.clips and condition.surrogate):
+def paired_clips(part: Part) -> Iterator[Step]:
+    if not (part.definition.clips and part.followed):
         return
-    policies = [(AGENT, condition.surrogate)[side] for side in session.order(f"{condition.name}/clips", 2)]
+    session, model = part.session, str(part.materials.showing(part.followed).model)
+    policies = [(AGENT, model)[side] for side in session.order(f"{part.label}/clips", 2)]
+    # Each block takes the next game, so that the agent's clip is not known again from an earlier block.
+    game = (session.rank + part.index) % session.version.clip_games
+    footage = {side: part.materials.clips_of(policy)[game] for side, policy in zip("ab", policies, strict=True)}
     items = tuple(
         Item(
             id=side,
@@ -37,13 +42,15 @@ def paired_clips(session: Session, condition: Condition) -> Iterator[Step]:
     )
     text = "Two agents play the same game from the same start. Watch both to the end, then rate each."
     clips = dict(zip("ab", policies, strict=True))
-    yield Step(
-        id=f"{condition.name}/clips",
+    yield part.step(
+        "clips",
         task="clips",
         title="Two agents",
         text=text,
         items=items,
         screen="clips",
-        condition=condition,
+        number=game + 1,
         clips=clips,
+        media={side: clip.file for side, clip in footage.items()},
+        notes={side: clip.note for side, clip in footage.items() if clip.note},
     )

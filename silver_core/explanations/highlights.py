@@ -1,0 +1,68 @@
+"""Short clips of the moments where the choice matters most, kept apart from one another (Amir and Amir, 2018)."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import ClassVar, Self
+
+import numpy as np
+
+from silver_core.explanations.base import Explanation
+from silver_core.explanations.blocks import Blocks, Clip, Row, Text
+from silver_core.runs.moments import decision_rows, example_games
+from silver_core.runs.run import Run
+
+CLIPS = 5
+SECONDS = 4
+"""Half comes before the moment, and half after."""
+
+
+def importance(run: Run) -> np.ndarray:
+    """For each held-out state, how far the best action's value or logit lies above the worst's."""
+    return np.ptp(run.held_out.outputs, axis=1)
+
+
+def highlight_rows(run: Run, steps: int) -> list[int]:
+    """The most important decisions whose clips, of this many steps, do not overlap or show the same moment again."""
+    games = run.held_out
+    rows = decision_rows(run, example_games(run))
+    # Where importances tie, as for an agent that only chooses, chance decides.
+    rows = np.random.default_rng(0).permutation(rows)
+    rows = rows[np.argsort(-importance(run)[rows], kind="stable")]
+    moments = rows - games.offsets[games.games[rows]]
+    chosen: list[int] = []
+    # An agent's games often run alike, so first keep apart the same moment of different games too.
+    for distances in (moments, rows):
+        for index in range(len(rows)):
+            if len(chosen) < CLIPS and all(abs(distances[index] - distances[other]) >= steps for other in chosen):
+                chosen.append(index)
+    return sorted(rows[chosen].tolist())
+
+
+class Highlights(Explanation):
+    kind: ClassVar = "highlights"
+    scope: ClassVar = "policy"
+    live: ClassVar = True
+    guide: ClassVar = "These are short clips from the agent's own games. Play each one, as often as you like."
+
+    @classmethod
+    def of(cls, run: Run) -> list[Self]:
+        return [cls(run, "highlights")]
+
+    @property
+    def title(self) -> str:
+        ranks_moments = np.ptp(importance(self.run)) > 0
+        return "Highlights" if ranks_moments else "Highlights (drawn at random: this agent gives no values)"
+
+    def whole(self) -> Blocks:
+        from silver_core.agents.films import excerpts, steps_per_second
+        from silver_core.agents.pictures import write_video
+
+        spec, protocol = self.run.card.env, self.run.record.settings.protocol
+        steps = round(SECONDS * steps_per_second(spec, protocol))
+        clips: list[Clip] = []
+        with TemporaryDirectory() as folder:
+            path = Path(folder) / "clip.mp4"
+            for frames in excerpts(spec, protocol, self.run.held_out, highlight_rows(self.run, steps), steps):
+                if write_video(iter(frames), path):
+                    clips.append(Clip.of(path.read_bytes(), "The agent playing", f"Clip {len(clips) + 1}"))
+        return (Row(blocks=clips),) if clips else (Text(text="This game draws no pictures."),)

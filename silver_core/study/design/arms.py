@@ -1,0 +1,40 @@
+"""Who meets what, in which order: the two factors, each between or within participants."""
+
+from collections.abc import Sequence
+
+Order = tuple[int, ...]
+Arm = tuple[tuple[int, int], ...]
+"""For each block in turn, the levels of the two factors."""
+
+
+def williams(levels: int) -> list[Order]:
+    """Williams's Latin square: each level stands in each place, and follows each other level, equally often."""
+    first = [(i + 1) // 2 if i % 2 else -(i // 2) % levels for i in range(levels)]
+    rows = [tuple((level + shift) % levels for level in first) for shift in range(levels)]
+    return rows + [row[::-1] for row in rows] if levels % 2 and levels > 1 else rows
+
+
+def _orders(levels: int, within: bool) -> list[Order]:
+    return williams(levels) if within else [(level,) for level in range(levels)]
+
+
+def _paired(orders: Sequence[Order], others: int) -> list[Arm]:
+    """Each order, with the other factor's levels turned beneath it one step at a time."""
+    return [tuple((level, (level + turn) % others) for level in order) for order in orders for turn in range(others)]
+
+
+def crossed(conditions: int, conditions_within: bool, runs: int, runs_within: bool) -> list[Arm]:
+    """Every arm. With both factors within, a participant meets every level of each, but not every pair.
+
+    Meeting one agent again under another explanation would carry over what was learnt, so the levels are paired off,
+    and over the arms each pair stands in each place equally often.
+    """
+    if conditions_within and runs_within and conditions >= runs:
+        return _paired(williams(conditions), runs)
+    if conditions_within and runs_within:
+        return [tuple((condition, run) for run, condition in arm) for arm in _paired(williams(runs), conditions)]
+    return [
+        tuple((condition, run) for condition in condition_order for run in run_order)
+        for run_order in _orders(runs, runs_within)
+        for condition_order in _orders(conditions, conditions_within)
+    ]
