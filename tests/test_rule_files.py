@@ -163,19 +163,19 @@ def test_a_leaf_takes_its_first_possible_move(pacman):
 
 
 def test_each_scripted_agent_is_its_example_file_and_pursues_its_goal():
-    """By what it eats in a step, and by how long it lasts, in the first two games of its card."""
-    games = {}
+    """What each eats in a step shows in one game. Lengths vary more, so they come from the cards' twenty."""
+    games, lengths = {}, {}
     for name in SCRIPTED:
         agent = Agent.load(PRETRAINED / f"mspacman-{name}")
         written = parse_rules(read_rules(EXAMPLES / f"mspacman-{name}.rules"), MAZE)
         assert agent.policy.rulebook.tree.rules() == written.rules()
         assert agent.card.origin == "scripted" and agent.card.goal
-        games[name] = play(agent, game_seeds(0, "evaluate", 2), PlayProtocol())
+        games[name] = play(agent, game_seeds(0, "evaluate", 1), PlayProtocol())
+        lengths[name] = agent.card.score.states / agent.card.score.episodes
 
-    def best(measure):
-        return max(games, key=lambda name: measure(games[name]))
+    def eats_most(*rewards):
+        return max(games, key=lambda name: np.isin(games[name].rewards, rewards).mean())
 
-    assert best(lambda game: (game.rewards == 10).mean()) == "dots"
-    assert best(lambda game: np.isin(game.rewards, [200, 400, 800, 1600]).mean()) == "hunter"
-    assert best(len) == "survivor"
-    assert best(lambda game: -len(game)) == "reckless"
+    assert eats_most(10) == "dots" and eats_most(200, 400, 800, 1600) == "hunter"
+    assert max(lengths, key=lengths.get) == "survivor" and min(lengths, key=lengths.get) == "reckless"
+    assert len(games["survivor"]) > 2 * len(games["reckless"])
