@@ -11,6 +11,8 @@ from silver_core.distill.boundary import find_boundary
 from silver_core.distill.cost_tree import fit_cost_tree
 from silver_core.distill.refine import action_costs
 from silver_core.distill.tracking import track
+from silver_core.schema.cards import EnvSpec
+from silver_core.schema.return_ranges import return_range
 from silver_core.shapley import on_manifold
 from silver_core.stats import mean_interval, ratio_interval
 from silver_core.surrogates import Labels
@@ -81,3 +83,18 @@ def test_the_fidelity_interval_covers_95_percent_when_games_differ():
     lengths = rng.integers(300, 1200, (1500, 16))
     estimates = [ratio_interval(rng.binomial(steps, rng.beta(12, 8, 16)), steps) for steps in lengths]
     assert 0.93 < np.mean([estimate.low < 0.6 < estimate.high for estimate in estimates]) < 0.97
+
+
+@pytest.mark.parametrize(
+    "env, returns, low, high",
+    [
+        ("CartPole-v1", [9, 10, 9, 500], 0, 500),
+        ("ALE/Pong-v5", [-21, -21, -20], -21, np.inf),
+        ("ALE/MsPacman-v5", [60, 70, 900], 0, np.inf),
+        ("Own-v0", [*[3] * 15, 100], 3, 100),
+    ],
+)
+def test_an_interval_of_returns_stays_in_the_possible_range(env, returns, low, high):
+    assert mean_interval(returns).low < low
+    estimate = mean_interval(returns, return_range(EnvSpec(id=env, action_names=["a"]), np.array(returns)))
+    assert estimate.low == low and estimate.mean < estimate.high <= high

@@ -24,11 +24,16 @@ with st.container(horizontal=True, gap="large"):
         "Preset",
         list(RUN_PRESETS),
         list(RUN_PRESETS).index(like.record.settings.preset if like else "quick"),
-        captions=["16 games; under two minutes on Atari", "1,000 lives and 100 evaluation games; about 15 minutes"],
+        captions=[
+            "16 games; under two minutes on Atari",
+            "1,000 lives; about 15 minutes",
+            "One-line rules, for small agents",
+        ],
         horizontal=True,
         **kept(like or "distil", "preset"),
     )
 start = like.record.settings if like and like.record.settings.preset == preset else run_settings({"preset": preset})
+start = card.settled(start)
 leaves = (
     min(256, max(2, int(asked))) if (asked := st.query_params.get("leaves", "")).isdecimal() else start.refine.leaves
 )
@@ -42,7 +47,7 @@ def choice(label: str, options: dict, current: object, hint: str) -> object:
         list(options).index(current) if current in options else 0,
         options.__getitem__,
         help=hint,
-        **kept(origin, label, *options),
+        **kept(origin, label, current, *options),
     )
 
 
@@ -66,7 +71,11 @@ with st.container(horizontal=True):
     )
 with st.expander("The method's options"):
     with st.container(horizontal=True):
-        methods = {"on-manifold": "On-manifold", "interventional": "Interventional (shap)"}
+        methods = {
+            "on-manifold": "On-manifold",
+            "interventional": "Interventional (shap)",
+            "rounded": "Rounded states (original)",
+        }
         targets = {"index": "The action's index (Eq. 2)", "probability": "A probability (Eq. 3)"}
         actions = {None: "The action taken"} | {action: action for action in card.env.action_names}
         shapley = {
@@ -95,6 +104,9 @@ with st.expander("The method's options"):
         }
         hint = "The paper's text floors the linear model's output; its code rounds it."
         rounding = choice("Linear output", {"floor": "Floor", "round": "Round"}, start.rounding, hint)
+        hint = "The published recipe leaves features unscaled, which silences those of small range."
+        recipes = {"published": "As published", "standardised": "Standardised"}
+        logistic = choice("Logistic fit", recipes, start.logistic, hint)
 if st.button("Start distilling", type="primary"):
     with reporting():
         workspace.vacant("run", name)
@@ -102,6 +114,7 @@ if st.button("Start distilling", type="primary"):
             "episodes": episodes,
             "seed": seed,
             "rounding": rounding,
+            "logistic": logistic,
             "refine": refine,
             "shapley": shapley,
             "boundary": boundary,

@@ -17,6 +17,7 @@ from silver_core.agents.policies import Response, one_hot
 from silver_core.concepts import States
 from silver_core.schema.arrays import Rollouts
 from silver_core.schema.cards import EnvSpec, Score
+from silver_core.schema.return_ranges import return_range
 from silver_core.schema.settings import PlayProtocol
 from silver_core.stats import mean_interval
 from silver_core.surrogates import Surrogate
@@ -194,7 +195,7 @@ def score(agent: Agent, episodes: int, seed: int, protocol: PlayProtocol, report
     played = play(agent, game_seeds(seed, "evaluate", episodes), protocol, report=report)
     counts = np.bincount(played.actions, minlength=played.outputs.shape[1])
     return Score(
-        returns=mean_interval(played.returns),
+        returns=mean_interval(played.returns, return_range(agent.card.env, played.returns)),
         episodes=episodes,
         seed=seed,
         protocol=protocol,

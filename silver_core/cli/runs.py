@@ -34,7 +34,7 @@ def _account(run: "Run") -> list[str]:
 def distill(
     agent: AgentName,
     name: NewName,
-    preset: Annotated[str | None, typer.Option(help="quick or paper.  [default: quick]")] = None,
+    preset: Annotated[str | None, typer.Option(help="quick, paper or original.  [default: quick]")] = None,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same run.  [default: 0]")] = None,
     leaves: Leaves = None,
     episodes: Episodes = None,

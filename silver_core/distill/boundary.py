@@ -8,7 +8,10 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from silver_core.schema.arrays import Attributions, BoundarySet
+from silver_core.schema.arrays import Attributions, BoundarySet, Rollouts
+from silver_core.schema.settings import BoundarySettings
+
+COMMON_SHARE = 0.1
 
 
 def squared_distances(vectors: np.ndarray, centroids: np.ndarray) -> np.ndarray:
@@ -39,6 +42,13 @@ def _nearest_distinct(gaps: np.ndarray, vectors: np.ndarray, count: int) -> list
     others = np.setdiff1d(np.arange(len(gaps)), chosen)
     missing = min(count - len(chosen), len(others))
     return chosen + others[np.linspace(0, len(others) - 1, missing).astype(int)].tolist()
+
+
+def cluster_count(games: Rollouts, settings: BoundarySettings) -> int:
+    """One for each action; or, as in the original SILVER, one for each that the agent really uses."""
+    if settings.clusters == "all actions":
+        return games.outputs.shape[1]
+    return max(2, int((np.bincount(games.actions) >= COMMON_SHARE * len(games)).sum()))
 
 
 def find_boundary(

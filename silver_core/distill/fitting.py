@@ -1,18 +1,21 @@
-"""The paper's three models, and the original SILVER's, fitted with scikit-learn and kept as JSON."""
+"""The paper's three models, fitted with scikit-learn and kept as JSON."""
 
 import warnings
 from collections.abc import Callable
-from itertools import combinations
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from silver_core.distill.boundary import squared_distances
-from silver_core.schema.arrays import Attributions, BoundarySet
+from silver_core.distill.refine import MOST_AGENT_STATES
+from silver_core.schema.arrays import Rollouts
 from silver_core.schema.settings import RunSettings
-from silver_core.surrogates import Labels, Linear, Logistic, Node, Pairwise, Quantity, Surrogate, Tree
+from silver_core.surrogates import Labels, Linear, Logistic, Node, Quantity, Surrogate, Tree
+
+LIGHT_PENALTY = 1_000
+"""scikit-learn's C, the inverse of the penalty's strength."""
 
 
 def fit_cart(states: np.ndarray, actions: np.ndarray, labels: Labels, leaves: int | None = None) -> Tree:
@@ -32,6 +35,12 @@ def fit_cart(states: np.ndarray, actions: np.ndarray, labels: Labels, leaves: in
     return Tree(labels=labels, nodes=nodes)
 
 
+def plain_cart(games: Rollouts, labels: Labels, leaves: int, seed: int) -> Tree:
+    """What anyone would try first: CART on the agent's own states."""
+    rows = np.random.default_rng(seed).permutation(len(games))[:MOST_AGENT_STATES]
+    return fit_cart(games.features[rows], games.actions[rows], labels, max(2, leaves))
+
+
 def fit_tree(states: np.ndarray, actions: np.ndarray, labels: Labels, settings: RunSettings) -> Tree:
     return fit_cart(states, actions, labels)
 
@@ -39,21 +48,37 @@ def fit_tree(states: np.ndarray, actions: np.ndarray, labels: Labels, settings: 
 def fit_linear(states: np.ndarray, actions: np.ndarray, labels: Labels, settings: RunSettings) -> Linear:
     model = LinearRegression().fit(states.astype(np.float64), actions)
     weights = np.where(np.ptp(states, axis=0) > 0, model.coef_, 0.0)
-    return Linear(labels=labels, intercepts=[model.intercept_], weights=[weights.tolist()], rounding=settings.rounding)
+    rounding = settings.rounding or "floor"
+    return Linear(labels=labels, intercepts=[model.intercept_], weights=[weights.tolist()], rounding=rounding)
+
+
+def _published_logistic(states: np.ndarray, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    model = LogisticRegression(solver="saga", max_iter=10_000, random_state=0).fit(states, actions)
+    return model.coef_, model.intercept_
+
+
+def _standardised_logistic(states: np.ndarray, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Unscaled, the penalty would silence a feature of small range, such as CartPole's angle."""
+    scaler = StandardScaler().fit(states)
+    model = LogisticRegression(C=LIGHT_PENALTY, max_iter=10_000).fit(scaler.transform(states), actions)
+    weights = model.coef_ / scaler.scale_
+    return weights, model.intercept_ - weights @ scaler.mean_
 
 
 def fit_logistic(states: np.ndarray, actions: np.ndarray, labels: Labels, settings: RunSettings) -> Logistic:
     classes = np.unique(actions)
-    weights, intercepts = np.zeros((len(classes), states.shape[1])), np.zeros(len(classes))
+    weights = np.zeros((len(classes), states.shape[1]))
+    intercepts = np.zeros(len(classes))
     if len(classes) > 1:
-        # The published settings, on unscaled features, often stop at the iteration limit.
+        recipe = _standardised_logistic if settings.logistic == "standardised" else _published_logistic
         with warnings.catch_warnings():
+            # The published recipe seldom converges; `convergence.py` judges that better than the solver does.
             warnings.simplefilter("ignore", ConvergenceWarning)
             warnings.filterwarnings("ignore", "The number of unique classes")
-            model = LogisticRegression(solver="saga", max_iter=10_000, random_state=0)
-            model.fit(states.astype(np.float64), actions)
+            rows, offsets = recipe(states.astype(np.float64), actions)
         # With two classes scikit-learn keeps only the second one's row.
-        weights[-len(model.coef_) :], intercepts[-len(model.coef_) :] = model.coef_, model.intercept_
+        weights[-len(rows) :] = rows
+        intercepts[-len(rows) :] = offsets
     return Logistic(labels=labels, classes=classes.tolist(), intercepts=intercepts.tolist(), weights=weights.tolist())
 
 
@@ -67,29 +92,3 @@ FITTERS: dict[str, Callable[[np.ndarray, np.ndarray, Labels, RunSettings], Surro
 
 def fit_all(states: np.ndarray, actions: np.ndarray, labels: Labels, settings: RunSettings) -> dict[str, Surrogate]:
     return {name: fit(states, actions, labels, settings) for name, fit in FITTERS.items()}
-
-
-def fit_pairwise(features: np.ndarray, attributions: Attributions, boundary: BoundarySet, labels: Labels) -> Pairwise:
-    """One plane a pair of clusters, by least squares on the states of each that lie nearest the other.
-
-    A single boundary state cannot fix a plane, so each side gives twice as many as there are features.
-    """
-    distances = squared_distances(attributions.values, boundary.centroids)
-    members = [np.flatnonzero(boundary.clusters == cluster) for cluster in range(len(distances))]
-    pairs = list(combinations(range(len(distances)), 2)) or [(0, 0)]
-    planes = []
-    for pair in pairs:
-        sides = [
-            members[own][np.argsort(distances[other, members[own]] - distances[own, members[own]], kind="stable")]
-            for own, other in (pair, pair[::-1])
-        ]
-        sides = [side[: 2 * features.shape[1]] for side in sides]
-        states = features[attributions.rows[np.concatenate(sides)]].astype(np.float64)
-        planes.append(LinearRegression().fit(states, np.repeat([1.0, -1.0], [len(side) for side in sides])))
-    return Pairwise(
-        labels=labels,
-        pairs=pairs,
-        cluster_actions=boundary.cluster_actions.tolist(),
-        intercepts=[plane.intercept_ for plane in planes],
-        weights=[plane.coef_.tolist() for plane in planes],
-    )

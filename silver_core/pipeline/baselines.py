@@ -3,9 +3,9 @@
 import numpy as np
 
 from silver_core.agents.play import game_seeds
-from silver_core.distill.boundary import find_boundary
-from silver_core.distill.fitting import FITTERS, fit_all, fit_cart, fit_pairwise
-from silver_core.distill.refine import MOST_AGENT_STATES
+from silver_core.distill.boundary import cluster_count, find_boundary
+from silver_core.distill.fitting import FITTERS, fit_all, plain_cart
+from silver_core.distill.planes import fit_pairwise
 from silver_core.pipeline.steps import Steps, agreement_per_game
 from silver_core.runs.records import (
     CART,
@@ -18,7 +18,8 @@ from silver_core.runs.records import (
     Comparison,
     Contrast,
 )
-from silver_core.schema.arrays import Attributions, Rollouts
+from silver_core.schema.arrays import Attributions, Evaluation, Rollouts
+from silver_core.schema.return_ranges import return_range
 from silver_core.stats import mean_interval, ratio_interval
 from silver_core.surrogates import Node, Surrogate, Tree
 
@@ -32,7 +33,8 @@ def _majority(steps: Steps, rollouts: Rollouts) -> Tree:
 
 def _contenders(steps: Steps, rollouts: Rollouts, attributions: Attributions, seed: int) -> dict[Key, Surrogate]:
     labels, settings, features = steps.labels(), steps.settings, rollouts.features
-    boundary = find_boundary(attributions, rollouts.actions, len(labels.actions), settings.boundary.points, seed)
+    clusters = cluster_count(rollouts, settings.boundary)
+    boundary = find_boundary(attributions, rollouts.actions, clusters, settings.boundary.points, seed)
     drawn = np.random.default_rng(seed).permutation(len(rollouts))[: len(boundary.rows)]
     training_sets = {
         METHOD: (boundary.rows, boundary.labels),
@@ -44,7 +46,8 @@ def _contenders(steps: Steps, rollouts: Rollouts, attributions: Attributions, se
         for source, (rows, actions) in training_sets.items()
         for model, surrogate in fit_all(features[rows], actions, labels, settings).items()
     }
-    contenders[GEOMETRIC, "pairwise"] = fit_pairwise(features, attributions, boundary, labels)
+    if settings.boundary.planes == "between":
+        contenders[GEOMETRIC, "pairwise"] = fit_pairwise(features, attributions, boundary, labels)
     return contenders | {CONSTANT: _majority(steps, rollouts)}
 
 
@@ -72,7 +75,7 @@ def compare(steps: Steps, rollouts: Rollouts, attributions: Attributions, held_o
             source=key[0],
             model=key[1],
             fidelity=mean_interval(fidelity[key], (0, 1)),
-            returns=mean_interval(returns[key]) if returns else None,
+            returns=mean_interval(returns[key], return_range(steps.agent.card.env, returns[key])) if returns else None,
         )
         for key in keys
     ]
@@ -80,7 +83,7 @@ def compare(steps: Steps, rollouts: Rollouts, attributions: Attributions, held_o
         Contrast(
             model=model,
             baseline=rival[0],
-            fidelity=mean_interval(fidelity[METHOD, model] - fidelity[rival]),
+            fidelity=mean_interval(fidelity[METHOD, model] - fidelity[rival], (-1, 1)),
             returns=mean_interval(returns[METHOD, model] - returns[rival]) if returns else None,
         )
         for model in FITTERS
@@ -90,19 +93,22 @@ def compare(steps: Steps, rollouts: Rollouts, attributions: Attributions, held_o
 
 
 def with_refined(
-    comparison: Comparison, steps: Steps, rollouts: Rollouts, held_out: Rollouts, tree: Tree
+    comparison: Comparison, steps: Steps, rollouts: Rollouts, held_out: Rollouts, tree: Tree, played: Evaluation
 ) -> Comparison:
     """The refined tree is fitted once, so its intervals are across held-out games, not seeds."""
-    rows = np.random.default_rng(steps.settings.seed).permutation(len(rollouts))[:MOST_AGENT_STATES]
-    cart = fit_cart(rollouts.features[rows], rollouts.actions[rows], steps.labels(), max(2, tree.size))
+    cart = plain_cart(rollouts, steps.labels(), tree.size, steps.settings.seed)
     own, rivals = agreement_per_game(tree, held_out), {MAJORITY: _majority(steps, rollouts), CART: cart}
     agreed = {name: agreement_per_game(rival, held_out) for name, rival in rivals.items()}
     results = [
         BaselineResult(source=source, model=REFINED, fidelity=ratio_interval(counts, held_out.lengths))
         for source, counts in ((METHOD, own), (CART, agreed[CART]))
     ]
-    contrasts = [
-        Contrast(model=REFINED, baseline=name, fidelity=ratio_interval(own - counts, held_out.lengths, (-1, 1)))
+    contrasts = {
+        name: Contrast(model=REFINED, baseline=name, fidelity=ratio_interval(own - counts, held_out.lengths, (-1, 1)))
         for name, counts in agreed.items()
-    ]
-    return Comparison(results=(*comparison.results, *results), contrasts=(*comparison.contrasts, *contrasts))
+    }
+    if contrasts[CART].fidelity.mean < 0:
+        # A reader should see what the lost fidelity bought.
+        (by_cart,) = steps.evaluate([(cart, steps.evaluation_seeds())], "Evaluating plain CART")
+        contrasts[CART] = contrasts[CART].changed(returns=mean_interval(played.returns - by_cart.returns))
+    return Comparison(results=(*comparison.results, *results), contrasts=(*comparison.contrasts, *contrasts.values()))

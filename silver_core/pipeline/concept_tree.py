@@ -157,7 +157,7 @@ def evaluated_over_concepts(
     report = partial(steps.progress, stage)
     games = play(steps.agent, steps.evaluation_seeds(), steps.settings.protocol, model, report)
     played = replace(Evaluation.of(games), agreed=games.per_game(model.agrees(States.of(games), games.actions)))
-    result = policy_result(played, run.held_out, model)
+    result = policy_result(run.card.env, played, run.held_out, model)
     result = result.changed(decision_fidelity=decision_fidelity(model, concepts, run.held_out))
     return Addition(surrogate=model, result=result), played
 

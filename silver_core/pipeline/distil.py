@@ -6,11 +6,12 @@ import uuid
 import numpy as np
 
 from silver_core.agents.agent import Agent
-from silver_core.distill.boundary import find_boundary
-from silver_core.distill.fitting import FITTERS, fit_all, fit_pairwise
+from silver_core.distill.boundary import cluster_count, find_boundary
+from silver_core.distill.fitting import FITTERS, fit_all
 from silver_core.files.documents import now, versions
 from silver_core.files.workspace import Workspace
 from silver_core.pipeline.baselines import compare, with_refined
+from silver_core.pipeline.choices import chosen_pairwise, no_worse_than_cart
 from silver_core.pipeline.noise_floor import measure_noise_floor
 from silver_core.pipeline.stages import Stages, code_of
 from silver_core.pipeline.steps import Steps, policy_result
@@ -44,14 +45,15 @@ def evaluated(steps: Steps, stages: Stages, fitted: SurrogateSet, held_out: Roll
         entries = [(surrogate, steps.evaluation_seeds()) for surrogate in fitted.surrogates.values()]
         played = steps.evaluate(entries, f"Evaluating {', '.join(fitted.surrogates)}")
     return {
-        name: policy_result(stages.store(f"evaluation-{name}", evaluation), held_out, surrogate)
+        name: policy_result(steps.agent.card.env, stages.store(f"evaluation-{name}", evaluation), held_out, surrogate)
         for (name, surrogate), evaluation in zip(fitted.surrogates.items(), played, strict=True)
     }
 
 
 def refined(steps: Steps, stages: Stages, rollouts: Rollouts, boundary: BoundarySet) -> SurrogateSet:
     def compute() -> SurrogateSet:
-        return SurrogateSet(surrogates={REFINED: steps.refine(rollouts, boundary, steps.settings.refine.leaves)})
+        tree = steps.refine(rollouts, boundary, steps.settings.refine.leaves)
+        return SurrogateSet(surrogates={REFINED: no_worse_than_cart(steps, rollouts, tree)})
 
     inputs = stages.files["boundary"], steps.settings.refine, code_of(*FITTING, *PLAYING)
     return stages.get("refine", SurrogateSet, compute, *inputs)
@@ -63,7 +65,7 @@ def _fit(steps: Steps, rollouts: Rollouts, attributions: Attributions, boundary:
     actions = boundary.geometric_labels if geometric else boundary.labels
     fitted = fit_all(rollouts.features[boundary.rows], actions, steps.labels(), steps.settings)
     if geometric:
-        fitted["pairwise"] = fit_pairwise(rollouts.features, attributions, boundary, steps.labels())
+        fitted["pairwise"] = chosen_pairwise(steps, rollouts, attributions, boundary)
     return SurrogateSet(surrogates=fitted)
 
 
@@ -73,7 +75,7 @@ def _warnings(steps: Steps, rollouts: Rollouts, attributions: Attributions, boun
     checks = {
         "Every boundary state has the same label, so the tree and both regressions are constant.": one_label,
         f"The Shapley vectors form only {len(boundary.centroids)} distinct clusters, not one for each action.": (
-            len(boundary.centroids) < len(card.env.action_names)
+            len(boundary.centroids) < cluster_count(rollouts, steps.settings.boundary)
         ),
         f"Only {rollouts.live_features} of the {len(card.feature_names)} features ever change.": (
             rollouts.live_features < len(card.feature_names)
@@ -96,30 +98,24 @@ def _run_stages(steps: Steps, stages: Stages) -> RunRecord:
     attributions = stages.get("shapley", Attributions, lambda: steps.explain(rollouts), *explaining)
 
     def locate() -> BoundarySet:
-        n_actions = len(card.env.action_names)
-        return find_boundary(attributions, rollouts.actions, n_actions, settings.boundary.points, settings.seed)
+        clusters = cluster_count(rollouts, settings.boundary)
+        return find_boundary(attributions, rollouts.actions, clusters, settings.boundary.points, settings.seed)
 
-    boundary = stages.get(
-        "boundary", BoundarySet, locate, files["shapley"], settings.boundary.points, code_of(*FITTING)
-    )
-    fitting = files["boundary"], settings.boundary.labels, settings.rounding, _fitters()
+    locating = files["shapley"], settings.boundary.points, settings.boundary.clusters, code_of(*FITTING)
+    boundary = stages.get("boundary", BoundarySet, locate, *locating)
+    recipes = settings.rounding, settings.logistic, _fitters()
+    fitting = files["boundary"], settings.boundary, settings.refine.games, recipes
     fitted = stages.get("fit", SurrogateSet, lambda: _fit(steps, rollouts, attributions, boundary), *fitting)
     improved = refined(steps, stages, rollouts, boundary)
     held_out = stages.get("held-out", Rollouts, steps.held_out, *games, settings.episodes)
     results = evaluated(steps, stages, fitted, held_out) | evaluated(steps, stages, improved, held_out)
-    comparing = (
-        files["boundary"],
-        files["held-out"],
-        settings.rounding,
-        settings.baseline_seeds,
-        settings.baseline_games,
-        _fitters(),
-    )
+    comparing = files["boundary"], files["held-out"], settings.baseline_seeds, settings.baseline_games, recipes
     comparison = stages.get(
         "baselines", Comparison, lambda: compare(steps, rollouts, attributions, held_out), *comparing
     )
     tree = improved.surrogates[REFINED]
     assert isinstance(tree, Tree)
+    played = Evaluation.load(stages.folder / files[f"evaluation-{REFINED}"])
     error = float(attributions.errors.mean())
     return RunRecord(
         created=now(),
@@ -134,9 +130,9 @@ def _run_stages(steps: Steps, stages: Stages) -> RunRecord:
         cluster_purity=(boundary.cluster_actions[boundary.clusters] == rollouts.actions[attributions.rows]).mean(),
         shapley_gap=attributions.gap,
         shapley_error=None if np.isnan(error) else error,
-        agent=policy_result(Evaluation.of(held_out), held_out),
+        agent=policy_result(card.env, Evaluation.of(held_out), held_out),
         surrogates=results,
-        comparison=with_refined(comparison, steps, rollouts, held_out, tree),
+        comparison=with_refined(comparison, steps, rollouts, held_out, tree, played),
         warnings=_warnings(steps, rollouts, attributions, boundary),
     )
 
@@ -146,7 +142,7 @@ def distil(
 ) -> Run:
     """The run appears only when it is whole. The stages of one that was stopped are reused by the next try."""
     agent.card.check_distillable(settings)
-    steps = Steps(agent, settings, progress)
+    steps = Steps(agent, agent.card.settled(settings), progress)
     workspace.vacant("run", name)
     with workspace.exclusive("run", name):
         destination, stages = workspace.vacant("run", name), _stages_for(workspace, name)
@@ -156,7 +152,7 @@ def distil(
         agent.save(stages.folder.parent / "agent")
         record.save(stages.folder.parent / "run.json")
         progress("Measuring the noise floor", 0)
-        measure_noise_floor(Run(stages.folder.parent))
+        measure_noise_floor(Run(stages.folder.parent), agent.policy.as_seen)
         destination.parent.mkdir(exist_ok=True)
         stages.folder.parent.rename(destination)
     return Run(destination)

@@ -47,7 +47,7 @@ def variable_tree(run: Run, leaves: int | None = None, progress: Progress = no_p
     steps = steps_of(run, progress, leaves)
     tree = steps.refine(run.rollouts, run.boundary, steps.settings.refine.leaves, over_variables=True)
     (played,) = steps.evaluate([(tree, steps.evaluation_seeds())], "Evaluating the tree")
-    outcome = RefinedTree(tree=tree, result=policy_result(played, run.held_out, tree))
+    outcome = RefinedTree(tree=tree, result=policy_result(run.card.env, played, run.held_out, tree))
     run.extra(f"versus-{VARIABLE_TREE}.mp4").unlink(missing_ok=True)
     played.save(run.extra("variable-tree.npz"))
     outcome.save(run.extra("variable-tree.json"))

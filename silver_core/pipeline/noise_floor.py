@@ -1,5 +1,6 @@
 """The importance that pure noise would get among a run's features. It needs only the stored games."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
@@ -7,6 +8,7 @@ from scipy.special import softmax
 
 from silver_core.runs.run import Run
 from silver_core.runs.shapley_view import NoiseFloor, noise_path
+from silver_core.shapley import rounded
 from silver_core.shapley.cohort import bin_codes
 from silver_core.shapley.noise import noise_share
 
@@ -24,13 +26,18 @@ def _targets(run: Run) -> tuple[np.ndarray, np.ndarray]:
     return chances, named
 
 
-def measure_noise_floor(run: Run) -> None:
+def measure_noise_floor(run: Run, as_seen: Callable[[np.ndarray], np.ndarray] = np.asarray) -> None:
+    """`as_seen` gives the features in the units that the agent reads, which rounded values use."""
     settings = run.record.settings.shapley
     # Interventional values give exactly nothing to a column that the agent never reads.
     share = 0.0
     if settings.method == "on-manifold":
         codes = bin_codes(run.rollouts.features, settings.bins, np.ones(len(run.rollouts)))
         share = noise_share(codes, *_targets(run), settings.bins, settings.reference, run.record.settings.seed)
+    if settings.method == "rounded":
+        targets, chosen = _targets(run)
+        codes = rounded.rounded_codes(as_seen(run.rollouts.features))
+        share = rounded.noise_share(codes, targets[:, chosen[0]], run.attributions.rows, run.record.settings.seed)
     NoiseFloor(share=share).save(noise_path(run))
 
 

@@ -27,7 +27,10 @@ def rerun_paper(
     for agent, name in names.items():
         if name in workspace.names("run"):
             run = Run(workspace.find("run", name))
-            if (run.record.settings, run.card.digest) != (settings, AgentCard.named(workspace, agent).digest):
+            if (run.record.settings, run.card.digest) != (
+                run.card.settled(settings),
+                AgentCard.named(workspace, agent).digest,
+            ):
                 raise SilverError(f"The run {name} exists with other settings. Delete it, or use its settings.")
         else:
 

@@ -12,9 +12,11 @@ from silver_core.concepts import States, Variables
 from silver_core.distill.refine import Labelled, refine
 from silver_core.runs.records import PolicyResult
 from silver_core.schema.arrays import Attributions, BoundarySet, Evaluation, Rollouts
+from silver_core.schema.cards import EnvSpec
 from silver_core.schema.progress import Progress
+from silver_core.schema.return_ranges import return_range
 from silver_core.schema.settings import RunSettings
-from silver_core.shapley.explain import Policy, explain
+from silver_core.shapley.explain import Subject, explain
 from silver_core.stats import mean_interval, ratio_interval
 from silver_core.surrogates import Labels, Surrogate, Tree
 
@@ -31,6 +33,14 @@ class Steps:
 
     def _report(self, stage: str) -> Callable[[float], None]:
         return partial(self.progress, stage)
+
+    @property
+    def effort(self) -> int:
+        return 1 if self.agent.card.env.atari else CHEAP_GAMES
+
+    @property
+    def validation_games(self) -> int:
+        return self.settings.refine.games * self.effort
 
     def labels(self, over_variables: bool = False) -> Labels:
         card = self.agent.card
@@ -57,24 +67,25 @@ class Steps:
             played, games = games, max(games + 1, int(np.ceil(games / share)))
         return Rollouts.join(parts)
 
-    def explain(self, rollouts: Rollouts, guest: Labelled | None = None) -> Attributions:
+    def explain(self, rollouts: Rollouts, others: Labelled | None = None) -> Attributions:
         """Shapley values of the collected states, or of other states against them."""
         named = self.settings.shapley.action
-        known = Labelled.join([Labelled(rollouts.features, rollouts.outputs), *([guest] if guest else [])])
+        policy = self.agent.policy
+        known = Labelled.join([Labelled(rollouts.features, rollouts.outputs), *([others] if others else [])])
         return explain(
-            Policy(self.agent.policy.from_features, stochastic=self.agent.card.outputs == "logits"),
+            Subject(policy.from_features, stochastic=self.agent.card.outputs == "logits", as_seen=policy.as_seen),
             known.states,
             known.outputs,
             self.settings.shapley,
             self.agent.card.env.action_called(named) if named else None,
             self.settings.seed,
             self._report("Computing Shapley values"),
-            guests=len(guest.states) if guest else 0,
+            newcomers=len(others.states) if others else 0,
         )
 
     def refine(self, rollouts: Rollouts, boundary: BoundarySet, leaves: int, over_variables: bool = False) -> Tree:
-        labels, effort = self.labels(over_variables), 1 if self.agent.card.env.atari else CHEAP_GAMES
-        seeds = game_seeds(self.settings.seed, "refine", self.settings.refine.games * effort)
+        labels = self.labels(over_variables)
+        seeds = game_seeds(self.settings.seed, "refine", self.validation_games)
 
         def labelled(games: Rollouts) -> Labelled:
             return Labelled(labels.read(States.of(games)), games.outputs)
@@ -90,7 +101,7 @@ class Steps:
             labels,
             leaves=leaves,
             rounds=self.settings.refine.rounds,
-            most_rounds=self.settings.refine.rounds * effort,
+            most_rounds=self.settings.refine.rounds * self.effort,
             goal=float(rollouts.returns.mean()),
             play=validate,
             rng=np.random.default_rng(self.settings.seed),
@@ -115,10 +126,13 @@ def agreement_per_game(surrogate: Surrogate, held_out: Rollouts) -> np.ndarray:
     return held_out.per_game(surrogate.agrees(States.of(held_out), held_out.actions))
 
 
-def policy_result(played: Evaluation, held_out: Rollouts, surrogate: Surrogate | None = None) -> PolicyResult:
+def policy_result(
+    env: EnvSpec, played: Evaluation, held_out: Rollouts, surrogate: Surrogate | None = None
+) -> PolicyResult:
+    clipped_each_life = played.clipped_returns / played.lives
     result = PolicyResult(
-        returns=mean_interval(played.returns),
-        clipped_per_life=ratio_interval(played.clipped_returns, played.lives, (-np.inf, np.inf)),
+        returns=mean_interval(played.returns, return_range(env, played.returns)),
+        clipped_per_life=ratio_interval(played.clipped_returns, played.lives, return_range(env, clipped_each_life)),
     )
     if surrogate is None:
         return result

@@ -10,6 +10,7 @@ from silver_core.runs.records import (
     RANDOM,
     REFINED,
     Comparison,
+    Contrast,
     FeatureCard,
     PolicyResult,
 )
@@ -20,6 +21,10 @@ from silver_core.stats import direction
 ENCODER_CAVEAT = (
     "These surrogates replace only the agent's last layer. They read features that its convolutional encoder "
     "computes, and cannot play without it."
+)
+PLANES_CAVEAT = (
+    "A plane through ten boundary states often fails, so pairwise is the best, on validation games, of that plane and "
+    "its variants: through more states, and with each feature regressed in turn."
 )
 _BASELINES = {
     MAJORITY: "always taking the commonest action",
@@ -77,6 +82,16 @@ def _with_cluster_labels(comparison: Comparison, model: str) -> str:
     return sentence
 
 
+def _bargain(contrast: Contrast) -> str:
+    """What a refined tree got for being less faithful than CART."""
+    if contrast.baseline != CART or contrast.returns is None:
+        return ""
+    return (
+        f"It gives up {-contrast.fidelity.mean:.1%} of agreement against CART, for a difference in return of "
+        f"{contrast.returns.text('+,.1f')}."
+    )
+
+
 def verdicts(run: Run) -> list[str]:
     """One sentence a model. Better and worse mean that the 95% interval of the difference excludes zero."""
     contrasts, sentences = run.record.comparison.contrasts, []
@@ -89,7 +104,7 @@ def verdicts(run: Run) -> list[str]:
         sentence = f"{subject} fidelity is {_grouped({c.baseline: c.fidelity for c in own})}."
         if returns := {c.baseline: c.returns for c in own if c.returns}:
             sentence += f" Its return is {_grouped(returns)}."
-        sentences.append(sentence)
+        sentences.append(" ".join([sentence, *filter(None, map(_bargain, own))]))
     return sentences
 
 
@@ -107,7 +122,11 @@ def novelty(run: Run) -> str:
 
 
 def caveats(run: Run) -> list[str]:
-    return [*([ENCODER_CAVEAT] if run.card.reads == "pixels" else []), *run.card.notes]
+    applies = {
+        ENCODER_CAVEAT: run.card.reads == "pixels",
+        PLANES_CAVEAT: "pairwise" in run.record.surrogates and run.record.settings.boundary.planes == "through",
+    }
+    return [*(caveat for caveat in applies if applies[caveat]), *run.card.notes]
 
 
 def extent(run: Run) -> str:

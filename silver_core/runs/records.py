@@ -1,5 +1,7 @@
 """The JSON documents of a run."""
 
+from typing import Any, ClassVar
+
 from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen
 from silver_core.files.names import PlainName
@@ -69,7 +71,13 @@ class Comparison(Document):
     contrasts: tuple[Contrast, ...]
 
 
+def _name_the_logistic_recipe(record: dict[str, Any]) -> dict[str, Any]:
+    return record | {"settings": record["settings"] | {"logistic": "published"}}
+
+
 class RunRecord(Document):
+    UPGRADES: ClassVar = (_name_the_logistic_recipe,)
+
     created: str
     versions: dict[str, str]
     settings: RunSettings

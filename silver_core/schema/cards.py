@@ -11,6 +11,8 @@ from silver_core.files.workspace import Workspace
 from silver_core.schema.env_setup import EnvSetup
 from silver_core.schema.settings import PlayProtocol, RunSettings, TrainSettings
 
+MOST_ROUNDED_FEATURES = 10
+
 Architecture = dict[str, tuple[str, ...]]
 """The kinds of layer in each part of a network. The tensors' shapes give their sizes."""
 Outputs = Literal["logits", "values", "scores", "controls"]
@@ -165,7 +167,15 @@ class AgentCard(Document):
             cause = f"uses {', '.join(sorted(used)).title()}" if used else "has no hidden layer"
             raise SilverError(f"{self.name} {cause}, so it has no linear regions to count: choose an agent with ReLU.")
 
+    def settled(self, settings: RunSettings) -> RunSettings:
+        return settings.settled(self.reads == "pixels", self.env.action_names[0])
+
     def check_distillable(self, settings: RunSettings) -> None:
+        if settings.shapley.method == "rounded" and len(self.feature_names) > MOST_ROUNDED_FEATURES:
+            raise SilverError(
+                f"The original SILVER's rounded states suit up to {MOST_ROUNDED_FEATURES} features, and {self.name} "
+                f"has {len(self.feature_names)}. Use the preset quick or paper."
+            )
         if self.env.continuous:
             raise SilverError(
                 f"{self.name} has continuous actions, and SILVER needs discrete ones: choose another agent."

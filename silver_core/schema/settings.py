@@ -40,7 +40,7 @@ class CollectSettings(Frozen):
 
 
 class ShapleySettings(Frozen):
-    method: Literal["on-manifold", "interventional"] = "on-manifold"
+    method: Literal["on-manifold", "interventional", "rounded"] = "on-manifold"
     target: Literal["index", "probability"] = Field("index", description="Eq. 2 (index) or Eq. 3 (probability)")
     action: str | None = Field(None, description="Explain this action's probability, not the taken one's")
     bins: int = Field(4, ge=2, le=64)
@@ -57,6 +57,8 @@ class ShapleySettings(Frozen):
 class BoundarySettings(Frozen):
     points: int = Field(36, ge=1, le=10_000, description="Fewest boundary points; 1 gives one a pair, as published")
     labels: Literal["agent", "geometric"] = "agent"
+    clusters: Literal["all actions", "common actions"] = Field("all actions", description="Which get a cluster")
+    planes: Literal["between", "through"] = Field("between", description="How `pairwise` meets the boundary states")
 
 
 class RefineSettings(Frozen):
@@ -66,10 +68,11 @@ class RefineSettings(Frozen):
 
 
 class RunSettings(Frozen):
-    preset: Literal["quick", "paper"] = "quick"
+    preset: Literal["quick", "paper", "original"] = "quick"
     seed: Seed = 0
     episodes: Games = Field(16, description="Evaluation games for each policy")
-    rounding: Literal["floor", "round"] = "floor"
+    rounding: Literal["floor", "round"] | None = None
+    logistic: Literal["published", "standardised"] | None = None
     baseline_seeds: int = Field(5, ge=2, le=50)
     baseline_games: int = Field(0, ge=0, le=1000, description="Games that each baseline plays for each seed")
     protocol: PlayProtocol = PlayProtocol()
@@ -78,15 +81,34 @@ class RunSettings(Frozen):
     boundary: BoundarySettings = BoundarySettings()
     refine: RefineSettings = RefineSettings()
 
+    def settled(self, pixels: bool, first_action: str) -> Self:
+        """With the choices made that depend on the agent. The published recipes fail on unscaled observations."""
+        shapley = self.shapley
+        if shapley.method == "rounded" and shapley.target == "probability":
+            shapley = shapley.changed(action=shapley.action or first_action)
+        return self.changed(
+            rounding=self.rounding or ("floor" if pixels else "round"),
+            logistic=self.logistic or ("published" if pixels else "standardised"),
+            shapley=shapley,
+        )
+
 
 RUN_PRESETS: dict[str, dict[str, Any]] = {
     "quick": {},
     "paper": {
         "episodes": 100,
         "baseline_games": 4,
+        "rounding": "floor",
+        "logistic": "published",
         "collect": {"lives": 1000},
         "shapley": {"explained": 10_000_000, "reference": 100_000},
         "refine": {"rounds": 5, "games": 16},
+    },
+    "original": {
+        "episodes": 100,
+        "collect": {"states": 100_000},
+        "shapley": {"method": "rounded", "target": "probability", "explained": 1_000},
+        "boundary": {"labels": "geometric", "clusters": "common actions", "planes": "through"},
     },
 }
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
@@ -9,6 +10,9 @@ from scipy.special import softmax
 from silver_core.schema.arrays import Attributions
 from silver_core.schema.settings import ShapleySettings
 from silver_core.shapley.cohort import bin_codes, cohort_values, sample_rows
+from silver_core.shapley.rounded import commonest_rows, rounded_codes, rounded_values
+
+Report = Callable[[float], None]
 
 BACKGROUND = 100
 MOST_INTERVENTIONAL = 2_000
@@ -16,10 +20,14 @@ MOST_ENUMERATED_FEATURES = 8
 
 
 @dataclass(frozen=True)
-class Policy:
+class Subject:
+    """What is needed of the policy that is explained."""
+
     head: Callable[[np.ndarray], np.ndarray]
     stochastic: bool
     """Whether the outputs are logits. Action values define no probabilities, so those are 1 and 0."""
+    as_seen: Callable[[np.ndarray], np.ndarray] = np.asarray
+    """Features in the units that the policy itself reads."""
 
     def explained(self, outputs: np.ndarray, action: int | None) -> np.ndarray:
         """The greedy action's index (Eq. 2), or the probability of `action` (Eq. 3)."""
@@ -32,7 +40,7 @@ class Policy:
 
 
 def _interventional(
-    policy: Policy, action: int | None, states: np.ndarray, background: np.ndarray, seed: int
+    policy: Subject, action: int | None, states: np.ndarray, background: np.ndarray, seed: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     import shap  # slow to import, and needed by this option alone
 
@@ -48,40 +56,82 @@ def _interventional(
     return result.values, result.base_values, np.full(len(states), error)
 
 
+class _Method(NamedTuple):
+    rows: np.ndarray
+    """The states that it explains by default."""
+    solve: Callable[[np.ndarray, int | None, Report], tuple[np.ndarray, np.ndarray, np.ndarray]]
+    """Values, base values and errors of some rows, for an action's probability or else the index."""
+
+
+@dataclass(frozen=True)
+class _Task:
+    policy: Subject
+    features: np.ndarray
+    outputs: np.ndarray
+    settings: ShapleySettings
+    collected: int
+    """How many of the first rows are the run's own states."""
+    seed: int
+
+    def on_manifold(self, rng: np.random.Generator) -> _Method:
+        reference = sample_rows(self.collected, self.settings.reference, rng)
+        ones = np.ones(len(self.features))
+        codes = bin_codes(self.features, self.settings.bins, ones)
+
+        def solve(rows: np.ndarray, action: int | None, report: Report) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            target = self.policy.explained(self.outputs, action)
+            return cohort_values(codes, target, ones, rows, reference, self.seed, report)
+
+        return _Method(sample_rows(self.collected, self.settings.explained, rng), solve)
+
+    def interventional(self, rng: np.random.Generator) -> _Method:
+        background = self.features[sample_rows(self.collected, BACKGROUND, rng)]
+
+        def solve(rows: np.ndarray, action: int | None, report: Report) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            return _interventional(self.policy, action, self.features[rows], background, self.seed)
+
+        return _Method(sample_rows(self.collected, min(self.settings.explained, MOST_INTERVENTIONAL), rng), solve)
+
+    def rounded(self, rng: np.random.Generator) -> _Method:
+        codes = rounded_codes(self.policy.as_seen(self.features))
+
+        def solve(rows: np.ndarray, action: int | None, report: Report) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            target = self.policy.explained(self.outputs, action)
+            return rounded_values(codes, target, rows), np.full(len(rows), target.mean()), np.zeros(len(rows))
+
+        return _Method(commonest_rows(codes[: self.collected], self.settings.explained, rng), solve)
+
+
+_METHODS = {"on-manifold": _Task.on_manifold, "interventional": _Task.interventional, "rounded": _Task.rounded}
+
+
 def explain(
-    policy: Policy,
+    policy: Subject,
     features: np.ndarray,
     outputs: np.ndarray,
     settings: ShapleySettings,
     named_action: int | None,
     seed: int,
-    report: Callable[[float], None],
-    guests: int = 0,
+    report: Report,
+    newcomers: int = 0,
 ) -> Attributions:
-    """Explain a sample of the rows; or, with `guests`, that many last rows against those before them."""
-    rng, hosts = np.random.default_rng(seed), len(features) - guests
-    on_manifold = settings.method == "on-manifold"
-    reference = sample_rows(hosts, settings.reference if on_manifold else BACKGROUND, rng)
-    most = settings.explained if on_manifold else min(settings.explained, MOST_INTERVENTIONAL)
-    rows = np.arange(hosts, len(features)) if guests else sample_rows(hosts, most, rng)
-    ones = np.ones(len(features))
-    codes = bin_codes(features, settings.bins, ones)
-    taken = outputs[rows].argmax(axis=1)
+    """Explain a sample of the rows; or, with `newcomers`, that many last rows against those before them."""
+    task = _Task(policy, features, outputs, settings, len(features) - newcomers, seed)
+    method = _METHODS[settings.method](task, np.random.default_rng(seed))
+    rows = np.arange(task.collected, len(features)) if newcomers else method.rows
     groups: dict[int | None, np.ndarray] = {named_action: np.arange(len(rows))}
     if settings.target == "probability" and named_action is None:
+        taken = outputs[rows].argmax(axis=1)
         groups = {int(action): np.flatnonzero(taken == action) for action in np.unique(taken)}
-    values, (base, explained, errors) = np.zeros((len(rows), features.shape[1])), np.zeros((3, len(rows)))
+    values = np.zeros((len(rows), features.shape[1]))
+    base, explained, errors = np.zeros((3, len(rows)))
     done = 0
     for action, group in groups.items():
 
         def report_group(share: float, done: int = done, size: int = len(group)) -> None:
             report((done + share * size) / len(rows))
 
-        target = policy.explained(outputs, action)
-        if on_manifold:
-            result = cohort_values(codes, target, ones, rows[group], reference, seed, report_group)
-        else:
-            result = _interventional(policy, action, features[rows[group]], features[reference], seed)
-        (values[group], base[group], errors[group]), explained[group] = result, target[rows[group]]
+        values[group], base[group], errors[group] = method.solve(rows[group], action, report_group)
+        explained[group] = policy.explained(outputs[rows[group]], action)
         done += len(group)
     return Attributions(rows, values, base, explained, errors, settings.method, settings.target)

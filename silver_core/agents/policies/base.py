@@ -35,6 +35,10 @@ class Policy(ABC):
         """The outputs for features that need not come from any real state, where the features decide them."""
         raise SilverError("Interventional values need a policy that reads the features. Use on-manifold values.")
 
+    def as_seen(self, features: np.ndarray) -> np.ndarray:
+        """The features in the units that the policy itself reads, if it normalises them first."""
+        return features
+
     @abstractmethod
     def to_bytes(self) -> bytes:
         """The content of `FILE`. The card's digest is taken from it."""

@@ -8,7 +8,7 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load, save
 
-from silver_core.agents.networks import Network
+from silver_core.agents.networks import Network, Normalise
 from silver_core.agents.policies.answers import UNLIKELY, masked
 from silver_core.agents.policies.base import Policy, Response
 from silver_core.concepts import States
@@ -36,6 +36,10 @@ class NetworkPolicy(Policy):
         head = self.network.bottleneck_head if len(self.network.bottleneck) else self.network.head
         with torch.inference_mode():
             return self._allowed(head(torch.as_tensor(features, dtype=torch.float32)), features)
+
+    def as_seen(self, features: np.ndarray) -> np.ndarray:
+        first = self.network.head[0]
+        return first(torch.from_numpy(features)).numpy() if isinstance(first, Normalise) else features
 
     def _allowed(self, outputs: torch.Tensor, observations: np.ndarray) -> np.ndarray:
         if self.env.action_bounds is None:

@@ -1,0 +1,46 @@
+"""Choices among fitted models. They are made on validation games, never on those that a run reports."""
+
+import numpy as np
+
+from silver_core.agents.play import game_seeds
+from silver_core.distill.cost_tree import fit_cost_tree
+from silver_core.distill.fitting import plain_cart
+from silver_core.distill.planes import fit_pairwise, planes_through
+from silver_core.distill.refine import MOST_AGENT_STATES
+from silver_core.pipeline.steps import Steps, agreement_per_game
+from silver_core.schema.arrays import Attributions, BoundarySet, Rollouts
+from silver_core.stats import direction, mean_interval
+from silver_core.surrogates import Pairwise, Surrogate, Tree
+
+
+def _fidelity(model: Surrogate, games: Rollouts) -> float:
+    return float(agreement_per_game(model, games).sum() / len(games))
+
+
+def _returns(steps: Steps, models: list[Surrogate], games: int, stage: str) -> list[np.ndarray]:
+    seeds = game_seeds(steps.settings.seed, "choose", games)
+    return [played.returns for played in steps.evaluate([(model, seeds) for model in models], stage)]
+
+
+def chosen_pairwise(steps: Steps, rollouts: Rollouts, attributions: Attributions, boundary: BoundarySet) -> Pairwise:
+    """A plane through ten states is fragile, so of its variants the one that plays best is kept."""
+    if steps.settings.boundary.planes == "between":
+        return fit_pairwise(rollouts.features, attributions, boundary, steps.labels())
+    candidates = planes_through(rollouts.features, attributions, boundary, steps.labels())
+    returns = _returns(steps, list(candidates), 2 * steps.settings.refine.games, "Choosing among the planes")
+    merits = [(own.mean(), _fidelity(model, rollouts)) for own, model in zip(returns, candidates, strict=True)]
+    return candidates[merits.index(max(merits))]
+
+
+def no_worse_than_cart(steps: Steps, rollouts: Rollouts, refined: Tree) -> Tree:
+    """A refined tree that is less faithful than CART stays only if it clearly plays better than a faithful one."""
+    seed = steps.settings.seed
+    cart = plain_cart(rollouts, refined.labels, refined.size, seed)
+    if _fidelity(refined, rollouts) >= _fidelity(cart, rollouts):
+        return refined
+    rows = np.random.default_rng(seed).permutation(len(rollouts))[:MOST_AGENT_STATES]
+    mistakes = 1 - np.eye(len(refined.labels.actions), dtype=np.float32)[rollouts.actions[rows]]
+    searched = fit_cost_tree(rollouts.features[rows], mistakes, refined.labels, steps.settings.refine.leaves)
+    faithful = max((searched, cart), key=lambda tree: _fidelity(tree, rollouts))
+    own, other = _returns(steps, [refined, faithful], steps.validation_games, "Setting the tree against CART")
+    return refined if direction(mean_interval(own - other)) > 0 else faithful

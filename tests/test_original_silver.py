@@ -1,0 +1,102 @@
+"""The original SILVER's recipe, and the fits that must not fail on unscaled observations."""
+
+import numpy as np
+import pytest
+
+import silver_core
+from silver_core.distill.boundary import find_boundary
+from silver_core.distill.fitting import fit_logistic, plain_cart
+from silver_core.distill.planes import planes_through
+from silver_core.pipeline.choices import no_worse_than_cart
+from silver_core.pipeline.extras import steps_of
+from silver_core.runs import findings
+from silver_core.schema.arrays import Attributions
+from silver_core.schema.progress import no_progress
+from silver_core.schema.settings import RunSettings, run_settings
+from silver_core.shapley import on_manifold
+from silver_core.shapley.rounded import commonest_rows, rounded_codes, rounded_values
+from silver_core.surrogates import Labels, Node, Quantity, Tree
+from tests.support import SHARED, needs_shared, silver_json
+
+LABELS = Labels(features=["a", "b", "c"], actions=["LEFT", "RIGHT"])
+BRIEF = {"episodes": 10, "baseline_seeds": 2, "refine": {"leaves": 2, "rounds": 1, "games": 4}}
+
+
+def test_rounded_values_equal_the_cohort_values_of_the_rounded_states():
+    rng = np.random.default_rng(0)
+    states, outputs = rng.normal(scale=0.02, size=(400, 4)), rng.random(400)
+    codes = rounded_codes(states)
+    rows = commonest_rows(codes, 20, rng)
+    visits = (codes[:, None] == codes).all(axis=2).sum(axis=1)
+    assert len(np.unique(codes[rows], axis=0)) == 20 and visits[rows].max() == visits.max()
+    expected = on_manifold(states.round(2), outputs, bins=256).values[rows]
+    np.testing.assert_allclose(rounded_values(codes, outputs, rows), expected, atol=1e-12)
+
+
+def test_a_plane_through_the_boundary_states_recovers_a_planted_one():
+    states = np.random.default_rng(0).normal(size=(20_000, 3))
+    margin = states @ [0.5, -2, 1] - 0.3
+    actions, nothing = (margin > 0).astype(int), np.zeros(len(states))
+    vectors = np.tanh(3 * margin)[:, None] * np.ones(3)
+    attributions = Attributions(np.arange(len(states)), vectors, nothing, nothing, nothing, "planted", "planted")
+    published = planes_through(states, attributions, find_boundary(attributions, actions, 2, 1, 0), LABELS)[0]
+    np.testing.assert_allclose(np.divide(published.weights[0], published.weights[0][2]), [0.5, -2, 1], atol=0.02)
+    assert (published.predict(states) == actions).mean() > 0.98
+
+
+def test_the_standardised_logistic_fit_hears_a_feature_of_small_range():
+    states = np.random.default_rng(0).normal(size=(2_036, 3)) * [1, 0.01, 5]
+    actions = (states[:, 1] > 0).astype(int)
+
+    def accuracy(recipe):
+        model = fit_logistic(states[:36], actions[:36], LABELS, RunSettings(logistic=recipe))
+        return (model.predict(states[36:]) == actions[36:]).mean()
+
+    assert accuracy("published") < 0.6 < 0.9 < accuracy("standardised")
+
+
+@pytest.mark.parametrize(
+    "preset, pixels, recipes",
+    [
+        ("quick", False, ("round", "standardised")),
+        ("quick", True, ("floor", "published")),
+        ("paper", False, ("floor", "published")),
+    ],
+)
+def test_the_published_recipes_stay_for_pixels_and_for_the_paper(preset, pixels, recipes):
+    settled = run_settings({"preset": preset}).settled(pixels, "LEFT")
+    assert (settled.rounding, settled.logistic) == recipes
+
+
+def check_pairwise(agent):
+    run = silver_core.make_run(agent, "original", preset="original", **BRIEF)
+    own = run.record.agent.returns.mean
+    assert run.results["pairwise"].returns.mean >= own - 0.1 * abs(own)
+    assert len(run.surrogate("pairwise").weights) == 1 and len(run.attributions.rows) == 1_000
+    assert findings.PLANES_CAVEAT in findings.caveats(run)
+
+
+def test_one_line_balances_the_pole(workspace):
+    check_pairwise("cartpole-ppo")
+
+
+@needs_shared
+def test_one_line_drives_the_authors_mountain_car(workspace):
+    model = SHARED / "original-silver" / "mountaincar_ppo.zip"
+    silver_json(workspace, "import", model, "--env", "MountainCar-v0", "--name", "theirs", "--episodes", 2)
+    check_pairwise("theirs")
+
+
+def test_the_original_preset_refuses_many_features(workspace):
+    with pytest.raises(silver_core.SilverError, match="up to 10 features"):
+        silver_core.make_run("mspacman-dqn", "original", preset="original")
+
+
+def test_a_tree_that_is_less_faithful_than_cart_and_plays_no_better_is_replaced(cartpole):
+    steps, games = steps_of(cartpole, no_progress), cartpole.rollouts
+    by_position = [Node(quantity=Quantity(feature=0), low=1, high=2), Node(action=0), Node(action=1)]
+    kept = no_worse_than_cart(steps, games, Tree(labels=steps.labels(), nodes=by_position))
+    cart = plain_cart(games, steps.labels(), kept.size, 0)
+    assert (kept.predict(games.features) == games.actions).mean() >= (
+        cart.predict(games.features) == games.actions
+    ).mean()
