@@ -31,7 +31,11 @@ def main() -> None:
     navigable = is_researcher() and not (st.context.url or "").endswith("/participate")
     # Without an icon of our own, the browser would fetch the page's from Google.
     st.set_page_config(page_icon="🌳", layout="wide", initial_sidebar_state=200)
-    st.navigation(pages, position="sidebar" if navigable else "hidden", expanded=True).run()
+    chosen = st.navigation(pages, position="sidebar" if navigable else "hidden", expanded=True)
+    if navigable:
+        # A plain link, since Streamlit's own open a new tab and would leave this one signed in.
+        st.sidebar.html('<a href="signout" target="_self" style="color: inherit; font-size: 0.9rem">Sign out</a>')
+    chosen.run()
 
 
 app = st.App(main, routes=ROUTES, middleware=MIDDLEWARE, on_script_error=show_error)

@@ -10,9 +10,19 @@ from typing import TYPE_CHECKING, Any
 from silver_core.errors import SilverError
 
 if TYPE_CHECKING:
-    from silver_core.api import load_agent, load_run, make_run, plot, read_study, wrap_policy
+    from silver_core.api import load_agent, load_run, load_study, make_run, make_study, plot, read_study, wrap_policy
 
-__all__ = ["SilverError", "load_agent", "load_run", "make_run", "plot", "read_study", "wrap_policy"]
+__all__ = [
+    "SilverError",
+    "load_agent",
+    "load_run",
+    "load_study",
+    "make_run",
+    "make_study",
+    "plot",
+    "read_study",
+    "wrap_policy",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -75,6 +75,14 @@ class Job:
                     member.kill()
                 process.wait(5)
 
+    def output(self) -> str:
+        """What the command printed."""
+        return (self.folder / "output.txt").read_text(encoding="utf-8")
+
+    def file(self, name: str) -> Path:
+        """A file that the command was given, or that it wrote beside them."""
+        return self.folder / "input" / name
+
     def dismiss(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
 
@@ -117,13 +125,13 @@ def start(
     for name, content in (files or {}).items():
         write_file(folder / "input" / name, content)
     JobStatus().save(folder / "status.json")
-    with (folder / "log.txt").open("wb") as log:
+    with (folder / "log.txt").open("wb") as log, (folder / "output.txt").open("wb") as output:
         process = psutil.Popen(
             [sys.executable, "-P", "-m", "silver_core", *arguments],
             cwd=folder / "input",
             env={**os.environ, "SILVER_HOME": str(workspace.root), JOB_VARIABLE: str(folder)},
             stdin=subprocess.DEVNULL,
-            stdout=log,
+            stdout=output,
             stderr=log,
             # Not a new session: Linux shares the cores equally between sessions, whatever their priority.
             process_group=0,

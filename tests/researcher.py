@@ -47,10 +47,10 @@ def box(page, label):
     return page.get_by_role("combobox", name=label, exact=True)
 
 
-def select(page, label, option):
+def select(page, label, option, exact=True):
     box(page, label).click()
     box(page, label).fill(option)
-    page.get_by_role("option", name=option, exact=True).click()
+    page.get_by_role("option", name=option, exact=exact).click()
     idle(page)
 
 
@@ -58,4 +58,11 @@ def type_in(page, label, text):
     field = page.get_by_label(label, exact=True)
     field.fill(text)
     field.press("Enter")
+    idle(page)
+
+
+def save(page, version):
+    """Save the Builder's edits to a study that has opened."""
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_text(f"Version {version} ·")).to_be_visible()
     idle(page)

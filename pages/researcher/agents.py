@@ -4,6 +4,7 @@ import streamlit as st
 from silver_core.figures import performance
 from silver_core.jobs import Job
 from silver_core.schema.cards import AgentCard, TrainingStatus, readable_cards
+from silver_core.web import agent_actions, trainings
 from silver_core.web.agent_forms import import_form, training_form
 from silver_core.web.gate import require_researcher
 from silver_core.web.job_panel import job_panel
@@ -19,14 +20,17 @@ def live_curve(job: Job) -> None:
 
 
 job_panel("agents", lambda job: link("agents", "See its card", agent=job.record.subject), live_curve)
+trainings.unfinished(workspace)
 chosen = view(["All agents", "Train", "Import"])
 if chosen != "All agents":
     (training_form if chosen == "Train" else import_form)(workspace)
     st.stop()
 
 cards, problems = readable_cards(workspace)
-for problem in problems:
+damaged = [name for name in workspace.names("agent") if name not in {card.name for card in cards}]
+for name, problem in zip(damaged, problems, strict=False):
     st.error(plain(problem))
+    agent_actions.delete_button(workspace, name)
 rows = [
     {
         "Agent": card.name,
@@ -38,9 +42,7 @@ rows = [
     }
     for card in cards
 ]
-st.table(
-    pd.DataFrame(rows).map(plain), hide_index=True, border="horizontal", height=440 if len(rows) > 12 else "content"
-)
+st.table(pd.DataFrame(rows).map(plain), hide_index=True, border="horizontal", height=260)
 
 section("Agent card")
 with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -49,6 +51,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         link("distil", "Distil it", agent=card.name)
     if card.has_regions:
         link("regions", "Count its linear regions", agent=card.name)
+    agent_actions.delete_button(workspace, card.name)
 if score := card.score:
     st.write(
         f"It scores {score.returns.text()} over {score.episodes} games. {score.live_features} of its "
@@ -57,6 +60,7 @@ if score := card.score:
     )
 for note in card.notes:
     st.info(plain(note))
+agent_actions.show(card)
 left, right = st.columns(2, gap="large")
 with left:
     if card.curve:

@@ -1,10 +1,10 @@
 import streamlit as st
 
 from silver_core.study.design.review import design_warnings
-from silver_core.web.builder import VIEWS, saving
+from silver_core.web.builder import VIEWS, preview, saving
 from silver_core.web.draft import Draft
 from silver_core.web.gate import require_researcher
-from silver_core.web.study_widgets import address, pick_study, status_button, status_line
+from silver_core.web.study_widgets import pick_study, status_button, status_line
 from silver_core.web.widgets import plain, reporting, view
 
 workspace = require_researcher()
@@ -18,11 +18,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         else "Saving makes a new version for new participants."
     )
     st.markdown(f"{status_line(study)}. {rule}", width="stretch")
-    with st.popover("Preview", icon=":material/visibility:"):
-        st.caption("Opens in a new tab, and stores nothing.")
-        for arm, conditions in enumerate(version.definition.arms()):
-            label = plain("As " + ", then ".join(condition.name for condition in conditions))
-            st.link_button(label, address(f"take-part?study={study.name}&preview={arm}"), width="stretch")
+    preview.show(draft)
     status_button(study)
 with st.container():
     for warning in design_warnings(version, study.materials):

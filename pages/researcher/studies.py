@@ -1,15 +1,14 @@
 import streamlit as st
 
-from silver_core.study.recruiting import NO_CODE, PROLIFIC_ADVICE, recruitment_warnings
-from silver_core.web import new_study
+from silver_core.web import new_study, study_actions
 from silver_core.web.gate import require_researcher
 from silver_core.web.job_panel import job_panel
 from silver_core.web.studies import open_study
-from silver_core.web.study_widgets import PROLIFIC_QUERY, address, status_button, status_line
-from silver_core.web.widgets import header, link, nothing_yet, plain, reporting, usable_runs
+from silver_core.web.study_widgets import address, summary
+from silver_core.web.widgets import header, nothing_yet, reporting, usable_runs
 
 workspace = require_researcher()
-header("Studies", "Ask people to follow a surrogate, and to say how far they trust it.")
+header("Studies", "Find out which explanations help people to predict an agent, and how far they trust them.")
 job_panel("studies")
 studies = workspace.names("study")
 runs = [run.name for run in usable_runs(workspace)]
@@ -19,24 +18,12 @@ if not studies and not runs:
     )
 
 for name in studies:
-    with st.container(border=True), reporting():
-        study = open_study(name)
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(f"**{plain(name)}** {status_line(study)} · from {plain(study.materials.run)}", width="stretch")
-            link("builder", "Edit and preview", study=name)
-            link("results", "Results", study=name)
-            status_button(study)
-        if study.status == "open":
-            with st.container(horizontal=True, vertical_alignment="center"):
-                st.code(address(study.join_path), None)
-                with st.popover("For Prolific"):
-                    if not study.version().definition.completion_code:
-                        st.warning(NO_CODE, icon=":material/warning:")
-                    st.write("Give Prolific this address.")
-                    st.code(address(study.join_path) + PROLIFIC_QUERY, None, wrap_lines=True)
-                    st.caption(PROLIFIC_ADVICE)
-        for warning in recruitment_warnings(study):
-            st.warning(plain(warning), icon=":material/warning:")
+    with st.container(border=True):
+        line = st.container(horizontal=True, vertical_alignment="center")
+        with reporting():
+            summary(open_study(name), line)
+        with line:
+            study_actions.menu(workspace, name)
 if studies and address("").startswith(("http://127.", "http://localhost")):
     st.caption("These links work on this computer only. docs/hosting.md shows how to get a public one.")
 

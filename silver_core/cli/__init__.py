@@ -13,8 +13,10 @@ from silver_core.cli import (
     importing,
     runs,
     study,
+    study_admin,
     study_files,
     study_material,
+    watch,
     workspace,
 )
 
@@ -25,8 +27,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (workspace, agents, importing, runs, explain, explore, experiments):
+for module in (workspace, agents, importing, watch, runs, explain, explore, experiments):
     app.add_typer(module.app)
+study.app.add_typer(study_admin.app)
 study.app.add_typer(study_files.app)
 study.app.add_typer(study_material.app)
 app.add_typer(study.app, name="study")

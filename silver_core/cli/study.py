@@ -88,9 +88,13 @@ def list_(as_json: AsJson = False) -> None:
 
 
 @app.command()
-def show(name: StudyName, as_json: AsJson = False) -> None:
+def show(
+    name: StudyName,
+    version: Annotated[int | None, typer.Option(min=1, help="[default: the latest]")] = None,
+    as_json: AsJson = False,
+) -> None:
     """Print the study's definition as TOML, to edit or to keep with a preregistration."""
-    definition = _open(name).version().definition
+    definition = _open(name).version(version).definition
     emit(as_json, definition.model_dump(mode="json"), definition.to_toml())
 
 

@@ -5,6 +5,7 @@ import streamlit as st
 from silver_core.errors import SilverError
 from silver_core.files.workspace import Workspace
 from silver_core.schema.settings import TrainSettings
+from silver_core.web import trainings
 from silver_core.web.job_panel import launch
 from silver_core.web.state import kept
 from silver_core.web.widgets import free_name, name_box, reporting
@@ -74,10 +75,7 @@ def training_form(workspace: Workspace) -> None:
                 "extractor": extractor,
                 "basis": basis,
             }
-            TrainSettings.parse(options | {"env": env, "hidden": widths or None})
-            options |= {"name": name, "hidden": ",".join(widths) or None}
-            words = [f"--{option}={value}" for option, value in options.items() if value is not None]
-            launch(f"Train {name}", "agents", name, ["train", *words, "--", env])
+            trainings.start(name, TrainSettings.parse(options | {"env": env, "hidden": widths or None}))
 
 
 def import_form(workspace: Workspace) -> None:

@@ -6,24 +6,26 @@ from silver_core import jobs
 from silver_core.files.workspace import Kind, Workspace
 from silver_core.runs.run import Run
 from silver_core.web.confirm import confirm
-from silver_core.web.state import identity, key_for
+from silver_core.web.state import key_for
 from silver_core.web.widgets import forget
 
 
-def delete(kind: Kind, name: str, topic: str) -> str:
-    """Stop the jobs that the subject's pages began, delete it, and say so."""
-    workspace = Workspace.default()
-    for job in jobs.list_jobs(workspace):
-        if job.record.topic.startswith(f"{topic}/"):
+def stop_jobs(kind: Kind, name: str) -> None:
+    """Those that the subject's own pages began: `state.identity` starts their topics with its kind and name."""
+    for job in jobs.list_jobs(Workspace.default()):
+        if job.record.topic.startswith(f"{kind}/{name}/"):
             job.cancel()
             job.dismiss()
-    workspace.delete(kind, name)
+
+
+def delete(kind: Kind, name: str) -> str:
+    stop_jobs(kind, name)
+    Workspace.default().delete(kind, name)
     forget(kind)
     return f"Deleted the {kind} {name}."
 
 
 def delete_run_button(run: Run, where: str = "export") -> None:
     if st.button("Delete this run", key=key_for(run, "delete", where), icon=":material/delete:"):
-        topic = identity(run)
         about = "Its jobs are stopped. Studies made from it keep their own copies."
-        confirm(f"Delete the run {run.name}?", about, "Delete for good", lambda: delete("run", run.name, topic))
+        confirm(f"Delete the run {run.name}?", about, "Delete for good", lambda: delete("run", run.name))

@@ -7,11 +7,12 @@ import streamlit as st
 
 from silver_core.files.frozen import digest
 from silver_core.runs.run import Run
+from silver_core.schema.cards import AgentCard
 
 if TYPE_CHECKING:
     from silver_core.study.study import Study
 
-Subject: TypeAlias = "Run | Study | str"
+Subject: TypeAlias = "Run | Study | AgentCard | str"
 _NOTICE = "notice"
 
 
@@ -24,6 +25,8 @@ def identity(subject: Subject) -> str:
     """A name alone will not do: what is deleted and made again under its name is another thing."""
     if isinstance(subject, str):
         return subject
+    if isinstance(subject, AgentCard):
+        return f"agent/{subject.name}/{subject.digest}"
     if not isinstance(subject, Run):
         return f"study/{subject.name}/{digest(subject.store.signing_key)[:8]}"
     with suppress(OSError):
@@ -35,7 +38,7 @@ def key_for(subject: Subject, *parts: object) -> str:
     """The key of a button, or of anything else that belongs to one subject.
 
     Args:
-        subject: A run, a study, or the name of anything else.
+        subject: A run, a study, an agent, or the name of anything else.
         parts: What tells this key from the subject's others.
     """
     return "/".join([identity(subject), *map(str, parts)])

@@ -47,6 +47,13 @@ def open_study(name: str) -> "Study":
         return _OPEN[folder][1]
 
 
+def close_study(name: str) -> None:
+    """Let go of its files, so that they can be deleted."""
+    with _OPENING:
+        if opened := _OPEN.pop(Workspace.default().find("study", name), None):
+            opened[1].close()
+
+
 def keep_scrubbing() -> None:
     """Finish erasures that had to wait for another program to stop reading. It never returns."""
     while True:

@@ -4,14 +4,16 @@ from functools import partial
 from urllib.parse import urljoin
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from silver_core.files.workspace import Workspace
+from silver_core.study.recruiting import NO_CODE, PROLIFIC_ADVICE, recruitment_warnings
 from silver_core.study.study import Study
 from silver_core.web.confirm import confirm
 from silver_core.web.draft import Draft, place_name
 from silver_core.web.state import announce, key_for
 from silver_core.web.studies import open_study
-from silver_core.web.widgets import header, header_with_pick, nothing_yet
+from silver_core.web.widgets import header, header_with_pick, link, nothing_yet, plain
 
 PROLIFIC_QUERY = "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
 
@@ -62,3 +64,24 @@ def status_button(study: Study) -> None:
         else:
             announce(_open(study))
             st.rerun()
+
+
+def summary(study: Study, line: DeltaGenerator) -> None:
+    """A study in the list: its state and buttons on `line`, and below that its links."""
+    with line:
+        about = f"**{plain(study.name)}** {status_line(study)} · from {plain(study.materials.run)}"
+        st.markdown(about, width="stretch")
+        link("builder", "Edit and preview", study=study.name)
+        link("results", "Results", study=study.name)
+        status_button(study)
+    if study.status == "open":
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.code(address(study.join_path), None)
+            with st.popover("For Prolific"):
+                if not study.version().definition.completion_code:
+                    st.warning(NO_CODE, icon=":material/warning:")
+                st.write("Give Prolific this address.")
+                st.code(address(study.join_path) + PROLIFIC_QUERY, None, wrap_lines=True)
+                st.caption(PROLIFIC_ADVICE)
+    for warning in recruitment_warnings(study):
+        st.warning(plain(warning), icon=":material/warning:")

@@ -15,12 +15,15 @@ from silver_core.study.study import Study
 class Preview(Frozen):
     arm: Count = 0
     consented: bool = False
+    start: Count = 0
+    """How many steps to pass over, as if they had been answered rightly."""
     answers: tuple[dict[str, SentValue], ...] = Field((), max_length=2_000)
 
     def walk(self, study: Study) -> Walk:
         version = study.version()
         session = Session(version, study.materials, self.arm % len(version.definition.arms()), seed=0)
         walk = Walk(tuple(plan(session)), {})
+        walk = Walk(walk.plan, {step.id: step.key for step in walk.steps[: self.start]})
         for values in self.answers:
             walk = walk.after(values)
         return walk

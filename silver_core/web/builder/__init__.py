@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from silver_core.web.builder import design, file, material, power, questions, recruitment, texts, trials
+from silver_core.web.builder import design, material, power, questions, recruitment, texts, trials, versions
 from silver_core.web.draft import Draft
 
 VIEWS: dict[str, Callable[[Draft], None]] = {
@@ -13,5 +13,5 @@ VIEWS: dict[str, Callable[[Draft], None]] = {
     "Trials": trials.show,
     "Recruitment": recruitment.show,
     "Sample size": power.show,
-    "File": file.show,
+    "Versions": versions.show,
 }

@@ -4,7 +4,7 @@ const LONGEST_TEXT = 2000;
 const MOST_POINTS_IN_A_ROW = 11;
 const SLIDER_RANGE = [0, 100];
 
-const promptOf = (item) => [item.prompt, !item.required && [" ", h("span", { class: "aside" }, "(optional)")]].flat();
+const promptOf = (item) => [item.prompt, !item.required && [" ", h("span", { class: "aside" }, say("(optional)"))]].flat();
 const group = (item, ...body) => h("fieldset", { class: "question" }, h("legend", { class: "prompt" }, promptOf(item)), ...body);
 const labelled = (item, box) => h("label", { class: "question" }, h("span", { class: "prompt" }, promptOf(item)), box);
 const radio = (item, index) => h("input", { type: "radio", name: item.id, value: index, required: item.required });
@@ -12,7 +12,7 @@ const option = (...children) => h("label", { class: "option" }, ...children);
 
 /** A scale, or a rating with unlabelled points, runs across the page. A lone rating is a list, with room for long labels. */
 function rating(item) {
-  const number = (index) => h("b", {}, item.values?.[index] ?? index + 1);
+  const number = (index) => h("b", { dir: "ltr" }, item.values?.[index] ?? index + 1);
   const missing = item.missing && option(radio(item, item.options.length), item.missing);
   const across = (item.scale || item.options.includes("")) && item.options.length <= MOST_POINTS_IN_A_ROW;
   if (!across) return group(item, item.options.map((text, index) => option(radio(item, index), number(index), text)), missing);
@@ -24,14 +24,15 @@ function rating(item) {
 /** It shows no handle until it is touched: a starting position would suggest an answer, and pass for one. */
 function slider(item) {
   const [min, max] = [item.low ?? SLIDER_RANGE[0], item.high ?? SLIDER_RANGE[1]];
-  const track = h("input", { type: "range", min, max, step: item.step ?? 1, class: "untouched", "aria-label": item.prompt });
+  const track = h("input", { type: "range", min, max, step: item.step ?? 1, class: "untouched", "aria-label": say(item.prompt) });
   const chosen = h("input", { type: "text", name: item.id, hidden: true });
-  const shown = h("output", {}, h("span", { class: "aside" }, "Click on the line to answer."));
+  const shown = h("output", {}, h("span", { class: "aside" }, say("Click on the line to answer.")));
   if (item.required) track.setCustomValidity(shown.textContent);
   const touch = () => {
     chosen.value = shown.textContent = track.value;
     track.classList.remove("untouched");
     track.setCustomValidity("");
+    chosen.dispatchEvent(new Event("input", { bubbles: true }));
   };
   for (const type of ["input", "click"]) track.addEventListener(type, touch);
   chosen.addEventListener("change", () => {
@@ -39,17 +40,30 @@ function slider(item) {
     track.value = chosen.value;
     touch();
   });
-  const [low, high] = [min, max].map((end, index) => h("span", {}, h("b", {}, end), " ", item.options[index]));
+  const [low, high] = [min, max].map((end, index) => h("span", {}, h("b", { dir: "ltr" }, end), " ", item.options[index]));
   return group(item, h("div", { class: "slider" }, track, low, shown, high), chosen);
 }
 
 function multiple(item) {
   const boxes = item.options.map((_, index) => h("input", { type: "checkbox", name: item.id, value: index }));
-  const hint = h("p", { class: "aside" }, "Choose all that apply.");
+  const hint = h("p", { class: "aside" }, say("Choose all that apply."));
   const check = () => boxes[0].setCustomValidity(item.required && !boxes.some((box) => box.checked) ? hint.textContent : "");
   for (const box of boxes) box.addEventListener("change", check);
   check();
   return group(item, hint, item.options.map((text, index) => option(boxes[index], text)));
+}
+
+/** The browser would complain in its own language. */
+function numberBox(item) {
+  const box = h("input", { type: "number", name: item.id, min: item.low, max: item.high, step: item.decimals ? "any" : 1, required: item.required });
+  const complaint = ({ badInput, rangeUnderflow, rangeOverflow, stepMismatch }) => {
+    if (badInput) return say("Please give a number.");
+    if (rangeUnderflow) return say("The lowest answer allowed is {number}.", { number: item.low });
+    if (rangeOverflow) return say("The highest answer allowed is {number}.", { number: item.high });
+    return stepMismatch ? say("Please give a whole number.") : "";
+  };
+  box.addEventListener("input", () => box.setCustomValidity(complaint(box.validity)));
+  return labelled(item, box);
 }
 
 /** For each kind: how it is drawn, and what is sent for the texts of its filled inputs. */
@@ -62,7 +76,7 @@ const ITEM_KINDS = {
   },
   multiple: { draw: multiple, read: (indices) => indices.map((index) => Number(index) + 1).join(",") },
   number: {
-    draw: (item) => labelled(item, h("input", { type: "number", name: item.id, min: item.low, max: item.high, step: item.decimals ? "any" : 1, required: item.required })),
+    draw: numberBox,
     read: ([digits]) => Number(digits).toLocaleString("en-US", { useGrouping: false, maximumFractionDigits: 12 }),
   },
   text: {

@@ -87,12 +87,12 @@ function liveServer(query, onTrouble) {
 /** The researcher's preview keeps its answers in this tab alone. */
 function previewServer(query, onTrouble) {
   const root = `research/${encodeURIComponent(query.get("study") || "-")}`;
-  const walk = { arm: Number(query.get("preview")) || 0, consented: false, answers: [] };
+  const walk = { arm: Number(query.get("preview")) || 0, start: Number(query.get("step")) || 0, consented: query.has("step"), answers: [] };
   const step = () => ask(`${root}/preview`, walk, onTrouble);
   return {
     step,
     consent: (agreed) => ((walk.consented = agreed), step()),
-    answer: ({ position, values }) => (position === walk.answers.length && walk.answers.push(values), step()),
+    answer: ({ position, values }) => (position === walk.start + walk.answers.length && walk.answers.push(values), step()),
     clip: (side) => ask(`${root}/clip/${side}`, walk, onTrouble, (response) => response.blob()),
     media: (slot) => ask(`${root}/media/${slot}`, walk, onTrouble, (response) => response.blob()),
   };

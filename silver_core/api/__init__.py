@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import plotly.graph_objects as go
 
+from silver_core.api.studies import load_study as load_study
+from silver_core.api.studies import make_study as make_study
 from silver_core.errors import unknown
 from silver_core.figures import performance, shapley
 from silver_core.files.workspace import Workspace

@@ -1,0 +1,135 @@
+"""Making and managing studies from Python."""
+
+from contextlib import AbstractContextManager, closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from silver_core.files.workspace import Workspace
+from silver_core.runs.run import Run
+from silver_core.schema.progress import Progress, no_progress
+from silver_core.schema.settings import merged
+from silver_core.study import managing
+from silver_core.study.analysis.export import StudyData, read_data
+from silver_core.study.design.definition import Definition
+from silver_core.study.study import Study
+
+
+@dataclass(frozen=True, repr=False)
+class StudyHandle:
+    """A study in a workspace. It holds no file open, and every call sees what the app has done meanwhile."""
+
+    _workspace: Workspace
+    name: str
+
+    def __repr__(self) -> str:
+        return f"<Study {self.name}>"
+
+    def _opened(self) -> AbstractContextManager[Study]:
+        return closing(Study(self._workspace.find("study", self.name)))
+
+    @property
+    def status(self) -> str:
+        """draft, open or closed."""
+        with self._opened() as study:
+            return study.status
+
+    @property
+    def version(self) -> int:
+        with self._opened() as study:
+            return study.latest_number
+
+    @property
+    def join_path(self) -> str:
+        with self._opened() as study:
+            return study.join_path
+
+    def definition(self, version: int | None = None) -> dict[str, Any]:
+        """The settings of a version, the latest unless one is given, as `silver study show --json` prints them."""
+        with self._opened() as study:
+            return study.version(version).definition.model_dump(mode="json")
+
+    def edit(self, **settings: Any) -> int:
+        """Change these settings of the definition, and return the version that holds them. A list is replaced whole."""
+        with self._opened() as study:
+            values = merged(study.version().definition.model_dump(), settings)
+            return study.revise(Definition.parse(values, "the study's definition"))
+
+    def add_scale(
+        self, path: str | Path, *, when: Literal["start", "each", "end"] = "each", name: str | None = None
+    ) -> int:
+        """Add a scale, and return the version that holds it.
+
+        Args:
+            path: A CSV file with one row a question.
+            when: At the start, after each condition or at the end.
+            name: The scale's name; the file's, if none is given.
+        """
+        with self._opened() as study:
+            return managing.add_scale(study, Path(path), when, name)
+
+    def open(self) -> None:
+        """Admit participants. From now on each edit makes a new version."""
+        with self._opened() as study:
+            study.set_status("open")
+
+    def close(self) -> None:
+        """Admit nobody new. People who have started may finish."""
+        with self._opened() as study:
+            study.set_status("closed")
+
+    def duplicate(self, name: str) -> "StudyHandle":
+        """A new draft of this name with the same design and trials, but no participants or completion code."""
+        with self._opened() as study:
+            managing.duplicate(self._workspace, study, name).close()
+        return StudyHandle(self._workspace, name)
+
+    def data(self, *, include_simulated: bool = False) -> StudyData:
+        """The exported tables, as `read_study` gives them."""
+        with self._opened() as study:
+            return read_data(study, include_simulated)
+
+    def delete(self, *, confirm: str, backup: str | Path | None) -> None:
+        """Delete the study and all its answers.
+
+        Args:
+            confirm: The study's name.
+            backup: A file to write first, which `silver study restore` restores. None keeps no copy.
+        """
+        managing.delete_study(self._workspace, self.name, confirm, Path(backup) if backup else None)
+
+
+def load_study(name: str) -> StudyHandle:
+    """The study of this name, to edit, open, copy or read."""
+    workspace = Workspace.default()
+    Study(workspace.find("study", name)).close()
+    return StudyHandle(workspace, name)
+
+
+def make_study(
+    run: Run | str,
+    name: str,
+    *,
+    preset: str = "paper",
+    surrogate: str | None = None,
+    draft: bool = False,
+    progress: Progress = no_progress,
+    **settings: Any,
+) -> StudyHandle:
+    """Create a study, as `silver study create` does.
+
+    Args:
+        run: A run, or its name.
+        name: The new study's name.
+        preset: The design to start from.
+        surrogate: The one that the preset shows; a readable tree, if none is given.
+        draft: Keep it closed to participants, for editing.
+        progress: Called with a stage and the share of it done.
+        settings: Those of a definition file, laid over the preset.
+    """
+    from silver_core.pipeline.create_study import create_study
+
+    workspace = Workspace.default()
+    opened = Run(workspace.find("run", run)) if isinstance(run, str) else run
+    create_study(workspace, opened, name, preset, surrogate, draft, settings, progress).close()
+    return StudyHandle(workspace, name)
