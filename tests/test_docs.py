@@ -18,6 +18,7 @@ from silver_core.study.analysis.export import read_data
 from silver_core.study.delivery import steps
 from silver_core.study.delivery.simulate import simulate
 from silver_core.study.design.definition import Item
+from silver_core.study.design.scale_files import read_scale
 from silver_core.sweeps.grid import SweepFile
 from silver_core.sweeps.running import plan_sweep
 from tests.support import ROOT, SMALL, silver
@@ -66,6 +67,15 @@ def test_the_toml_examples(study, workspace):
     assert run_settings(tomllib.loads(settings)) == RunSettings()
     assert study.revise(study.version().definition.overlaid(tomllib.loads(definition), Path("example"))) == 2
     assert len(plan_sweep(workspace, SweepFile.parse(tomllib.loads(sweep)))) == 9
+
+
+def test_the_questionnaire_examples(study):
+    (settings,), (table,) = (blocks("docs/questionnaires.md", language) for language in ("toml", "csv"))
+    typed = study.version().definition.overlaid(tomllib.loads(settings), Path("example")).after_each
+    read = read_scale(table.encode(), "clarity.csv")
+    assert [(item.prompt, item.options, item.reverse) for item in typed] == [
+        (item.prompt, item.options, item.reverse) for item in read
+    ]
 
 
 def test_each_extension_takes_its_function_and_one_line(study, monkeypatch):

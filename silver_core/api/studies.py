@@ -1,11 +1,13 @@
 """Making and managing studies from Python."""
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 from silver_core.files.workspace import Workspace
+from silver_core.pipeline.edit_study import prepare_for
 from silver_core.runs.run import Run
 from silver_core.schema.progress import Progress, no_progress
 from silver_core.schema.settings import merged
@@ -53,7 +55,9 @@ class StudyHandle:
         """Change these settings of the definition, and return the version that holds them. A list is replaced whole."""
         with self._opened() as study:
             values = merged(study.version().definition.model_dump(), settings)
-            return study.revise(Definition.parse(values, "the study's definition"))
+            definition = Definition.parse(values, "the study's definition")
+            prepare_for(self._workspace, study, definition)
+            return study.revise(definition)
 
     def add_scale(
         self, path: str | Path, *, when: Literal["start", "each", "end"] = "each", name: str | None = None
@@ -107,7 +111,7 @@ def load_study(name: str) -> StudyHandle:
 
 
 def make_study(
-    run: Run | str,
+    runs: Run | str | Sequence[Run | str],
     name: str,
     *,
     preset: str = "paper",
@@ -119,7 +123,7 @@ def make_study(
     """Create a study, as `silver study create` does.
 
     Args:
-        run: A run, or its name.
+        runs: A run or its name, or several.
         name: The new study's name.
         preset: The design to start from.
         surrogate: The one that the preset shows; a readable tree, if none is given.
@@ -130,6 +134,7 @@ def make_study(
     from silver_core.pipeline.create_study import create_study
 
     workspace = Workspace.default()
-    opened = Run(workspace.find("run", run)) if isinstance(run, str) else run
+    given = [runs] if isinstance(runs, Run | str) else runs
+    opened = [Run(workspace.find("run", run)) if isinstance(run, str) else run for run in given]
     create_study(workspace, opened, name, preset, surrogate, draft, settings, progress).close()
     return StudyHandle(workspace, name)

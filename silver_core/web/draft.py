@@ -31,6 +31,10 @@ def _at(values: Any, place: Place) -> Any:
     return values
 
 
+def _holds(values: Any, place: Place) -> bool:
+    return not place or (place[0] in values and _holds(values[place[0]], place[1:]))
+
+
 def _overlap(one: Place, other: Place) -> Place | None:
     """The wider of two places, if it holds the other."""
     wider, narrower = sorted((one, other), key=len)
@@ -81,7 +85,14 @@ class Draft:
             if shared and _at(mine, place) != _at(stored, place) and place not in self.conflicts:
                 self.conflicts.append(place)
             self.put(place, _at(mine, place))
+        self._redraw()
+
+    def _redraw(self) -> None:
+        """Have every widget start again from the draft."""
         self._redrawn += 1
+        self.conflicts = [
+            place for place in self.conflicts if _holds(self._values, place) and _holds(self._saved, place)
+        ]
 
     @property
     def edited(self) -> list[Place]:
@@ -104,7 +115,7 @@ class Draft:
     def replace(self, place: Place, value: Any) -> None:
         """For any other change, such as a row added. Use it in a button's `on_click`, or rerun after it."""
         self.put(place, value)
-        self._redrawn += 1
+        self._redraw()
 
     def append(self, place: Place, row: Any) -> None:
         self.replace(place, [*self.get(*place), row])
@@ -115,7 +126,7 @@ class Draft:
 
     def load(self, definition: Definition) -> None:
         self._values = definition.model_dump(mode="json")
-        self._redrawn += 1
+        self._redraw()
 
     def definition(self) -> Definition:
         """Raises `SilverError` while the edits are not a valid study."""
@@ -139,7 +150,7 @@ class Draft:
         self.conflicts = []
         self._saved = self._stored()
         self._values = deepcopy(self._saved)
-        self._redrawn += 1
+        self._redraw()
 
     def save(self) -> int:
         """Store the edits, and return the version that holds them."""

@@ -21,7 +21,7 @@ def show(draft: Draft) -> None:
         return
     version = study.version()
     with box:
-        arms = [", then ".join(condition.name for condition in arm) for arm in version.definition.arms()]
+        arms = [version.definition.arm_name(arm) for arm in range(len(version.definition.layouts))]
         own = kept(study, "preview", version.digest, "arm")
         arm = st.selectbox("As someone who meets", range(len(arms)), 0, arms.__getitem__, width=360, **own)
         steps = Preview(arm=arm).walk(study).steps
