@@ -18,13 +18,13 @@ import pandas as pd
 from scipy import stats
 
 from silver_core.study.analysis.crossed import QUASI_F, Crossed, Measure
-from silver_core.study.analysis.planted import Spread, deviations, draw_correct
+from silver_core.study.analysis.planted import Spread, design_of, deviations, draw_correct
 
 MOST_FALSE = 0.07
 LEAST_COVERAGE = 0.92
 PHASES = ("before", "after")
 TIME_NOISE_SD = 0.4
-TIME_PERSON_SD = 0.3
+PERSON_SD = {"accuracy": 0.7, "time": 0.3}
 HEADER = ["Design", "People", "Stimuli", "SD", "Effect", "False", "False by t-test", "Covers", "Covers mean"]
 HEADER += ["Power", "Power of quasi-F", "By model"]
 
@@ -86,16 +86,17 @@ def phase_signs(rows: pd.DataFrame) -> np.ndarray:
     return np.where(rows.phase == "after", 1, -1)
 
 
-def one_study(cell: Cell, trials: pd.DataFrame, has_effect: bool, rng: np.random.Generator) -> dict[str, bool]:
-    truth = np.where(is_treated(trials) & has_effect, cell.truth[1], cell.truth[0])
+def draw(cell: Cell, design: Crossed, has_effect: bool, rng: np.random.Generator) -> np.ndarray:
+    """Whether each trial was right, or its log seconds."""
+    truth = np.where(is_treated(design.cells) & has_effect, cell.truth[1], cell.truth[0])
+    spread = Spread(person_sd=PERSON_SD[cell.measure], item_sd=cell.item_sd)
     if cell.measure == "accuracy":
-        values = draw_correct(trials, truth, Spread(item_sd=cell.item_sd), rng) * 1.0
-        answered = trials.assign(correct=values)
-    else:
-        spread = Spread(TIME_PERSON_SD, cell.item_sd)
-        values = np.log(truth) + deviations(trials, spread, rng) + rng.normal(0, TIME_NOISE_SD, len(trials))
-        answered = trials.assign(rt_ms=1000 * np.exp(values))
-    analysis = Crossed(answered, cell.measure)
+        return draw_correct(design, spread.logits(truth), spread, rng)
+    noise = rng.normal(0, TIME_NOISE_SD, len(design.cell))
+    return np.log(truth)[design.cell] + deviations(design, spread, rng) + noise
+
+
+def one_study(cell: Cell, trials: pd.DataFrame, analysis: Crossed, has_effect: bool) -> dict[str, bool]:
     weights = np.where(analysis.cells.explanation == 1, 1.0, -1.0) * phase_signs(analysis.cells)
     effect = analysis.effect(weights)
     low, high = analysis.interval(is_treated(analysis.cells) * 1.0)
@@ -105,7 +106,7 @@ def one_study(cell: Cell, trials: pd.DataFrame, has_effect: bool, rng: np.random
         "mean_covered": low <= cell.truth[has_effect] <= high,
         "quasi_f_clear": analysis.quasi_f(weights).p < 0.05,
         "modelled": effect.method != QUASI_F,
-        "t_test_clear": t_test_p(trials, values, cell.design == "within") < 0.05,
+        "t_test_clear": t_test_p(trials, analysis.outcome, cell.design == "within") < 0.05,
     }
 
 
@@ -122,7 +123,9 @@ def t_test_p(trials: pd.DataFrame, values: np.ndarray, paired: bool) -> float:
 def measure(cell: Cell, has_effect: bool, studies: int) -> dict[str, float]:
     rng = np.random.default_rng([CELLS.index(cell), has_effect])
     trials = layout(cell)
-    return pd.DataFrame([one_study(cell, trials, has_effect, rng) for _ in range(studies)]).mean().to_dict()
+    design = design_of(trials, cell.measure)
+    analyses = (design.with_outcome(draw(cell, design, has_effect, rng)) for _ in range(studies))
+    return pd.DataFrame([one_study(cell, trials, analysis, has_effect) for analysis in analyses]).mean().to_dict()
 
 
 def table_row(cell: Cell, null: dict[str, float], planted: dict[str, float]) -> str:

@@ -11,7 +11,7 @@ from benchmarks import error_rates
 from benchmarks.error_rates import Cell, is_treated, layout
 from silver_core.study.analysis import crossed
 from silver_core.study.analysis.crossed import MIXED_MODEL, QUASI_F, REDUCED_MODEL, Crossed, Effect
-from silver_core.study.analysis.planted import Spread, deviations, draw_correct
+from silver_core.study.analysis.planted import Spread, design_of, deviations, draw_correct
 
 needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R with lme4 is not installed (Debian: r-cran-lme4)")
 BETWEEN = Cell("between", 30, 16, 16, 1.0, (0.6, 0.8))
@@ -35,13 +35,14 @@ for (i in seq_len(nrow(jobs))) {
 """
 
 
-def answered(cell, seed=0, spread=None):
-    rng = np.random.default_rng(seed)
+def answered(cell, item_sd=1.0):
+    rng = np.random.default_rng(0)
     trials = layout(cell)
-    spread = spread or Spread(1.0, cell.item_sd)
-    truth = np.where(is_treated(trials), cell.truth[1], cell.truth[0])
-    log_ms = 9 + 0.2 * is_treated(trials) + 0.3 * deviations(trials, spread, rng) + rng.normal(0, 0.4, len(trials))
-    return trials.assign(correct=draw_correct(trials, truth, spread, rng) * 1, rt_ms=np.exp(log_ms))
+    design = design_of(trials)
+    spread = Spread(person_sd=1.0, item_sd=item_sd)
+    logits = spread.logits(np.where(is_treated(design.cells), cell.truth[1], cell.truth[0]))
+    log_ms = 9 + 0.2 * is_treated(trials) + 0.3 * deviations(design, spread, rng) + rng.normal(0, 0.4, len(trials))
+    return trials.assign(correct=draw_correct(design, logits, spread, rng), rt_ms=np.exp(log_ms))
 
 
 def difference(analysis):
@@ -72,7 +73,7 @@ def test_the_estimates_are_lme4s(tmp_path):
 
 
 def test_the_quasi_f_is_clarks_from_an_analysis_of_variance():
-    trials = answered(replace(BETWEEN, stimuli=6, trials=6), spread=Spread(1.0, 2.0))
+    trials = answered(replace(BETWEEN, stimuli=6, trials=6), item_sd=2.0)
     y = np.log(trials.rt_ms / 1000).to_numpy().reshape(30, 2, 6)
     cells = y.mean(axis=(0, 2))
     people = 6 * ((y.mean(axis=2) - cells) ** 2).sum() / 58

@@ -179,7 +179,7 @@ def test_exclusions_outlast_other_views_and_erasing_asks_first(server, served, p
     ticked = [rule.is_checked() for rule in rules.all()]
     page.keyboard.press("Escape")
     choose(page, "Progress")
-    choose(page, "Trust")
+    choose(page, "Trust and ratings")
     page.get_by_role("button", name="Exclusion rules").click()
     expect(rules).to_have_count(len(ticked))
     assert [rule.is_checked() for rule in rules.all()] == ticked

@@ -3,6 +3,7 @@ import streamlit as st
 from silver_core.web import results_views
 from silver_core.web.gate import require_researcher
 from silver_core.web.job_panel import on_demand
+from silver_core.web.results_views import fitting, progress
 from silver_core.web.state import kept, key_for
 from silver_core.web.study_widgets import pick_study
 from silver_core.web.widgets import link, view
@@ -16,17 +17,19 @@ with st.container(horizontal=True, vertical_alignment="center"):
     )
     if simulated:
         st.badge("These figures include simulated answers, which say nothing about people", color="orange")
-results_views.counts(study, simulated)
+progress.counts(study, simulated)
 
 with st.container(horizontal=True, vertical_alignment="center"):
     chosen = view(results_views.VIEWS)
-    data = None if chosen in ("Progress", "Export") else results_views.choose_data(study, simulated)
-if chosen == "Export":
-    results_views.export(study, simulated)
-elif chosen == "Progress":
-    results_views.progress(study, simulated)
-elif data and (people or simulated):
-    results_views.analysis(study, data, chosen)
+    rules = fitting.choose_rules(study) if chosen in results_views.OF_RESULTS else []
+if chosen in results_views.OF_STUDY:
+    results_views.OF_STUDY[chosen](study, simulated)
+elif people or simulated:
+    with st.container():
+        results = fitting.fitted(study, simulated, rules)
+    if results:
+        fitting.preamble(results)
+        results_views.OF_RESULTS[chosen](results)
 else:
     st.info("Nobody has taken part yet. Open the study and send out its link.", icon=":material/lightbulb:")
     link("studies", "Get the link")

@@ -14,6 +14,7 @@ from silver_core.cli import (
     runs,
     study,
     study_admin,
+    study_analysis,
     study_files,
     study_material,
     watch,
@@ -30,6 +31,7 @@ app = typer.Typer(
 for module in (workspace, agents, importing, watch, runs, explain, explore, experiments):
     app.add_typer(module.app)
 study.app.add_typer(study_admin.app)
+study.app.add_typer(study_analysis.app)
 study.app.add_typer(study_files.app)
 study.app.add_typer(study_material.app)
 app.add_typer(study.app, name="study")

@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from silver_core.study.study import Study
 
 app = typer.Typer(help="Make, run and export human studies.", no_args_is_help=True)
-IncludeSimulated = Annotated[bool, typer.Option("--include-simulated", help="Include simulated participants.")]
 
 
 def _open(name: str) -> "Study":
@@ -139,60 +138,6 @@ def close(name: StudyName, as_json: AsJson = False) -> None:
     """Admit nobody new. People who have started may finish."""
     (study := _open(name)).set_status("closed")
     emit(as_json, _facts(study), f"{name} is closed.")
-
-
-@app.command()
-def simulate(
-    name: StudyName,
-    participants: Annotated[int, typer.Option(min=1, max=5_000)],
-    seed: Annotated[int, typer.Option(min=0)] = 0,
-    as_json: AsJson = False,
-) -> None:
-    """Send simulated participants through the study. They are flagged, and left out unless asked for.
-
-    Example: silver study simulate pilot --participants 30
-    """
-    from silver_core.study.delivery.simulate import simulate as simulate_participants
-
-    with progress() as report:
-        simulate_participants(_open(name), participants, seed, report)
-    emit(as_json, {"simulated": participants}, f"Added {participants} simulated participants.")
-
-
-@app.command()
-def results(name: StudyName, include_simulated: IncludeSimulated = False, as_json: AsJson = False) -> None:
-    """Print the analysis, under the default exclusion rules."""
-    from silver_core.study.analysis.exclusions import DEFAULT_RULES, RULES, apply_rules
-    from silver_core.study.analysis.export import read_data
-    from silver_core.study.analysis.findings import analyse, drop_out
-
-    study = _open(name)
-    data = read_data(study, include_simulated)
-    findings = {"drop_out": drop_out(data)} | analyse(apply_rules(data, DEFAULT_RULES), study.materials.fidelities)
-    sentences = {"exclusions": [RULES[rule].account(data) for rule in DEFAULT_RULES]}
-    sentences |= {topic: finding.sentences for topic, finding in findings.items()}
-    lines = [line for topic, said in sentences.items() for line in (topic.replace("_", " ").upper(), *said, "")]
-    emit(
-        as_json, sentences, *(["These figures include simulated participants.\n"] if include_simulated else []), *lines
-    )
-
-
-@app.command()
-def export(
-    name: StudyName,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the CSV files.")],
-    include_simulated: IncludeSimulated = False,
-    recruitment_ids: Annotated[bool, typer.Option("--recruitment-ids", help="Also write Prolific IDs, apart.")] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Write participants.csv, trials.csv, ratings.csv and codebook.csv.
-
-    Example: silver study export pilot --out pilot-data
-    """
-    from silver_core.study.analysis.export import export as export_study
-
-    counts = export_study(_open(name), out, include_simulated, recruitment_ids)
-    emit(as_json, {"rows": counts}, *(f"{out / file}: {count} rows" for file, count in counts.items()))
 
 
 @app.command()

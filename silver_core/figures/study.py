@@ -1,109 +1,138 @@
-"""A plot for each analysis of a study. Each takes that analysis's table."""
+"""A study's plots for the screen: averages over their raw data, contrasts, trust and drop-out."""
 
 import textwrap
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from plotly.colors import sample_colorscale
 
-from silver_core.figures.style import BLUE, DIVERGING, GREY, ORANGE, categories, figure, rows_height, text
+from silver_core.figures.style import BLUE, GREY, ORANGE, SERIES, categories, figure, rows_height, text
 
-SHARE = {"tickformat": ".0%", "range": [0, 1.03]}
-
-
-def _groups(table: pd.DataFrame) -> list[str]:
-    return ["<br>".join(map(text, textwrap.wrap(group, 38))) for group in table.group]
+MOST_POINTS = 400
+SECONDS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500)
 
 
-def _bars(table: pd.DataFrame, prefix: str = "") -> dict[str, Any]:
-    mean, low, high = (table[prefix + column] for column in ("mean", "low", "high"))
-    return {"array": high - mean, "arrayminus": mean - low, "thickness": 2, "width": 0}
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    ends: tuple[float, float] | None = None
+    logarithmic: bool = False
+    marks_zero: bool = False
+
+    def limits(self, values: Sequence[float]) -> tuple[float, float]:
+        """With a margin. A difference has zero in the middle."""
+        reach = max(map(abs, values)) or 1
+        if self.logarithmic:
+            return min(values) / 1.2, reach * 1.2
+        low, high = self.ends or (-reach, reach)
+        return low - (high - low) / 30, high + (high - low) / 30
 
 
-def _dots(table: pd.DataFrame, name: str) -> dict[str, Any]:
-    return {
-        "mode": "markers",
-        "name": name,
-        "x": table["mean"],
-        "y": _groups(table),
-        "error_x": _bars(table),
-        "marker": {"color": BLUE, "size": 11},
-    }
+@dataclass(frozen=True)
+class Dot:
+    """An estimate with its interval, and what else is drawn on its row."""
+
+    label: str
+    estimate: float
+    low: float
+    high: float
+    colour: int = 0
+    faint: bool = False
+    primary: bool = False
+    people: Sequence[float] = ()
+    stimuli: Sequence[float] = ()
+    chance: float | None = None
+    bound: float | None = None
+
+    @property
+    def extent(self) -> list[float]:
+        return [self.low, self.high, *self.people, *self.stimuli, *filter(None, [self.bound])]
+
+    @property
+    def ink(self) -> str:
+        return GREY if self.faint else SERIES[self.colour % len(SERIES)]
+
+    def name(self, width: int) -> list[str]:
+        """Its label, in lines."""
+        return textwrap.wrap(self.label + " (primary)" * self.primary, width, break_on_hyphens=False)
 
 
-def _marks(table: pd.DataFrame, column: str, name: str, symbol: str, colour: str) -> dict[str, Any]:
-    return {
-        "mode": "markers",
-        "name": name,
-        "x": table[column],
-        "y": _groups(table),
-        "marker": {"symbol": symbol, "size": 10, "color": colour},
-    }
+def swarm(values: Sequence[float], span: float) -> tuple[np.ndarray, np.ndarray]:
+    """Sorted values, thinned evenly if there are very many, and offsets within ±1 that spread equal ones apart."""
+    kept = np.asarray(values, float)[np.linspace(0, len(values) - 1, min(len(values), MOST_POINTS)).astype(int)]
+    rng = np.random.default_rng(0)
+    is_tied = pd.Series(kept).duplicated(keep=False).to_numpy()
+    return kept + is_tied * rng.uniform(-1, 1, len(kept)) * span / 120, rng.uniform(-1, 1, len(kept))
 
 
-def _forest(table: pd.DataFrame, traces: list[dict[str, Any]], x: dict[str, Any], **layout: Any) -> go.Figure:
-    return figure(traces, x, categories(), rows_height(len(table) + 1, 44), **layout)
+def _marks(name: str, x: Any, y: Any, shown: bool, **marker: Any) -> dict[str, Any]:
+    trace = {"mode": "markers", "name": name, "x": x, "y": y, "marker": marker, "hoverinfo": "skip"}
+    return trace | {"legendgroup": name, "showlegend": shown}
 
 
-def accuracy(table: pd.DataFrame) -> go.Figure:
-    levels = [
-        _marks(table, "chance", "Chance", "x", GREY),
-        _marks(table, "commonest", "Commonest answer", "diamond", ORANGE),
-    ]
-    return _forest(table, [_dots(table, "Accuracy"), *levels], {"title": "Share of right answers", **SHARE})
+def _estimate(dot: Dot, row: int) -> dict[str, Any]:
+    bars = {"array": [dot.high - dot.estimate], "arrayminus": [dot.estimate - dot.low], "thickness": 3, "width": 0}
+    hover = f"{text(dot.label)}: {dot.estimate:.3g} ({dot.low:.3g} to {dot.high:.3g})<extra></extra>"
+    trace = _marks("Estimate", [dot.estimate], [row], False, color=dot.ink, size=12)
+    return trace | {"error_x": bars | {"color": dot.ink}, "hoverinfo": "text", "hovertemplate": hover}
 
 
-def response_times(table: pd.DataFrame) -> go.Figure:
-    traces = [_dots(table, "Median"), _marks(table, "geometric_mean", "Mean on the log scale", "diamond", ORANGE)]
-    return _forest(table, traces, {"title": "Seconds", "rangemode": "tozero"})
+def _line(colour: str, width: float) -> dict[str, Any]:
+    return {"symbol": "line-ns", "line": {"color": colour, "width": width}}
 
 
-def ratings(table: pd.DataFrame) -> go.Figure:
-    scale = max(map(len, table.counts))
-    shares = np.array([np.pad(counts, (0, scale - len(counts))) / sum(counts) for counts in table.counts])
-    colours = sample_colorscale(DIVERGING, scale)[::-1]
-    bars = [
-        {
-            "type": "bar",
-            "orientation": "h",
-            "name": str(level),
-            "x": column,
-            "y": _groups(table),
-            "marker": {"color": colour},
-        }
-        | {
-            "text": [str(level) if share > 0.03 else "" for share in column],
-            "textposition": "inside",
-            "insidetextanchor": "middle",
-            "textangle": 0,
-        }
-        for level, (column, colour) in enumerate(zip(shares.T, colours, strict=True), 1)
-    ]
-    return _forest(
-        table, bars, {"title": "Share of participants giving each rating", **SHARE}, barmode="stack", showlegend=False
-    )
+def _traces(dot: Dot, row: int, span: float) -> list[dict[str, Any]]:
+    traces = []
+    if dot.people:
+        x, offsets = swarm(dot.people, span)
+        traces.append(
+            _marks("A participant", x, row - 0.27 + 0.13 * offsets, not row, color=dot.ink, size=5, opacity=0.4)
+        )
+    if dot.stimuli:
+        heights = [row + 0.24] * len(dot.stimuli)
+        traces.append(
+            _marks("A stimulus", list(dot.stimuli), heights, not row, size=7, opacity=0.7, **_line(dot.ink, 1))
+        )
+    if dot.chance is not None:
+        traces.append(_marks("Chance", [dot.chance], [row], not row, symbol="x", color=GREY, size=9))
+    if dot.bound:
+        traces.append(
+            _marks("Equivalence bound", [-dot.bound, dot.bound], [row, row], True, size=20, **_line(ORANGE, 2))
+        )
+    return [*traces, _estimate(dot, row)]
 
 
-def _around_zero(table: pd.DataFrame, title: str) -> go.Figure:
-    reach = 1.1 * max(table.low.abs().max(), table.high.abs().max(), 0.5)
-    x = {"title": title, "range": [-reach, reach], "zeroline": True, "zerolinecolor": GREY, "zerolinewidth": 2}
-    return _forest(table, [_dots(table, title)], x)
+def dots(rows: Sequence[Dot], axis: Axis) -> go.Figure:
+    """One row for each estimate, with participants above it and stimuli below."""
+    low, high = axis.limits([value for dot in rows for value in dot.extent])
+    x: dict[str, Any] = {"title": axis.title, "range": [low, high], "showgrid": True, "zeroline": axis.marks_zero}
+    x |= {"zerolinecolor": GREY, "zerolinewidth": 2}
+    if axis.logarithmic:
+        x |= {"type": "log", "range": np.log10([low, high]), "tickvals": SECONDS}
+    names = ["<br>".join(map(text, dot.name(26))) for dot in rows]
+    y = {"tickvals": list(range(len(rows))), "ticktext": names, "range": [len(rows) - 0.5, -0.5]}
+    span = 0 if axis.logarithmic else high - low
+    traces = [trace for row, dot in enumerate(rows) for trace in _traces(dot, row, span)]
+    height = rows_height(len(rows), 58 if rows[0].people else 46)
+    return figure(traces, x, y | {"showgrid": False, "zeroline": False}, height, showlegend=True)
 
 
-def calibration(table: pd.DataFrame) -> go.Figure:
-    dots = {
-        "mode": "markers+text",
-        "x": table.fidelity,
-        "y": table["mean"],
-        "error_y": _bars(table),
-        "text": _groups(table),
-    }
-    dots |= {"textposition": "top right", "marker": {"color": BLUE, "size": 11}}
-    x = {"title": "Measured fidelity", "tickformat": ".0%", "range": [0, 1.2], "tickvals": np.linspace(0, 1, 6)}
-    return figure([dots], x, {"title": "Mean trust (1 to 5)", "range": [0.9, 5.2]})
+def calibration(groups: Sequence[tuple[str, Sequence[tuple[float, float]]]]) -> go.Figure:
+    """For each surrogate, each person's share of trials on which it was right, and their trust."""
+    rng = np.random.default_rng(0)
+    traces = []
+    for index, (name, pairs) in enumerate(groups):
+        points = np.array(pairs) + rng.uniform(-1, 1, (len(pairs), 2)) * [0.015, 0.15]
+        traces.append(
+            _marks(
+                text(name), points[:, 0], points[:, 1], True, color=SERIES[index % len(SERIES)], size=7, opacity=0.55
+            )
+        )
+    x = {"title": "Share of their predictions on which it was right", "tickformat": ".0%", "range": [-0.03, 1.03]}
+    return figure(traces, x, {"title": "Trust (1 to 5)", "range": [0.7, 5.3], "dtick": 1}, showlegend=True)
 
 
 def drop_out(table: pd.DataFrame) -> go.Figure:
@@ -129,15 +158,8 @@ def drop_out(table: pd.DataFrame) -> go.Figure:
     )
 
 
-PLOTS: dict[str, Callable[[pd.DataFrame], go.Figure]] = {
-    "accuracy": accuracy,
-    "response_times": response_times,
-    "ratings": ratings,
-    "paired_trust": lambda table: _around_zero(table, "Trust in the surrogate less trust in the agent"),
-    "calibration": calibration,
-    "reliance": lambda table: _forest(
-        table, [_dots(table, "Followed")], {"title": "Predictions that followed the surrogate", **SHARE}
-    ),
-    "contrasts": lambda table: _around_zero(table, "Effect size, in standard deviations"),
-    "drop_out": drop_out,
-}
+def power_curve(participants: Sequence[int], powers: Sequence[float], target: float) -> go.Figure:
+    line = {"mode": "lines+markers", "x": participants, "y": powers, "line": {"color": BLUE}}
+    x = {"title": "Participants in all (log scale)", "type": "log", "tickvals": [10, 20, 50, 100, 200, 500, 1000, 2000]}
+    chart = figure([line], x, {"title": "Power", "tickformat": ".0%", "range": [0, 1.03]}, 280)
+    return chart.add_hline(target, line_dash="dot", line_color=GREY)

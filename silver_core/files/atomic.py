@@ -3,7 +3,7 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -73,3 +73,14 @@ def staged_folder(path: Path) -> Iterator[Path]:
 def write_file(path: Path, content: str | bytes) -> None:
     with staged_file(path) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def write_files(folder: Path, contents: Mapping[str, bytes]) -> None:
+    """Write a set of files that belong together. A writer that is killed never leaves new ones beside old ones."""
+    with _scratch_beside(folder / "files") as scratch:
+        for name, content in contents.items():
+            write_file(scratch / name, content)
+        for name in contents:
+            (folder / name).unlink(missing_ok=True)
+        for name in contents:
+            (scratch / name).replace(folder / name)

@@ -12,12 +12,11 @@ from silver_core.files.atomic import staged_file, staged_folder
 from silver_core.files.names import is_plain, plain
 from silver_core.files.workspace import Workspace
 from silver_core.study.delivery.plans import histories
+from silver_core.study.store import DERIVED
 from silver_core.study.store.bundles import put_files, take_files
 from silver_core.study.study import DATABASE, Study
 
 MOST_BYTES = 4_000 * MEGABYTE
-DERIVED = "derived"
-"""The folder of results that can be worked out again."""
 
 
 def _is_material(name: str) -> bool:

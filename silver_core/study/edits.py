@@ -33,8 +33,10 @@ def _content(old: Definition, new: Definition) -> Iterator[str]:
     yield from _compared("conditions", {c.name: c for c in old.conditions}, {c.name: c for c in new.conditions})
     yield from _compared("questions", {i.id: i for i in old.questions}, {i.id: i for i in new.questions})
     changed = [name for name in Definition.model_fields if getattr(old, name) != getattr(new, name)]
-    if tasks := [name for name in changed if name not in {*_ADMISSION, *_WORDING, *MOMENTS, "conditions"}]:
-        yield f"The tasks change ({_listed(tasks).replace('_', ' ')}), so pool the versions only with care."
+    if tasks := [name for name in changed if name not in {*_ADMISSION, *_WORDING, *MOMENTS, "conditions", "analysis"}]:
+        yield f"The tasks change ({_listed(tasks).replace('_', ' ')}), so Results will analyse the versions apart."
+    if old.analysis != new.analysis:
+        yield "The analysis plan changes. If anyone has already joined, Results will say that it was changed late."
     if old.texts.consent != new.texts.consent:
         yield "The consent text changes. Each participant's row says which text they agreed to."
 

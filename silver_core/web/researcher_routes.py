@@ -7,11 +7,14 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from silver_core.files.text import to_csv
+from silver_core.files.workbooks import to_workbook
 from silver_core.study.analysis.export import FILES, read_data, recruitment_ids
 from silver_core.study.delivery.preview import Preview
 from silver_core.study.study import Study
 from silver_core.web.endpoints import UNCACHED
 from silver_core.web.participant_routes import clip_of, media_of, sent
+
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 def csv_file(study: Study, request: Request, body: dict[str, Any]) -> Response:
@@ -22,6 +25,12 @@ def csv_file(study: Study, request: Request, body: dict[str, Any]) -> Response:
     table = recruitment_ids(study) if name == "recruitment" else getattr(read_data(study, simulated), name)
     saved_as = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
     return Response(to_csv(table), media_type="text/csv", headers=UNCACHED | saved_as)
+
+
+def workbook(study: Study, request: Request, body: dict[str, Any]) -> Response:
+    tables = read_data(study, request.query_params.get("simulated") == "1").tables()
+    saved_as = {"Content-Disposition": f'attachment; filename="{study.name}.xlsx"'}
+    return Response(to_workbook(tables), media_type=XLSX, headers=UNCACHED | saved_as)
 
 
 def preview(study: Study, request: Request, body: dict[str, Any]) -> dict[str, Any]:

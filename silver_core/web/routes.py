@@ -25,6 +25,7 @@ ROUTES = [
     Route("/api/{study}/answer", endpoint(participant.answer), methods=["POST"]),
     Route("/api/{study}/withdraw", endpoint(participant.withdraw), methods=["POST"]),
     Route("/research/{study}/{table}.csv", endpoint(researcher.csv_file)),
+    Route("/research/{study}/study.xlsx", endpoint(researcher.workbook)),
     Route("/research/{study}/preview", endpoint(researcher.preview), methods=["POST"]),
     Route("/research/{study}/clip/{side}", endpoint(researcher.preview_clip), methods=["POST"]),
     Route("/research/{study}/media/{slot}", endpoint(researcher.preview_media), methods=["POST"]),

@@ -1,6 +1,7 @@
 """Every exported column, with its type and meaning. These lists also fix the columns' order."""
 
 from silver_core.study.analysis import design_columns
+from silver_core.study.analysis.exclusions import RULES
 
 _WHO = {
     "participant": ("text", "Random pseudonym."),
@@ -14,6 +15,13 @@ _IN_A_SCALE = {
     "subscale": ("text", "Its part of that scale."),
     "reverse": ("integer", "1 when the scale's score counts it as low + high - value."),
 }
+
+
+def _flags(table: str) -> dict[str, tuple[str, str]]:
+    rules = {name: rule for name, rule in RULES.items() if rule.unit == table}
+    flags = {f"flag_{name}": ("integer", f"1 when this holds: {rule.description}.") for name, rule in rules.items()}
+    return flags | {"excluded": ("integer", "1 when the exclusions in the study's latest plan leave this row out.")}
+
 
 COLUMNS: dict[str, dict[str, tuple[str, str]]] = {
     "participants": {
@@ -29,6 +37,11 @@ COLUMNS: dict[str, dict[str, tuple[str, str]]] = {
         "comprehension_passed": ("integer", "1 when the last try was right."),
         "attention_failed": ("integer", "Attention checks failed; empty when none was reached."),
         **design_columns.RUNS,
+        "rejoined": ("integer", "1 when their browser or Prolific ID had withdrawn, or been erased, before."),
+        "shared_browser": ("integer", "1 when another participant had already used their browser."),
+        "window_width": ("integer", "Width of the browser's window at consent, in CSS pixels; empty if not recorded."),
+        "window_height": ("integer", "Its height."),
+        **_flags("participants"),
     },
     "trials": {
         **_WHO,
@@ -53,6 +66,9 @@ COLUMNS: dict[str, dict[str, tuple[str, str]]] = {
         "received_at": ("time", "Time that the server stored the answer, ISO 8601 in UTC."),
         **design_columns.PLACE,
         **design_columns.TRIAL,
+        "window_width": ("integer", "Width of the browser's window, in CSS pixels; empty if not recorded."),
+        "window_height": ("integer", "Its height."),
+        **_flags("trials"),
     },
     "ratings": {
         **_WHO,
@@ -70,6 +86,7 @@ COLUMNS: dict[str, dict[str, tuple[str, str]]] = {
         "wording": _WORDING,
         **_IN_A_SCALE,
         **design_columns.PLACE,
+        **_flags("ratings"),
     },
     "items": {
         "version": ("integer", "Version of the study that asked the item like this."),
@@ -86,5 +103,12 @@ COLUMNS: dict[str, dict[str, tuple[str, str]]] = {
         "high": ("integer", "Highest value."),
         "required": ("integer", "1 when it had to be answered."),
         **_IN_A_SCALE,
+    },
+    "versions": {
+        "version": ("integer", "Version of the study."),
+        "part": ("text", "text, condition or setting."),
+        "name": ("text", "Its name."),
+        "value": ("text", "The text as this version had it, what the condition shows, or the setting as JSON."),
+        "changed": ("integer", "1 when it is new in this version, or differs from the version before."),
     },
 }

@@ -7,6 +7,7 @@ quasi-F elsewhere. This file imports nothing of SILVER Lab's, because the downlo
 
 import warnings
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -151,11 +152,18 @@ class Crossed:
         self.means = np.bincount(self.cell, self.outcome) / self.sizes
         self.counts = {unit: self._by_cell(unit, np.ones(len(trials))) for unit in self.units}
 
+    def with_outcome(self, outcome: np.ndarray) -> "Crossed":
+        """The same design with other answers, which is quicker than starting anew."""
+        other = copy(self)
+        other.outcome = outcome
+        other.means = np.bincount(self.cell, outcome) / self.sizes
+        vars(other).pop("model", None)
+        return other
+
     def _by_cell(self, unit: str, values: np.ndarray) -> np.ndarray:
         """Sums, with a row for each participant or stimulus and a column for each cell."""
-        sums = np.zeros((self.units[unit].max() + 1, len(self.sizes)))
-        np.add.at(sums, (self.units[unit], self.cell), values)
-        return sums
+        members, cells = self.units[unit], len(self.sizes)
+        return np.bincount(members * cells + self.cell, values, (members.max() + 1) * cells).reshape(-1, cells)
 
     def fewest(self, unit: str, weights: np.ndarray) -> int:
         """How many participants, or stimuli, the smallest of the weighted cells has."""
@@ -258,6 +266,9 @@ class Crossed:
             floor = 1e-18
         parts = np.array([max(self._variance_over(unit, gradient), floor) for unit in self.units])
         freedoms = np.array([self._freedom(unit, weights) for unit in self.units])
+        if self.fewest("stimulus", weights) == 1:
+            note = "one stimulus, so this holds for that one alone"
+            return Effect(float(weights @ values), float(np.sqrt(parts[0])), float(freedoms[0]), QUASI_F, note)
         variance = max(parts.sum() - noise, parts.max())
         df = np.clip(variance**2 / (parts**2 / freedoms).sum(), freedoms.min(), freedoms.sum())
         return Effect(float(weights @ values), float(np.sqrt(variance)), float(df), QUASI_F, reason)

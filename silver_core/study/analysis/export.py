@@ -1,24 +1,28 @@
 """A study's answers as tidy tables, one row an observation."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from silver_core.files.atomic import write_file
+from silver_core.files.atomic import write_files
 from silver_core.files.text import to_csv
+from silver_core.files.workbooks import to_workbook
 from silver_core.runs.run import AGENT
 from silver_core.study.analysis import design_columns, questions
 from silver_core.study.analysis.codebook import COLUMNS
+from silver_core.study.analysis.exclusions import with_flags
+from silver_core.study.analysis.versions_table import version_rows
 from silver_core.study.delivery.plans import History, Walk, histories
 from silver_core.study.delivery.steps import Step
 from silver_core.study.design.definition import Definition
 from silver_core.study.study import Study
 
 Row = dict[str, Any]
-FILES = ("participants", "trials", "ratings", "items", "codebook")
+FILES = ("participants", "trials", "ratings", "items", "versions", "codebook")
+WORKBOOK = "study.xlsx"
 _TYPES = {"text": "str", "time": "str", "integer": "Int64", "number": "float64"}
 
 
@@ -28,7 +32,11 @@ class StudyData:
     trials: pd.DataFrame
     ratings: pd.DataFrame
     codebook: pd.DataFrame
-    items: pd.DataFrame = field(default_factory=pd.DataFrame)
+    items: pd.DataFrame
+    versions: pd.DataFrame
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {name: getattr(self, name) for name in FILES}
 
 
 def _trial_row(walk: Walk, step: Step, answer: Row) -> Row:
@@ -104,6 +112,7 @@ def read_data(study: Study, include_simulated: bool = False) -> StudyData:
     for row in rows["ratings"]:
         row["wording"] = questions.wording_number(wordings, row["item"], row["version"])
     rows["items"] += questions.item_rows(definitions)
+    rows["versions"] += version_rows(definitions)
     columns, codebook = _codebook(definitions)
     tables = {
         file: pd.DataFrame(rows[file], columns=list(entries), dtype=object).astype(
@@ -111,7 +120,7 @@ def read_data(study: Study, include_simulated: bool = False) -> StudyData:
         )
         for file, entries in columns.items()
     }
-    return StudyData(**tables, codebook=codebook)
+    return with_flags(StudyData(**tables, codebook=codebook), definitions[-1].analysis.exclusions)
 
 
 def recruitment_ids(study: Study) -> pd.DataFrame:
@@ -122,12 +131,22 @@ def recruitment_ids(study: Study) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
-def export(study: Study, folder: Path, include_simulated: bool = False, recruitment: bool = False) -> dict[str, int]:
-    """Write the CSV files, and return each one's number of rows."""
-    data = read_data(study, include_simulated)
-    tables = {name: getattr(data, name) for name in FILES} | (
-        {"recruitment": recruitment_ids(study)} if recruitment else {}
-    )
-    for name, table in tables.items():
-        write_file(folder / f"{name}.csv", to_csv(table))
-    return {f"{name}.csv": len(table) for name, table in tables.items()}
+def export(
+    study: Study, folder: Path, include_simulated: bool = False, recruitment: bool = False, excel: bool = False
+) -> dict[str, int]:
+    """Write the files as one set, and return each one's number of rows.
+
+    Args:
+        study: Whose answers to write.
+        folder: Where. Files of the same names are replaced.
+        include_simulated: Whether simulated participants are among the rows.
+        recruitment: Also write the Prolific IDs, in a file apart.
+        excel: Also write a workbook with every table but those IDs.
+    """
+    tables = read_data(study, include_simulated).tables()
+    workbook = {WORKBOOK: to_workbook(tables)} if excel else {}
+    workbook_rows = dict.fromkeys(workbook, sum(map(len, tables.values())))
+    if recruitment:
+        tables["recruitment"] = recruitment_ids(study)
+    write_files(folder, {f"{name}.csv": to_csv(table) for name, table in tables.items()} | workbook)
+    return {f"{name}.csv": len(table) for name, table in tables.items()} | workbook_rows

@@ -1,255 +1,100 @@
-"""Every analysis of a study, each as a table and plain sentences."""
+"""Collects the rows that the analyses of one sample find, and chooses the contrasts that they test."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
 
-import numpy as np
-import pandas as pd
-from statsmodels.stats.multitest import multipletests
+from silver_core.study.analysis.crossed import Effect
+from silver_core.study.analysis.rows import FEWEST, Average, Calibration, Difference, ModelTerm, Reliability, Unit
+from silver_core.study.analysis.samples import Sample
+from silver_core.study.design.analysis_plan import CHANCE, Contrast
 
-from silver_core.schema.cards import Estimate
-from silver_core.stats import mean_interval
-from silver_core.study.analysis.export import StudyData
-from silver_core.study.analysis.inference import accuracy_interval, difference, median_interval, signed_rank_p
-
-FEWEST = 5
-"""Participants needed before any interval or test is given."""
-_ITEMS = {"trust": "overall trust", "clip_trust_agent": "agent's clip", "clip_trust_surrogate": "surrogate's clip"}
-_TASKS = {"inference": "following the surrogate", "prediction": "predicting the agent"}
+TOO_FEW = "too few participants"
 
 
 @dataclass(frozen=True)
-class Finding:
-    table: pd.DataFrame
-    sentences: list[str]
+class Question:
+    """One contrast to test."""
+
+    contrast: Contrast
+    factor: str
+    is_primary: bool
+
+    @property
+    def is_against_chance(self) -> bool:
+        return self.factor == CHANCE
 
 
-class _Findings:
-    def __init__(self) -> None:
-        self.rows: list[dict[str, Any]] = []
-        self.sentences: list[str] = []
+@dataclass(frozen=True)
+class Gap:
+    """Something that has no number, and why."""
 
-    def enough(self, subject: str, n: int) -> bool:
-        if n < FEWEST:
-            self.sentences.append(f"{subject}: too few participants for an estimate ({n} so far, {FEWEST} needed).")
-        return n >= FEWEST
-
-    def add(self, sentence: str | None, estimate: Estimate, **row: Any) -> None:
-        self.rows.append(row | dict(estimate))
-        self.sentences += [sentence] if sentence else []
-
-    def done(self, when_empty: str = "No answers yet.") -> Finding:
-        return Finding(pd.DataFrame(self.rows), self.sentences or [when_empty])
+    topic: str
+    task: str
+    measure: str
+    versions: str
+    subject: str
+    reason: str
 
 
-def _p_text(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+@dataclass
+class Findings:
+    sample: Sample
+    primary: Sequence[Contrast]
+    estimates: list[Average] = field(default_factory=list)
+    tests: list[Difference] = field(default_factory=list)
+    models: list[ModelTerm] = field(default_factory=list)
+    scales: list[Reliability] = field(default_factory=list)
+    calibration: list[Calibration] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
 
+    @property
+    def conditions(self) -> list[str]:
+        return [condition.name for condition in self.sample.definition.conditions]
 
-def _cells(data: StudyData) -> Iterator[tuple[str, pd.DataFrame]]:
-    for (task, condition), trials in data.trials[data.trials.task.isin(list(_TASKS))].groupby(["task", "condition"]):
-        yield f"{condition}, {_TASKS[task]}", trials
+    def in_order(self, present: Sequence[str]) -> list[str]:
+        """Conditions or runs in the definition's order, followed by any others."""
+        known = [name for name in (*self.conditions, *self.sample.definition.runs) if name in present]
+        return list(dict.fromkeys([*known, *present]))
 
+    def lack(self, topic: str, task: str, measure: str, subject: str, reason: str) -> None:
+        self.gaps.append(Gap(topic, task, measure, self.sample.label, subject, reason))
 
-def _against(estimate: Estimate, level: float) -> str:
-    assert estimate.low is not None and estimate.high is not None
-    return "above" if estimate.low > level else "below" if estimate.high < level else "not clearly different from"
+    def enough(self, participants: int, topic: str, task: str, measure: str, subject: str) -> bool:
+        if participants < FEWEST:
+            reason = f"{TOO_FEW} for an estimate ({participants} so far, {FEWEST} needed)"
+            self.lack(topic, task, measure, subject, reason)
+        return participants >= FEWEST
 
+    def questions(self, task: Any, measure: str, conditions: Sequence[str], runs: Sequence[str]) -> Iterator[Question]:
+        """The planned contrasts, and then every other pair of conditions, overall and for each agent, and of agents."""
+        planned = [contrast for contrast in self.primary if (contrast.task, contrast.measure) == (task, measure)]
+        for contrast in planned:
+            factor = "run" if contrast.a not in self.conditions else "explanation"
+            is_against_chance = contrast.b == CHANCE and CHANCE not in self.conditions
+            yield Question(contrast, CHANCE if is_against_chance else factor, is_primary=True)
+        several = runs if len(runs) > 1 else []
+        pairs = [("explanation", a, b, run) for run in ("", *several) for a, b in combinations(conditions, 2)]
+        pairs += [("run", a, b, "") for a, b in combinations(several, 2)]
+        for factor, a, b, run in pairs:
+            contrast = Contrast(task=task, measure=measure, a=a, b=b, run=run)
+            if contrast.question not in [other.question for other in planned]:
+                yield Question(contrast, factor, is_primary=False)
 
-def _accuracy_of(trials: pd.DataFrame, column: str = "correct") -> Estimate:
-    people = trials.groupby("participant")[column]
-    return accuracy_interval(people.sum().to_numpy(float), people.size().to_numpy(float))
-
-
-def accuracy(data: StudyData) -> Finding:
-    found = _Findings()
-    for subject, trials in _cells(data):
-        if found.enough(subject, n := trials.participant.nunique()):
-            estimate, chance = _accuracy_of(trials), float((1 / trials.options).mean())
-            commonest = float(trials.answer.value_counts(normalize=True).max())
-            sentence = (
-                f"{subject}: {n} participants were right {estimate.text('.0%')} of the time. That is "
-                f"{_against(estimate, chance)} chance ({chance:.0%}), and {_against(estimate, commonest)} "
-                f"always giving the commonest answer ({commonest:.0%})."
-            )
-            found.add(sentence, estimate, group=subject, participants=n, chance=chance, commonest=commonest)
-    return found.done()
-
-
-def _log_seconds(trials: pd.DataFrame) -> pd.Series:
-    return np.log(trials.rt_ms.clip(lower=1) / 1000)
-
-
-def response_times(data: StudyData) -> Finding:
-    found = _Findings()
-    for subject, trials in _cells(data):
-        if found.enough(subject, n := trials.participant.nunique()):
-            median = median_interval(trials.rt_ms.to_numpy() / 1000, trials.participant.factorize()[0])
-            logs = mean_interval(_log_seconds(trials).groupby(trials.participant).mean())
-            geometric = Estimate(**{key: np.exp(value) for key, value in logs})
-            sentence = (
-                f"{subject}: the median answer took {median.text('.1f')} seconds; averaged on the log scale, "
-                f"{geometric.text('.1f')}."
-            )
-            found.add(sentence, median, group=subject, participants=n, **{f"geometric_{k}": v for k, v in geometric})
-    return found.done()
-
-
-def by_trial(data: StudyData) -> pd.DataFrame:
-    """Plain counts and averages for each position in the order, with no claim about people in general."""
-    groups = data.trials.assign(seconds=data.trials.rt_ms / 1000).groupby(["task", "condition", "trial"])
-    return groups.agg(
-        answers=("correct", "size"),
-        accuracy=("correct", "mean"),
-        mean_seconds=("seconds", "mean"),
-        median_seconds=("seconds", "median"),
-    ).reset_index()
-
-
-def _ratings_by_condition(data: StudyData) -> pd.DataFrame:
-    """Items asked outside any condition belong to the participant's own."""
-    assigned = data.ratings.participant.map(data.participants.set_index("participant").condition).astype("str")
-    return data.ratings.assign(
-        condition=data.ratings.condition.fillna(assigned.mask(assigned.str.contains(">"), "all"))
-    )
-
-
-def ratings(data: StudyData) -> Finding:
-    found = _Findings()
-    for (item, condition, scale), given in _ratings_by_condition(data).groupby(["item", "condition", "scale"]):
-        if found.enough(subject := f"{condition}, {_ITEMS.get(item, item)}", len(given)):
-            mean = mean_interval(given.value, (1, scale))
-            sentence = f"{subject}: median {given.value.median():g} of {scale}, mean {mean.text('.2f')}."
-            counts = np.bincount(given.value.to_numpy(int), minlength=scale + 1)[1:]
-            found.add(sentence, mean, group=subject, participants=len(given), counts=counts.tolist())
-    return found.done("No ratings yet.")
-
-
-def _clip_pairs(data: StudyData) -> Iterator[tuple[str, np.ndarray]]:
-    for condition, given in data.ratings[data.ratings["item"].str.startswith("clip_trust_")].groupby("condition"):
-        pairs = given.pivot(index="participant", columns="item", values="value")
-        yield condition, (pairs.clip_trust_surrogate - pairs.clip_trust_agent).to_numpy(float)
-
-
-def paired_trust(data: StudyData) -> Finding:
-    found = _Findings()
-    for condition, gaps in _clip_pairs(data):
-        if found.enough(condition, len(gaps)):
-            gap, p = mean_interval(gaps), signed_rank_p(gaps)
-            verdict = (
-                "no clear difference"
-                if p >= 0.05
-                else f"they trusted the {'surrogate' if gap.mean > 0 else 'agent'} more"
-            )
-            sentence = (
-                f"{condition}: not knowing which was which, {(gaps < 0).sum()} rated the agent higher, "
-                f"{(gaps > 0).sum()} "
-                f"the surrogate and {(gaps == 0).sum()} neither: {verdict} (Wilcoxon {_p_text(p)}; "
-                "surrogate less agent "
-                f"{gap.text('+.2f')})."
-            )
-            found.add(sentence, gap, group=condition, participants=len(gaps), p=p)
-    return found.done("Nobody has rated the clips yet.")
-
-
-def _measures(data: StudyData) -> Iterator[tuple[str, pd.Series]]:
-    """Each outcome, as one value for each condition and participant."""
-    for task, description in _TASKS.items():
-        trials = data.trials[data.trials.task == task]
-        keys = [trials.condition, trials.participant]
-        yield f"accuracy {description}", trials.correct.groupby(keys).mean()
-        yield f"log time {description}", _log_seconds(trials).groupby(keys).mean()
-    yield "trust", data.ratings[data.ratings["item"] == "trust"].groupby(["condition", "participant"]).value.mean()
-
-
-def contrasts(data: StudyData) -> Finding:
-    """Every pair of conditions on every outcome. Holm's correction runs over all of them together."""
-    found, tests = _Findings(), []
-    for measure, values in _measures(data):
-        table = values.astype(float).unstack("condition")
-        for first, second in combinations(table.columns, 2):
-            subject, both = f"{first} less {second}, {measure}", table[[first, second]].dropna()
-            samples = [(both if len(both) else table)[name].dropna().to_numpy() for name in (first, second)]
-            if not found.enough(subject, min(map(len, samples))):
-                continue
-            if test := difference(samples[0], samples[1], paired=len(both) > 0):
-                tests.append((subject, test))
-            else:
-                found.sentences.append(f"{subject}: the values do not vary, so there is nothing to test.")
-    adjusted = multipletests([test.p for _, test in tests], method="holm")[1] if tests else []
-    for (subject, test), p in zip(tests, adjusted, strict=True):
-        sentence = (
-            f"{subject}: {test.estimate.text('+.2f')}, effect size {test.effect.text('+.2f')}, Holm {_p_text(p)}."
-        )
-        raw = {f"difference_{key}": value for key, value in test.estimate}
-        found.add(sentence if p < 0.05 else None, test.effect, group=subject, **raw, p=test.p, p_holm=p)
-    if tests:
-        clear = int(sum(p < 0.05 for p in adjusted))
-        found.sentences.insert(
-            0,
-            f"{clear or 'None'} of the {len(tests)} contrasts {'are' if clear > 1 else 'is'} clear after Holm's "
-            "correction.",
-        )
-    return found.done("There are not yet two conditions to compare.")
-
-
-def calibration(data: StudyData, fidelities: Mapping[str, float]) -> Finding:
-    """Stated trust beside each surrogate's measured fidelity."""
-    found = _Findings()
-    shown = data.trials.dropna(subset="surrogate").drop_duplicates(["version", "condition"])
-    trust = data.ratings[data.ratings["item"] == "trust"].merge(shown[["version", "condition", "surrogate"]])
-    for surrogate, given in trust.groupby("surrogate"):
-        if found.enough(surrogate, given.participant.nunique()):
-            mean = mean_interval(given.groupby("participant").value.mean(), (1, 5))
-            sentence = (
-                f"{surrogate} agrees with the agent {fidelities[surrogate]:.0%} of the time, "
-                f"and was trusted {mean.text('.2f')} of 5."
-            )
-            if fidelities[surrogate] < 0.5 and _against(mean, 3) == "above":
-                sentence += " People trusted a model that mostly does not act as the agent does."
-            found.add(sentence, mean, group=surrogate, fidelity=fidelities[surrogate])
-    return found.done("No trust ratings yet.")
-
-
-def reliance(data: StudyData) -> Finding:
-    """When predicting the agent: how often people followed the surrogate, where it was right and where wrong."""
-    found = _Findings()
-    trials = data.trials[data.trials.task == "prediction"].dropna(subset="surrogate")
-    trials = trials.assign(
-        followed=trials.choice == trials.surrogate_action, right=trials.answer == trials.surrogate_action
-    )
-    for (condition, right), part in trials.groupby(["condition", "right"]):
-        subject = f"{condition}, where it was {'right' if right else 'wrong'}"
-        if found.enough(subject, part.participant.nunique()):
-            estimate, confidence = _accuracy_of(part, "followed"), part.confidence.dropna()
-            sure = f", with a mean confidence of {confidence.mean():.1f} of 5" if len(confidence) else ""
-            found.add(
-                f"{subject}: people followed it {estimate.text('.0%')} of the time{sure}.", estimate, group=subject
-            )
-    return found.done("Nobody has predicted the agent with a surrogate in view.")
-
-
-def drop_out(data: StudyData) -> Finding:
-    people = data.participants
-    unfinished = people[people.status != "completed"]
-    step = unfinished.current_step.str.replace(r"^[^/]*/", "", regex=True)
-    table = unfinished.assign(step=step).sort_values("steps_done").groupby(["step", "status"], sort=False).size()
-    counts = people.status.value_counts()
-    sentence = (
-        f"Of {len(people)} who consented, {counts.get('completed', 0)} finished, {counts.get('active', 0)} are under "
-        f"way and {counts.get('abandoned', 0)} left."
-    )
-    return Finding(table.reset_index(name="participants"), [sentence])
-
-
-ANALYSES = {
-    analysis.__name__: analysis for analysis in (accuracy, response_times, ratings, paired_trust, reliance, contrasts)
-}
-
-
-def analyse(data: StudyData, fidelities: Mapping[str, float]) -> dict[str, Finding]:
-    return {name: analysis(data) for name, analysis in ANALYSES.items()} | {
-        "calibration": calibration(data, fidelities)
-    }
+    def add_test(self, question: Question, effect: Effect, unit: Unit, **more: Any) -> None:
+        """`more` holds further fields of the row. Its p-values are corrected later, with the rest of its family."""
+        contrast = question.contrast
+        row = {
+            **dict(contrast),
+            "factor": question.factor,
+            "versions": self.sample.label,
+            "family": "primary" if question.is_primary else "exploratory",
+            **vars(effect),
+            "low": effect.low,
+            "high": effect.high,
+            "unit": unit,
+            "p": effect.p,
+            "p_equivalence": effect.p_equivalence(contrast.bound) if contrast.bound else None,
+        }
+        self.tests.append(Difference(**row | more))

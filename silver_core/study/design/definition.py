@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from math import comb
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -13,6 +12,7 @@ from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen
 from silver_core.files.validation import spelled
 from silver_core.schema.settings import Seed, merged
+from silver_core.study.design.analysis_plan import AnalysisPlan
 from silver_core.study.design.arms import crossed
 from silver_core.study.design.items import MOST_ITEMS, Item, Line, Slug, check_questionnaires
 from silver_core.study.design.wording import Language, Wording, Words
@@ -116,6 +116,7 @@ class Definition(Document):
     after_each: tuple[Item, ...] = Field((), max_length=MOST_ITEMS)
     """Asked after each condition, a control too."""
     items: tuple[Item, ...] = Field((), max_length=MOST_ITEMS)
+    analysis: AnalysisPlan = AnalysisPlan()
     states: dict[str, tuple[int, ...]] = Field(default_factory=dict)
     """The states chosen for each list of trials. Lists that are missing or short are filled in."""
 
@@ -145,6 +146,11 @@ class Definition(Document):
             raise ValueError("the goal question needs at least two different goals")
         return self
 
+    @model_validator(mode="after")
+    def _plan_fits_the_design(self) -> Self:
+        self.analysis.check(self)
+        return self
+
     @property
     def asks_everyone(self) -> bool:
         """Whether there is a task that needs no surrogate to follow."""
@@ -167,14 +173,6 @@ class Definition(Document):
     def blocks(self) -> int:
         """How many conditions each participant meets."""
         return len(self.conditions) if self.design == "within" else 1
-
-    @property
-    def contrasts(self) -> int:
-        """How many tests the analysis makes: accuracy and time in each task, and trust, for each pair."""
-        explained = comb(sum(bool(condition.shows) for condition in self.conditions), 2)
-        return explained * (2 * bool(self.trials) + self.trust) + 2 * bool(self.predictions) * comb(
-            len(self.conditions), 2
-        )
 
     @cached_property
     def layouts(self) -> list[tuple[Cell, ...]]:

@@ -3,6 +3,7 @@
 import hmac
 import json
 import secrets
+import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -14,6 +15,8 @@ from silver_core.files.frozen import digest
 from silver_core.study.store.database import Database
 from silver_core.study.store.records import Headcount, Participant, Sightings, Status, StoredAnswer, Value
 
+DERIVED = "derived"
+"""The folder, beside the database, of results that can be worked out again."""
 _HOLDS_A_PLACE = "(completed_at IS NOT NULL OR last_seen_at > ?)"
 
 
@@ -246,8 +249,15 @@ class Store(Database):
         """Whether someone with this browser or Prolific ID was erased since the study was last closed."""
         return bool(self.value("SELECT 1 FROM marks WHERE fingerprint = ?", self._fingerprint("left", identifier)))
 
+    def clear_derived(self) -> None:
+        shutil.rmtree(self.path.with_name(DERIVED), ignore_errors=True)
+
     def erase(self, participant: Participant) -> None:
-        """Delete their rows. Until `scrub` succeeds, the files may still hold copies."""
+        """Delete their rows, and all that was made from them. Until `scrub` succeeds, the files may hold copies."""
+        self._delete(participant)
+        self.clear_derived()
+
+    def _delete(self, participant: Participant) -> None:
         with self.transaction() as db:
             browsers = db.execute("SELECT token_hash FROM browsers WHERE participant = ?", [participant.id]).fetchall()
             if not db.execute("DELETE FROM participants WHERE id = ?", [participant.id]).rowcount:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from silver_core.web.builder import design, material, power, questions, recruitment, texts, trials, versions
+from silver_core.web.builder import design, material, plan, questions, recruitment, texts, trials, versions
 from silver_core.web.draft import Draft
 
 VIEWS: dict[str, Callable[[Draft], None]] = {
@@ -12,6 +12,6 @@ VIEWS: dict[str, Callable[[Draft], None]] = {
     "Questions": questions.show,
     "Trials": trials.show,
     "Recruitment": recruitment.show,
-    "Sample size": power.show,
+    "Plan and sample size": plan.show,
     "Versions": versions.show,
 }

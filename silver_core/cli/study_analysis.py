@@ -1,0 +1,204 @@
+"""`silver study`: simulating, planning, analysing and exporting."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from silver_core.cli.common import AsJson, StudyName, emit, progress, table, workspace
+
+if TYPE_CHECKING:
+    from silver_core.study.study import Study
+
+app = typer.Typer()
+IncludeSimulated = Annotated[bool, typer.Option("--include-simulated", help="Include simulated participants.")]
+Accuracy = Annotated[
+    list[str] | None, typer.Option(metavar="CONDITION=P", help="A condition's true accuracy, from 0 to 1. Repeat it.")
+]
+PersonSd = Annotated[float, typer.Option(min=0, max=3, help="SD between participants, in logits.")]
+ItemSd = Annotated[float, typer.Option(min=0, max=3, help="SD between stimuli, in logits.")]
+SlopeShare = Annotated[
+    float,
+    typer.Option(min=0, max=2, help="How much a condition's effect varies between them, as a share of those SDs."),
+]
+Seed = Annotated[int, typer.Option(min=0)]
+Keep = Annotated[bool, typer.Option("--keep", hidden=True, help="Keep the outcome for the app, which started this.")]
+
+
+def _open(name: str) -> "Study":
+    from silver_core.study.study import Study
+
+    return Study(workspace().find("study", name))
+
+
+def _by_condition(settings: list[str] | None, option: str, example: str) -> dict[str, float]:
+    values = {}
+    for setting in settings or ():
+        name, _, number = setting.partition("=")
+        if name.strip() in values:
+            raise typer.BadParameter(f"{option} names {name[:60]} twice.")
+        try:
+            values[name.strip()] = float(number)
+        except ValueError:
+            raise typer.BadParameter(f"{option} takes a condition and a number, such as tree={example}.") from None
+    return values
+
+
+@app.command()
+def simulate(
+    name: StudyName,
+    participants: Annotated[int, typer.Option(min=1, max=5_000)],
+    seed: Seed = 0,
+    accuracy: Accuracy = None,
+    seconds: Annotated[
+        list[str] | None, typer.Option(metavar="CONDITION=S", help="A condition's typical time for a trial.")
+    ] = None,
+    person_sd: PersonSd = 0.5,
+    item_sd: ItemSd = 0.5,
+    slope_share: SlopeShare = 0.5,
+    as_json: AsJson = False,
+) -> None:
+    """Send simulated participants through the study. They are flagged, and left out unless asked for.
+
+    Example: silver study simulate pilot --participants 30
+    """
+    from silver_core.study.delivery import simulate as simulation
+
+    settings = {
+        "accuracy": _by_condition(accuracy, "--accuracy", "0.8"),
+        "seconds": _by_condition(seconds, "--seconds", "15"),
+        "spread": {"person_sd": person_sd, "item_sd": item_sd, "slope_share": slope_share},
+    }
+    effects = simulation.Effects.parse(settings, "the options")
+    with progress() as report:
+        simulation.simulate(_open(name), participants, seed, report, effects)
+    emit(as_json, {"simulated": participants}, f"Added {participants} simulated participants.")
+
+
+@app.command()
+def power(
+    name: StudyName,
+    accuracy: Annotated[
+        list[str], typer.Option(metavar="CONDITION=P", help="A true accuracy, from 0 to 1. Repeat it.")
+    ],
+    target: Annotated[float, typer.Option("--power", min=0.05, max=0.99, help="The power that is wanted.")] = 0.8,
+    participants: Annotated[int | None, typer.Option(help="Give the power at this size, and seek no other.")] = None,
+    task: Annotated[str | None, typer.Option(help="[default: the plan's, or else the first of the study's]")] = None,
+    person_sd: PersonSd = 0.5,
+    item_sd: ItemSd = 0.5,
+    slope_share: SlopeShare = 0.5,
+    seed: Seed = 0,
+    draft: Annotated[Path | None, typer.Option(hidden=True, help="The Builder's definition, saved or not.")] = None,
+    keep: Keep = False,
+    as_json: AsJson = False,
+) -> None:
+    """Find how many participants the study needs, by simulating its design. Nothing is stored.
+
+    Example: silver study power pilot --accuracy tree=0.7 --accuracy examples=0.55
+    """
+    from silver_core.study.analysis import derived
+    from silver_core.study.analysis.power import Request, estimate_power
+    from silver_core.study.design.definition import Definition
+    from silver_core.study.design.trials import freeze
+
+    study = _open(name)
+    settings = {
+        "accuracy": _by_condition(accuracy, "--accuracy", "0.8"),
+        "spread": {"person_sd": person_sd, "item_sd": item_sd, "slope_share": slope_share},
+        "target": target,
+        "participants": participants,
+        "task": task,
+        "seed": seed,
+    }
+    request = Request.parse(settings, "the options")
+    version = study.version()
+    definition = Definition.load(draft) if draft else version.definition
+    if definition != version.definition:
+        version = freeze(definition, study.materials)
+    with progress() as report:
+        found = estimate_power(version, study.materials, request, report)
+    if keep:
+        found.save(derived.power_path(study, definition, request))
+    emit(as_json, found.model_dump(mode="json", exclude={"format_version"}), *found.summary)
+
+
+@app.command()
+def results(
+    name: StudyName,
+    include_simulated: IncludeSimulated = False,
+    exclude: Annotated[
+        str | None, typer.Option(metavar="RULE,…", help="Exclusion rules in place of the plan's, or none.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Also write the numbers there, as CSV files.")] = None,
+    keep: Keep = False,
+    as_json: AsJson = False,
+) -> None:
+    """Print the analysis, by the study's plan.
+
+    Example: silver study results pilot --out pilot-results
+    """
+    from silver_core.files.atomic import write_files
+    from silver_core.files.text import to_csv
+    from silver_core.study.analysis import derived, labels
+    from silver_core.study.analysis.results import analyse
+    from silver_core.study.analysis.rows import TABLES
+
+    study = _open(name)
+    rules = None if exclude is None else set(exclude.replace(",", " ").split()) - {"none"}
+    with derived.guarded(study) if keep else nullcontext(), progress() as report:
+        found = analyse(study, include_simulated, rules, report).results
+        if keep:
+            found.save(derived.results_path(study, include_simulated, found.exclusions))
+    if out:
+        write_files(out, {f"{name}.csv": to_csv(found.table(name)) for name in TABLES})
+    lines = found.lines()
+    for family in ("primary", "exploratory"):
+        if tests := [test for test in found.tests if test.family == family]:
+            shown = labels.tests_table(found, tests)
+            lines += [f"{family.upper()} CONTRASTS", table(list(shown.columns), shown.to_numpy().tolist())]
+    emit(as_json, found.for_programs(), *lines)
+
+
+@app.command()
+def export(
+    name: StudyName,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the CSV files.")],
+    include_simulated: IncludeSimulated = False,
+    recruitment_ids: Annotated[bool, typer.Option("--recruitment-ids", help="Also write Prolific IDs, apart.")] = False,
+    excel: Annotated[bool, typer.Option("--excel", help="Also write study.xlsx, with a sheet for each file.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write participants.csv, trials.csv, ratings.csv, items.csv, versions.csv and codebook.csv.
+
+    Example: silver study export pilot --out pilot-data
+    """
+    from silver_core.study.analysis import export as exports
+
+    counts = exports.export(_open(name), out, include_simulated, recruitment_ids, excel)
+    for file in (exports.WORKBOOK, "recruitment.csv"):
+        if file not in counts and (out / file).exists():
+            typer.echo(f"Warning: {out / file} is from an earlier export, and was left as it is.", err=True)
+    emit(as_json, {"rows": counts}, *(f"{out / file}: {count} rows" for file, count in counts.items()))
+
+
+@app.command()
+def paper(
+    name: StudyName,
+    out: Annotated[Path | None, typer.Option(metavar="FILE.zip", help="[default: STUDY-paper.zip]")] = None,
+    include_simulated: IncludeSimulated = False,
+    keep: Keep = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write one zip for a paper: data, design, methods, tables, figures, and scripts in R and Python.
+
+    Example: silver study paper pilot --out pilot-paper.zip
+    """
+    from silver_core.study.analysis import derived
+    from silver_core.study.analysis.paper import write_bundle
+
+    study = _open(name)
+    path = derived.paper_path(study, include_simulated) if keep else out or Path(f"{name}-paper.zip")
+    with derived.guarded(study) if keep else nullcontext(), progress() as report:
+        files = write_bundle(study, path, include_simulated, report)
+    emit(as_json, {"path": str(path), "files": files}, f"Wrote {path}, with {len(files)} files.")

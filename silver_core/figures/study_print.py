@@ -1,0 +1,88 @@
+"""A study's plots for a paper, as PDF and SVG. Plotly would need a browser to write those."""
+
+from collections.abc import Sequence
+from io import BytesIO
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import NullFormatter
+
+from silver_core.figures.study import SECONDS, Axis, Dot, swarm
+from silver_core.figures.style import GREY, ORANGE
+
+FORMATS = ("pdf", "svg")
+PAGE_WIDTH = 7.0
+"""Inches, across both columns."""
+# Publishers refuse Type 3 fonts, and a dollar sign in a name is no formula.
+_STYLE: Any = {"font.size": 8, "pdf.fonttype": 42, "svg.fonttype": "none", "text.parse_math": False}
+_KEYS: dict[str, tuple[str, dict[str, Any]]] = {
+    "people": ("A participant", {"marker": "o", "markersize": 3, "alpha": 0.5, "color": GREY}),
+    "stimuli": ("A stimulus", {"marker": "|", "color": GREY}),
+    "chance": ("Chance", {"marker": "x", "markersize": 4, "color": "black"}),
+    "bound": ("Equivalence bound", {"marker": "|", "markersize": 10, "color": ORANGE}),
+}
+
+
+def _draw(axes: Axes, rows: Sequence[Dot], axis: Axis) -> None:
+    low, high = axis.limits([value for dot in rows for value in dot.extent])
+    for row, dot in enumerate(rows):
+        x, offsets = swarm(dot.people, 0 if axis.logarithmic else high - low)
+        axes.scatter(x, row - 0.27 + 0.12 * offsets, 5, dot.ink, alpha=0.4, linewidths=0)
+        axes.scatter(dot.stimuli, [row + 0.24] * len(dot.stimuli), 14, dot.ink, marker="|", linewidths=0.5)
+        if dot.chance is not None:
+            axes.plot(dot.chance, row, "x", color="black", markersize=4)
+        if dot.bound:
+            axes.plot([-dot.bound, dot.bound], [row, row], "|", color=ORANGE, markersize=12)
+        axes.plot([dot.low, dot.high], [row, row], color=dot.ink, linewidth=1.8)
+        axes.plot(dot.estimate, row, "o", color=dot.ink, markersize=5)
+    if axis.marks_zero:
+        axes.axvline(0, color="black", linewidth=0.6, zorder=0)
+    if axis.logarithmic:
+        axes.set_xscale("log")
+        axes.set_xticks(SECONDS, [f"{seconds:g}" for seconds in SECONDS])
+        axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.set(xlim=(low, high), ylim=(len(rows) - 0.5, -0.5), xlabel=axis.title)
+    axes.set_yticks(range(len(rows)), ["\n".join(dot.name(22)) for dot in rows])
+    axes.tick_params(axis="y", length=0)
+    axes.spines[["top", "right", "left"]].set_visible(False)
+
+
+def _saved(figure: Figure) -> dict[str, bytes]:
+    files = {}
+    for file_format in FORMATS:
+        content = BytesIO()
+        figure.savefig(content, format=file_format)
+        files[file_format] = content.getvalue()
+    return files
+
+
+@mpl.rc_context(_STYLE)
+def dots(parts: Sequence[tuple[Sequence[Dot], Axis]]) -> dict[str, bytes]:
+    """Plots side by side, in each of `FORMATS`."""
+    height = 0.8 + 0.42 * max(len(rows) for rows, _ in parts)
+    figure = Figure((PAGE_WIDTH / 2 * len(parts), height), layout="constrained")
+    for axes, (rows, axis) in zip(figure.subplots(1, len(parts), squeeze=False)[0], parts, strict=True):
+        _draw(axes, rows, axis)
+    drawn = [key for key in _KEYS if any(getattr(dot, key) for rows, _ in parts for dot in rows)]
+    handles = [Line2D([], [], linestyle="", label=_KEYS[key][0], **_KEYS[key][1]) for key in drawn]
+    figure.legend(handles=handles, loc="outside upper center", ncols=len(_KEYS), frameon=False, handletextpad=0)
+    return _saved(figure)
+
+
+@mpl.rc_context(_STYLE)
+def flow(stages: Sequence[str], losses: Sequence[str]) -> dict[str, bytes]:
+    """Boxes from the top down, with what was lost between each and the next beside the arrow."""
+    figure = Figure((PAGE_WIDTH * 0.8, 1.25 * len(stages)))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 1), ylim=(len(stages) - 0.4, -0.4))
+    axes.set_axis_off()
+    box = {"boxstyle": "round,pad=0.5", "facecolor": "white", "edgecolor": "black", "linewidth": 0.6}
+    boxes = [axes.text(0.23, row, stage, ha="center", va="center", bbox=box) for row, stage in enumerate(stages)]
+    for row, loss in enumerate(losses):
+        arrow = {"arrowstyle": "->", "linewidth": 0.6, "shrinkA": 4, "shrinkB": 4}
+        axes.annotate("", (0.5, 1), (0.5, 0), xycoords=boxes[row + 1], textcoords=boxes[row], arrowprops=arrow)
+        axes.plot([0.23, 0.5], [row + 0.5] * 2, color="black", linewidth=0.6)
+        axes.text(0.5, row + 0.5, loss, va="center", bbox=box | {"edgecolor": GREY})
+    return _saved(figure)

@@ -1,0 +1,69 @@
+"""Which versions of a study can be analysed together."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from silver_core.study.design.definition import Definition
+
+POOLABLE = {
+    *("format_version", "title", "texts", "words", "language", "analysis"),
+    *("quota", "hard_cap", "timeout_minutes", "completion_code", "min_width", "min_height"),
+    *("background", "after_each", "items"),
+}
+"""Settings that leave the conditions and trials as they were. A changed item is kept apart on its own."""
+_SETTING_NAMES = {"states": "stimuli", "items": "closing items", "after_each": "items", "analysis": "analysis plan"}
+
+
+def versions_label(numbers: Collection[int]) -> str:
+    return "+".join(str(number) for number in sorted(numbers))
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Versions in which people met the same design."""
+
+    numbers: tuple[int, ...]
+    definition: Definition
+    """That of the last of them."""
+
+    @property
+    def label(self) -> str:
+        return versions_label(self.numbers)
+
+
+def changed_settings(one: Definition, other: Definition) -> list[str]:
+    return [name for name in Definition.model_fields if getattr(one, name) != getattr(other, name)]
+
+
+def samples_of(definitions: Mapping[int, Definition]) -> list[Sample]:
+    """The given versions, by number, in groups that may be pooled."""
+    groups: list[list[int]] = []
+    for number, definition in definitions.items():
+        for group in groups:
+            if POOLABLE.issuperset(changed_settings(definitions[group[0]], definition)):
+                group.append(number)
+                break
+        else:
+            groups.append([number])
+    return [Sample(tuple(group), definitions[group[-1]]) for group in groups]
+
+
+def _listed(settings: Sequence[str]) -> str:
+    return ", ".join(dict.fromkeys(_SETTING_NAMES.get(name, name.replace("_", " ")) for name in settings))
+
+
+def account(samples: Sequence[Sample], definitions: Mapping[int, Definition]) -> list[str]:
+    """Sentences that say which versions are pooled and which are apart, and why."""
+    sentences = []
+    for sample in samples:
+        if len(sample.numbers) > 1:
+            changes = [name for n in sample.numbers for name in changed_settings(definitions[n], sample.definition)]
+            reason = f"they differ only in their {_listed(changes)}" if changes else "they are alike"
+            sentences.append(f"Versions {sample.label} are pooled: {reason}.")
+        if sample is not samples[0]:
+            changes = [n for n in changed_settings(samples[0].definition, sample.definition) if n not in POOLABLE]
+            sentences.append(
+                f"Version {sample.label} is analysed apart from version {samples[0].label}, because they differ in "
+                f"their {_listed(changes)}."
+            )
+    return sentences

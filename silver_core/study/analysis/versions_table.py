@@ -1,0 +1,32 @@
+"""What each version of a study said, showed and was set to, as a table. Its items have a table of their own."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from silver_core.study.design.definition import MOMENTS, Definition
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _parts(definition: Definition) -> Iterator[tuple[str, str, str]]:
+    settings = definition.model_dump(mode="json", exclude={"format_version", "completion_code", *MOMENTS})
+    for name, text in settings.pop("texts").items():
+        yield "text", name, _text(text)
+    for condition in definition.conditions:
+        yield "condition", condition.name, ", ".join(condition.shows) or "nothing"
+    del settings["conditions"]
+    for name, value in settings.items():
+        yield "setting", name, _text(value)
+
+
+def version_rows(definitions: Sequence[Definition]) -> Iterator[dict[str, object]]:
+    """Given the definitions from version 1 on."""
+    earlier = None
+    for version, definition in enumerate(definitions, 1):
+        parts = list(_parts(definition))
+        for part, name, value in parts:
+            changed = earlier is not None and (part, name, value) not in earlier
+            yield {"version": version, "part": part, "name": name, "value": value, "changed": changed}
+        earlier = parts

@@ -1,0 +1,106 @@
+"""What a researcher commits to before seeing any data: primary contrasts, equivalence bounds and exclusions."""
+
+from typing import TYPE_CHECKING, Annotated, Literal, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from silver_core.files.frozen import Frozen
+
+if TYPE_CHECKING:
+    from silver_core.study.design.definition import Definition
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=100)]
+Task = Literal["inference", "prediction", "goal", "comparison", "rating"]
+RuleName = Literal["attention", "comprehension", "rejoined", "unfinished", "rushed", "disturbed", "unwatched"]
+
+CHANCE = "chance"
+MOST_PRIMARY = 20
+DEFAULT_RULES: tuple[RuleName, ...] = ("attention", "comprehension", "rejoined", "disturbed", "unwatched")
+
+
+class Contrast(Frozen):
+    """`a` less `b`, on one measure."""
+
+    task: Task = "prediction"
+    measure: Name = "accuracy"
+    """Of trials: accuracy, time, or gain in accuracy. Of ratings: trust, an item, a scale, or SCALE.SUBSCALE."""
+    a: Name
+    b: Name
+    """Two conditions or two runs. For accuracy, `b` may be "chance"."""
+    run: Name = ""
+    """Compare two conditions on this run's agent alone, and not on the average over agents."""
+    bound: float | None = Field(None, gt=0)
+    """The smallest difference that would matter: a share of right answers, seconds, or points of the scale."""
+
+    @model_validator(mode="after")
+    def _is_a_difference(self) -> Self:
+        if self.a == self.b:
+            raise ValueError(f"a primary contrast compares {self.a} with itself")
+        if self.task != "rating" and self.measure != "time" and (self.bound or 0) >= 1:
+            raise ValueError("write a bound on accuracy as a share, such as 0.05 for 5 points")
+        return self
+
+    @property
+    def question(self) -> tuple[str, str, str, frozenset[str]]:
+        """Equal for two contrasts that differ only in direction."""
+        return self.task, self.measure, self.run, frozenset((self.a, self.b))
+
+
+def measures(definition: "Definition") -> dict[Task, list[str]]:
+    """What each of a study's tasks measures."""
+    asked: dict[Task, bool] = {
+        "prediction": definition.predictions > 0,
+        "goal": definition.goal_question,
+        "comparison": definition.comparisons > 0,
+        "inference": definition.trials > 0,
+    }
+    found = {task: ["accuracy", "time"] for task, is_asked in asked.items() if is_asked}
+    if definition.pretest:
+        found["prediction"].insert(1, "gain")
+    rated = ["trust"] if definition.trust else []
+    for item in (*definition.after_each, *definition.items):
+        if item.is_rating:
+            rated.append(item.scale or item.id)
+        if item.subscale:
+            rated.append(f"{item.scale}.{item.subscale}")
+    if rated:
+        found["rating"] = list(dict.fromkeys(rated))
+    return found
+
+
+def _check(contrast: Contrast, definition: "Definition") -> None:
+    subject = f"the primary contrast of {contrast.a} and {contrast.b}"
+    offered = measures(definition)
+    if contrast.task not in offered:
+        raise ValueError(f"{subject} needs one of this study's tasks: {', '.join(offered)}")
+    if contrast.measure not in offered[contrast.task]:
+        raise ValueError(f"{subject} needs one of its task's measures: {', '.join(offered[contrast.task])}")
+    conditions = [condition.name for condition in definition.conditions]
+    has_chance = contrast.task != "rating" and contrast.measure == "accuracy"
+    runs = () if contrast.task in ("goal", "comparison") or len(definition.runs) < 2 else definition.runs
+    of_conditions = contrast.a in conditions and (contrast.b in conditions or (has_chance and contrast.b == CHANCE))
+    of_runs = contrast.a in runs and contrast.b in runs and not contrast.run
+    if not (of_conditions or of_runs):
+        raise ValueError(f"{subject} must name two conditions ({', '.join(conditions)}){' or two runs' * bool(runs)}")
+    if contrast.run and contrast.run not in runs:
+        raise ValueError(f"{subject} cannot be kept to the run {contrast.run}")
+    controls = {condition.name for condition in definition.conditions if not condition.shows}
+    if (contrast.task == "inference" or contrast.measure == "trust") and controls & {contrast.a, contrast.b}:
+        raise ValueError(f"{subject} involves a control, which has no surrogate to follow or to trust")
+    closing = {name for item in definition.items for name in (item.id, item.scale)}
+    is_within = (definition.design if of_conditions else definition.run_design) == "within"
+    if is_within and contrast.task == "rating" and contrast.measure.partition(".")[0] in closing:
+        raise ValueError(f"{subject} needs {contrast.measure} to be asked after each condition, and not at the end")
+
+
+class AnalysisPlan(Frozen):
+    primary: tuple[Contrast, ...] = Field((), max_length=MOST_PRIMARY)
+    """Corrected as one family. Every other contrast is exploratory."""
+    exclusions: tuple[RuleName, ...] = DEFAULT_RULES
+
+    def check(self, definition: "Definition") -> None:
+        """Raise `ValueError` unless the study measures every primary contrast."""
+        if len({contrast.question for contrast in self.primary}) < len(self.primary):
+            raise ValueError("name each primary contrast once")
+        for contrast in self.primary:
+            _check(contrast, definition)

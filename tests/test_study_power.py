@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from silver_core.errors import SilverError
+from silver_core.study.analysis import power
+from silver_core.study.analysis.export import read_data
+from silver_core.study.analysis.planted import Spread
+from silver_core.study.analysis.power import Request, estimate_power
+from tests.participants import edit
+from tests.studies import CONDITIONS, CONTROL, PREDICTING, fill
+from tests.support import silver, silver_json
+
+
+@pytest.fixture(autouse=True)
+def few_plans(monkeypatch):
+    monkeypatch.setattr(power, "PLANS", 24)
+
+
+def power_of(study, **request):
+    return estimate_power(study.version(), study.materials, Request(**request))
+
+
+def test_simulated_participants_have_the_planted_accuracy_time_and_spread(study):
+    edit(study, **PREDICTING | {"predictions": 16}, pretest=True, trust=False, conditions=[CONDITIONS[0], CONTROL])
+    fill(study, 60, {"tree": 0.9, "control": 0.2}, {"tree": 5}, item_sd=0, person_sd=0)
+    cells = read_data(study, True).trials.assign(log=lambda t: np.log(t.rt_ms / 1000)).groupby(["phase", "condition"])
+    assert cells.correct.mean().tolist() == pytest.approx([0.2, 0.9, 0.5, 0.5], abs=0.05)
+    assert np.exp(cells.log.mean()).tolist() == pytest.approx([12, 5, 12, 12], rel=0.06)
+    edit(study, pretest=False)
+    fill(study, 30, item_sd=2, person_sd=0)
+    trials = read_data(study, True).trials.query("version == 3")
+    assert trials.groupby("stimulus").correct.mean().std() > 0.2 > trials.groupby("participant").correct.mean().std()
+
+
+def test_without_differences_between_people_or_stimuli_power_is_near_that_of_two_proportions(study):
+    edit(study, **PREDICTING | {"pool": 40}, conditions=CONDITIONS)
+    found = power_of(study, accuracy={"tree": 0.7, "table": 0.6}, spread=Spread(person_sd=0, item_sd=0))
+    trials_each = (stats.norm.ppf(0.975) + stats.norm.ppf(0.8)) ** 2 * (0.21 + 0.24) / 0.1**2
+    assert found.reached and found.power >= 0.8 and 1 < found.participants / (2 * trials_each / 8) < 1.35
+    assert power_of(study, accuracy={"tree": 0.6, "table": 0.6}, participants=100).power < 0.07
+
+
+def test_it_says_whether_stimuli_or_people_are_what_is_lacking(study):
+    edit(study, conditions=CONDITIONS)
+    wanted = {"accuracy": {"tree": 0.8, "table": 0.6}}
+    few_stimuli = power_of(study, **wanted, participants=200)
+    assert few_stimuli.task == "inference" and few_stimuli.more_stimuli_help_more
+    assert few_stimuli.summary[1].startswith("More stimuli would help more than more people")
+    edit(study, **PREDICTING | {"predictions": 20, "pool": 40})
+    few_people = power_of(study, **wanted, participants=20, spread=Spread(person_sd=1.2, item_sd=0.2))
+    assert not few_people.more_stimuli_help_more
+    assert few_people.with_twice_the_participants > few_people.with_twice_the_stimuli + 0.1
+
+
+def test_the_plan_decides_the_contrasts_and_the_correction(study):
+    primary = [{"measure": "gain", "a": "tree", "b": "control"}, {"measure": "time", "a": "tree", "b": "table"}]
+    edit(study, **PREDICTING, pretest=True, conditions=[*CONDITIONS, CONTROL], analysis={"primary": primary})
+    found = power_of(study, accuracy={"tree": 0.8, "table": 0.7, "control": 0.5}, participants=30)
+    assert [(c.measure, c.a, c.b) for c in found.contrasts] == [("gain", "tree", "control")] and found.alpha == 0.025
+    with pytest.raises(SilverError, match="no condition in this study called 'forest'"):
+        power_of(study, accuracy={"forest": 0.8})
+
+
+def test_the_commands(study, workspace, tmp_path):
+    edit(study, **PREDICTING, conditions=CONDITIONS)
+    planted = ["--accuracy", "tree=0.9", "--accuracy", "table=0.4", "--item-sd", 0.3, "--person-sd", 0.3]
+    found = silver_json(workspace, "study", "power", "pilot", *planted)
+    assert 10 <= found["participants"] <= 20 and found["power"] >= 0.8 and study.headcount(True).stored == 0
+    silver_json(workspace, "study", "simulate", "pilot", "--participants", 24, *planted)
+    results = silver_json(workspace, "study", "results", "pilot", "--include-simulated", "--out", tmp_path)
+    topics = "exclusions drop_out accuracy response_times ratings paired_trust reliance contrasts calibration"
+    assert all(isinstance(results[topic][0], str) for topic in topics.split())
+    test = results["tests"][0]
+    assert [test[key] for key in ("task", "measure", "a", "b")] == ["prediction", "accuracy", "tree", "table"]
+    assert test["low"] < 0.5 < test["high"] and test["p"] <= test["p_adjusted"] < 0.001 and test["method"]
+    assert str(test["estimate"]) in (tmp_path / "tests.csv").read_text()
+    assert "less than or equal to 1" not in silver(workspace, "study", "power", "pilot", "--accuracy", "tree=80").stderr
