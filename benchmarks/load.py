@@ -1,128 +1,130 @@
-"""Simulated participants on the real routes, each with a Streamlit session:  python -m benchmarks.load STUDY
+"""Simulated participants on the real routes:  python -m benchmarks.load STUDY [TRIAL...]
 
-The study is copied, and the server listens on loopback. They answer every 1 to 4 seconds, faster than people do.
+The study is copied, and the server listens on loopback with a hard limit of 1,024 open files. People arrive over 30
+seconds, and answer every 4 to 8 seconds for two minutes more. An answer's time includes the next screen's media.
 """
 
 import asyncio
 import random
 import sys
 import time
-from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 
-import httpx
 import numpy as np
-import websockets
-from streamlit.proto.BackMsg_pb2 import BackMsg
-from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+import psutil
 
-from benchmarks.measure import empty_workspace, peak_memory, verdict
+from benchmarks.crowd import Tally, take_part
+from benchmarks.measure import copied_study, peak_memory, verdict
 from silver_core import jobs
-from silver_core.files.workspace import Workspace
-from silver_core.pipeline.packing import pack, unpack
-from silver_core.study.study import Study
-from tests.support import Server, answer_to
+from silver_core.study.delivery.plans import histories
+from silver_core.study.delivery.simulate import simulate
+from silver_core.web.connections import raise_file_limit
+from tests.support import SILVER, Server, chromium, new_page, settled
 
-MOST_TRIES = 600
-
-
-@dataclass
-class Tally:
-    latencies: list[float] = field(default_factory=list)
-    confirmed: set[tuple[str, int]] = field(default_factory=set)
-    misplaced: int = 0
-    interrupted: int = 0
+USUAL_LIMIT = ["sh", "-c", 'ulimit -n 1024 && exec "$@"', "sh", *SILVER]
 
 
-async def open_session(server: Server, stack: AsyncExitStack) -> None:
-    socket = await stack.enter_async_context(
-        websockets.connect(
-            f"ws://127.0.0.1:{server.port}/_stcore/stream", proxy=None, open_timeout=60, close_timeout=0.1
-        )
-    )
-    request = BackMsg()
-    request.rerun_script.page_name = "participate"
-    await socket.send(request.SerializeToString())
-    while ForwardMsg.FromString(await socket.recv(decode=False)).WhichOneof("type") != "script_finished":
-        pass
+@dataclass(frozen=True)
+class Trial:
+    title: str
+    people: int
+    most_ms: int | None = None
+    pause: tuple[float, float] = (4, 8)
+    arriving: float = 30
+    seconds: float = 120
+    kills: int = 0
+    distilling: bool = False
+    stored_and_watched: int = 0
 
 
-async def participant(server: Server, tally: Tally, seed: int, arrived: asyncio.Barrier) -> None:
-    rng = random.Random(seed)
-    async with AsyncExitStack() as stack:
-        client = await stack.enter_async_context(
-            httpx.AsyncClient(base_url=server.url, trust_env=False, verify=False, timeout=60)
-        )
-
-        async def ask(route: str, body: dict | None = None) -> tuple[dict, bool]:
-            for tries in range(MOST_TRIES):
-                try:
-                    return (
-                        await client.request("POST" if body else "GET", f"/api/load/{route}", json=body)
-                    ).json(), tries > 0
-                except httpx.TransportError:
-                    await asyncio.sleep(rng.uniform(0.3, 0.7))
-            raise TimeoutError("the server did not come back")
-
-        await client.get("/join/load")
-        await open_session(server, stack)
-        step = (await ask("consent", {"agreed": True, "version": (await ask("step"))[0]["version"]}))[0]
-        await arrived.wait()
-        while "position" in step:
-            await asyncio.sleep(rng.uniform(1, 4))
-            start, position = time.perf_counter(), step["position"]
-            step, interrupted = await ask("answer", answer_to(step))
-            tally.latencies.append(time.perf_counter() - start)
-            tally.confirmed.add((step["participant"], position))
-            resumed = (await ask("step"))[0] if interrupted else step
-            tally.interrupted += interrupted
-            tally.misplaced += resumed.get("position", position + 1) != position + 1
+TRIALS = {
+    "few": Trial("20 participants, as the baseline", 20, 100, arriving=5, seconds=60),
+    "1000": Trial("1,000 participants at once", 1_000, 100),
+    "2000": Trial("2,000 participants at once", 2_000, 100),
+    "progress": Trial("200 beside an open Progress view, with 3,000 stored", 200, 100, stored_and_watched=3_000),
+    "distilling": Trial("200 while a distillation runs", 200, 1_000, seconds=60, distilling=True),
+    "kills": Trial("The server killed 20 times", 40, pause=(1, 4), arriving=2, seconds=600, kills=20),
+}
 
 
-async def crowd(server: Server, people: int, kills: int) -> Tally:
-    tally, arrived = Tally(), asyncio.Barrier(people + 1)
+async def crowd(server: Server, study: str, trial: Trial) -> Tally:
+    tally = Tally()
+    until = time.monotonic() + trial.arriving + trial.seconds
+
+    async def participant(seed: int) -> None:
+        await asyncio.sleep(trial.arriving * seed / trial.people)
+        await take_part(server.port, study, tally, seed, trial.pause, until)
 
     async def killer() -> None:
-        await arrived.wait()
-        for _ in range(kills):
+        await asyncio.sleep(trial.arriving)
+        for _ in range(trial.kills):
             await asyncio.sleep(random.uniform(0.3, 1))
             server.kill()
             await asyncio.to_thread(server.start)
 
-    await asyncio.gather(killer(), *(participant(server, tally, seed, arrived) for seed in range(people)))
+    await asyncio.gather(killer(), *map(participant, range(trial.people)))
     return tally
 
 
-def trial(title: str, people: int, most_ms: int | None = None, kills: int = 0, distilling: bool = False) -> None:
-    print(title)
-    with empty_workspace() as workspace:
-        pack(Workspace.default(), "study", sys.argv[1], workspace.root / "study.zip")
-        unpack(workspace, workspace.root / "study.zip", "load")
-        study = Study(workspace.find("study", "load"))
-        study.revise(study.version().definition.changed(quota=0, trials=16 if kills else 4))
-        study.set_status("open")
-        with Server(workspace) as server, peak_memory(server.process.pid) as peak:
-            arguments = ["distill", "mspacman-dqn", "--name", "busy", "--preset", "paper"]
-            job = jobs.start(workspace, "Distil", "distil", "busy", arguments) if distilling else None
-            time.sleep(10 if job else 4)
-            try:
-                tally = asyncio.run(crowd(server, people, kills))
-                assert job is None or job.status().state == "running"
-            finally:
-                if job:
-                    job.cancel()
-        rows = study.store.rows("SELECT participant, position FROM answers")
-        own = {name for name, _ in tally.confirmed}
-        stored = [(row["participant"], row["position"]) for row in rows if row["participant"] in own]
+@contextmanager
+def watching_progress(server: Server, study: str) -> Iterator[None]:
+    with chromium() as browser:
+        page = new_page(browser)
+        page.goto(server.sign_in)
+        page.goto(f"{server.url}/results?study={study}&view=Progress")
+        page.get_by_text("simulated participants").first.click()
+        settled(page)
+        yield
+
+
+@contextmanager
+def distilling(server: Server) -> Iterator[None]:
+    arguments = ["distill", "mspacman-dqn", "--name", "busy", "--preset", "paper"]
+    job = jobs.start(server.workspace, "Distil", "distil", "busy", arguments)
+    try:
+        time.sleep(10)
+        yield
+        assert job.status().state == "running"
+    finally:
+        job.cancel()
+
+
+def run(source: str, trial: Trial) -> None:
+    print(trial.title)
+    with copied_study(source) as (workspace, study), ExitStack() as stack:
+        if trial.stored_and_watched:
+            simulate(study, trial.stored_and_watched)
+        server = stack.enter_context(Server(workspace, USUAL_LIMIT))
+        peak = stack.enter_context(peak_memory(server.process.pid))
+        time.sleep(6)  # the server is still loading the researcher's pages
+        if trial.stored_and_watched:
+            stack.enter_context(watching_progress(server, study.name))
+        if trial.distilling:
+            stack.enter_context(distilling(server))
+        used_before = sum(psutil.Process(server.process.pid).cpu_times()[:2])
+        # Playwright keeps an event loop of its own in this thread.
+        tally = (
+            stack.enter_context(ThreadPoolExecutor(1)).submit(asyncio.run, crowd(server, study.name, trial)).result()
+        )
+        used = sum(psutil.Process(server.process.pid).cpu_times()[:2]) - used_before
+        stored = [
+            (answer.participant, answer.position) for own in histories(study, False) for answer in own.answers.values()
+        ]
     verdict(f"  Lost, of {len(tally.confirmed):,} confirmed", len(tally.confirmed - set(stored)), "answers", most=0)
     verdict("  Doubled", len(stored) - len(set(stored)), "answers", most=0)
     verdict(f"  At the wrong step, with {tally.interrupted} answers interrupted", tally.misplaced, "times", most=0)
-    if most_ms:
-        verdict("  p95 of an answer", np.quantile(tally.latencies, 0.95) * 1000, "ms", most=most_ms)
+    verdict("  Refused", tally.refused, "requests", most=0)
+    if trial.most_ms:
+        verdict("  Median of an answer", np.median(tally.latencies) * 1000, "ms")
+        verdict("  p95 of an answer", np.quantile(tally.latencies, 0.95) * 1000, "ms", most=trial.most_ms)
+        verdict("  Server's processor time, arrivals included", used / len(tally.confirmed) * 1000, "ms an answer")
         verdict("  Server's peak memory", peak[0], "GB", most=1)
 
 
 if __name__ == "__main__":
-    trial("200 participants at once", 200, most_ms=250)
-    trial("The same while a distillation runs", 200, most_ms=1000, distilling=True)
-    trial("The server killed 20 times", 40, kills=20)
+    raise_file_limit()
+    for name in sys.argv[2:] or TRIALS:
+        run(sys.argv[1], TRIALS[name])

@@ -12,6 +12,8 @@ from pathlib import Path
 import psutil
 
 from silver_core.files.workspace import Workspace
+from silver_core.pipeline.packing import pack, unpack
+from silver_core.study.study import Study
 from tests.support import SILVER
 
 
@@ -61,3 +63,15 @@ def command(workspace: Workspace, *arguments: object) -> tuple[float, float]:
 def empty_workspace() -> Iterator[Workspace]:
     with tempfile.TemporaryDirectory() as folder:
         yield Workspace(Path(folder))
+
+
+@contextmanager
+def copied_study(name: str) -> Iterator[tuple[Workspace, Study]]:
+    """The study of that name, open and without a quota, in a workspace of its own."""
+    with empty_workspace() as workspace:
+        pack(Workspace.default(), "study", name, workspace.root / "study.zip")
+        unpack(workspace, workspace.root / "study.zip")
+        study = Study(workspace.find("study", name))
+        study.revise(study.version().definition.changed(quota=0))
+        study.set_status("open")
+        yield workspace, study

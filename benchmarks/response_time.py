@@ -8,21 +8,14 @@ import json
 import random
 import sys
 
-from benchmarks.measure import empty_workspace, verdict
-from silver_core.files.workspace import Workspace
-from silver_core.pipeline.packing import pack, unpack
+from benchmarks.measure import copied_study, verdict
 from silver_core.study.analysis.export import read_data
-from silver_core.study.study import Study
 from tests.support import Server, chromium, new_page, press, reach_first_trial
 
 TRIALS = 20
 
-with empty_workspace() as workspace, chromium() as browser:
-    pack(Workspace.default(), "study", sys.argv[1], workspace.root / "study.zip")
-    unpack(workspace, workspace.root / "study.zip", "timed")
-    study = Study(workspace.find("study", "timed"))
-    study.revise(study.version().definition.changed(trials=TRIALS, quota=0))
-    study.set_status("open")
+with copied_study(sys.argv[1]) as (workspace, study), chromium() as browser:
+    study.revise(study.version().definition.changed(trials=TRIALS))
     with Server(workspace) as server:
         reach_first_trial(page := new_page(browser), server.url + study.join_path)
         page.wait_for_timeout(4_000)

@@ -4,10 +4,6 @@ import difflib
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from pydantic import ValidationError
 
 
 class SilverError(Exception):
@@ -21,18 +17,6 @@ def unknown(kind: str, name: str, known: Iterable[str], remedy: str = "") -> Sil
         choices = difflib.get_close_matches(name[:100], choices, n=3)
     hint = f" Choose from: {', '.join(choices)}." if choices else ""
     return SilverError(f"There is no {kind} called {name[:100]!r}.{hint} {remedy}".strip())
-
-
-def describe(error: "ValidationError") -> str:
-    """Pydantic's findings as one line that names each setting."""
-    findings = []
-    for finding in error.errors()[:5]:
-        place = ".".join(str(part)[:60] for part in finding["loc"])
-        problem = finding["msg"].removeprefix("Value error, ").rstrip(".")
-        if finding["type"] == "extra_forbidden":
-            problem = "unknown setting; remove it or check its spelling"
-        findings.append(f"{place}: {problem}" if place else problem)
-    return "; ".join(findings) + "."
 
 
 def described_fault(error: BaseException) -> str:

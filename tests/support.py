@@ -108,12 +108,12 @@ class Server:
 
 
 @contextmanager
-def chromium():
+def chromium(*arguments):
     path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if path is None:
         pytest.skip("there is no Chromium on PATH")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
+        browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic", *arguments])
         yield browser
         browser.close()
 
@@ -157,3 +157,22 @@ def reach_first_trial(page, url):
         page.get_by_role("heading", name=title).wait_for()
         press(page, "Continue")
     page.get_by_role("heading", name="Trial 1 of").wait_for()
+
+
+def go_through(page, look=lambda screen: None):
+    """Give the first answer to everything, as far as the debrief. `look` is called on each screen."""
+    while True:
+        screen = page.locator("dialog main:not([aria-busy]) > div").element_handle()
+        look(screen)
+        if page.locator("dialog progress").evaluate("bar => bar.value") == 1:
+            return
+        for video in page.locator("video:not([loop])").all():
+            video.evaluate(
+                "v => new Promise(done => { v.playbackRate = 16; v.addEventListener('ended', done); v.play() })"
+            )
+        for question in page.locator("fieldset").all():
+            question.locator("input").first.click()
+        for box in page.locator("textarea[required], input[type=number]").all():
+            box.fill("1")
+        page.locator("dialog main :is(.primary, .choice)").first.click()
+        screen.wait_for_element_state("hidden")

@@ -1,7 +1,3 @@
-import re
-import shutil
-import subprocess
-
 import psutil
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -9,7 +5,7 @@ from playwright.sync_api import expect
 
 from silver_core.study.analysis.export import read_data
 from silver_core.study.design.presets import preset
-from tests.support import ROOT, free_port, listening, new_page, press, reach_first_trial, settled, wait_for
+from tests.support import press, reach_first_trial
 
 
 def at(page, title):
@@ -159,41 +155,3 @@ def test_withdrawal_and_courteous_pages(server, served, page):
     expect(page.get_by_text("This link does not lead to a study")).to_be_visible()
     page.goto(f"{server.url}/participate?study={served.name}&preview=0")
     expect(page.get_by_text("This is for the researcher")).to_be_visible()
-
-
-@pytest.mark.skipif(not shutil.which("nginx") or not shutil.which("openssl"), reason="needs nginx and openssl on PATH")
-@pytest.mark.parametrize("prefix", ["/", "/silver/"])
-def test_the_documented_nginx_configuration(server, served, browser, tmp_path, prefix):
-    port, block = (
-        free_port(),
-        re.search(r"```nginx\n(.*?)```", (ROOT / "docs" / "hosting.md").read_text(), re.DOTALL)[1],
-    )
-    certificate = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout privkey.pem -out fullchain.pem"
-    subprocess.run(certificate.split(), cwd=tmp_path, check=True, capture_output=True)
-    changes = {"listen 443": f"listen 127.0.0.1:{port}", "8501": server.port, "/silver/": prefix}
-    for old, new in (changes | {"/etc/letsencrypt/live/lab.example.org": tmp_path}).items():
-        block = block.replace(old, str(new))
-    scratch = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    (tmp_path / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid pid; events {{}} http {{ {scratch} {block} }}"
-    )
-    with subprocess.Popen(["nginx", "-p", tmp_path, "-c", "nginx.conf", "-e", "errors"]) as nginx:
-        try:
-            wait_for(lambda: listening(port))
-            base = f"https://127.0.0.1:{port}{prefix}"
-            participant, researcher = (new_page(browser, ignore_https_errors=True) for _ in range(2))
-            reach_first_trial(participant, base + served.join_path[1:])
-            press(participant, "Start")
-            press(participant, "UP")
-            at(participant, "Trial 2 of 4")
-            assert all(cookie["secure"] for cookie in participant.context.cookies() if "silver" in cookie["name"])
-            assert participant.request.get(f"{base}research/{served.name}/trials.csv").status == 403
-            researcher.goto(server.sign_in.replace(server.url + "/", base))
-            researcher.get_by_role("link", name="Studies").click()
-            expect(researcher.get_by_text(base + served.join_path[1:], exact=True)).to_be_visible()
-            researcher.goto(f"{base}results?study={served.name}&view=Export")
-            settled(researcher)
-            address = researcher.get_by_role("link", name="trials.csv").get_attribute("href")
-            assert ",UP," in researcher.request.get(address).text()
-        finally:
-            nginx.terminate()

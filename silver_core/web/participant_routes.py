@@ -116,8 +116,8 @@ def answer(study: Study, request: Request, body: dict[str, Any]) -> Response:
     if _is_gone(study, visitor):
         return JSONResponse(sent(flow.current(study, visitor)), 409, UNCACHED)
     participant = _enrolled(study, visitor)
-    stored = flow.record(study, participant, Answer.parse(body, "the answer"), visitor.browser)
-    return JSONResponse(sent(flow.screen_for(study, participant)), 200 if stored else 409, UNCACHED)
+    walk = flow.record(study, participant, Answer.parse(body, "the answer"), visitor.browser)
+    return JSONResponse(sent(flow.screen_for(study, participant, walk)), 200 if walk else 409, UNCACHED)
 
 
 def withdraw(study: Study, request: Request, body: dict[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import threading
 from contextlib import suppress
 from urllib.parse import quote
 
-import streamlit as st
+import streamlit.config
 import uvicorn
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -24,6 +24,7 @@ from silver_core.web.studies import keep_scrubbing
 MOST_UPLOAD_MEGABYTES = 200
 SECONDS_BEFORE_WARMING = 2
 KEEP_ALIVE_SECONDS = 30
+THREAD_TURN_SECONDS = 0.0005
 
 OPTIONS = {
     "server.headless": True,
@@ -71,14 +72,17 @@ def _also_under(prefix: str, app: ASGIApp) -> ASGIApp:
 
 def _load_app(host: str, port: int) -> ASGIApp:
     """Streamlit would move only its own routes to a `baseUrlPath` from the researcher's config.toml."""
-    prefix = st.get_option("server.baseUrlPath").strip("/")
-    load_config_options(OPTIONS | {"server.address": host, "server.port": port, "server.baseUrlPath": ""})
+    load_config_options(OPTIONS | {"server.address": host, "server.port": port})
+    prefix = streamlit.config.get_option("server.baseUrlPath").strip("/")
+    streamlit.config.set_option("server.baseUrlPath", "")
     app = runpy.run_path(str(APP_FOLDER / "app.py"))["app"]
     return _also_under(f"/{prefix}", app) if prefix else app
 
 
 def _run(app: ASGIApp, host: str, port: int) -> None:
     """Not `app.run()`: its socket leaves Nagle's algorithm on, which delays every small reply by 40 ms."""
+    # An answer gives up the interpreter at each query, and by default waits 5 ms for it whenever a page is busy.
+    sys.setswitchinterval(THREAD_TURN_SECONDS)
     most_idle = raise_file_limit() // 2
 
     def is_crowded() -> bool:

@@ -27,8 +27,9 @@ def screen_at(study: Study, version: Version, walk: Walk) -> Screen:
     return screens.debrief(version, code)
 
 
-def screen_for(study: Study, participant: Participant) -> Screen:
-    walk = walk_of(study, participant)
+def screen_for(study: Study, participant: Participant, walk: Walk | None = None) -> Screen:
+    """Their current screen. A caller who has just read their `walk` may pass it."""
+    walk = walk or walk_of(study, participant)
     if not walk.plan:  # erased a moment ago
         return screens.notice(study.version(participant.version), "withdrawn", bool(participant.prolific_pid))
     screen = screen_at(study, study.version(participant.version), walk)
@@ -82,13 +83,13 @@ def note_sighting(study: Study, participant: Participant, sighting: Sighting, br
     study.store.note_sightings(participant.id, sighting.position, browser, seen)
 
 
-def record(study: Study, participant: Participant, answer: Answer, browser: str = "") -> bool:
-    """Commit the answer if it is for the participant's current step. The first answer to a step wins."""
+def record(study: Study, participant: Participant, answer: Answer, browser: str = "") -> Walk | None:
+    """Commit the answer if it is for their current step, and return their walk after it. The first answer wins."""
     with study.store.transaction():
         walk = walk_of(study, participant)
         if walk.current is None or answer.position != walk.position:
             study.store.count_repeat(participant.id, answer.position, answer.nonce)
-            return False
+            return None
         check_values(walk.current, answer.values)
         elsewhere = study.store.sightings_elsewhere(participant.id, answer.position, browser)
         stored = StoredAnswer(
@@ -100,9 +101,9 @@ def record(study: Study, participant: Participant, answer: Answer, browser: str 
             earlier_ms=answer.earlier_ms + elsewhere.earlier_ms,
             **answer.model_dump(exclude={"values", "exposures", "earlier_ms"}),
         )
-        following = walk.after(answer.values).current
-        study.store.add_answer(stored, following.id if following else None)
-    return True
+        walk = walk.after(answer.values)
+        study.store.add_answer(stored, walk.current.id if walk.current else None)
+    return walk
 
 
 def withdraw(study: Study, participant: Participant) -> Screen:

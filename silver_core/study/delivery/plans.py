@@ -1,6 +1,6 @@
 """A participant's stored plan, read back with their answers. The flow and the exports both go by it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -74,20 +74,22 @@ class History:
 
 
 @lru_cache(maxsize=20_000)
-def _parsed(document: str, database: Path) -> Step:
+def _step(document: str, database: Path) -> Step:
     return Step.from_stored(document, database)
 
 
-def _plan(study: Study, documents: Sequence[str]) -> tuple[Step, ...]:
-    return tuple(_parsed(document, study.store.path) for document in documents)
+@lru_cache(maxsize=5_000)
+def _plan(documents: tuple[str, ...], database: Path) -> tuple[Step, ...]:
+    return tuple(_step(document, database) for document in documents)
 
 
 def walk_of(study: Study, participant: Participant) -> Walk:
-    return Walk(_plan(study, study.store.plan(participant.id)), study.store.values_given(participant.id))
+    plan = _plan(study.store.plan(participant.id), study.store.path)
+    return Walk(plan, study.store.values_given(participant.id))
 
 
 def histories(study: Study, include_simulated: bool) -> Iterator[History]:
     """Everyone as they stood at one moment, in order of consent."""
     for participant, documents, answers in study.store.everything(include_simulated):
         given = {step: answer.given for step, answer in answers.items()}
-        yield History(participant, Walk(_plan(study, documents), given), answers)
+        yield History(participant, Walk(_plan(documents, study.store.path), given), answers)

@@ -4,16 +4,18 @@ Nothing here holds a key, or the name of a run, an agent or a condition.
 """
 
 import base64
+from functools import lru_cache
 from pathlib import Path
 
 from pydantic import SerializeAsAny, computed_field
 
-from silver_core.explanations.blocks import Block, Blocks, Flowchart, Reword, Table, Text
+from silver_core.explanations.blocks import Block, Blocks, Flowchart, Table, Text
 from silver_core.figures.trees import fitting_chart
 from silver_core.files.frozen import Frozen
 from silver_core.study.delivery.steps.base import Panel, Step
 from silver_core.study.design.choices import choices_at, vocabulary
 from silver_core.study.design.materials import SCENE_FRAMES, Materials
+from silver_core.study.design.wording import Wording
 
 SentBlocks = tuple[SerializeAsAny[Block], ...]
 
@@ -24,7 +26,12 @@ class DrawnChart(Flowchart):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def svg(self) -> str:
-        return fitting_chart(self.boxes, signposts=self.signposts, lit=self.lit)
+        return _laid_out(self)
+
+
+@lru_cache(512)
+def _laid_out(chart: Flowchart) -> str:
+    return fitting_chart(chart.boxes, signposts=chart.signposts, lit=chart.lit)
 
 
 class Scene(Frozen):
@@ -49,10 +56,13 @@ class SentPanel(Frozen):
     examples: tuple[Example, ...] = ()
 
 
-def _sendable(blocks: list[Block], wording: Reword) -> Blocks:
+def _sendable(blocks: list[Block], wording: Wording) -> Blocks:
     """The page rewords what it lays out itself."""
     return tuple(
-        DrawnChart(**dict(block.reworded(wording))) if isinstance(block, Flowchart) else block for block in blocks
+        DrawnChart(**dict(block.reworded(wording) if wording.changes_anything else block))
+        if isinstance(block, Flowchart)
+        else block
+        for block in blocks
     )
 
 
@@ -76,7 +86,7 @@ def scene_of(study: Path, materials: Materials, state: int, moving: bool, told: 
     )
 
 
-def _example(study: Path, materials: Materials, panel: Panel, state: int, wording: Reword) -> Example:
+def _example(study: Path, materials: Materials, panel: Panel, state: int, wording: Wording) -> Example:
     showings = [materials.showing(name) for name in panel.shows]
     blocks = [block for one in showings if one.label.scope == "state" for block in one.at(study, state).blocks]
     made = choices_at(materials, state, as_moves=True).made[materials.states[state].action]
@@ -115,7 +125,7 @@ def _at_state(study: Path, materials: Materials, step: Step, name: str) -> tuple
     return list(said.working[:split]), [*verdict, *said.working[split:]]
 
 
-def contents(study: Path, everything: Materials, step: Step, wording: Reword) -> tuple[Blocks, list[SentPanel]]:
+def contents(study: Path, everything: Materials, step: Step, wording: Wording) -> tuple[Blocks, list[SentPanel]]:
     """The blocks beside the step's scene, and its panels."""
     beside: list[Block] = []
     panels = []

@@ -6,8 +6,10 @@ from functools import lru_cache
 
 from markdown_it import MarkdownIt
 
-UNSEEN_FIELDS = {"screen", "participant", "reason", "version", "code", "exit", "id", "kind", "html"}
-UNSEEN_FIELDS |= {"block", "style", "size", "colour", "description"}
+UNSEEN_FIELDS = {
+    *("screen", "participant", "reason", "version", "code", "exit", "html"),
+    *("id", "kind", "scale", "subscale", "block", "style", "size", "colour", "description"),
+}
 """Fields, at any depth, whose strings are for the page's script and not for reading."""
 
 # Raw HTML stays text, and the library refuses script links. A picture would tell another site who is taking part.

@@ -121,6 +121,7 @@ class FromSurrogate(Showing):
         self._kind = kind
         self._surrogate = surrogate
         self._inputs = inputs
+        self._applied: dict[int, AtState] = {}
 
     @cached_property
     def actions(self) -> tuple[int | None, ...]:
@@ -140,7 +141,9 @@ class FromSurrogate(Showing):
         return self._whole
 
     def at(self, study: Path, state: int) -> AtState:
-        return self._kind.applied(self._surrogate, self._inputs[state])
+        if state not in self._applied:
+            self._applied[state] = self._kind.applied(self._surrogate, self._inputs[state])
+        return self._applied[state]
 
 
 def of_surrogate(name: str, surrogate: Surrogate, inputs: np.ndarray) -> dict[str, Showing]:

@@ -16,6 +16,7 @@ from silver_core.files.validation import spelled
 _VARIABLE_PART = re.compile(
     r"(?<![\w{.])[+−-]?\d+(?:[.,]\d+)*(?:e[+−-]?\d+)?%?(?![\w}])|\b[A-Z]{2,}\b|(?<=“)[^“”]+(?=”)"
 )
+_OPERATOR = re.compile(r"( [+−=≤≥<>] )")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _RIGHT_TO_LEFT = {"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"}
 _RIGHT_TO_LEFT_SCRIPTS = {"adlm", "arab", "hebr", "nkoo", "rohg", "syrc", "thaa"}
@@ -85,5 +86,10 @@ class Wording:
         if parts == [text]:
             # Among right-to-left words, a bare sign would move to the number's other end.
             return f"\u2066{text}\u2069" if self.right_to_left and not has_words(text) else text
-        filled = {str(number): self(part) for number, part in enumerate(parts, 1)}
-        return _PLACEHOLDER.sub(lambda found: filled.get(found[1], found[0]), self.words.get(pattern) or pattern)
+        if own := self.words.get(pattern):
+            filled = {f"{{{number}}}": self(part) for number, part in enumerate(parts, 1)}
+            return _PLACEHOLDER.sub(lambda found: filled.get(found[0], found[0]), own)
+        # A renamed measure keeps its new name in a sum or a comparison.
+        if len(terms := _OPERATOR.split(text)) > 1:
+            return "".join(term if index % 2 else self(term) for index, term in enumerate(terms))
+        return _VARIABLE_PART.sub(lambda found: self(found[0]), text)

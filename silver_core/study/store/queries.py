@@ -17,6 +17,9 @@ from silver_core.study.store.records import Headcount, Participant, Sightings, S
 
 DERIVED = "derived"
 """The folder, beside the database, of results that can be worked out again."""
+Plan = tuple[str, ...]
+"""Each step's document."""
+
 _HOLDS_A_PLACE = "(completed_at IS NOT NULL OR last_seen_at > ?)"
 
 
@@ -165,14 +168,14 @@ class Store(Database):
 
     # Plans and answers
 
-    def _documents(self, plan: str) -> list[str]:
+    def _documents(self, plan: str) -> Plan:
         digests = json.loads(plan)
         for missing in set(digests).difference(self._steps):
             self._steps[missing] = self.value("SELECT document FROM steps WHERE digest = ?", missing) or ""
-        return [self._steps[step] for step in digests]
+        return tuple(self._steps[step] for step in digests)
 
-    def plan(self, pseudonym: str) -> list[str]:
-        """Each step's document."""
+    def plan(self, pseudonym: str) -> Plan:
+        """Empty for someone who is not stored."""
         return self._documents(self.value("SELECT steps FROM plans WHERE participant = ?", pseudonym) or "[]")
 
     def values_given(self, pseudonym: str) -> dict[str, Mapping[str, Value]]:
@@ -180,7 +183,7 @@ class Store(Database):
         sql = "SELECT json_group_object(step, json(given)) FROM answers WHERE participant = ?"
         return json.loads(self.value(sql, pseudonym))
 
-    def everything(self, include_simulated: bool) -> Iterator[tuple[Participant, list[str], dict[str, StoredAnswer]]]:
+    def everything(self, include_simulated: bool) -> Iterator[tuple[Participant, Plan, dict[str, StoredAnswer]]]:
         """Each participant at one moment, in order of consent, with their plan and their answers by step."""
         with self.snapshot() as db:
             sql = "SELECT * FROM participants WHERE simulated <= ? ORDER BY rowid"

@@ -94,7 +94,7 @@ function answersIn(form, items) {
 }
 
 function formFor(step, study, body, extra = () => ({})) {
-  const form = h("form", {}, body, buttons(h("button", { class: "primary" }, "Continue")));
+  const form = h("form", {}, body, buttons(h("button", { class: "primary" }, say("Continue"))));
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     study.answer(event, answersIn(form, step.items), extra());
