@@ -116,6 +116,8 @@ def test_a_scale_is_read_as_a_spreadsheet_saves_it():
     assert read_scale(saved.encode("utf-8-sig"), "My scale.csv") == items
     (own,) = read_scale(b"id,question,option 1,option 2,value 1,value 2\n7,Good?,No,Yes,-2,+2", "x.csv", "mood")
     assert (own.id, own.values) == ("mood_7", (-2, 2))
+    parts = read_scale("question,subscale,notes\nA,信頼,x\nB,理解,\nC,Ease of use,\nD,EASE OF USE,".encode(), "x.csv")
+    assert [item.subscale for item in parts] == ["信頼", "理解", "Ease of use", "Ease of use"]
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ class Item(Frozen):
     step: int = Field(1, ge=1)
     decimals: bool = False
     scale: Slug | None = None
-    subscale: Slug | None = None
+    subscale: Line | None = None
     reverse: bool = False
     """In its scale's score, the highest answer counts as the lowest."""
 

@@ -1,6 +1,7 @@
 """A scale from a spreadsheet: one row an item."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any
@@ -18,6 +19,7 @@ use1,I could teach a friend to play like the agent.,use,no,,,,,,
 """
 
 _COLUMNS = ("question", "id", "subscale", "reverse", "missing", "intro")
+_PASSED_OVER = ("note", "notes", "remarks", "comment", "comments", "source")
 _NUMBERED = re.compile(r"(option|value)([1-9]\d?)")
 _YES = ("yes", "y", "true", "1", "x", "r")
 _NO = ("no", "n", "false", "0", "")
@@ -26,9 +28,13 @@ _LAYOUT = "Head the columns question, id, subscale, reverse, option 1, option 2 
 Row = Mapping[str, str]
 
 
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text)
+
+
 def slug(text: str, prefix: str) -> str:
     """A name as people write it, such as "Mental demand" or "3", in the form that an id takes."""
-    name = re.sub(r"[^A-Za-z0-9_-]+", "_", text).strip("_")
+    name = re.sub(r"[^A-Za-z0-9_-]+", "_", _plain(text)).strip("_")
     return (name if name[:1].isalpha() else f"{prefix}_{name}".strip("_"))[:40]
 
 
@@ -40,7 +46,8 @@ def _series(row: Row, stem: str) -> list[str]:
 
 def _answers(row: Row, above: Mapping[str, Any]) -> dict[str, Any]:
     """A row with no options takes those of the row above, with their values and their missing option."""
-    own = {"options": _series(row, "option"), "values": _series(row, "value"), "missing": row.get("missing")}
+    values = [_plain(cell).replace("−", "-") for cell in _series(row, "value")]
+    own = {"options": _series(row, "option"), "values": values, "missing": row.get("missing")}
     given = {name: cells for name, cells in own.items() if cells}
     return given if own["options"] else {**above, **given}
 
@@ -65,23 +72,30 @@ def read_scale(content: bytes, file_name: str, name: str | None = None) -> tuple
     table = read_table(content, file_name, "question", MOST_ITEMS, _LAYOUT)
     for column in table.columns:
         # To pass over a column called "reversed" would silently score the scale wrongly.
-        if column_key(column) not in _COLUMNS and not _NUMBERED.fullmatch(column_key(column)):
-            raise unknown("column of a scale", column, _COLUMNS, "Options go under option 1, option 2 and so on.")
+        if column_key(column) not in (*_COLUMNS, *_PASSED_OVER) and not _NUMBERED.fullmatch(column_key(column)):
+            raise unknown(
+                "column of a scale",
+                column,
+                _COLUMNS,
+                "Options go under option 1, option 2 and so on, and anything else under notes.",
+            )
     if table.empty:
         raise SilverError(f"{file_name} has a header but no questions.")
     scale = name or slug(PurePath(file_name).stem, "scale")[:36]
     answers: dict[str, Any] = {"options": AGREEMENT}
     items: list[Item] = []
+    subscales: dict[str, str] = {}
     for number, cells in table.rename(columns=column_key).iterrows():
         row, place = cells.to_dict(), f"row {number} of {file_name}"
         answers = _answers(row, answers)
+        subscale = _plain(row.get("subscale", ""))
         values = {
             "id": slug(row.get("id") or str(len(items) + 1), scale[:36]),
             "kind": "likert",
             "prompt": row["question"],
             "intro": row.get("intro", "") if not items else "",
             "scale": scale,
-            "subscale": slug(row["subscale"], "part") if row.get("subscale") else None,
+            "subscale": subscales.setdefault(subscale.casefold(), subscale) or None,
             "reverse": _is_reversed(row, place),
         }
         items.append(Item.parse(values | answers, place))
