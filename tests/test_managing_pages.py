@@ -101,7 +101,7 @@ def test_every_kind_is_answered_by_keyboard_and_outlasts_a_reload(server, served
 def test_a_study_is_duplicated_and_deleted_with_a_backup(server, served, page):
     def more(study, action):
         name = page.get_by_text(study, exact=True)
-        page.get_by_test_id("stHorizontalBlock").filter(has=name).get_by_role("button", name="More").click()
+        page.get_by_test_id("stHorizontalBlock").filter(has=name).get_by_role("button", name="More", exact=True).click()
         page.get_by_role("menuitem", name=action).click()
 
     open_page(page, "Studies")

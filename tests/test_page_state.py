@@ -8,8 +8,9 @@ from playwright.sync_api import expect
 
 from silver_core import jobs
 from silver_core.runs.run import Run
+from silver_core.schema.cards import AgentCard
 from silver_core.study.delivery.simulate import simulate
-from tests.researcher import box, choose, follow, idle, open_page, select, signed_in, type_in
+from tests.researcher import box, choose, follow, idle, open_page, save, select, signed_in, type_in
 from tests.support import press, wait_for
 
 
@@ -51,10 +52,20 @@ def test_links_and_reloads_keep_the_subject(server, page):
     select(page, "Run", "pacman")
     page.go_back()
     expect(box(page, "Run")).to_have_value("cartpole")
-    for path, message in (("builder?study=pilott", "no study called 'pilott'"), ("distil?agent=gone", "no agent")):
-        page.goto(f"{server.url}/{path}")
-        expect(page.get_by_text(message)).to_be_visible()
-        assert page.get_by_role("button", name=re.compile("Save|Start")).count() == 0
+    page.goto(f"{server.url}/builder?study=pilott")
+    expect(page.get_by_text("There is no study called 'pilott'")).to_be_visible()
+    assert page.get_by_role("button", name="Save").count() == 0
+
+
+def test_a_run_whose_agent_was_deleted_leads_to_no_other_agent(server, page):
+    card = copy_run(server, "orphan").folder / "agent" / "card.json"
+    AgentCard.load(card).changed(name="gone").save(card)
+    open_page(page, "Run")
+    select(page, "Run", "orphan")
+    choose(page, "Tree size")
+    follow(page, "Make a run with this size", "Distil")
+    expect(page.get_by_text("There is no agent called 'gone'")).to_be_visible()
+    assert page.get_by_role("button", name="Start distilling").count() == 0
 
 
 def test_a_double_click_deletes_one_run_and_stops_its_job(server, page):
@@ -164,6 +175,19 @@ def test_edits_in_two_tabs_are_merged_or_put_side_by_side(server, served, page):
     press(page, "Save")
     expect(page.get_by_text("Version 3 ·")).to_be_visible()
     assert served.version().definition == before.changed(title="Mine", quota=5)
+
+
+def test_a_new_condition_is_saved_or_refused_but_never_dropped(served, page):
+    open_page(page, "Builder")
+    select(page, "Study", served.name)
+    page.get_by_role("button", name="Add a condition").click()
+    expect(page.get_by_text("Not saved")).to_be_visible()
+    press(page, "Save")
+    expect(page.get_by_test_id("stAlertContentError")).to_contain_text("condition")
+    assert served.latest_number == 1
+    type_in(page, "Prediction trials", "2")
+    save(page, 2)
+    assert [condition.name for condition in served.version().definition.conditions] == ["refined-tree", "condition-1"]
 
 
 def test_exclusions_outlast_other_views_and_erasing_asks_first(server, served, page):

@@ -42,7 +42,7 @@ rows = [
     }
     for card in cards
 ]
-st.table(pd.DataFrame(rows).map(plain), hide_index=True, border="horizontal", height=260)
+st.table(pd.DataFrame(rows).map(plain), hide_index=True, border="horizontal", height=274)
 
 section("Agent card")
 with st.container(horizontal=True, vertical_alignment="bottom"):

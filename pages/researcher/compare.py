@@ -28,14 +28,16 @@ if view(["Runs", "Sweeps"]) == "Runs":
     games: dict[str, list[Run]] = {}
     for run in chosen:
         games.setdefault(run.card.env.title, []).append(run)
-    if len(games) > 1:
-        st.caption("Each game has its own scale of return, and fidelity comes easier in a game with fewer actions.")
-    for game, played in games.items():
-        panels = (("fidelity", glossary.FIDELITY, "fidelity"), ("return", glossary.RETURN, "returns"))
-        for column, (title, hint, measure) in zip(st.columns(2, gap="large"), panels, strict=True):
-            with column:
-                section(f"{plain(game)}: {title}", hint)
-                chart(performance.across_runs(played, measure), f"{game}-{measure}")
+    left, right = st.columns(2, gap="large")
+    with left:
+        section("Fidelity", glossary.FIDELITY)
+        chart(performance.across_runs(chosen, "fidelity"), "fidelity")
+        if len(games) > 1:
+            st.caption("Fidelity comes easier in a game with fewer actions. Each game has its own scale of return.")
+    with right:
+        for game, played in games.items():
+            section(f"Return in {plain(game)}", glossary.RETURN)
+            chart(performance.across_runs(played, "returns"), f"returns-{game}")
     for note in dict.fromkeys(f"{run.card.name}: {note}" for run in chosen for note in run.card.notes):
         st.caption(plain(note))
     table, stem = tables.runs_table(chosen), "runs"

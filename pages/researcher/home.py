@@ -6,8 +6,8 @@ from silver_core.web.widgets import header, link, plain, preload_plots, section
 workspace = require_researcher()
 header("SILVER Lab")
 st.write(
-    "Turn a deep reinforcement-learning agent into a small tree or regression, measure how faithful it is, "
-    "and find out whether people can follow it and how far they trust it."
+    "Learn in plain words how a deep reinforcement-learning agent plays, measure how true that account is, "
+    "and find out which explanations help people to predict the agent."
 )
 
 runs, studies = workspace.names("run"), workspace.names("study")
@@ -19,10 +19,14 @@ steps = [
     ),
     (
         "Explore the run",
-        "See the Shapley values and the trees, and whether the method beat the obvious alternatives.",
+        "Read how the agent plays, and see its trees and Shapley values beside the obvious alternatives.",
         "run",
     ),
-    ("Create a study", "Send participants a link. It records accuracy, response times and trust.", "studies"),
+    (
+        "Create a study",
+        "Choose the explanations to compare, and send out a link. It records accuracy, times and trust.",
+        "studies",
+    ),
     ("Read the results", "Follow progress, read the analysis and download the CSV files.", "results"),
 ]
 upcoming = 3 if studies else 1 if runs else 0

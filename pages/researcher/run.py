@@ -2,7 +2,7 @@ import streamlit as st
 
 from silver_core.errors import SilverError
 from silver_core.runs.run import newest_first, readable_runs
-from silver_core.web.deleting import delete_run_button
+from silver_core.web.deleting import offer_if_damaged
 from silver_core.web.gate import require_researcher
 from silver_core.web.run_views import VIEWS
 from silver_core.web.widgets import cached_run, header, header_with_pick, nothing_yet, show_error, view
@@ -15,6 +15,6 @@ newest = next((run.name for run in readable_runs(workspace)[0]), None) if "run" 
 run = cached_run(workspace.find("run", header_with_pick("Run", "run", names, default=newest)))
 try:
     VIEWS[view(list(VIEWS))](run)
-except SilverError as damage:
-    show_error(damage)
-    delete_run_button(run, "damaged")
+except SilverError as error:
+    show_error(error)
+    offer_if_damaged(run)

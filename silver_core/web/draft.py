@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from silver_core.errors import SilverError
-from silver_core.study.design.definition import Definition
+from silver_core.study.design.definition import MOMENTS, Definition
 from silver_core.study.design.trials import Version, freeze
 from silver_core.study.study import Study
 from silver_core.web.state import key_for
@@ -42,6 +42,8 @@ def _overlap(one: Place, other: Place) -> Place | None:
 
 
 def place_name(place: Place) -> str:
+    if place[0] in MOMENTS:
+        return f"questions {MOMENTS[str(place[0])].lower()}"
     return ": ".join(str(part).replace("_", " ") for part in place)
 
 

@@ -69,8 +69,8 @@ def status_button(study: Study) -> None:
 def summary(study: Study, line: DeltaGenerator) -> None:
     """A study in the list: its state and buttons on `line`, and below that its links."""
     with line:
-        about = f"**{plain(study.name)}** {status_line(study)} · from {plain(study.materials.run)}"
-        st.markdown(about, width="stretch")
+        runs = ", ".join(study.materials.runs)
+        st.markdown(f"**{plain(study.name)}** {status_line(study)} · from {plain(runs)}", width="stretch")
         link("builder", "Edit and preview", study=study.name)
         link("results", "Results", study=study.name)
         status_button(study)

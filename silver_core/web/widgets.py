@@ -22,6 +22,8 @@ _STYLE = """<style>
 [data-testid="stHeader"], [data-testid="stToolbar"] { background: none; pointer-events: none; }
 [data-testid="stHeader"] button { pointer-events: auto; }
 [data-testid="stImageContainer"] img { image-rendering: pixelated; }
+[data-testid="stBottomBlockContainer"] { padding: 0.5rem 3.2rem 0.6rem 2.5rem; border-top: 1px solid #8884; }
+[data-testid="stBottomBlockContainer"] > div { gap: 0.3rem; }
 .st-key-preload { position: absolute; visibility: hidden; }
 </style>"""
 

@@ -35,7 +35,9 @@ class _Outline:
     def chosen(self) -> Entry | None:
         everything = [entry for moment in MOMENTS for entry in self.entries(moment)]
         wanted = st.session_state.get(key_for(self.draft.study, "question"))
-        return next((e for e in everything if (e.moment, e.start) == wanted), next(iter(everything), None))
+        if wanted is None:
+            return next(iter(everything), None)
+        return next((entry for entry in everything if (entry.moment, entry.start) == wanted), None)
 
     def choose(self, moment: str, start: int) -> None:
         st.session_state[key_for(self.draft.study, "question")] = moment, start
@@ -55,7 +57,9 @@ class _Outline:
         self.add(moment, [shared | {"id": f"{name}-{number}"} for number in (1, 2)])
 
     def remove(self, entry: Entry) -> None:
+        """Nothing is chosen next, so that a double click cannot remove a neighbour too."""
         entry.rewrite([])
+        self.choose(entry.moment, -1)
 
     def swap(self, first: Entry, second: Entry, follow_first: bool) -> None:
         """Exchange two neighbours."""
@@ -137,7 +141,7 @@ def show(draft: Draft) -> None:
         st.caption(f"{sum(len(draft.get(moment)) for moment in MOMENTS)} of at most {MOST_ITEMS} items.")
     with right:
         if chosen is None:
-            st.info("This study asks no questions of its own yet.", icon=":material/lightbulb:")
+            st.info("Choose a question or a scale to edit, or add one.", icon=":material/lightbulb:")
             return
         with st.container(border=True):
             _placing(outline, chosen)

@@ -7,9 +7,9 @@ from silver_core.web.draft import Draft
 from silver_core.web.widgets import section
 
 _CAPS = {
-    "outside-prolific": "Except against newcomers from Prolific, which counts its own places",
-    "always": "Always, so that the quota is never passed",
-    "never": "Never",
+    "outside-prolific": "On, except for newcomers from Prolific, which counts places itself",
+    "always": "On for everyone",
+    "never": "Off",
 }
 
 
@@ -20,7 +20,7 @@ def show(draft: Draft) -> None:
         hint = "After this much silence a place counts as abandoned, and is refilled."
         fields.number(draft, "timeout_minutes", "Timeout (minutes)", 1, 10_080, width=200, help=hint)
     hint = "Without this, everyone who starts before the quota is met may finish, so a rush can overshoot it."
-    fields.choice(draft, "hard_cap", "People under way hold a place", _CAPS, radio=True, help=hint)
+    fields.choice(draft, "hard_cap", "Hard cap: people under way count towards the quota", _CAPS, radio=True, help=hint)
     section("Prolific")
     hint = "Shown only once the last answer is stored. A correction also reaches people under way."
     fields.line(draft, "completion_code", "Completion code", help=hint, width=320)

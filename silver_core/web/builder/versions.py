@@ -66,7 +66,8 @@ def show(draft: Draft) -> None:
     st.caption(f"Keep the file with a preregistration. This version's digest is `{version.digest}`.")
     if number > 1:
         section(f"Changed since version {number - 1}")
-        st.code(_changes(study.version(number - 1).definition, definition), "diff", wrap_lines=True)
+        changes = _changes(study.version(number - 1).definition, definition)
+        st.code(changes, "diff", wrap_lines=True, height=260 if changes.count("\n") > 10 else "content")
     _wording(definition)
     with st.expander("The whole definition"):
         st.code(definition.to_toml(), "toml", wrap_lines=True)
