@@ -10,10 +10,22 @@ from typing import TYPE_CHECKING, Any
 from silver_core.errors import SilverError
 
 if TYPE_CHECKING:
-    from silver_core.api import load_agent, load_run, load_study, make_run, make_study, plot, read_study, wrap_policy
+    from silver_core.api import (
+        add_surrogate,
+        load_agent,
+        load_run,
+        load_study,
+        make_run,
+        make_study,
+        plot,
+        read_study,
+        run_states,
+        wrap_policy,
+    )
 
 __all__ = [
     "SilverError",
+    "add_surrogate",
     "load_agent",
     "load_run",
     "load_study",
@@ -21,6 +33,7 @@ __all__ = [
     "make_study",
     "plot",
     "read_study",
+    "run_states",
     "wrap_policy",
 ]
 

@@ -91,7 +91,7 @@ def test_each_extension_takes_its_function_and_one_line(study, monkeypatch):
     monkeypatch.setitem(variables.GAMES, "breakout", added["read"])
     assert Variables("breakout").flags == (1,)
     assert Variables("breakout").read(States(np.eye(128)[[72]])).tolist() == [[1, 1]]
-    monkeypatch.setattr(steps, "EACH_CONDITION", [*steps.EACH_CONDITION, added["effort"]])
+    monkeypatch.setattr(steps, "EACH_PART", [*steps.EACH_PART, added["effort"]])
     study.revise(study.version().definition.changed(title="Pilot (with effort)"))
     simulate(study, 1)
     assert "effort" in set(read_data(study, include_simulated=True).ratings["item"])

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from silver_core.api.studies import load_study as load_study
 from silver_core.api.studies import make_study as make_study
+from silver_core.concepts import Features, States, concepts_for
 from silver_core.errors import unknown
 from silver_core.figures import performance, shapley
 from silver_core.files.workspace import Workspace
@@ -83,6 +86,34 @@ def load_run(name: str) -> Run:
     run = Run(Workspace.default().find("run", name))
     run.check()
     return run
+
+
+def run_states(run: Run, inputs: Literal["features", "concepts"] = "features") -> pd.DataFrame:
+    """The states that the run's surrogates were fitted to, one a row, with the agent's choice under `action`.
+
+    Args:
+        run: A finished run.
+        inputs: Whether the columns are the agent's features or the game's concepts.
+    """
+    if inputs not in ("features", "concepts"):
+        raise unknown("kind of input", inputs, ("features", "concepts"))
+    source = concepts_for(run.card.env) if inputs == "concepts" else Features(run.feature_names)
+    table = pd.DataFrame(source.read(States.of(run.rollouts)), columns=list(source.names))
+    return table.assign(action=np.array(run.card.env.action_names)[run.rollouts.actions])
+
+
+def add_surrogate(run: Run, name: str, model: Any, *, progress: Progress = no_progress) -> dict[str, float | None]:
+    """Evaluate a model of your own like the run's surrogates, keep it with them, and return its figures.
+
+    Args:
+        run: A finished run.
+        name: What pages, exports and a study's conditions will call it.
+        model: The path of a rule file, or a `DecisionTreeClassifier` fitted to columns of `run_states`.
+        progress: Called with a stage and its share done.
+    """
+    from silver_core.pipeline import own_surrogate
+
+    return own_surrogate.add_surrogate(run, name, model, progress).figures()
 
 
 def plot(run: Run, kind: str = "returns") -> go.Figure:

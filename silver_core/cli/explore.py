@@ -103,6 +103,24 @@ def replay(name: RunName, as_json: AsJson = False) -> None:
 
 
 @app.command()
+def add(
+    run: RunName,
+    rules: Annotated[Path, typer.Argument(metavar="FILE.rules", help="A rule file for the run's game.")],
+    name: Annotated[str, typer.Option(help="The new surrogate's name.")],
+    as_json: AsJson = False,
+) -> None:
+    """Evaluate your own rule file as a surrogate of the run's agent, and keep it in the run."""
+    opened = open_run(run)
+
+    from silver_core.pipeline.own_surrogate import add_surrogate
+    from silver_core.runs.findings import performance
+
+    with progress() as report:
+        result = add_surrogate(opened, name, rules, report)
+    emit(as_json, result.figures(), performance(name, result, opened.record.agent))
+
+
+@app.command()
 def explanations(name: RunName, as_json: AsJson = False) -> None:
     """List what can be shown of a run's agent, and prepare those that need the game for the Run page and the report.
 

@@ -71,17 +71,17 @@ def states(name: StudyName, out: Annotated[Path, typer.Option(metavar="FILE.zip"
 @app.command()
 def add(
     study: StudyName,
-    source: Annotated[Path, typer.Argument(help="A folder or zip of pictures, clips or texts.")],
+    source: Annotated[Path, typer.Argument(help="A folder or zip of pictures, clips or texts; or a .rules file.")],
     name: Annotated[str, typer.Option(help="The explanation's name in a condition.")],
     guide: Annotated[str, typer.Option(help="Tells participants how to read it.")] = "",
     as_json: AsJson = False,
 ) -> None:
-    """Add your own explanation: files named policy.*, or after each exported state."""
-    from silver_core.study.own_material import add_material
+    """Add your own explanation: files named policy.* or after each exported state, or a rule file."""
+    from silver_core.pipeline.edit_study import add_to_study
 
     opened = open_study(study)
-    with workspace().exclusive("study", study):
-        add_material(opened, source, name, guide)
+    with progress() as report:
+        add_to_study(workspace(), opened, source, name, guide, report)
     scope = opened.materials.showing(name).label.scope
     emit(
         as_json, {"name": name, "scope": scope}, f"Added {name}, which explains a {scope}. A condition can now show it."

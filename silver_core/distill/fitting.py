@@ -18,11 +18,11 @@ LIGHT_PENALTY = 1_000
 """scikit-learn's C, the inverse of the penalty's strength."""
 
 
-def fit_cart(states: np.ndarray, actions: np.ndarray, labels: Labels, leaves: int | None = None) -> Tree:
-    model = DecisionTreeClassifier(random_state=0, max_leaf_nodes=leaves).fit(states, actions)
+def tree_nodes(model: DecisionTreeClassifier, actions: np.ndarray) -> list[Node]:
+    """`actions` has one for each of the model's classes."""
     fitted = model.tree_
-    nodes = [
-        Node(action=model.classes_[fitted.value[i, 0].argmax()])
+    return [
+        Node(action=actions[fitted.value[i, 0].argmax()])
         if fitted.children_left[i] < 0
         else Node(
             quantity=Quantity(feature=fitted.feature[i]),
@@ -32,7 +32,11 @@ def fit_cart(states: np.ndarray, actions: np.ndarray, labels: Labels, leaves: in
         )
         for i in range(fitted.node_count)
     ]
-    return Tree(labels=labels, nodes=nodes)
+
+
+def fit_cart(states: np.ndarray, actions: np.ndarray, labels: Labels, leaves: int | None = None) -> Tree:
+    model = DecisionTreeClassifier(random_state=0, max_leaf_nodes=leaves).fit(states, actions)
+    return Tree(labels=labels, nodes=tree_nodes(model, model.classes_))
 
 
 def plain_cart(games: Rollouts, labels: Labels, leaves: int, seed: int) -> Tree:

@@ -29,6 +29,9 @@ def measures(tree: Tree, state: np.ndarray, path: Sequence[int] = ()) -> Table:
             else:
                 values[name] = number_text(value)
             asked |= {name} if index in path else set()
+    terms = tree.leaf_terms(state)
+    values |= terms
+    asked |= {term for term in terms if path and term in tree.action_name(path[-1])}
     marked = [row for row, name in enumerate(values) if name in asked]
     return Table(header=("Measure", "Value"), rows=list(values.items()), marked=marked)
 
@@ -36,10 +39,12 @@ def measures(tree: Tree, state: np.ndarray, path: Sequence[int] = ()) -> Table:
 def readable_path(tree: Tree, state: np.ndarray) -> list[int] | None:
     """The way through the tree. None when the numbers on screen tie, so that hidden digits would decide."""
     path = tree.path(state)
-    for node in (tree.nodes[index] for index in path):
-        if node.quantity is None or tree.asks_in_words(node.quantity):
-            continue
-        if shown(float(node.quantity.of(state))) == shown(node.threshold):
+    for index in path[:-1]:
+        node = tree.nodes[index]
+        assert node.quantity is not None
+        value = float(node.quantity.of(state))
+        hides_digits = value != shown(value) or (value > node.threshold and tree.question(index)[1])
+        if hides_digits and shown(value) == shown(node.threshold) and not tree.asks_in_words(node.quantity):
             return None
     return path
 

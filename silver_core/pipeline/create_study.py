@@ -10,6 +10,7 @@ from silver_core.explanations import explanations_of
 from silver_core.figures.trees import fitting_svg
 from silver_core.files.atomic import staged_folder
 from silver_core.files.workspace import Workspace
+from silver_core.pipeline.own_surrogate import add_surrogate, check_name, own_model
 from silver_core.pipeline.study_media import Studio
 from silver_core.pipeline.study_states import chosen_rows, game_of, states_at
 from silver_core.runs.run import AGENT, Run, inputs_for
@@ -168,3 +169,18 @@ def complete_study(workspace: Workspace, study: Study, progress: Progress = no_p
         runs = [_run_behind(workspace, own) for own in held]
         made = [_completed(study.folder, run, own, progress) for run, own in zip(runs, held, strict=True)]
         study.keep_materials(_together(made))
+
+
+def add_rules(workspace: Workspace, study: Study, path: Path, name: str, progress: Progress = no_progress) -> None:
+    """Evaluate a rule file as a surrogate of each of the study's agents, and let conditions show it."""
+    with workspace.exclusive("study", study.name):
+        held = list(study.reloaded_materials().runs.values())
+        runs = [_run_behind(workspace, own) for own in held]
+        for run, own in zip(runs, held, strict=True):
+            if name in own.showings:
+                raise SilverError(f"{study.name} already has an explanation named {name}. Choose another name.")
+            check_name(run, name)
+            own_model(run, path)
+        for run in runs:
+            add_surrogate(run, name, path, progress)
+        study.keep_materials(_together([_with_what_is_new(own, run) for run, own in zip(runs, held, strict=True)]))

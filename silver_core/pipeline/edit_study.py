@@ -1,10 +1,13 @@
-"""Preparing for an edit that needs more from the study's runs. Only such an edit loads the emulator."""
+"""Adding to what a study can show. Only what needs the study's runs loads the emulator."""
+
+from pathlib import Path
 
 from silver_core.files.workspace import Workspace
 from silver_core.schema.progress import Progress, no_progress
 from silver_core.study.design.definition import Definition
 from silver_core.study.design.materials import NotPrepared
 from silver_core.study.design.trials import freeze
+from silver_core.study.own_material import add_material
 from silver_core.study.study import Study
 
 
@@ -16,3 +19,16 @@ def prepare_for(workspace: Workspace, study: Study, definition: Definition, prog
         from silver_core.pipeline.create_study import complete_study
 
         complete_study(workspace, study, progress)
+
+
+def add_to_study(
+    workspace: Workspace, study: Study, source: Path, name: str, guide: str = "", progress: Progress = no_progress
+) -> None:
+    """The researcher's own pictures, clips or text; or a rule file, which joins each of the study's runs too."""
+    if source.suffix.lower() == ".rules":
+        from silver_core.pipeline.create_study import add_rules
+
+        add_rules(workspace, study, source, name, progress)
+        return
+    with workspace.exclusive("study", study.name):
+        add_material(study, source, name, guide)

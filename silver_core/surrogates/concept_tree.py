@@ -164,6 +164,11 @@ class ConceptTree(Tree):
     def asks_in_words(self, quantity: Quantity) -> bool:
         return bool(self.columns[quantity.feature].cuts) or self.is_flag(quantity)
 
+    def leaf_terms(self, state: np.ndarray) -> dict[str, str]:
+        picks = moves_by_choice(state[None], self.labels.features, self.moves, self.tactics)
+        made = {tactic.name: picks[tactic.name][0] for tactic in self.tactics}
+        return {name: "not possible" if move == PASS else self.moves[move].name for name, move in made.items()}
+
     def action_name(self, leaf: int) -> str:
         return ", else ".join(self.choices[leaf])
 

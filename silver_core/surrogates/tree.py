@@ -129,6 +129,10 @@ class Tree(Surrogate):
             return self.name_of(node.quantity), "", node.high, node.low
         return self.name_of(node.quantity), f"≤ {number_text(node.threshold)}", node.low, node.high
 
+    def leaf_terms(self, state: np.ndarray) -> dict[str, str]:
+        """What the words in its leaves come to in one state, where that depends on the state."""
+        return {}
+
     def action_name(self, leaf: int) -> str:
         return self.labels.actions[self.nodes[leaf].action or 0]
 

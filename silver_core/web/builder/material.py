@@ -37,19 +37,22 @@ def _look(study: Study, own: Materials, name: str) -> None:
 
 
 def _own(study: Study) -> None:
-    section("Your own pictures, clips or text")
+    section("Your own pictures, clips, text or rules")
     st.write(
         "Export the states that people study, explain them with your own tools, and bring back a zip. Name each file "
-        "after a state in the manifest, or name it `policy` to explain the whole agent."
+        "after a state in the manifest, or name it `policy` to explain the whole agent. A rule file is evaluated like "
+        "any surrogate."
     )
     download("Export the states", f"{study.name}-states.zip", partial(states_archive, study))
-    upload = st.file_uploader("A zip of PNG, JPEG, SVG, MP4, GIF or text files", "zip", key=key_for(study, "upload"))
+    label = "A zip of PNG, JPEG, SVG, MP4, GIF or text files; or a rule file"
+    upload = st.file_uploader(label, ["zip", "rules"], key=key_for(study, "upload"))
     with st.container(horizontal=True):
         name = st.text_input("Name of the explanation", placeholder="my-method", width=220, **kept(study, "own-name"))
         guide = st.text_input("How participants should read it", **kept(study, "own-guide"))
     if st.button("Add it", key=key_for(study, "add"), disabled=not (upload and name)) and upload:
         options = [f"--name={name}", f"--guide={guide}"]
-        _start(study, f"Add {name}", "add", "material.zip", *options, files={"material.zip": upload.getvalue()})
+        file = "upload.rules" if upload.name.lower().endswith(".rules") else "upload.zip"
+        _start(study, f"Add {name}", "add", file, *options, files={file: upload.getvalue()})
 
 
 def show(draft: Draft) -> None:

@@ -1,6 +1,6 @@
 // The screens of the tasks, and the stimuli that they show.
 
-const MOST_ROWS_UNDER_A_SCENE = 13;
+const MOST_ROWS_UNDER_A_SCENE = 17;
 
 const scrolling = (kind, label, ...children) => h("div", { class: kind, tabindex: 0, role: "group", "aria-label": label }, ...children);
 /** Ignores the second half of a double click, which was meant for the screen before. */
@@ -90,7 +90,7 @@ Object.assign(SCREENS, {
   async lesson(step, study) {
     const words = h("div", {}, heading(step.title), textOf(step));
     const game = h("div", { class: "game" }, await drawBlocks(step.beside));
-    study.expose(h("div", { class: "page wide lesson" }, words, await lessonMedia(step, study), game, buttons(continuing(study))));
+    study.expose(h("div", { class: "page wide lesson" }, words, game, await lessonMedia(step, study), buttons(continuing(study))));
   },
 
   async clips(step, study) {
