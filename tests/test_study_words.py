@@ -18,7 +18,7 @@ from silver_core.study.design.presets import preset
 from silver_core.study.design.wording import Wording
 from silver_core.web.sources import STUDY_SCRIPTS, joined, page_phrases
 from tests.participants import edit, newcomer
-from tests.support import go_through
+from tests.support import ROOT, go_through
 
 EVERY_KIND = [
     {"id": "a", "kind": "likert", "prompt": "Was 1 enough?", "options": ["No", "", "Yes"], "missing": "Unsure"},
@@ -142,3 +142,10 @@ def test_markdown_is_drawn_in_new_studies_and_stored_texts_stay_plain(server, se
     expect(page.get_by_role("listitem").first).to_have_text("Stop at any time")
     expect(page.get_by_role("link", name="Ethics")).to_have_attribute("target", "_blank")
     assert page.locator("img").count() == 0
+
+
+def test_the_documented_words_are_phrases_of_a_study(study):
+    example = re.search(r"```toml\n(.*?)```", (ROOT / "docs" / "participants.md").read_text(encoding="utf-8"), re.DOTALL)
+    controlled = preset("controlled", study.materials, "refined-tree")
+    study.revise(controlled.overlaid(tomllib.loads(example[1]), Path("example")))
+    assert set(study.version().definition.words) <= set(phrases(study, study.version(), page_phrases()))

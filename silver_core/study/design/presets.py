@@ -21,12 +21,13 @@ This study is about how well people understand computer programs that learn to p
 moments from a game, answer questions about them, and give some ratings. It takes about {minutes} minutes, and \
 is easiest on a laptop or desktop screen.
 
-We record your answers, how long they take, and whether the page was reloaded or hidden. If you came from a \
-recruitment service, we also store its ID for you, apart from the data that we analyse. We do not store your name \
-or IP address. Your answers may be published under a random code.
+We record your answers, how long they take, the size of your browser's window, and whether the page was reloaded or \
+hidden. If you came from a recruitment service, we also store its ID for you, apart from the data that we analyse. We \
+do not store your name or IP address. Your answers may be published under a random code.
 
-Taking part is voluntary. You can stop at any time, and the Withdraw button erases everything that you have \
-given. If you have questions, ask the researcher who invited you."""
+Taking part is voluntary. You can stop at any time, and the Withdraw button erases everything that you have given. \
+Until the study closes we then keep only a scrambled code, to notice if you join again. If you have questions, ask the \
+researcher who invited you."""
 
 _INSTRUCTIONS = """\
 A computer program, the agent, has learned to play {game}. At every moment it chooses one action.

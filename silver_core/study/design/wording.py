@@ -28,7 +28,7 @@ def _placeholders(phrase: str) -> set[str]:
 
 def _check_words(words: dict[str, str]) -> dict[str, str]:
     """An empty or unchanged replacement is no replacement."""
-    given = {phrase: own for phrase, own in words.items() if own and own != phrase}
+    given = {phrase: own for phrase, own in words.items() if own.strip() and own != phrase}
     for phrase, own in given.items():
         if _placeholders(own) != _placeholders(phrase):
             needed = ", ".join(sorted(_placeholders(phrase))) or "none"
