@@ -6,7 +6,9 @@ import shutil
 import sqlite3
 import subprocess
 from collections import namedtuple
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 import pandas as pd
 import psutil
@@ -21,7 +23,7 @@ from silver_core.study.delivery import flow
 from silver_core.study.recruiting import recruitment_warnings
 from silver_core.study.study import Study
 from tests.participants import finish, join
-from tests.support import SILVER, contents, silver, unzip_released
+from tests.support import SILVER, contents, silver, unzip_released, wait_for
 
 
 def on_disk(study):
@@ -151,3 +153,23 @@ def test_a_study_on_a_network_file_system_gets_a_warning(study, workspace, monke
     assert "network file system (fuse.sshfs)" in recruitment_warnings(study)[0]
     disks.append(Disk(str(workspace.root / "studies"), "xfs", "rw"))
     assert recruitment_warnings(study) == []
+
+
+def test_writes_that_queue_up_share_a_commit_and_one_that_fails_is_undone_alone(study):
+    store = study.store
+    statements = []
+
+    def decline(visitor):
+        store.set_declined(visitor, True)
+        if visitor == "unfit":
+            raise SilverError("refused")
+        return visitor
+
+    with ThreadPoolExecutor(4) as pool:
+        with store.transaction() as db:
+            outcomes = [pool.submit(store.together, partial(decline, name)) for name in ("a", "unfit", "b", "c")]
+            wait_for(lambda: len(store._queued) == 4)
+            assert not any(outcome.done() for outcome in outcomes)
+            db.set_trace_callback(statements.append)
+        assert [str(outcome.exception() or outcome.result()) for outcome in outcomes] == ["a", "refused", "b", "c"]
+    assert statements.count("BEGIN IMMEDIATE") == 1 and Study(study.folder).headcount().declined == 3

@@ -145,7 +145,9 @@ def test_markdown_is_drawn_in_new_studies_and_stored_texts_stay_plain(server, se
 
 
 def test_the_documented_words_are_phrases_of_a_study(study):
-    example = re.search(r"```toml\n(.*?)```", (ROOT / "docs" / "participants.md").read_text(encoding="utf-8"), re.DOTALL)
+    example = re.search(
+        r"```toml\n(.*?)```", (ROOT / "docs" / "participants.md").read_text(encoding="utf-8"), re.DOTALL
+    )
     controlled = preset("controlled", study.materials, "refined-tree")
     study.revise(controlled.overlaid(tomllib.loads(example[1]), Path("example")))
     assert set(study.version().definition.words) <= set(phrases(study, study.version(), page_phrases()))

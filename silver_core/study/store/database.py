@@ -4,11 +4,13 @@ import os
 import shutil
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlite_utils
 from filelock import FileLock
@@ -20,6 +22,8 @@ from silver_core.study.store.schema import SCHEMA_VERSION, migrate
 BUSY_SECONDS = 20
 SCRUB_PATIENCE_MS = 200
 """While the log is being emptied nobody can store an answer, so a reader is not waited for any longer."""
+
+Result = TypeVar("Result")
 
 
 class StoreError(SilverError):
@@ -58,22 +62,29 @@ def check_whole(connection: sqlite3.Connection, file: Path, shown: Path) -> None
 
 
 class Database:
-    """One connection, which threads take in turn: a queue in the process is fairer than SQLite's busy wait."""
+    """One connection to write, which threads take in turn: a queue in the process is fairer than SQLite's busy wait.
+
+    Another serves reads outside a transaction, so that they never wait for the disk to confirm someone's write.
+    """
 
     def __init__(self, path: Path, create: bool = False) -> None:
         if not create and not path.exists():
             raise _damaged(path, "it is missing")
         self.path = path
         self.read_only = not create and not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
-        self._lock = threading.RLock()
+        self._write_lock = threading.RLock()
+        self._writing_thread: int | None = None
+        self._read_lock = threading.Lock()
+        self._queued: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
         self._file = self._private_copy() if self.read_only else path
         self._connection = connect(self._file)
         try:
-            with naming_damage(path):
+            with self._writing():
                 self._prepare(create)
         except BaseException:
             self._connection.close()
             raise
+        self._reader = connect(self._file)
 
     def _private_copy(self) -> Path:
         """Even to read, SQLite writes beside a database that has a log, and an old one needs migrating."""
@@ -104,18 +115,34 @@ class Database:
                 raise _damaged(self.path.parent, f"its versions or materials cannot be read: {error!r}") from None
 
     def close(self) -> None:
+        self._reader.close()
         self._connection.close()
         if self.read_only:
             self._spare.cleanup()
 
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with self._write_lock, naming_damage(self.path):
+            outer = self._writing_thread
+            self._writing_thread = threading.get_ident()
+            try:
+                yield
+            finally:
+                self._writing_thread = outer
+
+    def _fetch(self, sql: str, parameters: tuple[object, ...]) -> list[sqlite3.Row]:
+        with naming_damage(self.path):
+            if self._writing_thread == threading.get_ident():
+                return self._connection.execute(sql, parameters).fetchall()
+            with self._read_lock:
+                return self._reader.execute(sql, parameters).fetchall()
+
     def rows(self, sql: str, *parameters: object) -> list[dict[str, Any]]:
-        with self._lock, naming_damage(self.path):
-            return [dict(row) for row in self._connection.execute(sql, parameters)]
+        return [dict(row) for row in self._fetch(sql, parameters)]
 
     def value(self, sql: str, *parameters: object) -> Any:
         """The first column of the first row, or None without a row."""
-        with self._lock, naming_damage(self.path):
-            found = self._connection.execute(sql, parameters).fetchall()
+        found = self._fetch(sql, parameters)
         return found[0][0] if found else None
 
     @contextmanager
@@ -126,7 +153,7 @@ class Database:
         """
         if self.read_only:
             raise StoreError(f"{self.path.parent} is read-only. Copy the workspace, or allow writing, to change it.")
-        with self._lock, naming_damage(self.path):
+        with self._writing():
             if self._connection.in_transaction:
                 yield self._connection
                 return
@@ -139,6 +166,40 @@ class Database:
             finally:
                 self._connection.rollback()
 
+    def together(self, write: Callable[[], Result]) -> Result:
+        """Like a transaction, but writes that queue up behind a slow disk share one wait for it.
+
+        It returns only once the write is on disk. A write that raises is undone alone.
+        """
+        if self._writing_thread == threading.get_ident():
+            return write()
+        outcome: Future[Result] = Future()
+        self._queued.append((write, outcome))
+        with self._write_lock:
+            if not outcome.done():
+                self._commit([self._queued.popleft() for _ in range(len(self._queued))])
+        return outcome.result()
+
+    def _commit(self, batch: list[tuple[Callable[[], Any], Future[Any]]]) -> None:
+        succeeded = []
+        try:
+            with self.transaction() as db:
+                for write, outcome in batch:
+                    db.execute("SAVEPOINT one")
+                    try:
+                        succeeded.append((outcome, write()))
+                    except Exception as error:
+                        outcome.set_exception(error)
+                        # This fails too if the error, such as a full disk, has ended the whole transaction.
+                        db.execute("ROLLBACK TO one")
+        except BaseException as error:
+            for _, outcome in batch:
+                if not outcome.done():
+                    outcome.set_exception(error)
+        else:
+            for outcome, result in succeeded:
+                outcome.set_result(result)
+
     @contextmanager
     def snapshot(self) -> Iterator[sqlite3.Connection]:
         """A connection of its own that sees one moment, so that a long read keeps no participant waiting."""
@@ -148,7 +209,7 @@ class Database:
 
     def scrub(self) -> bool:
         """After an erasure, rewrite the file and empty its log. False while another reader keeps old pages alive."""
-        with self._lock:
+        with self._writing():
             erasures = self.value("SELECT unscrubbed FROM study")
             if self.read_only or not erasures:
                 return True

@@ -12,14 +12,10 @@ function textOf(step) {
 }
 
 function largerWindowRequest(width, height) {
-  const needs = say("This study needs a window of at least {width} × {height} pixels. Yours is {ownWidth} × {ownHeight}.", {
-    width,
-    height,
-    ownWidth: innerWidth,
-    ownHeight: innerHeight,
-  });
+  const wider = innerWidth < width && say("It is {own} pixels wide, and this study needs {needed}.", { own: innerWidth, needed: width });
+  const taller = innerHeight < height && say("It is {own} pixels high, and this study needs {needed}.", { own: innerHeight, needed: height });
   const remedy = say("Please enlarge the window, zoom out, or open your study link on a computer.");
-  return [heading(say("This window is too small")), h("p", {}, needs), h("p", {}, remedy)];
+  return [heading(say("This window is too small")), h("p", {}, wider, " ", taller), h("p", {}, remedy)];
 }
 
 const SCREENS = {
