@@ -129,7 +129,7 @@ def test_what_an_edit_will_do_is_said_without_doing_it(study):
         "Dropped conditions: b, c. Answers already given stay, under the old name.",
         "Changed conditions: a. Answers from before and after are analysed apart.",
         "Changed questions: education. Answers from before and after are analysed apart.",
-        "The tasks change (trials), so pool the versions only with care.",
+        "The tasks change (trials), so Results will analyse the versions apart.",
         "Assignment starts afresh: at random, and balanced among the new version's 2 arms.",
         "Everyone gets the completion code NEW, those who have already started too.",
         "With 1 finished, a quota of 1 admits nobody new.",

@@ -1,1 +1,1 @@
-"""Private. A study: its definition, trials, flow, SQLite store, analysis and export."""
+"""Private. A study: `design`, `store`, `delivery` and `analysis`, each of which may use those before it."""
