@@ -118,7 +118,7 @@ class Inputs(ABC):
         table = np.empty((len(states), len(wanted)), np.float32)
         for index, name in enumerate(wanted):
             if name not in values:
-                raise unknown("concept", name, values, "It may have been renamed since this model was made.")
+                raise unknown("concept", name, values, "If it is your own, add it here with `silver concepts --add`.")
             table[:, index] = values[name]
         return table
 

@@ -1,6 +1,7 @@
 """Named observations are concepts already, and each action is a move of its own."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
@@ -65,19 +66,23 @@ _MOVES = {
 class Observations(Concepts):
     def __init__(self, env: EnvSpec) -> None:
         known = {column.name: column for column in _COLUMNS.get(env.family, ())}
+        masks = env.observation_names[-len(env.action_names) :] if env.setup.masks else ("",) * len(env.action_names)
+        known |= {mask: Column(mask, "allowed actions", "flag") for mask in masks}
         self.columns = tuple(known.get(name, Column(name)) for name in env.observation_names)
         self.goal, self.figure = _ABOUT.get(
             env.family, (f"Earn as much reward as possible in {env.title}.", "the agent")
         )
         self.actions = env.action_names
-        self.moves = tuple(self._move(env.family, action) for action in env.action_names)
+        self.moves = tuple(map(partial(self._move, env.family), env.action_names, masks))
 
     @staticmethod
-    def _move(family: str, action: str) -> Move:
+    def _move(family: str, action: str, mask: str) -> Move:
         arrow, about = _MOVES.get(family, {}).get(action, ("", f"take {action}"))
-        return Move(action.lower(), arrow, about, (action,))
+        return Move(action.lower(), arrow, about, (action,), mask)
 
     def values(self, states: States) -> Mapping[str, np.ndarray]:
+        if not self.columns:
+            return {}
         if states.observations.shape[1] != len(self.columns):
             raise SilverError(f"These states lack the {len(self.columns)} observations that this model reads.")
         return dict(zip(self.names, states.observations.T, strict=True))

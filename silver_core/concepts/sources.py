@@ -1,24 +1,50 @@
-"""From an environment, or from what a stored model says that it reads, to the inputs themselves."""
+"""From an environment to its concepts: built in, the researcher's own, or both."""
 
 from silver_core.concepts.game import Concepts
 from silver_core.concepts.games import GAMES
 from silver_core.concepts.observations import Observations
+from silver_core.concepts.own import own_concepts, own_name, register
 from silver_core.errors import SilverError
+from silver_core.files import trust
+from silver_core.files.workspace import Workspace
 from silver_core.schema.cards import EnvSpec
 
 
+def _built_in(env: EnvSpec) -> Concepts:
+    """A game that has none gets no columns, and a move for each action."""
+    return GAMES[env.rom] if env.rom in GAMES else Observations(env)
+
+
+def _check_discrete(env: EnvSpec) -> None:
+    if env.continuous:
+        raise SilverError(f"{env.title} has continuous actions, and concepts need discrete ones. Choose another agent.")
+
+
 def has_concepts(env: EnvSpec) -> bool:
-    return env.rom in GAMES or (bool(env.observation_names) and not env.continuous)
+    return not env.continuous and (env.rom in GAMES or bool(env.observation_names or own_name(env)))
 
 
 def concepts_for(env: EnvSpec) -> Concepts:
     """The environment's concepts. An environment that has none is refused, with how to add them."""
-    if env.continuous:
-        raise SilverError(f"{env.title} has continuous actions, and concepts need discrete ones. Choose another agent.")
+    _check_discrete(env)
+    if name := own_name(env):
+        return own_concepts(name, env, _built_in)
     if not has_concepts(env):
-        known = ", ".join(str(rom).title().replace("_", "") for rom in GAMES)
+        known = ", ".join(sorted(str(rom).title().replace("_", "") for rom in GAMES))
         raise SilverError(
             f"No concepts are known for {env.title}. They are built in for named observations and for {known}. "
-            "To add your own from Python, see docs/concepts.md."
+            f"Write a function of your own and run `silver concepts {env.title} --add MODULE:FUNCTION`, as "
+            "docs/concepts.md shows."
         )
-    return GAMES[env.rom] if env.rom in GAMES else Observations(env)
+    return _built_in(env)
+
+
+def add_own(env: EnvSpec, name: str) -> Concepts:
+    """Trust MODULE:NAME and use its concepts for the environment. Call this only with what the researcher typed."""
+    _check_discrete(env)
+    if ":" not in name:
+        raise SilverError(f"{name[:100]!r} names no function or class. Write MODULE:NAME, with no folder and no .py.")
+    trust.grant(Workspace.default(), [name])
+    concepts = own_concepts(name, env, _built_in)
+    register(env, name)
+    return concepts

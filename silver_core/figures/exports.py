@@ -2,7 +2,7 @@
 
 from silver_core.errors import SilverError, unknown
 from silver_core.figures.tables import shapley_table
-from silver_core.figures.trees import FORMATS, render, tree_dot
+from silver_core.figures.trees import FORMATS, PANE, render, tree_dot
 from silver_core.files.text import to_csv
 from silver_core.runs.run import Run
 from silver_core.surrogates import ConceptTree
@@ -26,7 +26,7 @@ def exported(run: Run, what: str, file_format: str) -> bytes:
     if what == SHAPLEY:
         return to_csv(shapley_table(run))
     if file_format in FORMATS:
-        return render(tree_dot(run.trees[what]), file_format)
+        return render(tree_dot(run.trees[what], room=PANE), file_format)
     if file_format == "rules":
         return rule_text(ConceptTree.among(run.surrogates)[what]).encode()
     surrogate = run.surrogate(what)

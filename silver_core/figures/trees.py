@@ -4,7 +4,8 @@ import os
 import re
 import textwrap
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Self
@@ -13,12 +14,16 @@ import graphviz
 import numpy as np
 import pygraphviz
 
+from silver_core.figures.stepped import Arrow, Point, Stepped
 from silver_core.figures.style import action_colour, tint
 from silver_core.files.frozen import Frozen
 from silver_core.surrogates import Tree
 
 FORMATS = ("svg", "pdf", "png", "dot")
 LINE_LENGTH = 24
+STEPPED_LINE_LENGTHS = (60, 36, 24)
+LARGE_ENOUGH = 0.95
+"""A layout that must shrink no further than this needs no other to be tried."""
 PANE = (960, 520)
 """The room that a page gives a tree on a 1280×720 screen."""
 
@@ -43,14 +48,13 @@ class Box(Frozen):
     def reworded(self, reword: Callable[[str], str]) -> Self:
         return self.changed(subject=reword(self.subject), comparison=self.comparison and reword(self.comparison))
 
-    @property
-    def lines(self) -> list[str]:
+    def lines(self, length: int) -> list[str]:
         if self.yes is None:
-            return textwrap.wrap(self.subject, LINE_LENGTH)
+            return textwrap.wrap(self.subject, length)
         question = f"{self.subject} {self.comparison}".strip() + "?"
-        if self.comparison and len(question) > LINE_LENGTH:
-            return [*textwrap.wrap(self.subject, LINE_LENGTH), f"{self.comparison}?"]
-        return textwrap.wrap(question, LINE_LENGTH)
+        if self.comparison and len(question) > length:
+            return [*textwrap.wrap(self.subject, length), f"{self.comparison}?"]
+        return textwrap.wrap(question, length)
 
 
 def boxes_of(tree: Tree) -> tuple[Box, ...]:
@@ -75,44 +79,59 @@ def _paths(boxes: Sequence[Box]) -> list[list[int]]:
     return paths
 
 
-def chart_dot(
+@dataclass(frozen=True)
+class _Drawing:
+    """Each shown box's Graphviz attributes, and those of the arrow into it. Nodes have the id nINDEX, edges eINDEX."""
+
+    nodes: dict[int, dict[str, str]]
+    arrows: dict[int, dict[str, str]]
+    answers: dict[int, tuple[int, int]]
+
+    def dot(self, **layout: str) -> str:
+        font = {"fontname": "Helvetica,Arial,sans-serif", "fontsize": "14", "fontcolor": "#16181d"}
+        box = {"shape": "box", "style": "filled", "fillcolor": "#f4f5f7", "color": "#6b7280"}
+        graph = graphviz.Digraph(
+            graph_attr={"nodesep": "0.12", "ranksep": "0.12", "ordering": "out", "pad": "0.1", **layout},
+            node_attr={**font, **box, "height": "0.3", "margin": "0.07,0.03"},
+            edge_attr={**font, "fontsize": "13", "color": "#4b5563", "arrowsize": "0.6"},
+        )
+        for index, attributes in self.nodes.items():
+            graph.node(f"n{index}", id=f"n{index}", **attributes)
+            for child in self.answers.get(index, ()):
+                graph.edge(f"n{index}", f"n{child}", id=f"e{child}", **self.arrows[child])
+        return graph.source
+
+    def stepped_dot(self, room: float) -> str:
+        """With every place given, so that Graphviz only draws. See `Stepped`."""
+        measured = pygraphviz.AGraph(string=render(_Drawing(self.nodes, {}, {}).dot(), "xdot").decode())
+        sides = {index: measured.get_node(f"n{index}").attr for index in self.nodes}
+        sizes = {index: (72 * float(box["width"]), 72 * float(box["height"])) for index, box in sides.items()}
+        layout = Stepped(sizes, self.answers, room)
+        nodes = {index: look | {"pos": _point(layout.middles[index])} for index, look in self.nodes.items()}
+        arrows = {index: look | _placed(layout.arrows[index]) for index, look in self.arrows.items()}
+        return _Drawing(nodes, arrows, self.answers).dot(layout="nop2")
+
+
+def _point(place: Point) -> str:
+    return f"{place[0]:.1f},{-place[1]:.1f}"
+
+
+def _placed(arrow: Arrow) -> dict[str, str]:
+    """A straight line, as the curve that Graphviz takes, which stops short for the arrow's head."""
+    way = np.sign(np.subtract(arrow.end, arrow.start))
+    start, neck = _point(arrow.start), _point(tuple(arrow.end - 7 * way))
+    return {"pos": f"e,{_point(arrow.end)} {start} {start} {neck} {neck}", "lp": _point(arrow.word)}
+
+
+def _drawing(
     boxes: Sequence[Box],
+    line_length: int,
     depth: int | None = None,
     shares: np.ndarray | None = None,
-    sideways: bool = False,
     signposts: tuple[str, str, str] = ("", "yes", "no"),
     lit: Sequence[int] = (),
-) -> str:
-    """Nodes have the id nINDEX, and the edge into each eINDEX.
-
-    Args:
-        boxes: The first is the start.
-        depth: Whatever lies below it is folded.
-        shares: A share of states to write in each box.
-        sideways: From left to right, and not from the top down.
-        signposts: The words on the first box, and on the two arrows out of a question.
-        lit: The boxes on a path to draw boldly.
-    """
-    font = {"fontname": "Helvetica,Arial,sans-serif", "fontsize": "14", "fontcolor": "#16181d"}
-    dot = graphviz.Digraph(
-        graph_attr={
-            "rankdir": "LR" if sideways else "TB",
-            "nodesep": "0.12",
-            "ranksep": "0.12",
-            "ordering": "out",
-            "pad": "0.1",
-        },
-        node_attr={
-            **font,
-            "shape": "box",
-            "style": "filled",
-            "fillcolor": "#f4f5f7",
-            "color": "#6b7280",
-            "height": "0.3",
-            "margin": "0.07,0.04",
-        },
-        edge_attr={**font, "fontsize": "13", "color": "#4b5563", "arrowsize": "0.6"},
-    )
+) -> _Drawing:
+    drawing = _Drawing({}, {}, {})
     paths = _paths(boxes)
     start, yes, no = signposts
     for index, box in enumerate(boxes):
@@ -120,8 +139,8 @@ def chart_dot(
         share = "" if shares is None else f"{shares[index]:.1%}"
         if depth is not None and level > depth:
             continue
-        if box.yes is None:
-            lines = [*box.lines, share]
+        if box.yes is None or box.no is None:
+            lines = [*box.lines(line_length), share]
             look = {"style": "filled,rounded", "fillcolor": tint(box.colour, 0.6), "color": box.colour}
             look |= {"class": "leaf", "penwidth": "2"}
         elif level == depth:
@@ -130,14 +149,48 @@ def chart_dot(
             look = {"style": "dashed"}
         else:
             first = start if index == 0 else ""
-            lines = [first, *box.lines]
+            lines = [first, *box.lines(line_length)]
             look = {"penwidth": "2.5" if first else "1"}
-        dot.node(f"n{index}", _label(*lines), id=f"n{index}", **look | (_LIT if index in lit else {}))
-        if box.yes is not None and level != depth:
+            drawing.answers[index] = box.yes, box.no
             for child, word, arrow in ((box.yes, yes, {}), (box.no, no, {"style": "dashed"})):
-                bold = _LIT if child in lit else {}
-                dot.edge(f"n{index}", f"n{child}", _label(f" {word} "), id=f"e{child}", **arrow, **bold)
-    return dot.source
+                drawing.arrows[child] = {"label": _label(f" {word} "), **arrow, **(_LIT if child in lit else {})}
+        if share and line_length > LINE_LENGTH and index not in drawing.answers:
+            lines[-2:] = [" · ".join(lines[-2:])]
+        drawing.nodes[index] = {"label": _label(*lines), **look, **(_LIT if index in lit else {})}
+    return drawing
+
+
+def _scale(dot: str, room: tuple[int, int]) -> float:
+    size = re.findall(r'"(\d+)pt"', _inline_svg(dot))[:2]
+    return min(available / float(side) for available, side in zip(room, size, strict=True))
+
+
+def chart_dot(boxes: Sequence[Box], room: tuple[int, int] | None = None, **options: Any) -> str:
+    """A flowchart as DOT.
+
+    Args:
+        boxes: The first is the start.
+        room: A width and height. The first layout that fits them is taken: top down, sideways or stepped. If none
+            does, the one that gives the largest letters. With no room, it is drawn top down.
+        **options: `depth`, below which all is folded; `shares` of states to write in the leaves; `signposts`, the
+            words on the first box and on the two arrows out of a question; `lit`, the boxes on a path to draw boldly.
+    """
+    levels = _drawing(boxes, LINE_LENGTH, **options)
+    if room is None:
+        return levels.dot()
+
+    def layouts() -> Iterator[str]:
+        yield levels.dot()
+        yield levels.dot(rankdir="LR")
+        for line_length in STEPPED_LINE_LENGTHS:
+            yield _drawing(boxes, line_length, **options).stepped_dot(room[0] - 16)
+
+    tried = []
+    for dot in layouts():
+        tried.append(dot)
+        if _scale(dot, room) >= LARGE_ENOUGH:
+            break
+    return max(tried, key=lambda dot: _scale(dot, room))
 
 
 def tree_dot(tree: Tree, **options: Any) -> str:
@@ -177,13 +230,8 @@ def _inline_svg(dot: str) -> str:
 
 
 def fitting_chart(boxes: Sequence[Box], room: tuple[int, int] = PANE, **options: Any) -> str:
-    """Top down or sideways, whichever gives larger letters in that much room."""
-
-    def scale(svg: str) -> float:
-        size = re.findall(r'"(\d+)pt"', svg)[:2]
-        return min(1.2, *(available / float(side) for available, side in zip(room, size, strict=True)))
-
-    return max((_inline_svg(chart_dot(boxes, sideways=sideways, **options)) for sideways in (False, True)), key=scale)
+    """As SVG, laid out for that much room. The options are those of `chart_dot`."""
+    return _inline_svg(chart_dot(boxes, room, **options))
 
 
 def fitting_svg(tree: Tree, room: tuple[int, int] = PANE, start: bool = False, **options: Any) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from silver_core.concepts import Features, Inputs, States, Variables, concepts_for
+from silver_core.concepts.exporting import reader_source
 from silver_core.errors import SilverError
 from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen
@@ -138,7 +139,10 @@ class Surrogate(Document):
         return self.predict(states)
 
     def to_python(self) -> str:
-        """The source of a module whose `act(state)` needs only the standard library."""
+        """The source of a module whose `act(state)` needs only the standard library.
+
+        A model over concepts also gets `read`, which makes that state from the game's own.
+        """
         lines = [
             f'"""A {self.kind} policy distilled by SILVER Lab."""',
             "",
@@ -158,7 +162,8 @@ class Surrogate(Document):
             "    x = [single(value) for value in state]",
             *(f"    {line}" for line in self._python_body()),
         ]
-        return "\n".join(lines) + "\n"
+        reader = reader_source(self.labels.env) if self.labels.source == "concepts" and self.labels.env else ""
+        return "\n".join(lines) + "\n" + reader
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text("\n".join(self.rules()))

@@ -24,7 +24,7 @@ def _condition(tree: ConceptTree, index: int, above: bool) -> tuple[str, str]:
     assert node.quantity is not None
     column = tree.columns[node.quantity.feature]
     if column.kind == "flag":
-        return column.name if above else f"not {column.name}", ""
+        return column.name if above else column.opposite or f"not {column.name}", ""
     limit, included = limit_of(node.threshold)
     sign = (">" if included else ">=") if above else ("<=" if included else "<")
     is_landmark = any(cut.threshold == node.threshold for cut in column.cuts)
@@ -56,7 +56,7 @@ def _lines(tree: ConceptTree, index: int, indent: str) -> Iterator[str]:
 def rule_text(tree: ConceptTree) -> str:
     env = tree.labels.env
     assert env is not None
-    guide = [line.format(env=env.id) for line in _GUIDE]
+    guide = [line.format(env=" ".join(env.id.split())) for line in _GUIDE]
     return "\n".join([*guide, f"format: {FORMAT}", f"game: {env.title}", "", *_lines(tree, 0, "")]) + "\n"
 
 
