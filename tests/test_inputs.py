@@ -7,8 +7,11 @@ from silver_core import SilverError
 from silver_core.agents import environments, games
 from silver_core.concepts import Features, States, Variables, concepts_for, has_concepts, variables
 from silver_core.concepts.games import GAMES
+from silver_core.concepts.words import side_words
 from silver_core.schema.settings import PlayProtocol
-from silver_core.surrogates import Labels, Linear
+from silver_core.surrogates import ConceptTree, Labels, Linear
+from silver_core.surrogates.concept_tree import Split
+from silver_core.surrogates.rules import parse_rules, rule_text
 
 ENVIRONMENTS = [*GAMES, "CartPole", "MountainCar", "Acrobot", "LunarLander"]
 
@@ -38,6 +41,28 @@ def check_inputs(inputs, states):
         inputs.read(states, ["luck"])
 
 
+def assert_rules_can_say_every_statement(concepts, env):
+    for column in concepts.columns:
+        threshold = column.cuts[0].threshold if column.cuts else 0.0
+        first, second = (move.name for move in concepts.moves[:2])
+        tree = ConceptTree.of(Split(column.name, threshold, (first,), (second,)), concepts, env)
+        assert parse_rules(rule_text(tree), env) == tree
+        if column.cuts or column.opposite:
+            assert parse_rules(f"if {side_words(column, threshold, False)}: {first}\nelse: {second}", env) == tree
+
+
+def assert_an_exported_model_reads_alike(concepts, env, states):
+    model = Linear(
+        labels=Labels.over_concepts(env, concepts.names), intercepts=[0], weights=[[1] * len(concepts.names)]
+    )
+    source = model.to_python()
+    assert "silver_core" not in source
+    exec(source, exported := {"__name__": "exported"})
+    row = len(states) - 1
+    raw = (states.ram[row], states.previous_ram[row]) if env.rom else (states.observations[row],)
+    assert np.float32(exported["read"](*raw)).tolist() == concepts.read(states)[row].tolist()
+
+
 def test_features_keep_the_contract(pacman):
     check_inputs(Features(pacman.feature_names), States.of(pacman.held_out))
 
@@ -56,6 +81,8 @@ def test_concepts_keep_the_contract(name):
     assert concepts.actions == env.action_names
     assert sorted(action for move in concepts.moves for action in move.actions) == sorted(env.action_names)
     assert all(column.phrase.count("{}") == 1 for column in concepts.columns if column.phrase)
+    assert_rules_can_say_every_statement(concepts, env)
+    assert_an_exported_model_reads_alike(concepts, env, states)
     for tactic in concepts.tactics:
         assert len(tactic.flags) == len(concepts.moves) and concepts.read(states, tactic.flags).sum(axis=1).max() <= 1
 

@@ -17,6 +17,7 @@ from silver_core.files.workspace import PRETRAINED
 from silver_core.schema.cards import EnvSpec
 from silver_core.schema.settings import PlayProtocol
 from silver_core.surrogates.rules import parse_rules, read_rules, rule_text
+from tests.test_docs import blocks
 
 TOY = EnvSpec(id="Toy-v0", observation_names=("a", "b", "salt and pepper"), action_names=("X", "Y", "Z"))
 GRID = np.array(list(np.ndindex(5, 5, 5)), np.float32) - 2
@@ -60,8 +61,8 @@ def by_python(text):
 
 
 @given(st.lists(chains(leaves | chains(leaves)), max_size=2), leaves)
-def test_rules_mean_what_python_would_and_survive_being_written_again(blocks, last):
-    text = "".join(blocks) + last
+def test_rules_mean_what_python_would_and_survive_being_written_again(first, last):
+    text = "".join(first) + last
     tree = parse_rules(text, TOY)
     assert tree.predict(GRID).tolist() == by_python(text)
     assert parse_rules(rule_text(tree), TOY) == tree
@@ -179,3 +180,8 @@ def test_each_scripted_agent_is_its_example_file_and_pursues_its_goal():
     assert eats_most(10) == "dots" and eats_most(200, 400, 800, 1600) == "hunter"
     assert max(lengths, key=lengths.get) == "survivor" and min(lengths, key=lengths.get) == "reckless"
     assert len(games["survivor"]) > 2 * len(games["reckless"])
+
+
+def test_the_manuals_rules_and_every_example_are_read():
+    texts = [*blocks("docs/concepts.md", "rules"), *map(read_rules, EXAMPLES.glob("*.rules"))]
+    assert len(texts) == 6 and all(parse_rules(text, MAZE).rules() for text in texts)

@@ -11,7 +11,7 @@ app = typer.Typer()
 
 @app.command()
 def concepts(
-    env: Annotated[str, typer.Argument(metavar="ENV", help="An environment, or the name of an agent that plays it.")],
+    env: Annotated[str, typer.Argument(metavar="ENV", help="An environment, or agent/NAME or run/NAME for theirs.")],
     add: Annotated[
         str | None, typer.Option(metavar="MODULE:NAME", help="Trust your function or class, and use its concepts.")
     ] = None,

@@ -58,7 +58,12 @@ def import_(
             metavar="SOURCE", help="A Stable-Baselines3 zip or folder, FILE.onnx, FILE.rules or MODULE:FUNCTION."
         ),
     ],
-    env: Annotated[str, typer.Option(help="What it was trained on: an ALE game, a Gymnasium id, or MODULE:ID.")],
+    env: Annotated[
+        str,
+        typer.Option(
+            help="What it was trained on: an ALE game, a Gymnasium id, MODULE:ID, or that of agent/NAME or run/NAME."
+        ),
+    ],
     name: NewName,
     env_arg: Annotated[
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="A keyword argument of the environment. Repeatable.")

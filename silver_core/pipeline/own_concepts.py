@@ -9,13 +9,14 @@ from silver_core.concepts import Concepts
 from silver_core.concepts.sources import add_own
 from silver_core.errors import SilverError
 from silver_core.files.workspace import Workspace
-from silver_core.schema.cards import AgentCard, EnvSpec
+from silver_core.runs.environments import stored_environment
+from silver_core.schema.cards import EnvSpec
 
 
 def environment_named(workspace: Workspace, name: str) -> EnvSpec:
-    """An agent's environment, with the wrappers and names that it was given; or else the environment of that name."""
-    if name in workspace.names("agent"):
-        return AgentCard.named(workspace, name).env
+    """`name` is whatever `silver import --env` takes."""
+    if stored := stored_environment(workspace, name):
+        return stored
     from silver_core.agents import environments  # slow to import
 
     return environments.resolve(name)

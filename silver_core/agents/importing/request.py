@@ -6,6 +6,8 @@ from pathlib import Path
 from silver_core.agents import environments
 from silver_core.errors import SilverError
 from silver_core.files.trust import CODE_NAME
+from silver_core.files.workspace import Workspace
+from silver_core.runs.environments import stored_environment
 from silver_core.schema.cards import EnvSpec
 from silver_core.schema.env_setup import EnvSetup, Names
 from silver_core.schema.progress import Progress, no_progress
@@ -46,4 +48,10 @@ class Request:
 
     def environment(self, masks: bool = False) -> EnvSpec:
         """The environment as the request gives it. `masks` says that the policy itself asks for them."""
+        if stored := stored_environment(Workspace.default(), self.env):
+            if self.setup != EnvSetup() or self.names != Names():
+                raise SilverError(
+                    f"{self.env} brings its own wrappers and names. Leave out the options that give them."
+                )
+            return stored
         return environments.resolve(self.env, self.setup.changed(masks=masks or self.setup.masks), self.names)

@@ -1,0 +1,153 @@
+"""The concept tree: fitted to planted rules, made for a run, exported, drawn and edited in the app."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+from pydantic import ValidationError
+
+from silver_core.agents.play import play_alone
+from silver_core.agents.policies import one_hot
+from silver_core.concepts import States, concepts_for
+from silver_core.distill.concept_tree import Decisions, fit_concept_tree
+from silver_core.figures.trees import PANE, fitting_svg
+from silver_core.files.workspace import Workspace
+from silver_core.pipeline.concept_tree import concept_tree
+from silver_core.runs.run import Run
+from silver_core.schema.cards import AgentCard
+from silver_core.surrogates import ConceptTree
+from silver_core.surrogates.rules import parse_rules, rule_text
+from tests.researcher import choose, follow, idle, open_page, select, signed_in
+from tests.support import Server, silver
+
+PLANTED = """
+if row <= 7 and she is heading sideways: up, else left
+else if dots eaten > 40: toward the nearest dot
+else: down, else right
+"""
+
+
+@pytest.fixture(scope="module")
+def run(made, tmp_path_factory):
+    home = Workspace(tmp_path_factory.mktemp("concepts") / "home")
+    run = Run(shutil.copytree(made.find("run", "pacman"), home.place("run", "pacman")))
+    concept_tree(run, 16)
+    return run
+
+
+@pytest.fixture
+def home(run):
+    return Workspace(run.folder.parents[1])
+
+
+def test_planted_rules_are_found_again_and_nothing_else_is_asked(pacman):
+    env = pacman.card.env
+    concepts, planted = concepts_for(env), parse_rules(PLANTED, env)
+    states, fresh = States.of(pacman.rollouts), States.of(pacman.held_out)
+    decisions = Decisions.of(concepts, states, one_hot(planted.act(states), 9))
+    found = ConceptTree.of(fit_concept_tree(concepts, decisions, 16, np.random.default_rng(0)), concepts, env)
+    fresh = fresh[concepts.decisions(fresh)]
+    assert found.size <= 8 and np.mean(found.act(fresh) == planted.act(fresh)) > 0.9
+    assert not any("ghost" in found.name_of(quantity) for quantity in found.quantities())
+
+
+def test_its_rules_are_sentences_without_what_they_imply(pacman):
+    text = "if row > 8 and not she is heading up and she is heading left and dots eaten <= 1: left, else back\nelse: up"
+    assert (
+        "If she is below the pen and heading left, and she has eaten at most 1 dot: go left, or else back."
+        in parse_rules(text, pacman.card.env).rules()
+    )
+
+
+def test_a_runs_figures_are_those_of_its_held_out_junctions(run):
+    tree, result, fit = run.surrogate("concept-tree"), run.results["concept-tree"], run.concept_fit
+    concepts, states = concepts_for(run.card.env), States.of(run.held_out)
+    at = concepts.decisions(states)
+    own = concepts.moves_made(states, run.held_out.actions)[at]
+    assert result.decision_fidelity.mean == pytest.approx(np.mean(tree.predict_moves(tree.read(states))[at] == own))
+    assert fit.habits["keep going"].mean == pytest.approx(np.mean(concepts.habits(states)["keep going"][at] == own))
+    assert tree.size <= 16 and fit.decisions == at.sum()
+    assert min(result.decision_fidelity.mean, fit.ceiling.mean) > max(habit.mean for habit in fit.habits.values())
+    stored = run.extra("concept-fit.json").stat().st_mtime_ns
+    assert concept_tree(run, 16) == fit and run.extra("concept-fit.json").stat().st_mtime_ns == stored
+
+
+def test_it_plays_the_same_game_without_the_network(run):
+    played = run.evaluation("concept-tree")
+    alone = play_alone(run.surrogate("concept-tree"), run.card.env, played.seeds[:1], run.record.settings.protocol)
+    assert alone.executed.tolist() == played.actions_of(0).tolist() and alone.returns[0] == played.returns[0]
+
+
+def test_its_exported_python_plays_without_silver_lab(run, tmp_path):
+    tree, states = run.surrogate("concept-tree"), States.of(run.held_out, slice(0, 600, 5))
+    (tmp_path / "policy.py").write_text(tree.to_python(), encoding="utf-8")
+    np.save(tmp_path / "ram.npy", states.ram)
+    script = (
+        "import sys; sys.modules.update(silver_core=None, torch=None); import numpy, policy;"
+        "print([[policy.act(policy.read(ram)) for ram in numpy.load('ram.npy')], policy.play()])"
+    )
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    actions, score = json.loads(done.stdout)
+    assert actions == tree.act(states).tolist() and score > 300
+
+
+def test_exported_rules_import_as_an_agent_that_plays_the_same_games(run, home, tmp_path):
+    rules = tmp_path / "tree.rules"
+    assert silver(home, "export", "pacman", "concept-tree", "--out", rules).returncode == 0
+    done = silver(home, "import", rules, "--env", "MsPacman", "--name", "copy", "--episodes", 1)
+    assert done.returncode == 0, done.stderr
+    assert AgentCard.named(home, "copy").score.returns.mean == run.evaluation("concept-tree").returns[0]
+    assert silver(home, "rules", "copy").stdout == rule_text(run.surrogate("concept-tree"))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"choices": {0: ["sideways"]}}, {"choices": {}}, {"columns": []}, {"moves": []}],
+)
+def test_a_stored_tree_that_names_what_it_lacks_is_refused(pacman, change):
+    with pytest.raises(ValidationError):
+        ConceptTree.model_validate(parse_rules("up", pacman.card.env).model_dump() | change)
+
+
+def test_sixteen_leaves_fit_a_laptops_page_in_letters_of_12_pixels(run):
+    for tree in run.trees.values():
+        if tree.size <= 16:
+            svg = fitting_svg(tree, start=True)
+            width, height = map(float, re.findall(r'"(\d+)pt"', svg)[:2])
+            assert 14 * min(PANE[0] / width, PANE[1] / height) >= 12
+            assert svg.count('class="node') == len(tree.nodes) and svg.count('class="edge') == len(tree.nodes) - 1
+
+
+def test_a_researcher_edits_the_tree_mends_a_mistake_and_makes_an_agent(run, home, browser):
+    with Server(home) as server, signed_in(server, browser) as page:
+        open_page(page, "Run")
+        choose(page, "Surrogates")
+        select(page, "Surrogate", "concept-tree")
+        follow(page, "Edit and play", "Agents")
+        fitted = f"{run.results['concept-tree'].decision_fidelity.mean:.1%}"
+        expect(
+            page.get_by_text(f"at {fitted} of held-out junctions. The fitted tree does at {fitted}.")
+        ).to_be_visible()
+
+        rules = page.get_by_label("Rules", exact=True)
+        rules.fill("# <b>mine</b>\nif a gost is blue: back\nelse: toward the nearest ghost")
+        page.get_by_role("button", name="Make an agent").click()
+        expect(page.get_by_text(re.compile("line 2: .* The nearest is “a ghost is blue”"))).to_be_visible()
+        mended = rules.input_value().replace("gost", "ghost")
+        page.get_by_role("radio", name="All agents").click()
+        idle(page)
+        page.get_by_role("radio", name="Write rules").click()
+        expect(rules).to_have_value(re.compile("gost"))
+
+        rules.fill(mended)
+        page.get_by_role("button", name="Make an agent").click()
+        expect(page.get_by_role("link", name="See its card")).to_be_visible(timeout=300_000)
+        follow(page, "See its card", "Agents")
+        expect(page.get_by_text("Scripted: it follows written rules")).to_be_visible()
+        assert AgentCard.named(home, "my-rules-1").policy == "rules"
