@@ -8,13 +8,13 @@ import pytest
 from silver_core.agents import environments, games
 from silver_core.concepts import States, concepts_for
 from silver_core.concepts.games.ms_pacman_mazes import COLUMN_X, COLUMNS, ROW_Y, mazes
-from silver_core.concepts.games.ms_pacman_memory import GHOST_COLOURS, MAZE, PLAYER_X, PLAYER_Y, Board
+from silver_core.concepts.games.ms_pacman_memory import GHOST_COLOURS, HEADING, MAZE, PLAYER_X, PLAYER_Y, Board
 from silver_core.schema.settings import PlayProtocol
 from silver_core.surrogates.rules import parse_rules
 
 ENV = environments.resolve("MsPacman")
 CONCEPTS = concepts_for(ENV)
-WALL = (228, 111, 111)
+WALL, FLOOR = (228, 111, 111), (0, 28, 136)
 RULES = """
 if cells to the nearest blue ghost < 12: toward the nearest blue ghost
 else: toward the nearest safe pill, toward the nearest safe dot, away from the ghosts
@@ -58,7 +58,7 @@ def walls_on(picture):
 def test_the_walls_are_where_the_screen_has_them(played):
     memories, pictures = played
     seen = np.any([walls_on(picture) for picture in pictures[::50]], axis=0)
-    pen = [row * COLUMNS + column for row in (6, 7) for column in (8, 9, 10)]
+    pen = [row * COLUMNS + column for row in (5, 6, 7) for column in (8, 9, 10)]
     seen[pen] = True
     assert (mazes().corridors[memories[0, MAZE]] == ~seen).all()
 
@@ -88,7 +88,9 @@ def test_each_figure_lies_in_its_box_and_blue_and_eaten_ghosts_look_it(played):
             inside.append(player[sprites[0].box].sum() == player.sum())
         for ghost in np.flatnonzero(~board.penned[step]):
             state = "hunting" if board.hunting[step, ghost] else "blue" if board.blue[step, ghost] else "eaten"
-            shown[state].append((pictures[step][sprites[1 + ghost].box] == GHOST_COLOURS[ghost]).all(axis=2).sum() > 20)
+            box, colour = pictures[step][sprites[1 + ghost].box], GHOST_COLOURS[ghost]
+            # A picture is the brighter of two frames, and a ghost may be drawn in only one.
+            shown[state].append(((box == colour) | (box == np.maximum(colour, FLOOR))).all(axis=2).sum() > 20)
     assert np.mean(inside) > 0.98
     # Ghosts that are close together take turns on screen.
     assert np.mean(shown["hunting"]) > 0.6 and np.mean(shown["blue"]) < 0.02 and sum(shown["eaten"]) <= 2
@@ -111,12 +113,21 @@ def test_the_ways_and_the_moves_are_the_emulators(maze):
         for action in range(9):
             game._state = opening
             ghosts_away = dict.fromkeys(range(6, 10), 88) | dict.fromkeys(range(12, 16), 80)
-            poke(game, {PLAYER_X: place[0], PLAYER_Y: place[1], 56: heading} | ghosts_away)
+            poke(game, {PLAYER_X: place[0], PLAYER_Y: place[1], HEADING: heading} | ghosts_away)
             before = States(game._emulator.getRAM()[None])
             game.step(action)
             move = CONCEPTS.moves_made(before, np.array([action]))[0]
             expected = CONCEPTS.moves[move].direction if is_open[move] else (0, 0)
             assert tuple(np.sign(game.ram[[PLAYER_X, PLAYER_Y]] - place)) == expected, (cell, heading, action)
+
+
+def test_she_goes_the_way_that_she_is_heading(played):
+    memories = played[0].astype(int)
+    steps = np.diff(memories[:, [PLAYER_X, PLAYER_Y]], axis=0)
+    heading = CONCEPTS.heading(States(memories))
+    steady = (np.diff(heading) == 0) & np.isin(np.abs(steps).sum(axis=1), [2, 3, 4])
+    ways = np.array([move.direction for move in CONCEPTS.moves])[heading[1:]]
+    assert steady.sum() > 150 and (np.sign(steps) == ways)[steady].all(axis=1).mean() > 0.99
 
 
 def test_distances_and_ways_agree_with_a_plain_search(played):

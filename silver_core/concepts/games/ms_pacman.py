@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from silver_core.concepts.game import Concepts, Move, Sprite, Tactic
-from silver_core.concepts.games.ms_pacman_mazes import CENTRE, COLUMN_X, FAR, ROW_Y, ROWS, mazes
+from silver_core.concepts.games.ms_pacman_mazes import CENTRE, COLUMN_X, DOWN, FAR, LEFT, RIGHT, ROW_Y, ROWS, UP, mazes
 from silver_core.concepts.games.ms_pacman_memory import (
     DOTS_EATEN,
     FRUIT_X,
@@ -291,12 +291,15 @@ class MsPacman(Concepts):
         return super().decisions(states) & (board.gap <= STRIDES[board.heading]) & moved
 
     def moves_made(self, states: States, actions: np.ndarray) -> np.ndarray:
-        """An open side turn wins, then turning back. Otherwise she goes straight on, if only into a wall."""
+        """The game tries one way: left or right if that is a change, else up or down. If it is shut, she goes straight
+        on, if only into a wall.
+        """
         board = Board(states.ram)
-        pushed = PUSHES[actions] & board.open
-        sideways = pushed & (np.arange(4) % 2 != board.heading[:, None] % 2)
-        unturned = np.where(pushed[board.each, board.back], board.back, board.heading)
-        return np.where(sideways.any(axis=1), sideways.argmax(axis=1), unturned)
+        pushed = PUSHES[actions]
+        across = np.select([pushed[:, RIGHT], pushed[:, LEFT]], [RIGHT, LEFT], board.heading)
+        upright = np.select([pushed[:, UP], pushed[:, DOWN]], [UP, DOWN], board.heading)
+        wanted = np.where(across != board.heading, across, upright)
+        return np.where(board.open[board.each, wanted], wanted, board.heading)
 
     def habits(self, states: States) -> Mapping[str, np.ndarray]:
         board = Board(states.ram)

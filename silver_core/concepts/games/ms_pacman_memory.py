@@ -20,7 +20,9 @@ from silver_core.concepts.games.ms_pacman_mazes import (
     nearest_cell,
 )
 
-MAZE, PHASE, HEADING, PILLS, DOTS_EATEN, LIVES = 0, 39, 56, 117, 119, 123
+MAZE, PHASE, PILLS, DOTS_EATEN, LIVES = 0, 39, 117, 119, 123
+HEADING = 5
+"""In its low two bits. Byte 56 usually holds the same, but at times not the way that she is going."""
 PLAYER_X, PLAYER_Y, FRUIT_X, FRUIT_Y = 10, 16, 11, 17
 GHOST_MODES, GHOSTS_X, GHOSTS_Y = np.arange(1, 5), np.arange(6, 10), np.arange(12, 16)
 PLAYING = 255
