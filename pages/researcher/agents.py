@@ -4,7 +4,7 @@ import streamlit as st
 from silver_core.figures import performance
 from silver_core.jobs import Job
 from silver_core.schema.cards import AgentCard, TrainingStatus, readable_cards
-from silver_core.web import agent_actions, trainings
+from silver_core.web import agent_actions, rule_editor, trainings
 from silver_core.web.agent_forms import import_form, training_form
 from silver_core.web.gate import require_researcher
 from silver_core.web.job_panel import job_panel
@@ -21,9 +21,10 @@ def live_curve(job: Job) -> None:
 
 job_panel("agents", lambda job: link("agents", "See its card", agent=job.record.subject), live_curve)
 trainings.unfinished(workspace)
-chosen = view(["All agents", "Train", "Import"])
-if chosen != "All agents":
-    (training_form if chosen == "Train" else import_form)(workspace)
+forms = {"Train": training_form, "Import": import_form, rule_editor.VIEW: rule_editor.show}
+chosen = view(["All agents", *forms])
+if chosen in forms:
+    forms[chosen](workspace)
     st.stop()
 
 cards, problems = readable_cards(workspace)
@@ -49,6 +50,8 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     card = AgentCard.named(workspace, pick("agent", [card.name for card in cards], "mspacman-dqn"))
     if not card.env.continuous:
         link("distil", "Distil it", agent=card.name)
+    if card.origin == "scripted":
+        link("agents", "Edit its rules", view=rule_editor.VIEW, start=f"agent/{card.name}")
     if card.has_regions:
         link("regions", "Count its linear regions", agent=card.name)
     agent_actions.delete_button(workspace, card.name)
@@ -58,6 +61,8 @@ if score := card.score:
         f"{len(card.feature_names)} features vary, "
         f"and {score.distinct_states:,} of {score.states:,} states were distinct."
     )
+if card.goal:
+    st.write(f"Its goal: {plain(card.goal)}")
 for note in card.notes:
     st.info(plain(note))
 agent_actions.show(card)

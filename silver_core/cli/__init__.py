@@ -7,6 +7,7 @@ import typer
 
 from silver_core.cli import (
     agents,
+    concepts,
     experiments,
     explain,
     explore,
@@ -28,7 +29,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (workspace, agents, importing, watch, runs, explain, explore, experiments):
+for module in (workspace, agents, importing, watch, runs, explain, concepts, explore, experiments):
     app.add_typer(module.app)
 study.app.add_typer(study_admin.app)
 study.app.add_typer(study_analysis.app)

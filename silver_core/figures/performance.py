@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from silver_core.concepts import States
 from silver_core.figures.style import (
     BLUE,
     GREY,
@@ -22,7 +23,7 @@ from silver_core.figures.style import (
     texts,
 )
 from silver_core.runs.records import MAJORITY, REFINED, PolicyResult
-from silver_core.runs.run import AGENT, Run, inputs_for
+from silver_core.runs.run import AGENT, Run
 from silver_core.schema.cards import AgentCard, Estimate
 
 MEASURES = {
@@ -117,8 +118,12 @@ def confusion(run: Run, name: str) -> go.Figure:
     surrogate, games = run.surrogate(name), run.held_out
     actions = surrogate.labels.actions
     counts = np.zeros((len(actions), len(actions)), int)
-    np.add.at(counts, (games.actions, surrogate.predict(inputs_for(surrogate, games))), 1)
-    return heatmap(counts, actions, actions, "Agent's action", f"Action of {name}")
+    deciding = surrogate.decides(States.of(games))
+    states = States.of(games, deciding)
+    np.add.at(counts, (surrogate.restated(states, games.actions[deciding]), surrogate.act(states)), 1)
+    used = np.flatnonzero(counts.sum(axis=0) + counts.sum(axis=1))
+    names = [actions[action] for action in used]
+    return heatmap(counts[np.ix_(used, used)], names, names, "Agent's action", f"Action of {name}")
 
 
 def learning_curve(curve: Sequence[tuple[int, float]]) -> go.Figure:

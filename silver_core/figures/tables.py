@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from silver_core.concepts import States
 from silver_core.figures.performance import policies
 from silver_core.files.atomic import write_file
 from silver_core.files.text import to_csv
 from silver_core.runs.findings import return_style
-from silver_core.runs.run import Run, inputs_for
+from silver_core.runs.run import Run
 from silver_core.schema.cards import Estimate
 from silver_core.surrogates import Affine, Tree
 
@@ -96,17 +97,20 @@ def shapley_table(run: Run) -> pd.DataFrame:
 
 
 def leaves_table(run: Run, tree: Tree) -> pd.DataFrame:
-    """Each leaf's share of held-out states, and how often the agent agrees there."""
-    reached = tree.leaf_of(inputs_for(tree, run.held_out))
+    """Each leaf's share of the held-out states in which the tree decides, and how often the agent agrees there."""
+    states = States.of(run.held_out)
+    deciding = tree.decides(states)
+    reached = tree.leaf_of(tree.read(states[deciding]))
+    agreed = tree.agrees(states[deciding], run.held_out.actions[deciding])
     rows = []
     for leaf in tree.leaves:
-        taken = run.held_out.actions[reached == leaf]
-        agreement = (taken == tree.nodes[leaf].action).mean() if len(taken) else None
+        here = agreed[reached == leaf]
+        agreement = here.mean() if len(here) else None
         rows.append(
             {
                 "leaf": leaf,
                 "action": tree.action_name(leaf),
-                "share": len(taken) / len(reached),
+                "share": len(here) / len(reached),
                 "agreement": agreement,
                 "rule": tree.rule(leaf),
             }

@@ -14,12 +14,12 @@ from silver_core.errors import SilverError
 from silver_core.files.frozen import digest
 from silver_core.pipeline.stages import code_of
 from silver_core.pipeline.steps import CHEAP_GAMES, Steps, policy_result
+from silver_core.runs.decisions import agreement, decision_fidelity
 from silver_core.runs.records import CONCEPT_TREE, Addition, ConceptFit
 from silver_core.runs.run import Run
 from silver_core.schema.arrays import Evaluation, Rollouts
-from silver_core.schema.cards import AgentCard, Estimate
+from silver_core.schema.cards import AgentCard
 from silver_core.schema.progress import Progress, no_progress
-from silver_core.stats import ratio_interval
 from silver_core.surrogates import ConceptTree, Surrogate
 
 ENOUGH_DECISIONS = 30_000
@@ -69,22 +69,6 @@ def concept_games(run: Run, steps: Steps) -> Rollouts:
 
 def _decisions(concepts: Concepts, games: Rollouts, rows: slice = slice(None)) -> Decisions:
     return Decisions.of(concepts, States.of(games, rows), games.outputs[rows])
-
-
-def _agreement(concepts: Concepts, games: Rollouts, moves: np.ndarray) -> Estimate:
-    """`moves` has one for each of the games' decisions. The interval is across games."""
-    states = States.of(games)
-    rows = np.flatnonzero(concepts.decisions(states))
-    agreed = moves == concepts.moves_made(states[rows], games.actions[rows])
-    per_game = partial(np.bincount, games.games[rows], minlength=len(games.lengths))
-    return ratio_interval(per_game(agreed), per_game())
-
-
-def decision_fidelity(model: Surrogate, concepts: Concepts, games: Rollouts) -> Estimate:
-    """The share of the agent's decisions in these games at which the model makes the same move."""
-    states = States.of(games)
-    states = states[concepts.decisions(states)]
-    return _agreement(concepts, games, concepts.moves_made(states, model.act(states)))
 
 
 def _shortfall(returned: float, goal: float) -> float:
@@ -193,8 +177,8 @@ def concept_tree(
     fit = ConceptFit(
         leaves=leaves,
         recipe=recipe,
-        habits={name: _agreement(concepts, held_out, moves) for name, moves in habits.items()},
-        ceiling=_agreement(concepts, held_out, boosted_moves(fitting.own, asked, rng)),
+        habits={name: agreement(concepts, held_out, moves) for name, moves in habits.items()},
+        ceiling=agreement(concepts, held_out, boosted_moves(fitting.own, asked, rng)),
         fitted_decisions=len(fitting.own),
         decisions=len(asked),
         decision_share=len(asked) / len(held_out),

@@ -45,8 +45,11 @@ def performance(name: str, result: PolicyResult, agent: PolicyResult) -> str:
     verdict = {-1: "clearly less", 0: "no clear difference", 1: "clearly more"}[direction(difference)]
     if difference.low is None:
         verdict = "one game cannot tell them apart"
+    agreement = f"agrees with the agent in {result.fidelity.mean:.0%} of held-out states"
+    if result.decision_fidelity:
+        agreement = f"makes the agent's move at {result.decision_fidelity.mean:.0%} of held-out decisions"
     return (
-        f"{name} agrees with the agent in {result.fidelity.mean:.0%} of held-out states, and scores "
+        f"{name} {agreement}, and scores "
         f"{result.returns.mean:{style}} against the agent's {agent.returns.mean:{style}}: {verdict}."
     )
 

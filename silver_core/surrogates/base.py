@@ -107,9 +107,17 @@ class Surrogate(Document):
         """The action's index in each state."""
         return self.predict(self.read(states))
 
+    def decides(self, states: States) -> np.ndarray:
+        """Whether it has a real choice, in each state."""
+        return np.ones(len(states), bool)
+
+    def restated(self, states: States, actions: np.ndarray) -> np.ndarray:
+        """The action by which it would do what each of these actions does."""
+        return actions
+
     def agrees(self, states: States, actions: np.ndarray) -> np.ndarray:
         """Whether it does what these actions do, in each state."""
-        return self.act(states) == actions
+        return self.act(states) == self.restated(states, actions)
 
     @property
     @abstractmethod

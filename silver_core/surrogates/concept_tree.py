@@ -144,11 +144,17 @@ class ConceptTree(Tree):
     def _predict(self, states: np.ndarray) -> np.ndarray:
         return np.array(self._move_actions)[self.predict_moves(states)]
 
-    def agrees(self, states: States, actions: np.ndarray) -> np.ndarray:
-        """It chooses moves, so any action that makes the same move agrees with it."""
+    @property
+    def _concepts(self) -> Concepts:
         assert self.labels.env is not None
-        concepts = concepts_for(self.labels.env)
-        return concepts.moves_made(states, self.act(states)) == concepts.moves_made(states, actions)
+        return concepts_for(self.labels.env)
+
+    def decides(self, states: States) -> np.ndarray:
+        return self._concepts.decisions(states)
+
+    def restated(self, states: States, actions: np.ndarray) -> np.ndarray:
+        """It chooses moves, so any action that makes the same move agrees with it."""
+        return self._concepts.actions_for(self._concepts.moves_made(states, actions))
 
     def question(self, index: int) -> tuple[str, str, int, int]:
         node = self.nodes[index]

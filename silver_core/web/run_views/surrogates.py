@@ -5,18 +5,18 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from silver_core.concepts import variables
+from silver_core.concepts import States, variables
 from silver_core.figures import exports, performance, tables
-from silver_core.figures.trees import fitting_svg
+from silver_core.figures.trees import PANE, fitting_svg
 from silver_core.runs import findings
-from silver_core.runs.records import VARIABLE_TREE
-from silver_core.runs.run import Run, inputs_for
+from silver_core.runs.records import CONCEPT_TREE, VARIABLE_TREE
+from silver_core.runs.run import Run
 from silver_core.surrogates import Tree
-from silver_core.web import glossary
+from silver_core.web import glossary, rule_editor
 from silver_core.web.components import tree_view
 from silver_core.web.run_views.common import pick_surrogate, prepare
 from silver_core.web.state import kept, key_for
-from silver_core.web.widgets import chart, download, plain, section
+from silver_core.web.widgets import chart, download, link, plain, section
 
 EXAMPLES = 3
 
@@ -26,7 +26,8 @@ def _examples(run: Run, tree: Tree, leaf: int) -> None:
         prepare(run, "replay", "Prepare example frames", "Example frames come from replaying the held-out games.")
         return
     drawn = np.array(run.replayed_rows(), int)
-    inside = drawn[tree.leaf_of(inputs_for(tree, run.held_out)[drawn]) == leaf]
+    states = States.of(run.held_out, drawn)
+    inside = drawn[(tree.leaf_of(tree.read(states)) == leaf) & tree.decides(states)]
     with st.container(horizontal=True):
         for row in np.unique(inside[np.linspace(0, len(inside) - 1, EXAMPLES if len(inside) else 0).astype(int)]):
             if picture := run.picture("replay", str(row)):
@@ -41,13 +42,13 @@ def _tree(run: Run, name: str, tree: Tree, depth: int) -> None:
     if st.session_state.get(key) not in tree.leaves:
         st.session_state[key] = None
     chosen = st.session_state[key]
-    tree_view(fitting_svg(tree, depth=depth, shares=shares), key, [] if chosen is None else paths[chosen], 440)
+    tree_view(fitting_svg(tree, depth=depth, shares=shares), key, [] if chosen is None else paths[chosen], PANE[1] + 4)
     st.selectbox(
         "Leaf",
         [int(leaf) for leaf in leaves.sort_values("share", ascending=False).index],
         key=key,
         persist_state="session",
-        format_func=lambda leaf: f"{leaves.action[leaf]}, {leaves.share[leaf]:.1%} of states (node {leaf})",
+        format_func=lambda leaf: f"{leaves.action[leaf]}, {leaves.share[leaf]:.1%} of decisions (node {leaf})",
         placeholder="Click a leaf in the tree, or choose one here",
         width=400,
     )
@@ -56,7 +57,7 @@ def _tree(run: Run, name: str, tree: Tree, depth: int) -> None:
         with st.container(border=True):
             st.markdown(f"**{plain(leaf.rule)}**")
             agreed = f" The agent does the same in {leaf.agreement:.0%} of them." if leaf.share else ""
-            st.write(f"{leaf.share:.1%} of held-out states reach this leaf.{agreed}")
+            st.write(f"{leaf.share:.1%} of held-out decisions reach this leaf.{agreed}")
             _examples(run, tree, chosen)
 
 
@@ -69,14 +70,16 @@ def show(run: Run) -> None:
             depth = st.slider("Fold below depth", 1, depth, depth, width=220, **kept(run, "depth", name))
         with st.popover("Download", icon=":material/download:"):
             for ending in exports.formats(run, name):
-                label = "Python function" if ending == "py" else ending.upper()
+                label = {"py": "Python function", "rules": "Rule file"}.get(ending, ending.upper())
                 download(label, f"{run.name}-{name}.{ending}", partial(exports.exported, run, name, ending))
+        if name == CONCEPT_TREE:
+            link("agents", "Edit and play", view=rule_editor.VIEW, start=f"run/{run.name}")
     st.write(plain(findings.performance(name, run.results[name], run.record.agent)))
     if isinstance(surrogate, Tree):
         _tree(run, name, surrogate, depth)
     else:
         st.code("\n\n".join(surrogate.rules()), None, wrap_lines=True)
-    if run.card.reads == "pixels" and name != VARIABLE_TREE:
+    if run.card.reads == "pixels" and surrogate.needs_network:
         st.caption(findings.ENCODER_CAVEAT)
     section("Confusion matrix", glossary.CONFUSION)
     chart(performance.confusion(run, name))
