@@ -4,8 +4,8 @@ A leaf is a short list of moves, of which the first possible one is taken. Each 
 search in `cost_tree`, and costs a state whatever the move that it gives there costs.
 """
 
-from dataclasses import dataclass, fields
-from itertools import permutations
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from numba import njit
@@ -27,11 +27,17 @@ SAMPLE_PER_LEAF = 40
 SPARE_DEPTH = 2
 """Questions beyond those of a balanced tree. A rule has a condition for each, and must stay short."""
 MOST_CHOICES = 3
+MOST_LISTS = 400
+"""Of one length. With many moves that can be closed, leaves stay shorter."""
 COST_OF_A_CHOICE = 0.002
 """For each state and each further entry in its leaf, so that a longer list must earn its place."""
 MOST_REGRET = 5.0
 COST_OF_A_LEAF = 0.0005
 """As a share of all decisions. A leaf that mends fewer is left out."""
+COST_OF_A_GROUP = 0.003
+"""Likewise for a whole group of concepts."""
+FEWEST_PRICED = 2_000
+"""With fewer decisions, prices are as for this many, so that a leaf is never bought by one odd state."""
 
 
 @dataclass(frozen=True)
@@ -84,14 +90,18 @@ def _candidate_leaves(concepts: Concepts, decisions: Decisions) -> dict[Choices,
     picks = moves_by_choice(decisions.table, _names(concepts), concepts.moves, plain)
     leaves: dict[Choices, np.ndarray] = {}
     seen = set()
-    for length in range(1, MOST_CHOICES + 1):
-        for choices in permutations(picks, length):
-            if any(choices[:count] in leaves and leaves[choices[:count]].min() > PASS for count in range(1, length)):
-                continue
-            moves = first_applying([picks[name] for name in choices]).astype(np.int8)
+    unfinished: list[Choices] = [()]
+    for _length in range(MOST_CHOICES):
+        longer = [(*choices, name) for choices in unfinished for name in picks]
+        if leaves and len(longer) > MOST_LISTS:
+            break
+        unfinished = []
+        for choices in longer:
+            moves = first_applying([picks[name] for name in choices]).astype(np.int16)
             if moves.tobytes() not in seen:
                 seen.add(moves.tobytes())
                 leaves[choices] = moves
+                unfinished += [choices] if (moves == PASS).any() else []
     return leaves
 
 
@@ -120,17 +130,60 @@ class _ListSearch(Search):
         return float(gains.max()) - 1e-3, Branch(quantity=int(quantity), cut=int(cut))
 
 
-def _best_of_restarts(search: Search, count: int, leaves: int, rng: np.random.Generator) -> Branch:
+def _trimmed(search: Search, branch: Branch, rows: np.ndarray, leaves: int) -> tuple[float, Branch]:
+    """Its best subtree once each leaf has a price, and that subtree's cost with the price."""
+    sizes = search.prunings(branch, rows, leaves)
+    price = COST_OF_A_LEAF * max(len(rows), FEWEST_PRICED)
+    priced = [(cost + price * size, subtree) for size, (cost, subtree) in sizes.items()]
+    return min(priced, key=lambda option: option[0])
+
+
+def _best_of_restarts(search: Search, rows: np.ndarray, leaves: int, rng: np.random.Generator) -> tuple[float, Branch]:
     """The first questions of a greedy tree are rarely the best, so trees grown on samples compete on all the rows."""
-    rows = np.arange(count)
     tried = []
     for _restart in range(RESTARTS):
-        sample = np.sort(rng.permutation(count)[: SAMPLE_PER_LEAF * leaves])
+        sample = np.sort(rng.permutation(rows)[: SAMPLE_PER_LEAF * leaves])
         rough = search.improved(Branch(), sample, leaves // 2 + 1, GROWTH[:1])[1]
-        tried.append(search.improved(search.retune(rough, rows), rows, leaves, GROWTH[1:3]))
-    best = search.improved(min(tried, key=lambda option: option[0])[1], rows, leaves, GROWTH)[1]
-    sizes = search.prunings(best, rows, leaves)
-    return sizes[min(sizes, key=lambda size: sizes[size][0] + COST_OF_A_LEAF * count * size)][1]
+        grown = search.improved(search.retune(rough, rows), rows, leaves, GROWTH[1:3])[1]
+        tried.append(_trimmed(search, grown, rows, leaves))
+    best = min(tried, key=lambda option: option[0])[1]
+    return _trimmed(search, search.improved(best, rows, leaves, GROWTH)[1], rows, leaves)
+
+
+def _asked(branch: Branch) -> list[int]:
+    """The column of each of its questions."""
+    return [branch.quantity, *_asked(branch.children[0]), *_asked(branch.children[1])] if branch.children else []
+
+
+def _without(search: Search, branch: Branch, rows: np.ndarray, columns: Sequence[int]) -> Branch:
+    """Each question about these columns gives way to its busier side."""
+    if not branch.children:
+        return branch
+    sides = search.sides(branch, rows)
+    if branch.quantity in columns:
+        return _without(search, branch.children[len(sides[1]) > len(sides[0])], rows, columns)
+    children = (_without(search, child, side, columns) for child, side in zip(branch.children, sides, strict=True))
+    return replace(branch, children=tuple(children))
+
+
+def _with_fewest_groups(
+    search: Search, found: tuple[float, Branch], rows: np.ndarray, leaves: int, groups: Iterable[Sequence[int]]
+) -> Branch:
+    """A question about ghosts reads as a claim about ghosts. So a group stays only if the tree is worse without it."""
+    cost, best = found
+    for columns in sorted(groups, key=lambda columns: np.isin(_asked(best), columns).sum()):
+        usable = search.usable.copy()
+        search.usable[list(columns)] = False
+        if not np.isin(_asked(best), columns).any():
+            continue
+        start = search.retune(_without(search, best, rows, columns), rows)
+        other_cost, other = _trimmed(search, search.improved(start, rows, leaves, GROWTH[:3])[1], rows, leaves)
+        if other_cost <= cost + COST_OF_A_GROUP * max(len(rows), FEWEST_PRICED):
+            best = other
+            cost = min(cost, other_cost)
+        else:
+            search.usable = usable
+    return best
 
 
 def fit_concept_tree(
@@ -159,11 +212,13 @@ def fit_concept_tree(
         np.unique([cut.threshold for cut in column.cuts])[:THRESHOLDS] if column.cuts else quantile_cuts(values)
         for column, values in zip(concepts.columns, table.T, strict=True)
     ]
-    kind = Search if len(candidates) == len(concepts.moves) else _ListSearch
+    kind = Search if decisions.possible.all() and len(candidates) == len(concepts.moves) else _ListSearch
     quantities = [Quantity(feature=index) for index in range(table.shape[1])]
     search = kind(table, costs.astype(np.float32), quantities, cuts)
     search.most_depth = np.ceil(np.log2(leaves)) + SPARE_DEPTH
-    best = _best_of_restarts(search, len(decisions), leaves, rng)
+    rows = np.arange(len(decisions))
+    found = _best_of_restarts(search, rows, leaves, rng)
+    best = _with_fewest_groups(search, found, rows, leaves, concepts.groups.values())
 
     def named(branch: Branch) -> Split | Choices:
         if not branch.children:

@@ -15,7 +15,7 @@ from silver_core.files.frozen import Frozen
 from silver_core.files.validation import describe
 from silver_core.files.versions import Versioned, check_version, damaged, unrecognised
 
-_UNKNOWN_NAMES = ("extra_forbidden", "union_tag_invalid", "literal_error")
+_UNKNOWN_NAMES = ("extra_forbidden", "unexpected_keyword_argument", "union_tag_invalid", "literal_error")
 """Pydantic's names for a field, a kind and a value that this release has never heard of."""
 
 

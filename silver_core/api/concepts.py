@@ -1,0 +1,25 @@
+"""Adding one's own concepts, and the types that they are written with."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from silver_core.concepts import Column, Concepts, Cut, Move, Sprite, States, Tactic
+from silver_core.files.workspace import Workspace
+from silver_core.pipeline import own_concepts
+
+if TYPE_CHECKING:
+    from silver_core.agents.agent import Agent
+
+__all__ = ["Column", "Concepts", "Cut", "Move", "Sprite", "States", "Tactic", "add_concepts"]
+
+
+def add_concepts(env: "str | Agent", source: Callable[..., Any] | str) -> tuple[str, ...]:
+    """Give an environment your own concepts in this workspace, and return the names of all that it then has.
+
+    Args:
+        env: An environment's name, agent/NAME or run/NAME; or an agent that plays it.
+        source: A function from `States` to a dictionary of concepts, or a subclass of `Concepts`; or MODULE:NAME for
+            either. It must lie in a file that later processes can import, and the workspace then trusts it.
+    """
+    spec = own_concepts.environment_named(Workspace.default(), env) if isinstance(env, str) else env.card.env
+    return own_concepts.add_concepts(spec, source).names
