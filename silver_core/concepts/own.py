@@ -84,7 +84,7 @@ def _extended(base: Concepts, reading: Reading, name: str, env: EnvSpec) -> Conc
 
     class Extended(type(base)):  # type: ignore[misc]
         def __init__(self) -> None:
-            vars(self).update(vars(base), columns=(*base.columns, *added))
+            self.__dict__ = dict(vars(base), columns=(*base.columns, *added))
 
         def values(self, states: States) -> Mapping[str, np.ndarray]:
             own = {column.name: values for column, values in _checked(reading, name, states).items()}
