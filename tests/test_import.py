@@ -24,7 +24,7 @@ from silver_core import SilverError, load_agent
 from silver_core.agents import environments, games
 from silver_core.agents.environments.wrappers import wrapped, wrapper_called
 from silver_core.agents.play import game_seeds, play
-from silver_core.agents.training_envs import AtariTrainingEnv
+from silver_core.agents.training.envs import AtariTrainingEnv
 from silver_core.schema.settings import PlayProtocol
 from tests.own_code import Robot
 from tests.researchers_folder import project, silver  # noqa: F401

@@ -4,11 +4,11 @@ from safetensors.torch import load_file
 
 from silver_core import SilverError
 from silver_core.agents.agent import Agent
-from silver_core.agents.checkpoints import checkpoint_status, restore_checkpoint, save_checkpoint
 from silver_core.agents.environments import resolve
-from silver_core.agents.learners import make_learner, network_of
-from silver_core.agents.recipes import recipe_for
-from silver_core.agents.warm_start import warm_start
+from silver_core.agents.training.checkpoints import checkpoint_status, restore_checkpoint, save_checkpoint
+from silver_core.agents.training.learners import make_learner, network_of
+from silver_core.agents.training.recipes import recipe_for
+from silver_core.agents.training.warm_start import warm_start
 from silver_core.pipeline.train import train
 from silver_core.schema.cards import TrainingStatus
 from silver_core.schema.settings import TrainSettings

@@ -42,7 +42,12 @@ def the_whole_way(name, project):  # noqa: F811
 
 @pytest.mark.parametrize(
     "name, words",
-    [("robot", ["goal", "BACK"]), ("taxi", ["taxi row", "NORTH"]), ("maze", ["ahead", "FORWARD"]), ("road", ["car 1", "SLOWER"])],
+    [
+        ("robot", ["goal", "BACK"]),
+        ("taxi", ["taxi row", "NORTH"]),
+        ("maze", ["ahead", "FORWARD"]),
+        ("road", ["car 1", "SLOWER"]),
+    ],
 )
 def test_an_own_environment_goes_the_whole_way_in_its_own_words(project, name, words):  # noqa: F811
     silver(*IMPORTS[name], "--episodes", 2)
@@ -53,7 +58,9 @@ def test_an_own_environment_goes_the_whole_way_in_its_own_words(project, name, w
 def test_the_onnx_recipes_go_the_whole_way(project):  # noqa: F811
     leaning = nn.Linear(4, 2)
     leaning.load_state_dict({"weight": torch.tensor([[0.0, 0, 0, 0], [0, 0, 1, 1]]), "bias": torch.zeros(2)})
-    exec("\n".join(blocks("docs/agents.md", "python")), {"network": leaning, "agent": nn.ModuleDict({"actor": leaning})})
+    exec(
+        "\n".join(blocks("docs/agents.md", "python")), {"network": leaning, "agent": nn.ModuleDict({"actor": leaning})}
+    )
     rows = np.random.default_rng(0).normal(size=(5, 4)).astype(np.float32)
     for name in ("from-torch", "from-cleanrl"):
         silver(*IMPORTS[name], "--episodes", 1)

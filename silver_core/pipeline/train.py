@@ -8,11 +8,11 @@ from functools import partial
 from silver_core.agents import environments
 from silver_core.agents.agent import Agent, network_agent
 from silver_core.agents.basis import ALIGNMENT_GAMES, align
-from silver_core.agents.cloning import clone
-from silver_core.agents.learners import outputs_of
 from silver_core.agents.networks import Network, one_thread
 from silver_core.agents.play import game_seeds, play, score
-from silver_core.agents.training import learn
+from silver_core.agents.training.cloning import clone
+from silver_core.agents.training.learning import learn
+from silver_core.agents.training.recipes import outputs_of, recipe_for
 from silver_core.errors import SilverError
 from silver_core.files.atomic import staged_folder
 from silver_core.files.workspace import Workspace
@@ -22,20 +22,18 @@ from silver_core.schema.settings import PlayProtocol, TrainSettings
 
 
 def check_training(settings: TrainSettings, spec: EnvSpec, parent: AgentCard | None) -> None:
-    if spec.continuous and settings.algo == "dqn":
-        raise SilverError(f"DQN needs discrete actions, and those of {spec.id} are continuous. Use ppo or sac.")
-    if not spec.continuous and settings.algo == "sac":
-        raise SilverError(f"SAC needs continuous actions, and those of {spec.id} are discrete. Use ppo, a2c or dqn.")
-    if spec.pixels and (settings.hidden or settings.algo == "bc"):
+    if not settings.cloning:
+        recipe_for(settings, spec)  # refuses an algorithm that cannot learn these actions
+    if spec.pixels and (settings.hidden or settings.cloning):
         raise SilverError("Hidden widths and behaviour cloning are for vector observations. Leave them out for Atari.")
-    if settings.algo == "bc" and parent is None:
+    if settings.cloning and parent is None:
         raise SilverError("Behaviour cloning needs an expert to copy. Name one with --parent.")
     if parent is None:
         return
     if parent.env.id != spec.id:
         raise SilverError(f"The parent {parent.name} plays {parent.env.id}. Choose one that plays {spec.id}.")
     same_encoder = parent.training is not None and parent.training.extractor == settings.extractor
-    if settings.algo != "bc" and not (spec.pixels and parent.outputs == "values" and same_encoder):
+    if not settings.cloning and not (spec.pixels and parent.outputs == "values" and same_encoder):
         raise SilverError(
             "Training can start only from an Atari DQN trained here with the same extractor. Leave out --parent."
         )
@@ -51,7 +49,7 @@ def _command(settings: TrainSettings, name: str) -> str:
 
 def _notes(settings: TrainSettings, status: TrainingStatus, parent: AgentCard | None) -> tuple[str, ...]:
     notes = []
-    if parent and settings.algo == "bc":
+    if parent and settings.cloning:
         notes.append(f"Cloned from {parent.name}.")
     elif parent:
         notes.append(
@@ -80,7 +78,7 @@ def train(workspace: Workspace, name: str, settings: TrainSettings, progress: Pr
         )
 
     with workspace.exclusive("agent", name), nullcontext() if spec.pixels else one_thread():
-        if parent and settings.algo == "bc":
+        if parent and settings.cloning:
             network, status = clone(settings, parent, folder, progress)
         else:
             network, status = learn(settings, spec, folder, parent=parent, validate=validate, progress=progress)

@@ -32,6 +32,11 @@ class TrainSettings(Frozen):
     snapshots: int = Field(10, ge=0, le=200)
     episodes: Games = 100
 
+    @property
+    def cloning(self) -> bool:
+        """Whether it copies an expert's actions, and earns no rewards."""
+        return self.algo == "bc"
+
 
 class CollectSettings(Frozen):
     games: Games = Field(16, description="Fewest games collected")

@@ -51,7 +51,7 @@ class Outcome:
 
 def _check_training(workspace: Workspace, kind: SweepKind, settings: TrainSettings, spec: EnvSpec) -> None:
     # Behaviour cloning without a parent first trains its own PPO expert.
-    own_expert = settings.algo == "bc" and not settings.parent and not spec.pixels
+    own_expert = settings.cloning and not settings.parent and not spec.pixels
     parent = AgentCard.named(workspace, settings.parent) if settings.parent else None
     check_training(settings.changed(algo="ppo") if own_expert else settings, spec, parent)
     if kind == "regions" and spec.pixels:
@@ -91,7 +91,7 @@ def _work(cell: Cell, workspace: Workspace, result: Path) -> Outcome:
         figures |= dict(flatten(summary["surrogates"])) | {"agent.return_mean": summary["agent"]["return_mean"]}
         pack(workspace, "run", cell.name, result)
     if settings := cell.training:
-        if settings.algo == "bc" and not settings.parent:
+        if settings.cloning and not settings.parent:
             train(workspace, "expert", settings.changed(algo="ppo", hidden=None, snapshots=0))
             settings = settings.changed(parent="expert")
         score = train(workspace, cell.name, settings).score

@@ -11,7 +11,7 @@ from silver_core.agents.agent import Agent, snapshot_path
 from silver_core.agents.networks import Network, Normalise
 from silver_core.agents.play import game_seeds, play
 from silver_core.agents.policies.network import NetworkPolicy
-from silver_core.agents.training import save_network
+from silver_core.agents.training.learning import save_network
 from silver_core.schema.cards import TrainingStatus
 from silver_core.schema.progress import Progress
 from silver_core.schema.settings import PlayProtocol, TrainSettings

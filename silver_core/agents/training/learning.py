@@ -11,11 +11,11 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
 from silver_core.agents.agent import Agent, snapshot_path
-from silver_core.agents.checkpoints import checkpoint_status, restore_checkpoint, save_checkpoint
-from silver_core.agents.learners import make_learner, network_of
 from silver_core.agents.networks import Network
-from silver_core.agents.recipes import recipe_for
-from silver_core.agents.warm_start import warm_start
+from silver_core.agents.training.checkpoints import checkpoint_status, restore_checkpoint, save_checkpoint
+from silver_core.agents.training.learners import make_learner, network_of
+from silver_core.agents.training.recipes import recipe_for
+from silver_core.agents.training.warm_start import warm_start
 from silver_core.errors import SilverError
 from silver_core.files.atomic import staged_file
 from silver_core.schema.cards import EnvSpec, TrainingStatus

@@ -6,25 +6,16 @@ from typing import Any, Literal
 import gymnasium as gym
 import numpy as np
 import torch
-from stable_baselines3 import A2C, DQN, PPO, SAC
+from stable_baselines3 import DQN, SAC
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import nn
 
 from silver_core.agents.networks import N_FEATURES, Network, Normalise, pixel_encoder
-from silver_core.agents.recipes import Recipe
-from silver_core.agents.training_envs import training_env
-from silver_core.schema.cards import EnvSpec, Outputs
+from silver_core.agents.training.envs import training_env
+from silver_core.agents.training.recipes import ALGORITHMS, Recipe
+from silver_core.schema.cards import EnvSpec
 from silver_core.schema.settings import TrainSettings
-
-ALGORITHMS: dict[str, Any] = {"ppo": PPO, "a2c": A2C, "dqn": DQN, "sac": SAC}
-
-
-def outputs_of(settings: TrainSettings, spec: EnvSpec) -> Outputs:
-    """What the network that these settings train will give."""
-    if spec.continuous:
-        return "controls"
-    return "values" if ALGORITHMS.get(settings.algo) is DQN else "logits"
 
 
 class PixelExtractor(BaseFeaturesExtractor):
@@ -37,7 +28,8 @@ class PixelExtractor(BaseFeaturesExtractor):
 
 
 def _policy_options(settings: TrainSettings, spec: EnvSpec, recipe: Recipe) -> dict[str, Any]:
-    on_policy = settings.algo in ("ppo", "a2c")
+    algorithm = ALGORITHMS[settings.algo]
+    on_policy = algorithm.on_policy
     if spec.pixels:
         return {
             "features_extractor_class": PixelExtractor,
@@ -50,19 +42,19 @@ def _policy_options(settings: TrainSettings, spec: EnvSpec, recipe: Recipe) -> d
         }
     hidden = list(recipe.hidden)
     options: dict[str, Any] = {"activation_fn": nn.ReLU, "net_arch": hidden}
-    if settings.algo != "a2c":
+    if algorithm.adam:
         options["optimizer_kwargs"] = {"fused": True, "eps": 1e-5 if on_policy else 1e-8}
     if on_policy:
-        options |= {"net_arch": {"pi": hidden, "vf": [64, 64]}, "log_std_init": -1.0}
-    if settings.algo == "sac":
-        options["net_arch"] = {"pi": hidden, "qf": [64, 64]}
+        options["log_std_init"] = -1.0
+    if algorithm.critic:
+        options["net_arch"] = {"pi": hidden, algorithm.critic: [64, 64]}
     return options
 
 
 def make_learner(settings: TrainSettings, spec: EnvSpec, recipe: Recipe, steps_done: int = 0) -> BaseAlgorithm:
     """A model on CUDA when it is there. A resumed one plays new games, not the first ones again."""
     seed = (settings.seed + steps_done) % 2**30
-    model = ALGORITHMS[settings.algo](
+    model = ALGORITHMS[settings.algo].model(
         "MlpPolicy",
         training_env(spec, recipe.n_envs, seed, recipe.normalise, recipe.options.get("gamma", 0.99)),
         learning_rate=recipe.schedule(),
