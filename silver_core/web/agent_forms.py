@@ -1,5 +1,7 @@
 """The Agents page's forms for training and importing."""
 
+from pathlib import PurePath
+
 import streamlit as st
 
 from silver_core.errors import SilverError
@@ -23,7 +25,7 @@ _ENVIRONMENTS = (
 
 
 def _environment(key: str) -> str:
-    hint = "Type any ALE game, or any Gymnasium environment with vector observations."
+    hint = "Type any ALE game or Gymnasium id, or MODULE:ID for a module that you have trusted."
     return st.selectbox("Environment", _ENVIRONMENTS, accept_new_options=True, help=hint, **kept(key))
 
 
@@ -78,21 +80,67 @@ def training_form(workspace: Workspace) -> None:
             trainings.start(name, TrainSettings.parse(options | {"env": env, "hidden": widths or None}))
 
 
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def _more_options() -> list[str]:
+    """The words of `silver import` for the settings that few agents need."""
+    with st.expander("More settings"):
+        with st.container(horizontal=True):
+            hint = "Separated by commas. They appear in every rule, plot and study."
+            observations = st.text_input("Observation names", help=hint, **kept("import", "observations"))
+            actions = st.text_input("Action names", help=hint, **kept("import", "actions"))
+        with st.container(horizontal=True):
+            hint = "One a line. An RL Zoo folder brings its own."
+            arguments = st.text_area(
+                "Environment arguments", placeholder="size=8", help=hint, **kept("import", "arguments")
+            )
+            wrappers = st.text_area(
+                "Wrappers", placeholder="TimeFeatureWrapper", help=hint, **kept("import", "wrappers")
+            )
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            stack = st.number_input(
+                "Frame stack", 1, 64, help="As VecFrameStack.", width=160, **kept("import", "stack")
+            )
+            masks = st.checkbox("Keep to action masks", **kept("import", "masks"))
+            unnormalised = st.checkbox(
+                "No statistics", help="Its observations were not normalised.", **kept("import", "unnormalised")
+            )
+    return [
+        f"--observation-names={observations}",
+        f"--action-names={actions}",
+        f"--frame-stack={stack}",
+        *(f"--env-arg={argument}" for argument in _lines(arguments)),
+        *(f"--wrapper={wrapper}" for wrapper in _lines(wrappers)),
+        *(["--masks"] if masks else []),
+        *(["--no-statistics"] if unnormalised else []),
+    ]
+
+
 def import_form(workspace: Workspace) -> None:
     st.caption(
-        "PPO, A2C, DQN and SAC from Stable-Baselines3. Only weights and numbers are read: no code in the files is run."
+        "A Stable-Baselines3 or sb3-contrib model, any network as ONNX, or a rule file. No code in the files is run. "
+        "For an environment or function of your own, first name its module at your terminal: `silver trust MODULE`."
     )
     with st.container(horizontal=True):
-        model = st.file_uploader("The model's zip, or a zip of its RL Zoo folder", "zip")
+        model = st.file_uploader("The model, or a zip of its folder", ["zip", "onnx", "rules"])
         statistics = st.file_uploader("Its VecNormalize statistics, if it has any", "pkl", max_upload_size=10)
     with st.container(horizontal=True):
         env = _environment("import-env")
         name = name_box("Name", "import", free_name("imported", workspace.names("agent")))
+    options = _more_options()
     if st.button("Import", type="primary"):
         with reporting():
             if model is None:
-                raise SilverError("Choose the model's zip file first.")
+                raise SilverError("Choose the model's file first.")
             workspace.vacant("agent", name)
-            files = {"upload.zip": model.getvalue()} | ({"statistics.pkl": statistics.getvalue()} if statistics else {})
-            words = ["import", "upload.zip", f"--env={env}", f"--name={name}"]
-            launch(f"Import {name}", "agents", name, words + ["--statistics=statistics.pkl"] * bool(statistics), files)
+            suffix = PurePath(model.name).suffix.lower()
+            upload = f"upload{suffix if suffix in ('.onnx', '.rules') else '.zip'}"
+            files = {upload: model.getvalue()}
+            if statistics:
+                files["statistics.pkl"] = statistics.getvalue()
+                options.append("--statistics=statistics.pkl")
+            launch(
+                f"Import {name}", "agents", name, ["import", upload, f"--env={env}", f"--name={name}", *options], files
+            )

@@ -39,10 +39,9 @@ def _every(kind: str, message: Any) -> Iterator[Any]:
         yield message
         if kind == "TensorProto":
             return
-    for field in message.DESCRIPTOR.fields:
-        if field.message_type is not None and (field.is_repeated or message.HasField(field.name)):
-            value = getattr(message, field.name)
-            for inner in value if field.is_repeated else [value]:
+    for field, value in message.ListFields():
+        if field.message_type is not None:
+            for inner in [value] if hasattr(value, "ListFields") else value:
                 yield from _every(kind, inner)
 
 
