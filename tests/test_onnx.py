@@ -61,17 +61,18 @@ def test_torchs_default_export_with_its_weights_beside_it(project):  # noqa: F81
     assert agent.card.outputs == "logits"
 
 
-@pytest.mark.parametrize("form", ["index", "no batch", "double", "masked by infinity"])
+@pytest.mark.parametrize("form", ["index", "no batch", "batch of 3", "double", "masked by infinity"])
 def test_the_same_network_in_other_forms_takes_the_same_actions(form):
     network = mlp(6, 3)
     forbidden = torch.tensor([form == "masked by infinity", False, False])
     function, example = {
         "index": (lambda layers, x: layers(x).argmax(dim=1), torch.zeros(1, 6)),
         "no batch": (lambda layers, x: layers(x), torch.zeros(6)),
+        "batch of 3": (lambda layers, x: layers(x), torch.zeros(3, 6)),
         "double": (lambda layers, x: layers(x.float()), torch.zeros(1, 6, dtype=torch.float64)),
         "masked by infinity": (lambda layers, x: layers(x).masked_fill(forbidden, -torch.inf), torch.zeros(1, 6)),
     }[form]
-    exported(Calling(function, network), example, batched=form != "no batch")
+    exported(Calling(function, network), example, batched="batch" not in form)
     rows = np.random.default_rng(0).normal(size=(100, 6)).astype(np.float32)
     outputs = imported("Acrobot").observe(rows).outputs
     expected = network(torch.from_numpy(rows)).masked_fill(forbidden, -torch.inf).argmax(dim=1).numpy()

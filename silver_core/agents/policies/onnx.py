@@ -14,6 +14,7 @@ from silver_core.concepts import States
 from silver_core.errors import SilverError
 from silver_core.schema.cards import AgentCard, EnvSpec, Outputs
 
+MOST_FIXED_BATCH = 1_024
 _TYPES = {"float": np.float32, "double": np.float64, "float16": np.float16, "bool": np.bool_}
 _TYPES |= {name: np.dtype(name).type for name in ("uint8", "int8", "int16", "int32", "int64")}
 
@@ -29,7 +30,6 @@ def takes_a_mask(content: bytes) -> bool:
 def _fitted(slot: Any, offers: list[np.ndarray], title: str) -> np.ndarray:
     """The first form of the states that has the input's shape, or failing that its size, in the input's type."""
     kind = _TYPES.get(slot.type.removeprefix("tensor(").removesuffix(")"))
-    # An input of one fixed axis has no axis for the batch.
     shape = slot.shape if _has_no_batch(slot) else slot.shape[1:]
     if kind and all(isinstance(length, int) for length in shape):
         fitting = [offer for offer in offers if offer[0].size == math.prod(shape)]
@@ -42,7 +42,16 @@ def _fitted(slot: Any, offers: list[np.ndarray], title: str) -> np.ndarray:
 
 
 def _has_no_batch(slot: Any) -> bool:
-    return len(slot.shape) == 1 and isinstance(slot.shape[0], int) and slot.shape[0] > 1
+    """Whether the input is one state: a number, or a vector of floats with a fixed length."""
+    vector = len(slot.shape) == 1 and isinstance(slot.shape[0], int) and slot.shape[0] > 1
+    return not slot.shape or (vector and "int" not in slot.type)
+
+
+def _batch_size(slot: Any) -> int | None:
+    """None where the model takes a batch of any size."""
+    if _has_no_batch(slot):
+        return 1
+    return min(slot.shape[0], MOST_FIXED_BATCH) if isinstance(slot.shape[0], int) else None
 
 
 @dataclass(frozen=True)
@@ -92,17 +101,18 @@ class OnnxPolicy(Policy):
     def _run(self, rows: np.ndarray, wanted: list[str]) -> list[np.ndarray]:
         slots = self._session.get_inputs()
         feed = {slot.name: _fitted(slot, self._offers(slot, rows), self.env.title) for slot in slots}
-        batches = [feed]
-        if any(not slot.shape or isinstance(slot.shape[0], int) for slot in slots):
-            batches = []
-            for row in range(len(rows)):
-                places = {slot.name: row if _has_no_batch(slot) or not slot.shape else [row] for slot in slots}
-                batches.append({name: np.asarray(feed[name][place]) for name, place in places.items()})
+        size = _batch_size(slots[0]) or len(rows)
+        results = []
         try:
-            results = [self._session.run(wanted, batch) for batch in batches]
-            return [np.array(each, np.float64).reshape(len(rows), -1) for each in zip(*results, strict=True)]
+            for start in range(0, len(rows), size):
+                # A batch of fixed size is filled up with copies of the last state.
+                chosen = np.minimum(np.arange(start, start + size), len(rows) - 1)
+                batch = {slot.name: feed[slot.name][start if _has_no_batch(slot) else chosen] for slot in slots}
+                given = self._session.run(wanted, {name: np.asarray(value) for name, value in batch.items()})
+                results.append([np.asarray(each, np.float64).reshape(size, -1) for each in given])
+            return [np.concatenate(each)[: len(rows)] for each in zip(*results, strict=True)]
         except Exception as error:  # the runtime's exceptions have no base of their own
-            raise SilverError(f"The ONNX model failed: {str(error)[:300]}. Export it again.") from None
+            raise SilverError(f"The ONNX model failed: {str(error)[:300].rstrip('.')}. Export it again.") from None
 
     def respond(self, states: States) -> Response:
         rows = states.observations
