@@ -12,6 +12,7 @@ from silver_core.errors import SilverError
 if TYPE_CHECKING:
     from silver_core.api import (
         add_surrogate,
+        explain,
         load_agent,
         load_run,
         load_study,
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 __all__ = [
     "SilverError",
     "add_surrogate",
+    "explain",
     "load_agent",
     "load_run",
     "load_study",

@@ -11,6 +11,7 @@ from silver_core.runs.run import Run
 from silver_core.schema.settings import run_settings
 from silver_core.study.study import Study
 from tests.designs import designed, designs  # noqa: F401 - fixtures
+from tests.explained import explained, explained_cartpole, explained_pacman  # noqa: F401 - fixtures
 from tests.support import SMALL, Server, chromium, new_page
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)

@@ -18,9 +18,9 @@ from silver_core.runs.run import inputs_for
 
 
 @pytest.fixture(scope="module")
-def runs(pacman, cartpole):
+def runs(explained_pacman, explained_cartpole):
     """Between them they must give every kind."""
-    return [pacman, cartpole]
+    return [explained_pacman, explained_cartpole]
 
 
 @pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.__name__)

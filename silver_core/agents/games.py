@@ -131,6 +131,14 @@ class GymGame:
     def picture(self) -> np.ndarray | None:
         return self._env.picture()
 
+    def pose(self, observation: np.ndarray) -> bool:
+        """Put the environment in the state that gives this observation, if its state simply is its observation."""
+        state = getattr(self._env.unwrapped, "state", None)
+        if state is None or np.shape(state) != observation.shape or not np.allclose(state, self.observation):
+            return False
+        self._env.unwrapped.state = self.observation = observation  # type: ignore[attr-defined]
+        return True
+
 
 class _Undrawn:
     observation = np.zeros(0, np.float32)

@@ -12,11 +12,13 @@ import plotly.graph_objects as go
 from silver_core.api.studies import load_study as load_study
 from silver_core.api.studies import make_study as make_study
 from silver_core.concepts import Features, States, concepts_for
-from silver_core.errors import unknown
+from silver_core.errors import SilverError, unknown
 from silver_core.figures import performance, shapley
 from silver_core.files.workspace import Workspace
+from silver_core.runs.explained import explained
 from silver_core.runs.run import Run
-from silver_core.runs.shapley_view import ShapleyView, over_features
+from silver_core.runs.shapley_view import ShapleyView, over_concepts, over_features
+from silver_core.runs.summary import figures
 from silver_core.schema.env_setup import Names
 from silver_core.schema.progress import Progress, no_progress
 from silver_core.schema.settings import run_settings
@@ -116,12 +118,38 @@ def add_surrogate(run: Run, name: str, model: Any, *, progress: Progress = no_pr
     return own_surrogate.add_surrogate(run, name, model, progress).figures()
 
 
-def plot(run: Run, kind: str = "returns") -> go.Figure:
-    """One of: returns, fidelity, baselines, beeswarm, importance, clusters."""
-    if kind in _SHAPLEY_PLOTS:
+def explain(
+    run: Run | str, *, leaves: int | None = None, agent: "Agent | None" = None, progress: Progress = no_progress
+) -> dict[str, Any]:
+    """Say how the run's agent plays, keep that with the run, and return what `silver explain --json` prints.
+
+    Args:
+        run: A finished run, or its name, on a game with concepts.
+        leaves: The most rules; by default, as many as the run's refined tree may have.
+        agent: Needed for a run of a wrapped function, which is not stored.
+        progress: Called with a stage and its share done.
+    """
+    from silver_core.pipeline.explaining import whole
+
+    return figures(whole.explain(load_run(run) if isinstance(run, str) else run, leaves, progress, agent))
+
+
+def _shapley_view(run: Run, over: str) -> ShapleyView:
+    if over == "features":
         from silver_core.pipeline.noise_floor import with_noise_floor
 
-        return _SHAPLEY_PLOTS[kind](over_features(with_noise_floor(run))).update_layout(template="plotly_white")
+        return over_features(with_noise_floor(run))
+    if over != "concepts":
+        raise unknown("kind of input", over, ("features", "concepts"))
+    if (found := explained(run)) is None:
+        raise SilverError(f"{run.name} has no Shapley values over concepts yet. Explain it first.")
+    return over_concepts(run, found)
+
+
+def plot(run: Run, kind: str = "returns", *, over: Literal["features", "concepts"] = "features") -> go.Figure:
+    """One of: returns, fidelity, baselines; or, `over` features or concepts, beeswarm, importance, clusters."""
+    if kind in _SHAPLEY_PLOTS:
+        return _SHAPLEY_PLOTS[kind](_shapley_view(run, over)).update_layout(template="plotly_white")
     if kind not in _PLOTS:
         raise unknown("plot", kind, [*_PLOTS, *_SHAPLEY_PLOTS])
     return _PLOTS[kind](run).update_layout(template="plotly_white")

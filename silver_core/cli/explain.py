@@ -1,10 +1,39 @@
-"""Commands that say what a run's agent attends to."""
+"""Commands that say how a run's agent plays, and what it attends to."""
+
+from typing import Annotated
 
 import typer
 
-from silver_core.cli.common import AsJson, RunName, emit, open_run, progress
+from silver_core.cli.common import AsJson, RunName, emit, open_run, progress, table
 
 app = typer.Typer()
+
+
+@app.command()
+def explain(
+    name: RunName,
+    leaves: Annotated[int | None, typer.Option(help="Most rules in the concept tree.  [default: the run's]")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say how the agent plays, in plain words: its rules, a map, and what it relies on.
+
+    Example: silver explain first
+    """
+    from silver_core.concepts import concepts_for
+
+    run = open_run(name)
+    concepts_for(run.card.env)  # a game without concepts is refused before anything slow is loaded
+
+    from silver_core.explanations.opening import fidelity_blocks, reliance_blocks
+    from silver_core.pipeline.explaining.whole import explain as explain_run
+    from silver_core.runs.summary import figures, summary
+
+    with progress() as report:
+        account = explain_run(run, leaves, report)
+    tables = [table(found.header, found.rows) for found, _ in (reliance_blocks(account), fidelity_blocks(account))]
+    rules = [rule.text for rule in account.rules]
+    closing = f"The run's page has the map and the pictures; so has `silver report {run.name} --out FILE.html`."
+    emit(as_json, figures(account), *summary(account), "", *tables, *rules, "", closing)
 
 
 @app.command()

@@ -6,10 +6,14 @@ its methods, so that the server never loads them.
 
 from silver_core.errors import unknown
 from silver_core.explanations.base import AtState, Explanation
+from silver_core.explanations.counterfactual import Counterfactual
 from silver_core.explanations.highlights import Highlights
+from silver_core.explanations.policy_map import PolicyMap
 from silver_core.explanations.rule_list import RuleList
 from silver_core.explanations.saliency import Saliency
 from silver_core.explanations.scoring_table import ScoringTable
+from silver_core.explanations.shapley_bars import ShapleyBars
+from silver_core.explanations.summary import Summary
 from silver_core.explanations.tree import DecisionTree
 from silver_core.runs.run import Run
 
@@ -19,6 +23,10 @@ KINDS: list[type[Explanation]] = [
     ScoringTable,
     Highlights,
     Saliency,
+    Summary,
+    PolicyMap,
+    ShapleyBars,
+    Counterfactual,
 ]
 
 __all__ = ["KINDS", "AtState", "Explanation", "explanation_named", "explanations_of"]

@@ -13,12 +13,16 @@ from plotly.offline import get_plotlyjs
 
 from silver_core.explanations import explanations_of
 from silver_core.explanations.exhibits import exhibit
+from silver_core.explanations.policy_map import PolicyMap
+from silver_core.explanations.summary import Summary
 from silver_core.figures import performance, shapley, tables
 from silver_core.files.atomic import write_file
 from silver_core.report.blocks import TEMPLATES, blocks_html, blocks_style
+from silver_core.report.opening import opening_html
 from silver_core.runs import findings
+from silver_core.runs.account import account_of
 from silver_core.runs.run import Run
-from silver_core.runs.shapley_view import over_features
+from silver_core.runs.shapley_view import about_concept_values, over_concepts, over_features
 
 
 def _plot(figure: go.Figure) -> Markup:
@@ -40,7 +44,15 @@ def _render(template: str, **values: object) -> str:
 
 def report(run: Run) -> str:
     settings = tomli_w.dumps(run.record.settings.model_dump(mode="json", exclude_none=True))
-    return _render("run.html", run=run, explanations=explanations_of(run).values(), settings=settings)
+    account = account_of(run)
+    # The opening shows the summary and the map already.
+    explanations = [found for found in explanations_of(run).values() if not isinstance(found, Summary | PolicyMap)]
+    views = {"the agent's features": (over_features(run), findings.attribution(run))}
+    if account:
+        view = over_concepts(run, account.found)
+        views = {"concepts": (view, about_concept_values(account.found, view))} | views
+    opening = opening_html(account) if account else None
+    return _render("run.html", run=run, opening=opening, views=views, explanations=explanations, settings=settings)
 
 
 def write_report(run: Run, path: Path, tables_folder: Path | None = None) -> None:

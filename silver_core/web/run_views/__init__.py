@@ -14,12 +14,12 @@ from silver_core.web.run_views import (
 
 VIEWS = {
     "Overview": overview.show,
-    "Explanations": explanations.show,
+    "Replay": replay.show,
+    "What if": what_if.show,
     "Shapley values": shapley.show,
     "Surrogates": surrogates.show,
-    "What if": what_if.show,
     "Tree size": sizes.show,
     "Features": features.show,
-    "Replay": replay.show,
+    "Explanations": explanations.show,
     "Export": export.show,
 }

@@ -3,17 +3,12 @@
 import streamlit as st
 
 from silver_core.files.frozen import digest
+from silver_core.runs.account import Account, account_of
 from silver_core.runs.records import REFINED
 from silver_core.runs.run import Run
 from silver_core.web.job_panel import on_demand
 from silver_core.web.state import kept, key_for
 from silver_core.web.widgets import section
-
-
-def current_surrogate(run: Run) -> str:
-    """The one last picked for this run, in any view."""
-    last = str(st.session_state.get(key_for(run, "surrogate")))
-    return last if last in run.results else REFINED
 
 
 def pick_surrogate(run: Run) -> str:
@@ -31,6 +26,15 @@ def pick_feature(run: Run) -> int:
 
     st.selectbox("Feature", names, st.session_state.setdefault(chosen, 0), key=box, on_change=remember, width=280)
     return st.session_state[chosen]
+
+
+def in_concepts(run: Run) -> Account | None:
+    """The run's account, unless it has none or the researcher asks for the agent's own features."""
+    if (account := account_of(run)) is None:
+        return None
+    terms = ["In concepts", "In the agent's features"]
+    chosen = st.radio("Terms", terms, horizontal=True, label_visibility="collapsed", **kept(run, "terms"))
+    return account if chosen == terms[0] else None
 
 
 def prepare(run: Run, command: str, label: str, explanation: str, *options: object) -> None:

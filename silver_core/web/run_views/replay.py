@@ -1,74 +1,87 @@
-"""Step through a held-out game, and watch the agent beside a surrogate."""
+"""Step through a held-out game, in concepts or in the agent's features, and watch the agent beside a surrogate."""
 
 import numpy as np
 import streamlit as st
 
+from silver_core.concepts import States
+from silver_core.explanations.blocks import Blocks
+from silver_core.explanations.counterfactual import two_frames
+from silver_core.explanations.shapley_bars import bars
 from silver_core.figures import performance, shapley
 from silver_core.figures.trees import fitting_svg
-from silver_core.runs.run import Run, inputs_for
+from silver_core.report.blocks import blocks_html, blocks_style
+from silver_core.runs.account import Account
+from silver_core.runs.records import CONCEPT_TREE
+from silver_core.runs.run import Run
 from silver_core.schema.arrays import Attributions
-from silver_core.surrogates import Tree
 from silver_core.web.components import tree_view
-from silver_core.web.run_views.common import current_surrogate, pick_surrogate, prepare
-from silver_core.web.state import key_for
+from silver_core.web.run_views.common import in_concepts, pick_surrogate, prepare
+from silver_core.web.run_views.stepping import stepper
 from silver_core.web.widgets import chart, plain, section
 
 
-def _controls(key: str, last: int, disagreements: np.ndarray) -> int:
-    def go(to: int) -> None:
-        st.session_state[key] = int(np.clip(to, 0, last))
-
-    step = st.session_state.get(key, 0)
-    later = disagreements[disagreements > step]
-    st.button("Back", icon=":material/chevron_left:", on_click=go, args=(step - 1,), disabled=step == 0)
-    st.button("Step", icon=":material/chevron_right:", on_click=go, args=(step + 1,), disabled=step == last)
-    st.button("Next disagreement", on_click=go, args=(later[:1].sum(),), disabled=not len(later))
-    return st.slider("Moment", 0, max(1, last), key=key, persist_state="session") if last else 0
+def _badge(agree: bool) -> str:
+    return ":green-badge[Agree]" if agree else ":orange-badge[Disagree]"
 
 
-@st.fragment
-def _stepper(run: Run, name: str, attributions: Attributions) -> None:
+def _draw(blocks: Blocks) -> None:
+    st.html(blocks_style() + blocks_html(blocks))
+
+
+def _in_concepts(account: Account) -> None:
+    tree, concepts, length = account.tree, account.concepts, account.found.replayed
+    states = States.of(account.run.held_out, slice(length))
+    table = tree.read(states)
+    ruled = concepts.moves_made(states, tree.predict(table))
+    made = concepts.moves_made(states, account.run.held_out.actions[:length])
+    deciding = concepts.decisions(states)
+    drawing = fitting_svg(tree, (940, 560))
+
+    def draw(step: int) -> None:
+        path = tree.path(table[step]) if deciding[step] else []
+        frames, reasons = st.columns([11, 9])
+        with frames:
+            _draw(two_frames(account, step))
+        with reasons:
+            if path:
+                said = f"The rules say to **{plain(concepts.moves[ruled[step]].about)}**."
+                st.markdown(f"{_badge(ruled[step] == made[step])} {said}")
+                st.caption(plain(tree.rule(path[-1])))
+            _draw(bars(account, step))
+        tree_view(drawing, "replay-tree", path, min(560, 120 + 40 * tree.size))
+
+    jumps = {f"Next {concepts.decision}": np.flatnonzero(deciding)} if concepts.decision != "step" else {}
+    jumps["Next disagreement"] = np.flatnonzero(deciding & (ruled != made))
+    stepper(account.run, "concepts", length, jumps, draw, first=int(deciding.argmax()))
+
+
+def _in_features(run: Run, name: str, attributions: Attributions) -> None:
     games, surrogate, actions = run.held_out, run.surrogate(name), run.card.env.action_names
-    length = len(attributions.rows)
-    inputs = inputs_for(surrogate, games, slice(length))
-    chosen = surrogate.predict(inputs)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        if pick_surrogate(run) != name:
-            st.rerun()
-        step = _controls(key_for(run, "step"), length - 1, np.flatnonzero(chosen != games.actions[:length]))
-    badge = ":green-badge[Agree]" if chosen[step] == games.actions[step] else ":orange-badge[Disagree]"
-    st.markdown(
-        f"{badge} At step {step} the agent takes **{plain(actions[games.actions[step]])}**, "
-        f"and {name} **{plain(actions[chosen[step]])}**."
-    )
-    frame, scores, values = st.columns([2, 3, 4], vertical_alignment="center")
-    if picture := run.picture("replay", str(step)):
-        frame.image(picture, width=180 if run.card.env.pixels else "stretch", output_format="PNG")
-    with scores:
-        chart(performance.action_scores(run.card, games.outputs[step]), "replay-scores", static=True)
-    with values:
-        chart(
-            shapley.waterfall(attributions, step, run.feature_names, games.features[step]),
-            "replay-waterfall",
-            static=True,
+    length, tree = len(attributions.rows), run.trees.get(name)
+    states = States.of(games, slice(length))
+    inputs = surrogate.read(states)
+    chosen, agreed = surrogate.predict(inputs), surrogate.agrees(states, games.actions[:length])
+
+    def draw(step: int) -> None:
+        st.markdown(
+            f"{_badge(agreed[step])} At step {step} the agent takes **{plain(actions[games.actions[step]])}**, "
+            f"and {name} **{plain(actions[chosen[step]])}**."
         )
-    if isinstance(surrogate, Tree):
-        tree_view(
-            fitting_svg(surrogate), "replay-tree", surrogate.paths()[surrogate.leaf_of(inputs[step : step + 1])[0]], 340
-        )
+        frame, scores, values = st.columns([2, 3, 4], vertical_alignment="center")
+        if picture := run.picture("replay", str(step)):
+            frame.image(picture, width=180 if run.card.env.atari else "stretch", output_format="PNG")
+        with scores:
+            chart(performance.action_scores(run.card, games.outputs[step]), "replay-scores", static=True)
+        with values:
+            waterfall = shapley.waterfall(attributions, step, run.feature_names, games.features[step])
+            chart(waterfall, "replay-waterfall", static=True)
+        if tree:
+            tree_view(fitting_svg(tree), "replay-tree", tree.path(inputs[step]), 340)
+
+    stepper(run, "features", length, {"Next disagreement": np.flatnonzero(~agreed)}, draw)
 
 
-def show(run: Run) -> None:
-    if (attributions := run.replay_attributions) is None:
-        prepare(
-            run,
-            "replay",
-            "Prepare the replay",
-            "Replay the agent's first held-out game, with its frames and Shapley values.",
-        )
-        return
-    name = current_surrogate(run)
-    _stepper(run, name, attributions)
+def _side_by_side(run: Run, name: str) -> None:
     section(
         "Side by side",
         "The first evaluation game of each, from the same seed, for up to a minute. A game that has ended is dimmed.",
@@ -77,4 +90,20 @@ def show(run: Run) -> None:
         st.caption(f"The agent is on the left, and {name} on the right.")
         st.video(video.read_bytes(), width=660)
     else:
-        prepare(run, "replay", "Record the video", "This surrogate has no video yet.")
+        prepare(run, "replay", "Record the video", f"There is no video yet of the agent beside {name}.")
+
+
+def show(run: Run) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        account = in_concepts(run)
+        attributions = None if account else run.replay_attributions
+        name = pick_surrogate(run) if attributions else CONCEPT_TREE
+    if account:
+        _in_concepts(account)
+    elif attributions:
+        _in_features(run, name, attributions)
+    else:
+        about = "Replay the agent's first held-out game, with its frames and Shapley values."
+        prepare(run, "replay", "Prepare the replay", about)
+        return
+    _side_by_side(run, name)

@@ -8,9 +8,9 @@ import streamlit as st
 from silver_core.figures import shapley
 from silver_core.runs import findings
 from silver_core.runs.run import Run
-from silver_core.runs.shapley_view import ShapleyView, over_features
+from silver_core.runs.shapley_view import ShapleyView, about_concept_values, over_concepts, over_features
 from silver_core.web import glossary
-from silver_core.web.run_views.common import pick_feature, prepare, side_by_side
+from silver_core.web.run_views.common import in_concepts, pick_feature, prepare, side_by_side
 from silver_core.web.state import kept
 from silver_core.web.widgets import chart, plain, section
 
@@ -40,7 +40,12 @@ def _importance(run: Run, view: ShapleyView) -> None:
 
 def _dependence(run: Run, view: ShapleyView) -> None:
     section("Dependence", glossary.DEPENDENCE)
-    chart(shapley.dependence(view, pick_feature(run)))
+    if view.subject == "feature":
+        chosen = pick_feature(run)
+    else:
+        name = st.selectbox(view.subject.capitalize(), view.names, width=280, **kept(run, "dependence"))
+        chosen = view.names.index(name)
+    chart(shapley.dependence(view, chosen))
 
 
 def _clusters(run: Run, view: ShapleyView) -> None:
@@ -49,7 +54,10 @@ def _clusters(run: Run, view: ShapleyView) -> None:
 
 
 def show(run: Run) -> None:
-    st.caption(plain(findings.attribution(run)))
     plots = {"Importance": _importance, "Dependence": _dependence, "Clusters": _clusters}
-    plot = st.radio("Plots", list(plots), horizontal=True, label_visibility="collapsed", **kept(run, "plots"))
-    plots[plot](run, over_features(run))
+    with st.container(horizontal=True, horizontal_alignment="distribute"):
+        plot = st.radio("Plots", list(plots), horizontal=True, label_visibility="collapsed", **kept(run, "plots"))
+        account = in_concepts(run)
+    view = over_concepts(run, account.found) if account else over_features(run)
+    st.caption(plain(about_concept_values(account.found, view) if account else findings.attribution(run)))
+    plots[plot](run, view)

@@ -1,0 +1,1 @@
+"""Changing what an agent is shown, and nothing else, while the true game goes on (Atrey, Clary and Jensen, 2020)."""

@@ -1,0 +1,143 @@
+"""Painting objects out of an Atari screen, and changing as much of its scenery for a placebo.
+
+A box holds walls and dots beside its object, so each kind's own shades of grey are learned from real screens.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+
+from silver_core.concepts import Concepts, Sprite
+
+SCREEN = (210, 160)
+MARGIN = 3
+"""A screen is the brighter of two frames, so a moving object spills this far out of the box in memory."""
+SURROUNDINGS = 8
+RARE = 0.02
+PASSING = 0.2
+BLOT = 8
+"""The side of the squares of scenery that a placebo fills."""
+
+
+def covered(sprites: Sequence[Sprite], margin: int = 0) -> np.ndarray:
+    """The pixels within `margin` of the sprites' boxes."""
+    mask = np.zeros(SCREEN, np.uint8)
+    for sprite in sprites:
+        mask[sprite.box] = 1
+    return (cv2.dilate(mask, np.ones((2 * margin + 1,) * 2, np.uint8)) if margin else mask).view(bool)
+
+
+def _shares(counts: np.ndarray) -> np.ndarray:
+    return counts / max(counts.sum(), 1)
+
+
+@dataclass(frozen=True, eq=False)
+class _Look:
+    """How one kind of object looks, by shade of grey."""
+
+    own: np.ndarray
+    """The shades that are the object's when they lie in its box."""
+    telling: np.ndarray
+    """Those that its surroundings hardly have, and so are the object's just outside its box too."""
+    ground: int
+    """What usually lies behind it."""
+
+    @classmethod
+    def learn(cls, inside: np.ndarray, close: np.ndarray, around: np.ndarray, rivals: np.ndarray) -> Self:
+        """From the count of each shade in the boxes, in their margins, and farther out.
+
+        `rivals` is each shade's greatest share of any kind's boxes. A ghost passes over dots, but is not one.
+        """
+        behind = np.where(_shares(around) > RARE, inside * (_shares(inside) < _shares(around)) + close, 0)
+        ground = int(behind.argmax())
+        own = _shares(inside) >= np.maximum(_shares(around), PASSING * rivals)
+        own[ground] = False
+        return cls(own, own & (inside > 0) & (_shares(around) < RARE), ground)
+
+
+@dataclass(frozen=True, eq=False)
+class Painter:
+    looks: dict[str, _Look]
+    scenery: np.ndarray
+    """The flat indices of pixels where nothing ever happens, square by square in a shuffled order."""
+
+    @classmethod
+    def learn(cls, concepts: Concepts, screens: Sequence[tuple[np.ndarray, np.ndarray]]) -> Self:
+        """From screens of ordinary play, each with its memory."""
+        counts: dict[str, np.ndarray] = {}
+        busy = np.zeros(SCREEN, bool)
+        usual = np.median([screen for screen, _ in screens[:: len(screens) // 50 + 1]], axis=0)
+        unusual = np.zeros(SCREEN)
+        for screen, ram in screens:
+            sprites = concepts.sprites(ram)
+            busy |= covered(sprites)
+            unusual += screen != usual
+            for kind in {sprite.kind for sprite in sprites}:
+                own = [sprite for sprite in sprites if sprite.kind == kind]
+                inside, close, around = (covered(own, margin) for margin in (0, MARGIN, SURROUNDINGS))
+                zones = inside, close & ~inside, around & ~close
+                found = np.array([np.bincount(screen[zone], minlength=256) for zone in zones])
+                counts[kind] = counts.get(kind, 0) + found
+        rivals = np.max([np.zeros(256), *(_shares(inside) for inside, _, _ in counts.values())], axis=0)
+        looks = {kind: _Look.learn(inside, close, around, rivals) for kind, (inside, close, around) in counts.items()}
+        return cls(looks, _by_squares(_stillest(unusual / len(screens) + busy)))
+
+    def pixels_of(self, screen: np.ndarray, sprites: Sequence[Sprite]) -> np.ndarray:
+        """Where these sprites, all of one kind, are drawn."""
+        if not sprites or sprites[0].kind not in self.looks:
+            return np.zeros(SCREEN, bool)
+        look = self.looks[sprites[0].kind]
+        own, telling = (cv2.LUT(screen, shades.view(np.uint8)).view(bool) for shades in (look.own, look.telling))
+        return (own & covered(sprites)) | (telling & covered(sprites, MARGIN))
+
+    def retouched(
+        self, image: np.ndarray, screen: np.ndarray, sprites: Sequence[Sprite], shift: tuple[int, int] | None = None
+    ) -> np.ndarray:
+        """`image`, which is the grey `screen` or its colour picture, without the sprites, or with them shifted."""
+        drawn = self.pixels_of(screen, sprites)
+        if not drawn.any():
+            return image
+        result = image.copy()
+        result[drawn] = image.reshape(screen.size, -1)[self._ground(screen, sprites, drawn)]
+        if shift:
+            rows, columns = np.nonzero(drawn)
+            across, down = shift
+            result[(rows + down).clip(0, SCREEN[0] - 1), (columns + across).clip(0, SCREEN[1] - 1)] = image[drawn]
+        return result
+
+    def _ground(self, screen: np.ndarray, sprites: Sequence[Sprite], drawn: np.ndarray) -> int:
+        """The flat index of a pixel that shows what lies behind the sprites. A later level may have another ground."""
+        beside = np.flatnonzero(covered(sprites, SURROUNDINGS) & ~drawn)
+        shades = screen.ravel()[beside]
+        usual = shades == self.looks[sprites[0].kind].ground
+        return int(beside[(usual if usual.any() else shades == np.bincount(shades).argmax()).argmax()])
+
+    def placebo(self, screen: np.ndarray, altered: np.ndarray, seed: int) -> np.ndarray:
+        """The screen with as many pixels changed, each by as much, as in `altered`; but all of them in the scenery."""
+        changed = np.flatnonzero(screen != altered)[: len(self.scenery)]
+        if not len(changed):
+            return screen
+        amounts = np.abs(screen.ravel()[changed].astype(int) - altered.ravel()[changed])
+        # The blot moves on when the real change does, as a missing object would.
+        rows, columns = np.divmod(changed, SCREEN[1])
+        square = int(rows.mean()) // BLOT * SCREEN[1] + int(columns.mean()) // BLOT
+        places = self.scenery[(np.arange(len(changed)) + (seed + square) * BLOT**2) % len(self.scenery)]
+        result = screen.copy()
+        before = result.ravel()[places].astype(int)
+        result.ravel()[places] = np.where(before < 128, before + amounts, before - amounts).clip(0, 255)
+        return result
+
+
+def _stillest(activity: np.ndarray) -> np.ndarray:
+    """Pixels that hardly ever change, and that no object covers; in a game with few, the quietest tenth."""
+    return activity <= max(RARE, np.quantile(activity, 0.1))
+
+
+def _by_squares(mask: np.ndarray) -> np.ndarray:
+    rows, columns = np.nonzero(mask)
+    squares = rows // BLOT * SCREEN[1] + columns // BLOT
+    shuffled = np.random.default_rng(0).permutation(SCREEN[0] * SCREEN[1])[squares]
+    return np.flatnonzero(mask)[np.argsort(shuffled, kind="stable")]

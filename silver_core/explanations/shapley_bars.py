@@ -1,0 +1,72 @@
+"""How much each concept raised or lowered the chance of the agent's move, at one decision."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from silver_core.concepts import Column, States
+from silver_core.concepts.words import side_words
+from silver_core.explanations.base import AtState
+from silver_core.explanations.blocks import Blocks, Table, Text
+from silver_core.explanations.of_account import OfAccount
+from silver_core.runs.account import Account
+from silver_core.runs.explained import Player
+from silver_core.runs.summary import capitalised
+from silver_core.surrogates.base import number_text
+
+MOST_FACTS = 2
+MOST_BARS = 8
+
+
+def fact(column: Column, value: float) -> str:
+    """A concept's value as a statement."""
+    if column.kind == "flag":
+        return side_words(column, 0, value > 0)
+    amount = f"{number_text(value)} {column.unit}".strip()
+    return column.phrase.replace("{}", amount) if column.phrase else f"{column.name} is {amount}"
+
+
+def _facts(account: Account, player: Player, values: dict[str, float]) -> str:
+    """A group is told by its leading concepts. A statement that is true says more than one that is false."""
+    columns = [account.concepts.column(name) for name in player.concepts]
+    telling = [column for column in columns if column.kind == "number" or values[column.name]]
+    facts = "; ".join(fact(column, values[column.name]) for column in (telling or columns)[:MOST_FACTS])
+    return capitalised(f"{player.name}: {facts}" if len(columns) > 1 else facts)
+
+
+def bars(account: Account, row: int) -> Blocks:
+    """For one of the held-out states that `silver explain` prepared."""
+    moment, move = account.found.moments[row], account.move_at(row)
+    if not moment.credit:
+        return (Text(text=f"This is not a {account.concepts.decision} at which it has a choice.", style="note"),)
+    state = account.concepts.read(States.of(account.run.held_out, [row]))[0]
+    values = dict(zip(account.concepts.names, state.tolist(), strict=True))
+    order = np.argsort(-np.abs(moment.credit), kind="stable")[:MOST_BARS]
+    credit = [moment.credit[player] for player in order]
+    names = [_facts(account, account.found.players[player], values) for player in order]
+    shifts = [f"{100 * value:+z.0f}".replace("-", "−") for value in credit]
+    chance = np.clip(moment.base + sum(moment.credit), 0, 1)
+    lead = f"The chance that it will {move.about} is usually {moment.base:.0%}. At moments like this: {chance:.0%}."
+    table = Table(header=("What is so", "Points"), rows=list(zip(names, shifts, strict=True)), bars=credit, prose=True)
+    return Text(text=lead), table
+
+
+class ShapleyBars(OfAccount):
+    NAME: ClassVar = "shapley-bars"
+    kind: ClassVar = "bar chart of reasons"
+    scope: ClassVar = "state"
+    guide: ClassVar = (
+        "Each line is something that is true at this moment. A blue bar to the right means that it makes the agent's "
+        "move more likely, and an orange bar to the left, less likely. The longer the bar, the more it matters."
+    )
+
+    @property
+    def title(self) -> str:
+        return "Shapley bars"
+
+    def rows(self) -> Sequence[int]:
+        return self.account.decisions_prepared
+
+    def at(self, rows: Sequence[int]) -> list[AtState]:
+        return [AtState(blocks=bars(self.account, row)) for row in rows]

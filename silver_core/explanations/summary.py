@@ -1,0 +1,43 @@
+"""The agent in a few sentences, with a frame for each rule that they tell."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from silver_core.concepts import States
+from silver_core.explanations.base import AtState
+from silver_core.explanations.blocks import Blocks, Picture, Row, Text
+from silver_core.explanations.of_account import OfAccount, scene
+from silver_core.runs.account import Account, Rule
+from silver_core.runs.summary import gloss, summary, told_rules
+
+
+def illustrated(account: Account, rule: Rule) -> Picture | Text:
+    """A rule under a moment at which it applies."""
+    picture = None if rule.row is None else scene(account, rule.row, account.move_at(rule.row), rule.text)
+    return picture or Text(text=rule.text)
+
+
+def terms(account: Account) -> Text:
+    """What the signs mean, of the numbers that the summary's rules ask about."""
+    tree = account.tree
+    asked = [tree.columns[quantity.feature] for rule in told_rules(account) for quantity in tree.ranges(rule.leaf)]
+    bare = [column for column in dict.fromkeys(asked) if column.kind == "number" and not (column.phrase or column.cuts)]
+    return Text(text=" ".join(gloss(column) for column in bare if column.about), style="note")
+
+
+class Summary(OfAccount):
+    NAME: ClassVar = "summary"
+    kind: ClassVar = "summary"
+    scope: ClassVar = "policy"
+    guide: ClassVar = "These sentences say how the agent plays. Each was measured by watching it, or by testing it."
+
+    def whole(self) -> Blocks:
+        pictures = [illustrated(self.account, rule) for rule in told_rules(self.account)]
+        return Text(points=summary(self.account, alone=True)), terms(self.account), Row(blocks=pictures)
+
+    def at(self, rows: Sequence[int]) -> list[AtState]:
+        """Its reader knows the move only where one of the rules that it tells applies."""
+        tree, told = self.account.tree, {rule.leaf for rule in told_rules(self.account)}
+        table = tree.read(States.of(self.run.held_out, list(rows)))
+        answers = zip(tree.leaf_of(table), tree.predict(table), strict=True)
+        return [AtState(action=action if leaf in told else None) for leaf, action in answers]

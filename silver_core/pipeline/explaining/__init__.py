@@ -1,0 +1,1 @@
+"""The stages of `silver explain`. `whole.explain` runs them."""

@@ -1,0 +1,199 @@
+"""What an agent relies on: deny it one thing at a time, and set the effect beside a placebo's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from silver_core.agents.agent import Agent
+from silver_core.agents.interventions.changes import (
+    PLAYER,
+    Borrowed,
+    Change,
+    Forgotten,
+    Objects,
+    Retouched,
+    Unchanged,
+    moves_when_shown,
+)
+from silver_core.agents.interventions.glimpses import Glimpse
+from silver_core.agents.interventions.painting import Painter
+from silver_core.agents.play import play
+from silver_core.concepts import Concepts, States
+from silver_core.pipeline.explaining.columns import numbers_tested
+from silver_core.runs.decisions import Decisions
+from silver_core.runs.explained import Contrast, Effect, Reliance
+from silver_core.runs.run import Run
+from silver_core.schema.cards import Estimate
+from silver_core.schema.progress import Progress
+from silver_core.stats import mean_interval, ratio_interval
+
+ATARI_STEPS, VECTOR_STEPS = 12_000, 50_000
+"""About how many steps are played under each intervention."""
+FEWEST_GAMES = 6
+DECISIONS_ASKED = 960
+ASKED_AT_ONCE = 16
+SHARED_PLACEBO = 5
+"""Whole games are dear, so an intervention shares the placebo of one that is up to this many times as large."""
+
+
+@dataclass(frozen=True)
+class _Test:
+    name: str
+    kind: str
+    change: Change
+    placebo: Change | None = None
+    """None for an agent that is given nothing that cannot matter. Its placebo is the unaltered game."""
+    reach: Literal["all", "near", "far"] = "all"
+
+
+def games_tested(run: Run) -> int:
+    """How many of the held-out games, from the first."""
+    lengths = run.held_out.lengths
+    steps = ATARI_STEPS if run.card.env.atari else VECTOR_STEPS
+    return min(len(lengths), max(FEWEST_GAMES, round(steps / lengths.mean())))
+
+
+def rows_asked(run: Run, decisions: np.ndarray) -> np.ndarray:
+    """A sample of the held-out `decisions`, the same number from each tested game that has them."""
+    rng, count = np.random.default_rng(run.record.settings.seed), games_tested(run)
+    by_game = [decisions[run.held_out.games[decisions] == game] for game in range(count)]
+    return np.sort(np.concatenate([rng.permutation(rows)[: DECISIONS_ASKED // count] for rows in by_game]))
+
+
+def _selections(concepts: Concepts, kind: str) -> list[tuple[str, Objects, Literal["all", "near", "far"]]]:
+    every = Objects(concepts, kind)
+    name = "its own figure" if kind == PLAYER else f"the {kind.removeprefix('the ')}"
+    if kind not in concepts.near:
+        return [(name, every, "all")]
+    radius = concepts.near[kind]
+    near, far = replace(every, within=radius), replace(every, beyond=radius)
+    return [(name, every, "all"), (f"nearby {kind}", near, "near"), (f"distant {kind}", far, "far")]
+
+
+def _object_tests(
+    concepts: Concepts, painter: Painter | None, seen: Sequence[Glimpse]
+) -> tuple[list[_Test], list[str]]:
+    """A test for each kind of object that was seen, and the names of those that cannot be taken out of memory."""
+    examples = {sprite.kind: (glimpse.ram, sprite) for glimpse in seen for sprite in concepts.sprites(glimpse.ram)}
+    tests, untested = [], []
+    for kind, (ram, sprite) in examples.items():
+        for name, objects, reach in _selections(concepts, kind):
+            if painter:
+                hidden = Retouched(painter, objects)
+                tests.append(_Test(name, kind, hidden, replace(hidden, placebo=True), reach))
+            elif concepts.without(ram, [sprite]) is None:
+                untested.append(name)
+            else:
+                tests.append(_Test(name, kind, Forgotten(objects), reach=reach))
+    return tests, untested
+
+
+def _number_tests(run: Run, collected: Decisions) -> tuple[list[_Test], list[str]]:
+    names, observations = run.card.env.observation_names, States.of(run.rollouts).observations
+    columns = numbers_tested(run.card.env, collected)
+    tests = [_Test(names[column], names[column], Borrowed(column, observations[:, column])) for column in columns]
+    return tests, [name for column, name in enumerate(names) if column not in columns]
+
+
+def _score_placebos(tests: Sequence[_Test], seen: Sequence[Glimpse]) -> dict[str, _Test]:
+    """For each test that has a placebo, the test whose placebo is played for it: never a smaller one."""
+    sizes = {
+        test.name: np.mean([test.change.pixels_changed(glimpse) for glimpse in seen[::4]])
+        for test in tests
+        if isinstance(test.change, Retouched)
+    }
+    chosen: dict[str, _Test] = {}
+    largest = None
+    for test in sorted((test for test in tests if test.name in sizes), key=lambda test: -sizes[test.name]):
+        if largest is None or sizes[test.name] * SHARED_PLACEBO < sizes[largest.name]:
+            largest = test
+        chosen[test.name] = largest
+    return chosen
+
+
+def _moves_contrast(changed: np.ndarray, placebo_changed: np.ndarray, game: np.ndarray) -> Contrast:
+    def share(values: np.ndarray, low: float = 0) -> Estimate:
+        return ratio_interval(np.bincount(game, values), np.bincount(game), (low, 1))
+
+    excess = changed.astype(int) - placebo_changed
+    return Contrast(effect=share(changed), placebo=share(placebo_changed), excess=share(excess, -1))
+
+
+def _score_contrast(returns: np.ndarray, placebo: np.ndarray, unaltered: np.ndarray) -> Contrast:
+    return Contrast(
+        effect=mean_interval(returns - unaltered),
+        placebo=mean_interval(placebo - unaltered),
+        excess=mean_interval(returns - placebo),
+    )
+
+
+def _changed_moves(
+    run: Run, agent: Agent, concepts: Concepts, tests: Sequence[_Test], seen: Sequence[Glimpse], progress: Progress
+) -> list[Contrast]:
+    rows = np.array([glimpse.row for glimpse in seen])
+    truth = States.of(run.held_out, rows)
+    changed, by_placebo = np.zeros((2, len(tests), len(seen)), bool)
+
+    def moves_under(change: Change, batch: slice) -> np.ndarray:
+        return moves_when_shown(agent, concepts, truth[batch], [change.shown(glimpse) for glimpse in seen[batch]])
+
+    for start in range(0, len(seen), ASKED_AT_ONCE):
+        progress("Asking the agent about altered moments", start / len(seen))
+        batch = slice(start, start + ASKED_AT_ONCE)
+        own = moves_under(Unchanged(), batch)
+        for number, test in enumerate(tests):
+            changed[number, batch] = moves_under(test.change, batch) != own
+            if test.placebo:
+                by_placebo[number, batch] = moves_under(test.placebo, batch) != own
+    game = np.unique(run.held_out.games[rows], return_inverse=True)[1]
+    return [_moves_contrast(real, placebo, game) for real, placebo in zip(changed, by_placebo, strict=True)]
+
+
+def _changed_scores(
+    run: Run, agent: Agent, tests: Sequence[_Test], seen: Sequence[Glimpse], progress: Progress
+) -> list[Contrast]:
+    seeds = run.held_out.seeds[: games_tested(run)].tolist()
+    unaltered = run.held_out.returns[: len(seeds)]
+    lenders = _score_placebos(tests, seen)
+    placebos = {test.name: test.placebo for test in lenders.values() if test.placebo}
+    changes = [*(test.change for test in tests), *placebos.values()]
+    returns = []
+    for done, change in enumerate(changes):
+        progress("Playing with things hidden", done / len(changes))
+        returns.append(play(agent, seeds, run.record.settings.protocol, alteration=change).returns)
+    under_placebo = dict(zip(placebos, returns[len(tests) :], strict=True))
+    return [
+        _score_contrast(own, under_placebo[lenders[test.name].name] if test.placebo else unaltered, unaltered)
+        for test, own in zip(tests, returns, strict=False)
+    ]
+
+
+def measure_reliance(
+    run: Run, agent: Agent, collected: Decisions, painter: Painter | None, seen: Sequence[Glimpse], progress: Progress
+) -> Reliance:
+    """Deny the agent each kind of object, or each number of its observation.
+
+    Args:
+        run: Its held-out games give the seeds and the unaltered returns.
+        agent: The run's agent.
+        collected: The agent's decisions in the games that were collected.
+        painter: Needed for an agent that reads pixels, and None for any other.
+        seen: The moments of `rows_asked`.
+        progress: Told of each stage.
+    """
+    concepts = collected.concepts
+    if not run.card.env.atari:
+        how, (tests, untested) = "borrowed", _number_tests(run, collected)
+    else:
+        how, (tests, untested) = "painted" if painter else "forgotten", _object_tests(concepts, painter, seen)
+    moves = _changed_moves(run, agent, concepts, tests, seen, progress)
+    scores = _changed_scores(run, agent, tests, seen, progress)
+    effects = [
+        Effect(name=test.name, kind=test.kind, reach=test.reach, moves=changed, score=score)
+        for test, changed, score in zip(tests, moves, scores, strict=True)
+    ]
+    games = games_tested(run)
+    returns = mean_interval(run.held_out.returns[:games])
+    return Reliance(how=how, games=games, returns=returns, effects=effects, untested=untested)

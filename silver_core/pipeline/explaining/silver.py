@@ -1,0 +1,35 @@
+"""SILVER's own algorithm, over concepts: cluster the Shapley vectors, and fit the paper's models to the boundary."""
+
+import numpy as np
+
+from silver_core.distill.boundary import find_boundary
+from silver_core.distill.fitting import fit_all
+from silver_core.pipeline.concept_tree import evaluated_over_concepts
+from silver_core.pipeline.explaining.credit import Credit
+from silver_core.pipeline.steps import Steps
+from silver_core.runs.decisions import Decisions
+from silver_core.runs.explained import BOUNDARY, EXPLAINEES, SILVER_SUFFIX, VALUES, Explainees
+from silver_core.runs.run import Run
+from silver_core.schema.arrays import Attributions
+from silver_core.surrogates import Labels
+
+
+def silver_over_concepts(run: Run, steps: Steps, collected: Decisions, credit: Credit, values: Attributions) -> None:
+    """Store the Shapley values with their clusters, and add the fitted models to the run."""
+    concepts, settings, rows = collected.concepts, steps.settings, values.rows
+    boundary = find_boundary(values, collected.moves, len(concepts.moves), settings.boundary.points, settings.seed)
+    values.save(run.extra(VALUES))
+    boundary.save(run.extra(BOUNDARY))
+    explainees = Explainees(
+        levels=np.column_stack([collected.column(player.concepts[0])[rows] for player in credit.players]),
+        moves=collected.moves[rows],
+        games=collected.game[rows],
+        steps=collected.rows[rows] - collected.games.offsets[collected.game[rows]],
+    )
+    explainees.save(run.extra(EXPLAINEES))
+
+    labels = Labels.over_concepts(run.card.env, concepts.names, run.card.digest)
+    moves = boundary.geometric_labels if settings.boundary.labels == "geometric" else boundary.labels
+    for name, model in fit_all(collected.table[boundary.rows], concepts.actions_for(moves), labels, settings).items():
+        stage = f"Evaluating SILVER's {name} model over concepts"
+        run.add(name + SILVER_SUFFIX, *evaluated_over_concepts(run, steps, model, concepts, stage))

@@ -1,0 +1,186 @@
+"""What `silver explain` finds beside the concept tree: reliance, the policy map, Shapley values and single moments."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from silver_core.files.documents import Document
+from silver_core.files.frozen import Frozen
+from silver_core.runs.run import Run
+from silver_core.schema.arrays import Arrays
+from silver_core.schema.cards import Estimate
+from silver_core.stats import direction
+
+FRAMES, RULE_FRAMES = "moments", "rule-frames"
+"""The albums. A picture is named by its row of the held-out games; an altered one adds "-altered"."""
+CLIP = "agent.mp4"
+VALUES, BOUNDARY, EXPLAINEES = "concept-shapley.npz", "concept-boundary.npz", "concept-explainees.npz"
+SILVER_SUFFIX = "-on-concepts"
+"""Ends the name of each of the paper's models, fitted to the boundary states among the concepts."""
+
+Box = tuple[int, int, int, int]
+"""Left, top, width and height on the game's screen."""
+CellKey = tuple[int, int, str]
+
+
+class Contrast(Frozen):
+    """One measure under an intervention and under its placebo, with intervals across games."""
+
+    effect: Estimate
+    placebo: Estimate
+    excess: Estimate
+    """The effect less the placebo's, game by game."""
+
+
+class Effect(Frozen):
+    """What happens when the agent is denied one thing."""
+
+    name: str
+    kind: str
+    reach: Literal["all", "near", "far"] = "all"
+    moves: Contrast
+    """The share of decisions that change, in the agent's own held-out games."""
+    score: Contrast
+    """The change in return, over whole games from the same seeds."""
+
+    @property
+    def steers(self) -> bool:
+        return direction(self.moves.excess) > 0
+
+    @property
+    def score_direction(self) -> int:
+        """−1 or 1 where the return differs, that way, both from the unaltered games' and from the placebo's."""
+        against_placebo = direction(self.score.excess)
+        return against_placebo if against_placebo == direction(self.score.effect) else 0
+
+    @property
+    def relies(self) -> bool:
+        return self.steers or self.score_direction != 0
+
+
+class Reliance(Document):
+    how: Literal["painted", "forgotten", "borrowed"]
+    """Objects painted out of the frames, or taken out of the memory; or a number borrowed from another moment."""
+    games: int
+    returns: Estimate
+    """Of those games, unaltered."""
+    effects: tuple[Effect, ...]
+    untested: tuple[str, ...] = ()
+
+
+class Axis(Frozen):
+    concept: str
+    edges: tuple[float, ...]
+    """A value falls in the first band whose edge it does not pass, or else in the last."""
+
+    def bands(self, values: np.ndarray) -> np.ndarray:
+        return np.searchsorted(np.array(self.edges, np.float32), values)
+
+
+class Cell(Frozen):
+    across: int
+    down: int
+    """A place on the screen, or a band of each axis."""
+    heading: str = ""
+    """The move by which the player arrives there, in a game that has headings."""
+    counts: dict[str, int]
+    """Decisions in the collected games, by the move's name, commonest first."""
+
+    @property
+    def key(self) -> CellKey:
+        return self.across, self.down, self.heading
+
+    @property
+    def total(self) -> int:
+        return sum(self.counts.values())
+
+    @property
+    def usual(self) -> str:
+        return next(iter(self.counts))
+
+
+class PolicyMap(Frozen):
+    axes: tuple[Axis, Axis] | None
+    """None where the cells are places on the screen."""
+    scene: int = 0
+    cells: tuple[Cell, ...]
+    fidelity: Estimate
+    """How often the map's usual move is the agent's, at held-out decisions."""
+    backdrop: int | None = None
+    """The held-out row whose frame lies under a map of places."""
+
+
+class Player(Frozen):
+    """What shares the credit in Shapley values: a concept, or a group of them."""
+
+    name: str
+    concepts: tuple[str, ...]
+    """The leading one first."""
+    cells: int
+
+
+class Counterfactual(Frozen):
+    """The smallest edit that was found to change the agent's move."""
+
+    edit: str
+    """Such as "the red ghost is hidden"."""
+    move: str
+    boxes: tuple[Box, ...] = ()
+    """Where the edit is."""
+    fragile: bool = False
+    """Whether a placebo of the same size changes the move too."""
+
+
+class Moment(Frozen):
+    counterfactual: Counterfactual | None = None
+    credit: tuple[float, ...] = ()
+    """At a decision, each player's Shapley value for the chance of the move that was made."""
+    base: float = 0.0
+    """That move's share of all decisions."""
+
+
+class Explained(Document):
+    key: str
+    """A digest of the code and the concepts that made it."""
+    moves: tuple[str, ...]
+    reliance: Reliance
+    policy_map: PolicyMap
+    players: tuple[Player, ...]
+    noise_share: float
+    """The importance of a planted column of pure noise, over that of all the players together."""
+    replayed: int
+    """The first held-out game has a moment for each of this many steps."""
+    examples: tuple[int, ...]
+    """Decisions drawn at random from the first few held-out games."""
+    moments: dict[int, Moment]
+
+
+@dataclass(frozen=True, eq=False)
+class Explainees(Arrays):
+    """The decisions whose Shapley values over concepts were computed, one a row."""
+
+    levels: np.ndarray
+    """The value of each player's leading concept."""
+    moves: np.ndarray
+    games: np.ndarray
+    steps: np.ndarray
+
+    SHAPES: ClassVar = {"levels": "mp", "moves": "m", "games": "m", "steps": "m"}
+
+
+def explained_path(run: Run) -> Path:
+    return run.extra("explained.json")
+
+
+@lru_cache(4)
+def _load(path: Path, written: int) -> Explained:
+    return Explained.load(path)
+
+
+def explained(run: Run) -> Explained | None:
+    """None until `silver explain` has finished."""
+    path = explained_path(run)
+    return _load(path, path.stat().st_mtime_ns) if path.exists() else None

@@ -1,0 +1,52 @@
+"""Moving through a replayed game: by hand, by jumps, or playing."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import streamlit as st
+
+from silver_core.runs.run import Run
+from silver_core.web.state import key_for
+
+SECONDS_A_STEP = 0.3
+
+
+def stepper(
+    run: Run, name: str, length: int, jumps: Mapping[str, np.ndarray], draw: Callable[[int], None], first: int = 0
+) -> None:
+    """Controls, and under them whatever `draw` makes of the chosen step. Only this part is redrawn.
+
+    Args:
+        run: Whose game it is.
+        name: Tells this replay from the run's others.
+        length: The number of steps.
+        jumps: For each further button's label, the steps that it stops at.
+        draw: Shows one step.
+        first: The step to begin at.
+    """
+    place, playing, last = key_for(run, "step", name), key_for(run, "playing", name), length - 1
+
+    def go(to: int) -> None:
+        st.session_state[place] = int(np.clip(to, 0, last))
+
+    @st.fragment(run_every=SECONDS_A_STEP if st.session_state.get(playing) else None)
+    def part() -> None:
+        step, under_way = st.session_state.setdefault(place, first), st.session_state.get(playing, False)
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            label, icon = ("Pause", "pause") if under_way else ("Play", "play_arrow")
+            pressed = st.button(label, icon=f":material/{icon}:", key=f"{playing}/button", width=100)
+            if pressed or (under_way and step >= last):
+                st.session_state[playing] = not under_way
+                go(first if step >= last and not under_way else step)
+                st.rerun()  # the timer is set only when the whole page runs
+            go(step := step + under_way)
+            st.button("Back", on_click=go, args=(step - 1,), disabled=under_way or step == 0)
+            st.button("Step", on_click=go, args=(step + 1,), disabled=under_way or step == last)
+            for label, stops in jumps.items():
+                later = stops[stops > step]
+                st.button(label, on_click=go, args=(later[:1].sum(),), disabled=under_way or not len(later))
+            if last:
+                st.slider("Moment", 0, last, key=place, persist_state="session", disabled=under_way)
+        draw(step)
+
+    part()

@@ -1,0 +1,79 @@
+"""An explained run in the app, reached and used as a researcher would."""
+
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from silver_core.files.workspace import Workspace
+from silver_core.runs.account import account_of
+from silver_core.runs.run import Run
+from silver_core.runs.summary import summary
+from tests.researcher import box, choose, idle, open_page, select, signed_in, type_in
+from tests.support import Server, press
+
+
+@pytest.fixture(scope="module")
+def app(explained, cartpole, browser, tmp_path_factory):
+    workspace = Workspace(shutil.copytree(explained.root, tmp_path_factory.mktemp("explained") / "home"))
+    shutil.copytree(cartpole.folder, workspace.place("run", "fresh"))
+    with Server(workspace) as server, signed_in(server, browser) as page:
+        open_page(page, "Run")
+        yield page, workspace
+
+
+def opened(app, run, view):
+    page, workspace = app
+    select(page, "Run", run)
+    choose(page, view)
+    return page, account_of(Run(workspace.find("run", run)))
+
+
+def test_the_page_opens_with_the_summary_and_the_map_on_its_first_screen(app):
+    page, account = opened(app, "pacman", "Overview")
+    expect(page.get_by_text(summary(account)[0])).to_be_in_viewport()
+    expect(page.get_by_alt_text("usual move at each place")).to_be_in_viewport(ratio=0.9)
+    assert page.get_by_alt_text("an arrow for the agent's move").count() == sum(r.share > 0 for r in account.rules)
+    page.wait_for_function("document.querySelector('.opening video').readyState > 0")
+    choose(page, "Shapley values")
+    expect(page.get_by_text(re.compile("Pure noise: \\d%")).first).to_be_visible()
+
+
+def test_replay_plays_and_shows_each_junction_with_its_rule_and_counterfactual(app):
+    page, account = opened(app, "pacman", "Replay")
+    press(page, "Next junction")
+    row = account.held_out.rows[1]
+    moment = page.get_by_role("slider", name="Moment")
+    expect(page.get_by_test_id("stSliderThumbValue")).to_have_text(str(row))
+    expect(page.get_by_text(f"As it is, the agent chooses to {account.move_at(row).about}.")).to_be_visible()
+    expect(page.get_by_text("The rules say to")).to_be_visible()
+    page.get_by_role("button", name="Play").click()
+    expect(page.get_by_test_id("stSliderThumbValue")).not_to_have_text(re.compile(f"^({row}|{row + 1})$"))
+    page.get_by_role("button", name="Pause").click()
+    expect(moment).to_be_enabled()
+
+
+def test_what_if_takes_typed_values_and_opens_the_leaf_that_they_reach(app):
+    page, account = opened(app, "cartpole", "What if")
+    page.get_by_text("Type values").click()
+    idle(page)
+    state = account.run.held_out.features[account.decisions_prepared[0]].copy()
+    for value in (-2, 2):
+        state[3] = value
+        type_in(page, "Pole angular velocity (rad/s)", str(value))
+        leaf = account.tree.path(state)[-1]
+        expect(page.get_by_text(account.tree.rule(leaf))).to_be_visible()
+    page.get_by_role("button", name="Open this leaf").click()
+    expect(box(page, "Leaf")).to_have_value(re.compile(rf"node {leaf}\)"))
+    choose(page, "What if")
+    expect(page.get_by_role("spinbutton", name="Pole angular velocity")).to_have_value("2")
+
+
+def test_explaining_starts_from_the_page_and_can_be_cancelled(app):
+    page, account = opened(app, "fresh", "Overview")
+    assert account is None
+    press(page, "Explain this agent")
+    press(page, "Cancel")
+    press(page, "Run again")
+    expect(page.get_by_text("The agent controls the cart")).to_be_visible(timeout=300_000)

@@ -1,0 +1,54 @@
+"""`explain` must name what a planted agent uses, and not what it ignores."""
+
+import numpy as np
+import pytest
+
+from silver_core.pipeline.explaining import moments, whole
+from silver_core.runs.account import account_of
+from tests.planted import PLANTED, explained_planted
+
+TINY = {
+    "episodes": 4,
+    "baseline_seeds": 2,
+    "collect": {"games": 1, "states": 300},
+    "shapley": {"explained": 500},
+    "refine": {"leaves": 4, "rounds": 1, "games": 1},
+}
+
+
+@pytest.fixture(autouse=True)
+def short_replays(monkeypatch, workspace):
+    monkeypatch.setattr(moments, "ATARI_STEPS", 100)
+    monkeypatch.setattr(moments, "VECTOR_STEPS", 30)
+    monkeypatch.setattr(whole, "CLIP_SECONDS", 1)
+
+
+@pytest.mark.parametrize("name", ["lean", "pump", "swing", "reckless"])
+def test_it_names_what_the_agent_uses_and_nothing_else(name):
+    figures, run = explained_planted(name, **TINY)
+    uses, account = PLANTED[name].uses, account_of(run)
+    assert {row["name"] for row in figures["reliance"] if row["relies"]} == uses
+    ignored = [row for row in figures["reliance"] if row["name"] not in uses]
+    assert ignored and all(row["action_change"] == row["return_change"] == 0 for row in ignored)
+
+    claims, _, denials = " ".join(figures["summary"][2:-1]).split(" One rule")[0].partition("no sign that it uses")
+    assert all(row["name"] in denials and row["name"] not in claims for row in ignored)
+    assert all(used in claims.lower() or "distant" in used for used in uses)
+    assert 5 <= len(figures["summary"]) <= 8
+
+    edits = [moment.counterfactual.edit for moment in account.found.moments.values() if moment.counterfactual]
+    assert edits and all("ghost" in edit if run.card.env.atari else edit.split(" is ")[0] in uses for edit in edits)
+    if not run.card.env.atari:
+        importance = figures["shapley"]["importance"]
+        assert max(importance, key=importance.get) in uses
+        assert uses <= set(figures["map"]["axes"])
+        assert figures["shapley"]["noise_share_of_top"] < 0.1
+
+    if name == "pump":
+        assert abs(np.corrcoef(run.rollouts.features[:, [4, 5]].T)[0, 1]) > 0.5
+        assert figures["tree"]["decision_fidelity"] > 0.98
+        assert all("θ1" not in rule["rule"] for rule in figures["tree"]["rules"])
+        for row, moment in account.found.moments.items():
+            edited = float(moment.counterfactual.edit.split()[3].replace("−", "-"))
+            assert (edited > 0) != (run.held_out.features[row, 5] > 0)
+            assert moment.counterfactual.move == ("torque +1" if edited > 0 else "torque −1")
