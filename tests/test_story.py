@@ -36,6 +36,8 @@ def test_the_whole_story(workspace, browser):
         expect(page.locator("svg .leaf")).to_have_count(16)
 
         open_page(page, "Studies")
+        page.get_by_text("paper", exact=True).click()
+        expect(page.get_by_text("Surrogate shown")).to_be_visible()
         press(page, "Create the study")
         link = page.get_by_text(f"{server.url}/join/", exact=False).first.inner_text(timeout=180_000)
 

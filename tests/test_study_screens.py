@@ -1,15 +1,19 @@
 """The tasks' screens in a browser: on a laptop and on a phone, and by keyboard alone."""
 
 import shutil
+import zipfile
 
 import pytest
 from playwright.sync_api import expect
 
 from silver_core.files.workspace import Workspace
 from silver_core.study.analysis.export import read_data
+from silver_core.study.design.review import reader_scores
+from silver_core.study.managing import duplicate
 from tests.designs import opened
 from tests.participants import edit
-from tests.support import Server, new_page, press
+from tests.researcher import choose, idle, open_page, select, signed_in, type_in
+from tests.support import Server, new_page, press, wait_for
 
 LAPTOP, PHONE = {"width": 1280, "height": 720}, {"width": 390, "height": 720}
 BRIEF = {"background": [], "items": [], "comprehension_check": False, "attention_checks": 0}
@@ -125,3 +129,37 @@ def test_a_reload_keeps_clips_that_were_watched(lab, page):
     expect(onward).to_be_enabled()
     page.reload()
     expect(onward).to_be_enabled()
+
+
+def test_building_a_design_with_ones_own_material(lab, browser, tmp_path):
+    study = duplicate(lab.workspace, opened(lab.workspace, "maze"), "mine")
+    study.revise(opened(lab.workspace, "maze").version(1).definition)
+    with zipfile.ZipFile(tmp_path / "mine.zip", "w") as archive:
+        archive.writestr("policy.txt", "It *always* runs one route.")
+    with signed_in(lab, browser) as page:
+        open_page(page, "Studies")
+        expect(page.get_by_role("radio", name="understanding")).to_be_checked()
+        open_page(page, "Builder")
+        select(page, "Study", "mine")
+        choose(page, "Explanations")
+        select(page, "Explanation", "Saliency map")
+        expect(page.get_by_text("Yellow marks where the agent was looking")).to_be_visible()
+        page.locator("input[type=file]").set_input_files(tmp_path / "mine.zip")
+        type_in(page, "Name of the explanation", "note")
+        press(page, "Add it")
+        wait_for(lambda: "note" in study.reloaded_materials().showings)
+        page.reload()
+        idle(page)
+        select(page, "Explanation", "Your own: note")
+        expect(page.get_by_text("It *always* runs one route.")).to_be_visible()
+
+        choose(page, "Design")
+        page.get_by_test_id("stMultiSelect").last.get_by_role("combobox").fill("Your own")
+        page.get_by_role("option", name="Your own: note").click()
+        page.keyboard.press("Escape")
+        idle(page)
+        choose(page, "Trials")
+        (score,) = [score for score in reader_scores(study.version(), study.materials) if score.label == "tree"]
+        expect(page.get_by_test_id("stTable")).to_contain_text(f"{score.reader:.0%}")
+        press(page, "Save")
+        wait_for(lambda: study.version().definition.conditions[-1].shows == ("note",))

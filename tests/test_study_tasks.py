@@ -17,6 +17,7 @@ from silver_core import SilverError
 from silver_core.agents.films import opening
 from silver_core.concepts import States, concepts_for
 from silver_core.pipeline.edit_study import prepare_for
+from silver_core.runs import moments
 from silver_core.runs.run import Run
 from silver_core.study.analysis.export import read_data
 from silver_core.study.delivery.steps.parts import dealt
@@ -88,6 +89,16 @@ def test_options_are_the_possible_moves_and_the_key_is_the_agents(maze, maze_run
     assert concepts.live(States.of(games, rows)).all() and not concepts.live(States.of(games)).all()
     uses = {use: {games.games[s.row] for s in maze.materials.states if s.use == use} for use in ("example", "sample")}
     assert uses["example"].isdisjoint(uses["sample"])
+
+
+def test_a_game_without_concepts_shows_no_death_either(maze_run, monkeypatch):
+    games = maze_run.held_out
+    last_steps = np.flatnonzero((np.diff(games.lives) < 0) & (np.diff(games.games) == 0))
+    dying = (last_steps[:, None] - np.arange(10)).ravel()
+    assert not concepts_for(maze_run.card.env).live(States.of(games, dying)).any()
+    monkeypatch.setattr(moments, "has_concepts", lambda env: False)
+    rows = moments.decision_rows(maze_run, range(len(games.lengths)))
+    assert len(rows) > len(games) / 2 and not np.isin(rows, dying).any()
 
 
 def test_what_is_sent_gives_away_no_key_and_no_name(designed):

@@ -17,6 +17,9 @@ from silver_core.study.design.choices import choices_at, vocabulary
 from silver_core.study.design.materials import SCENE_FRAMES, Materials
 from silver_core.study.design.wording import Wording
 
+PANE = (870, 560)
+"""The room beside a scene on a 1280×720 screen."""
+
 SentBlocks = tuple[SerializeAsAny[Block], ...]
 
 
@@ -31,7 +34,7 @@ class DrawnChart(Flowchart):
 
 @lru_cache(512)
 def _laid_out(chart: Flowchart) -> str:
-    return fitting_chart(chart.boxes, signposts=chart.signposts, lit=chart.lit)
+    return fitting_chart(chart.boxes, PANE, signposts=chart.signposts, lit=chart.lit)
 
 
 class Scene(Frozen):

@@ -12,7 +12,7 @@ _ANSWERS = {"moves": "The possible moves, after the second before", "actions": "
 _SAMPLING = {False: "As the agent's decisions come", True: "So that each surrogate is right on half"}
 
 
-def _shows(draft: Draft, index: int, titles: dict[str, str], labels: str) -> None:
+def _shows(draft: Draft, index: int, titles: dict[str, str]) -> None:
     """One box for all that a condition shows. Its `surrogate` stays where it is for as long as it is chosen."""
     condition, key = draft.get("conditions", index), draft.key("conditions", index, "shows")
 
@@ -31,7 +31,7 @@ def _shows(draft: Draft, index: int, titles: dict[str, str], labels: str) -> Non
         key=key,
         on_change=keep,
         placeholder="Nothing at all",
-        label_visibility="collapsed" if labels == "collapsed" else "visible",
+        label_visibility="collapsed" if index else "visible",
     )
 
 
@@ -42,7 +42,7 @@ def _conditions(draft: Draft) -> None:
         labels = "collapsed" if index else "visible"
         with st.container(horizontal=True, vertical_alignment="bottom"):
             fields.line(draft, ("conditions", index, "name"), "Name", label_visibility=labels, width=150)
-            _shows(draft, index, draft.study.materials.offered, labels)
+            _shows(draft, index, draft.study.materials.offered)
             fields.remove_button(draft, ("conditions",), index, disabled=len(names) == 1)
     new = {"name": free_name("condition", names), "surrogate": None, "explanations": list[str]()}
     fields.add_button(draft, ("conditions",), "Add a condition", new)
@@ -100,7 +100,7 @@ def show(draft: Draft) -> None:
         _conditions(draft)
         if draft.study.materials.others:
             _agents(draft)
-        _checks(draft)
     with right:
         _predicting(draft)
         _following(draft)
+        _checks(draft)
