@@ -25,7 +25,7 @@ from silver_core.study.design.arms import crossed
 from silver_core.study.design.review import design_warnings, reader_scores
 from silver_core.study.design.trials import freeze, with_replacement
 from tests.designs import opened, plans, scored, version_of
-from tests.participants import edit, finish, join
+from tests.participants import finish, join
 from tests.support import ROOT
 
 GOALS = {"clumsy": "Lean", "cartpole": "Balance", "pacman": "Eat"}
@@ -195,7 +195,6 @@ def test_goals_and_comparisons_hide_the_agents_and_export_them(designed):
     definition = definition.changed(conditions=conditions)
     with pytest.raises(SilverError, match="must be prepared"):
         study.revise(definition)
-    study.keep_materials(study.materials.changed(others=study.materials.others[:1]))  # spares the Atari run's clips
     prepare_for(designed, study, definition)
     study.revise(definition)
     for _ in range(8):
@@ -211,8 +210,11 @@ def test_goals_and_comparisons_hide_the_agents_and_export_them(designed):
     sides = {scored(steps, "comparison")[0].key["choice"] for steps in plans(study, study.version(), 12)[0]}
     assert sides == {"Agent A", "Agent B"}
 
-    # The same preparation recorded the clips: a pool of games, with word of those that were lost at once.
-    edit(study, conditions=[{"name": "c", "surrogate": "refined-tree"}], clips=True, run_design="between")
+    # Clips come from a pool of games, with word of those that were lost at once.
+    conditions = [{"name": "c", "surrogate": "refined-tree"}]
+    definition = definition.changed(conditions=conditions, clips=True, run_design="between")
+    prepare_for(designed, study, definition)
+    study.revise(definition)
     steps = [next(s for s in own if s.task == "clips") for own in plans(study, study.version(), 4)[0]]
     assert len({file for step in steps for file in step.media.values()}) == 8
     for step in steps:

@@ -25,7 +25,7 @@ class Saliency(Explanation):
 
     @classmethod
     def of(cls, run: Run) -> list[Self]:
-        return [cls(run, "saliency")] if run.card.reads == "pixels" else []
+        return [cls(run, "saliency")] if run.card.reads == "pixels" and run.card.stored else []
 
     def rows(self) -> Sequence[int]:
         return np.random.default_rng(0).permutation(decision_rows(self.run, example_games(self.run))).tolist()

@@ -89,11 +89,13 @@ def _explained(studio: Studio, materials: Materials, wanted: Collection[str]) ->
 
 def _filmed(studio: Studio, materials: Materials, definition: Definition, alone: bool) -> Materials:
     """With the media that the definition needs. A study of one run gets what the commonest edits need, too."""
+    if definition.runs and materials.run not in definition.runs:
+        return studio.demonstration(studio.pictures(materials, "examples"))
     level = pictures_needed(definition, materials)
     materials = studio.pictures(materials, "frames" if alone and level == "examples" else level)
     if not materials.has_pictures:
         return materials
-    shown = materials.models([name for condition in definition.conditions for name in condition.shows])
+    shown = materials.models(definition.shown)
     for policy in (AGENT, *materials.surrogates):
         if definition.clips and shown and policy in (AGENT, *shown):
             materials = studio.clips(materials, policy, CLIP_GAMES)
@@ -127,11 +129,10 @@ def create_study(
     made = _materials(runs)
     start = preset(preset_name, _together(made), surrogate)
     definition = Definition.parse(merged(start.model_dump(), settings or {}), "the study's definition")
-    wanted = {shown for condition in definition.conditions for shown in condition.shows}
 
     with workspace.exclusive("study", name), staged_folder(destination := workspace.vacant("study", name)) as folder:
         studios = [Studio(run, folder, progress) for run in runs]
-        made = [_explained(studio, own, wanted) for studio, own in zip(studios, made, strict=True)]
+        made = [_explained(studio, own, definition.shown) for studio, own in zip(studios, made, strict=True)]
         # A definition that cannot work is refused before the slow part.
         freeze(definition, _together([own.changed(has_pictures=False) for own in made]))
         made = [_filmed(studio, own, definition, len(runs) == 1) for studio, own in zip(studios, made, strict=True)]
@@ -150,24 +151,36 @@ def _run_behind(workspace: Workspace, materials: Materials) -> Run:
     raise SilverError(f"This needs the run {materials.run} as it was when the study was made, and that run is gone.")
 
 
-def _completed(folder: Path, run: Run, materials: Materials, progress: Progress) -> Materials:
-    studio = Studio(run, folder, progress)
+def _completed(studio: Studio, materials: Materials, definition: Definition | None) -> Materials:
+    """With all that the run can give, or with a definition only what that needs."""
+    run = studio.run
     materials = _with_what_is_new(materials, run)
-    materials = _explained(studio, materials, materials.unprepared)
-    if materials.has_pictures and materials.pictures != "scenes":
-        materials = studio.pictures(materials, "scenes")
-    for policy in (AGENT, *run.surrogates) if materials.has_pictures else ():
-        if policy == AGENT or run.surrogate(policy) == materials.surrogates[policy]:
+    if definition and definition.runs and materials.run not in definition.runs:
+        return materials
+    materials = _explained(studio, materials, definition.shown if definition else materials.unprepared)
+    if not materials.has_pictures:
+        return materials
+    level = pictures_needed(definition, materials) if definition else "scenes"
+    if not materials.is_drawn_to(level):
+        materials = studio.pictures(materials, level)
+    policies = list(run.surrogates)
+    if definition:
+        policies = materials.models(definition.shown) if definition.clips else []
+    for policy in [AGENT, *policies] if policies else []:
+        # A surrogate that the run has since fitted again is not the one that the study shows.
+        if policy == AGENT or run.results.get(policy) == materials.results[policy]:
             materials = studio.clips(materials, policy, CLIP_GAMES)
     return materials
 
 
-def complete_study(workspace: Workspace, study: Study, progress: Progress = no_progress) -> None:
-    """Bring in all that the study's runs can give now, so that any edit can be saved. No version changes."""
+def complete_study(
+    workspace: Workspace, study: Study, progress: Progress = no_progress, definition: Definition | None = None
+) -> None:
+    """Bring in all that the study's runs can give now, or only what a definition needs. No version changes."""
     with workspace.exclusive("study", study.name):
         held = study.reloaded_materials().runs.values()
-        runs = [_run_behind(workspace, own) for own in held]
-        made = [_completed(study.folder, run, own, progress) for run, own in zip(runs, held, strict=True)]
+        studios = [Studio(_run_behind(workspace, own), study.folder, progress) for own in held]
+        made = [_completed(studio, own, definition) for studio, own in zip(studios, held, strict=True)]
         study.keep_materials(_together(made))
 
 

@@ -18,7 +18,7 @@ def prepare_for(workspace: Workspace, study: Study, definition: Definition, prog
     except NotPrepared:
         from silver_core.pipeline.create_study import complete_study
 
-        complete_study(workspace, study, progress)
+        complete_study(workspace, study, progress, definition)
 
 
 def add_to_study(

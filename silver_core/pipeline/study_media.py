@@ -51,7 +51,7 @@ class Studio:
     def pictures(self, materials: Materials, level: Pictures) -> Materials:
         lead_ups = self._lead_ups(materials, level)
         state_at = {rows[-1]: state for state, rows in lead_ups.items()}
-        longest = max(rows[-1] - rows[0] for rows in lead_ups.values())
+        longest = max((rows[-1] - rows[0] for rows in lead_ups.values()), default=0)
         wanted = {row for rows in lead_ups.values() for row in rows}
         recent: dict[int, np.ndarray] = {}
         observations = {}

@@ -6,6 +6,7 @@ import streamlit as st
 
 from silver_core.concepts import has_concepts
 from silver_core.errors import SilverError
+from silver_core.explanations import explanations_of
 from silver_core.files.workspace import Workspace
 from silver_core.runs.records import CONCEPT_TREE
 from silver_core.runs.run import Run
@@ -19,7 +20,8 @@ _FORM = "new-study"
 
 
 def _surrogate(run: Run, others: Sequence[Run]) -> str:
-    names = [name for name in run.surrogates if all(name in other.surrogates for other in others)]
+    showable = [name for name, explanation in explanations_of(run).items() if explanation.model == name]
+    names = [name for name in showable if all(name in other.surrogates for other in others)]
     default = names.index(default_tree(run.surrogates))
     return st.selectbox("Surrogate shown", names, default, **kept(run, _FORM, "surrogate"))
 

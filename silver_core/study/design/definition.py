@@ -157,6 +157,11 @@ class Definition(Document):
         return bool(self.predictions or self.goal_question or self.comparisons)
 
     @property
+    def shown(self) -> tuple[str, ...]:
+        """Every explanation that any condition shows."""
+        return tuple(dict.fromkeys(name for condition in self.conditions for name in condition.shows))
+
+    @property
     def goal_options(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys([*(self.goals[run] for run in self.runs), *self.other_goals]))
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, get_args
 
 import numpy as np
 from pydantic import Field
@@ -214,6 +214,10 @@ class Materials(Document):
     def scene(self, state: int) -> str:
         """The second before a state and then the state itself, as `SCENE_FRAMES` frames in a row."""
         return self.media(f"scene-{state}.png")
+
+    def is_drawn_to(self, level: Pictures) -> bool:
+        levels = get_args(Pictures)
+        return levels.index(self.pictures) >= levels.index(level)
 
     def has_scene(self, state: int) -> bool:
         return self.pictures == "scenes" or self.states[state].use == "example"

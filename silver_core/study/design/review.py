@@ -88,7 +88,7 @@ def better_tree(name: str, trees: Mapping[str, Tree], fidelities: Mapping[str, f
 
 def _about_trees(version: Version, materials: Materials) -> Iterator[str]:
     trees, definition = materials.trees, version.definition
-    shown = materials.models([name for condition in definition.conditions for name in condition.shows])
+    shown = materials.models(definition.shown)
     for condition in definition.conditions:
         label = definition.label(condition, materials.run)
         for name in materials.models(condition.shows):
@@ -116,12 +116,15 @@ def _about_balance(version: Version, materials: Materials) -> Iterator[str]:
 
 def _about_the_design(version: Version, materials: Materials) -> Iterator[str]:
     definition = version.definition
+    first = runs_in(definition, materials)[0]
     for score in [] if definition.half_right else reader_scores(version, materials):
         if score.is_level:
             yield (
                 f"A perfect reader of {score.label} scores {score.reader:.0%}, and the habit “{score.habit}” "
                 f"{score.habit_score:.0%}. This study can hardly show that it helps."
             )
+    if definition.clips and version.clip_games == 1 and first.source and first.models(definition.shown):
+        yield "Everyone sees clips of one game. To draw them from several, press Prepare in the Builder and save again."
     if definition.pretest and any(len({cell.run for cell in cells}) < len(cells) for cells in definition.layouts):
         yield "People meet an agent more than once, so only their first test comes before any explanation of it."
     if definition.comparisons and any("summary" in condition.shows for condition in definition.conditions):

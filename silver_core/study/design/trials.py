@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import permutations
 from pathlib import Path
-from typing import Self, get_args
+from typing import Self
 
 from silver_core.errors import SilverError
 from silver_core.files.documents import Document
@@ -136,10 +136,7 @@ def pictures_needed(definition: Definition, materials: Materials) -> Pictures:
 def _check_pictures(definition: Definition, materials: Materials) -> None:
     if definition.predict == "moves" and not materials.source:
         raise SilverError("This study was made before trials could offer moves. Create a new study to use them.")
-    levels = get_args(Pictures)
-    if materials.has_pictures and levels.index(materials.pictures) < levels.index(
-        pictures_needed(definition, materials)
-    ):
+    if materials.has_pictures and not materials.is_drawn_to(pictures_needed(definition, materials)):
         raise NotPrepared(f"The pictures for these trials of {materials.run}")
 
 

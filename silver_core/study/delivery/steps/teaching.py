@@ -64,7 +64,7 @@ def guides(part: Part) -> list[str]:
 def _only_follows(part: Part) -> bool:
     """Whether the study is all about following surrogates. Their trials teach them, so they need no time apart."""
     definition = part.definition
-    shown = (part.materials.showing(name) for condition in definition.conditions for name in condition.shows)
+    shown = (part.materials.showing(name) for name in definition.shown)
     return bool(definition.trials) and not (definition.examples or definition.pretest) and all(s.model for s in shown)
 
 
