@@ -24,6 +24,7 @@ LONGEST_STRIDE = 0.15
 
 
 def _test_games(run: Run) -> list[int]:
+    """Those after the examples' games; or all, where the games are too short to spare any."""
     lengths = run.held_out.lengths
     games: list[int] = []
     for game in range(len(example_games(run)), len(lengths)):
@@ -31,7 +32,7 @@ def _test_games(run: Run) -> list[int]:
         if lengths[games].sum() > MOST_STEPS * (1 if enough else 3) or (enough and len(games) >= FEWEST_GAMES):
             break
         games.append(game)
-    return games or [0]
+    return games if len(live_rows(run, games)) >= SAMPLED else list(range(len(lengths)))
 
 
 def _example_rows(run: Run, rng: np.random.Generator) -> list[int]:
@@ -42,7 +43,8 @@ def _example_rows(run: Run, rng: np.random.Generator) -> list[int]:
             rows = rows[np.isin(rows, explanation.rows())]
     rows = rng.permutation(rows)
     by_game = [rows[run.held_out.games[rows] == game].tolist() for game in example_games(run)]
-    return [row for turn in zip_longest(*by_game) for row in turn if row is not None][:EXAMPLES]
+    count = min(EXAMPLES, 1 + run.held_out.distinct_states // 4)
+    return [row for turn in zip_longest(*by_game) for row in turn if row is not None][:count]
 
 
 def chosen_rows(run: Run, seen: Collection[int]) -> dict[int, str]:

@@ -99,7 +99,7 @@ def _texts(materials: Materials, minutes: int, instructions: str = _INSTRUCTIONS
 def _pool(materials: Materials) -> int:
     """Smaller than `POOL` only for a run of very few decisions."""
     samples = [sum(state.use == "sample" for state in own.states) for own in materials.runs.values()]
-    return max(1, min(POOL, min(samples) // 2))
+    return max(1, min(POOL, min(samples) // 3))
 
 
 def _paper(materials: Materials, shown: str | None) -> Definition:

@@ -124,7 +124,7 @@ def _about_the_design(version: Version, materials: Materials) -> Iterator[str]:
                 f"{score.habit_score:.0%}. This study can hardly show that it helps."
             )
     if definition.clips and version.clip_games == 1 and first.source and first.models(definition.shown):
-        yield "Everyone sees clips of one game. To draw them from several, press Prepare in the Builder and save again."
+        yield "Everyone sees clips of one game. Press Prepare in the Builder, and the next edit will use several."
     if definition.pretest and any(len({cell.run for cell in cells}) < len(cells) for cells in definition.layouts):
         yield "People meet an agent more than once, so only their first test comes before any explanation of it."
     if definition.comparisons and any("summary" in condition.shows for condition in definition.conditions):
