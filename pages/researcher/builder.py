@@ -21,8 +21,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
     preview.show(draft)
     status_button(study)
 with st.container():
-    for warning in design_warnings(version, study.materials):
-        st.warning(plain(warning), icon=":material/warning:")
+    if warnings := design_warnings(version, study.materials):
+        st.warning("  \n".join(map(plain, warnings)), icon=":material/warning:")
     saving.conflicts(draft)
 with reporting():
     VIEWS[view(list(VIEWS))](draft)

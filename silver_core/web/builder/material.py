@@ -60,8 +60,12 @@ def show(draft: Draft) -> None:
     job_panel(key_for(study, "material"))
     runs = study.materials.runs
     titles = {name: title for name, title in study.materials.offered.items() if name != EXAMPLES}
+    shown = [name for condition in study.version().definition.conditions for name in condition.shows]
+    first = next((list(titles).index(name) for name in shown if name in titles), 0)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox("Explanation", list(titles), 0, titles.__getitem__, width=360, **kept(study, "explanation"))
+        name = st.selectbox(
+            "Explanation", list(titles), first, titles.__getitem__, width=360, **kept(study, "explanation")
+        )
         run = st.selectbox("Run", list(runs), width=220, **kept(study, "material-run")) if len(runs) > 1 else None
         hint = "Brings in every explanation, picture and clip that the study's runs can give now."
         if study.materials.source and st.button("Prepare", key=key_for(study, "prepare"), help=hint):

@@ -7,17 +7,19 @@ from silver_core.explanations.exhibits import exhibit
 from silver_core.runs.run import Run
 from silver_core.web.blocks import show_blocks
 from silver_core.web.run_views.common import prepare
+from silver_core.web.state import kept, key_for
 from silver_core.web.widgets import plain
 
 
 def show(run: Run) -> None:
     found = explanations_of(run)
-    key = f"explanation-{run.name}"
-    name = st.selectbox("Explanation", list(found), format_func=lambda name: found[name].title, key=key, width=340)
+    name = st.selectbox(
+        "Explanation", list(found), format_func=lambda name: found[name].title, width=340, **kept(run, "explanation")
+    )
     explanation = found[name]
     st.caption(plain(explanation.guide))
     blocks = exhibit(explanation)
     if blocks is None:
         prepare(run, "explanations", "Prepare it", "This explanation is drawn by replaying the held-out games.")
     else:
-        show_blocks(blocks, f"{key}-{name}")
+        show_blocks(blocks, key_for(run, "explanation", name))
