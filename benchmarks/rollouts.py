@@ -1,17 +1,20 @@
-"""Atari steps a second, against Stable-Baselines3's one-environment loop and ALE's vector emulator."""
+"""Atari steps a second, against Stable-Baselines3's one-environment loop, ALE's vector emulator and the bare one."""
 
 import ale_py
 import numpy as np
+from joblib import Parallel, delayed
 from stable_baselines3 import DQN
 from stable_baselines3.common.env_util import make_atari_env
 from stable_baselines3.common.vec_env import VecFrameStack
 
 import silver_core
 from benchmarks.measure import seconds, verdict
+from silver_core.agents.environments import load_emulator
+from silver_core.agents.games import FRAMESKIP
 from silver_core.agents.play import play
 from silver_core.schema.settings import PlayProtocol
 
-PEER_STEPS, GAMES = 2_000, 64
+PEER_STEPS, GAMES, WORKERS = 2_000, 64, 2
 
 
 def stable_baselines_rate() -> float:
@@ -41,6 +44,22 @@ def vector_emulator_rate() -> float:
     return steps[0] / took
 
 
+def bare_emulator_rate(seed: int) -> float:
+    """Four frames a step of random play, with no frame read and no network: the most that one core could do."""
+    emulator = load_emulator("ms_pacman")
+    joystick = emulator.getMinimalActionSet()
+    actions = np.random.default_rng(seed).integers(len(joystick), size=4 * PEER_STEPS)
+    presses = [joystick[action] for action in actions.repeat(FRAMESKIP)]
+
+    def loop() -> None:
+        for press in presses:
+            emulator.act(press)
+            if emulator.game_over():
+                emulator.reset_game()
+
+    return len(actions) / seconds(loop)
+
+
 if __name__ == "__main__":
     agent, played = silver_core.load_agent("mspacman-dqn"), []
     play(agent, [0, 1], PlayProtocol())  # starts the workers
@@ -49,4 +68,6 @@ if __name__ == "__main__":
     verdict("Stable-Baselines3, one environment", theirs, "steps a second")
     verdict("ALE's vector emulator", vector_emulator_rate(), "steps a second")
     verdict("SILVER Lab", ours, "steps a second")
-    verdict("Speed-up over Stable-Baselines3", ours / theirs, "times", least=5)
+    limit = sum(Parallel(WORKERS)(delayed(bare_emulator_rate)(seed) for seed in range(WORKERS)))
+    verdict("The emulator alone, on as many cores", limit, "steps a second")
+    verdict("Speed-up over Stable-Baselines3", ours / theirs, "times", least=7)

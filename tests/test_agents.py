@@ -55,6 +55,12 @@ def test_frames_and_rewards_are_those_of_the_vector_emulator(game):
         assert step < 4 or (ours.observation == frames[0]).all()
 
 
+@pytest.mark.parametrize("game", ["Pong", "Freeway", "AirRaid"])
+def test_a_frame_is_its_whole_screen_shrunk(game):
+    for state in games.replay(environments.resolve(game), PlayProtocol(), 0, np.arange(150) // 7 % 3):
+        assert (state.observation[-1] == games.shrink(state.screens[-1][0])).all()
+
+
 def test_a_game_replays_from_its_seed_and_actions(pacman):
     played, agent = pacman.held_out, Agent.load(pacman.folder / "agent")
     rows = played.rows(1)

@@ -144,7 +144,7 @@ def test_a_training_shows_its_curve_and_can_be_killed_run_again_and_cancelled(se
 def test_an_uploaded_model_becomes_an_agent(server, page, visit, tmp_path):
     A2C("MlpPolicy", "CartPole-v1").save(tmp_path / "model.zip")
     visit("agents?view=Import")
-    page.get_by_role("region", name="The model's zip").locator("input[type=file]").set_input_files(
+    page.get_by_role("region", name="The model, or a zip").locator("input[type=file]").set_input_files(
         tmp_path / "model.zip"
     )
     expect(page.get_by_text("model.zip")).to_be_visible()

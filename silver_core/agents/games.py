@@ -16,6 +16,7 @@ from silver_core.schema.cards import EnvSpec
 from silver_core.schema.settings import PlayProtocol
 
 FRAMESKIP = 4
+BANDS = 42
 STALLED_STEPS = 450
 """A game ends after 30 seconds without a new frame, as when an agent never serves the ball."""
 _NO_RAM = np.zeros(0, np.uint8)
@@ -48,6 +49,20 @@ def _console(rom: str) -> tuple[ale_py.ALEInterface, ale_py.ALEState]:
 def shrink(screen: np.ndarray) -> np.ndarray:
     """The 84×84 frame that an agent is given for a full-size grey screen."""
     return cv2.resize(screen, (84, 84), interpolation=cv2.INTER_AREA)
+
+
+def _shrink_changes(screen: np.ndarray, earlier_screen: np.ndarray, earlier_frame: np.ndarray) -> np.ndarray:
+    """The same as `shrink(screen)`, but quicker. Five rows shrink to two, and most such bands have not changed."""
+    if len(screen) != 5 * BANDS:
+        return shrink(screen)
+    differs = screen.view(np.uint64) != earlier_screen.view(np.uint64)
+    changed = np.flatnonzero(differs.reshape(BANDS, -1).any(axis=1))
+    frame = earlier_frame.copy()
+    if len(changed):
+        rows = screen.reshape(BANDS, 5, -1)[changed].reshape(5 * len(changed), -1)
+        shrunk = cv2.resize(rows, (84, 2 * len(changed)), interpolation=cv2.INTER_AREA)
+        frame.reshape(BANDS, 2, 84)[changed] = shrunk.reshape(-1, 2, 84)
+    return frame
 
 
 class AtariGame:
@@ -92,7 +107,7 @@ class AtariGame:
         reward += emulator.act(presses[-1])
         # Sprites flicker on alternate frames.
         screen = np.maximum(earlier, emulator.getScreenGrayscale())
-        frame = shrink(screen)
+        frame = _shrink_changes(screen, self.screens[-1][0], self.observation[-1]) if self.screens else shrink(screen)
         self._colours = (earlier_colour, emulator.getScreenRGB()) if earlier_colour is not None else None
         self.observation = np.concatenate([self.observation[1:], frame[None]])
         self.ram, self._state = emulator.getRAM(), emulator.cloneState()
