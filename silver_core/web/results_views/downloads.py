@@ -1,22 +1,18 @@
-"""The data, the download for a paper, each version's wording, and erasing a participant."""
+"""The data, the download for a paper, and erasing a participant."""
 
 from functools import partial
 
-import pandas as pd
 import streamlit as st
 
 from silver_core.study.analysis import derived
-from silver_core.study.analysis.codebook import COLUMNS
 from silver_core.study.analysis.export import FILES, WORKBOOK
-from silver_core.study.analysis.questions import item_rows
-from silver_core.study.analysis.versions_table import version_rows
 from silver_core.study.recruiting import PROLIFIC_ADVICE
 from silver_core.study.study import Study
 from silver_core.web.confirm import confirm
 from silver_core.web.job_panel import on_demand
-from silver_core.web.state import kept, key_for
+from silver_core.web.state import key_for
 from silver_core.web.study_widgets import address
-from silver_core.web.widgets import download, plain, section
+from silver_core.web.widgets import download, link, plain, section
 
 _PAPER = (
     "One zip with the data and codebook, the frozen design, a methods section, the flow of participants, LaTeX tables, "
@@ -51,18 +47,6 @@ def _data(study: Study, simulated: bool) -> None:
             st.link_button(file, url, icon=":material/download:")
 
 
-def _wording(study: Study) -> None:
-    definitions = [study.version(number).definition for number in range(1, study.latest_number + 1)]
-    with st.expander("What each version said and asked"):
-        numbers = range(len(definitions), 0, -1)
-        number = st.selectbox("Version", numbers, width=160, **kept(study, "wording", len(definitions)))
-        items = pd.DataFrame(item_rows(definitions), columns=list(COLUMNS["items"]))
-        asked = items[items.version == number][["item", "wording", "asked", "prompt", "options", "reverse"]]
-        parts = pd.DataFrame(version_rows(definitions))
-        for table in (asked.fillna(""), parts[parts.version == number].drop(columns="version")):
-            st.table(table.rename(columns=str.capitalize).map(plain), hide_index=True, border="horizontal")
-
-
 def _erase(study: Study, who: str) -> str:
     study.erase(who)
     return f"Erased {who}. Backups and exports made earlier still hold their rows."
@@ -81,7 +65,7 @@ def _erasing(study: Study) -> None:
 def show(study: Study, simulated: bool) -> None:
     _paper(study, simulated)
     _data(study, simulated)
-    _wording(study)
+    link("builder", "See what each version said and asked", study=study.name, view="Versions")
     section("Recruitment IDs")
     st.write("This file links pseudonyms to Prolific IDs. It is for paying people: never publish it.")
     st.caption(plain(PROLIFIC_ADVICE))
