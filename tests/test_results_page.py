@@ -60,7 +60,7 @@ def test_plan_power_results_and_downloads(server, served, browser):
         paper = page.get_by_role("button", name=f"{served.name}-paper.zip")
         expect(paper).to_be_visible(timeout=A_JOB)
         with zipfile.ZipFile(saved(page, paper)) as archive:
-            assert labels.interval(primary) in archive.read("tables/primary.tex").decode()
+            assert labels.amount(primary) in archive.read("tables/primary.tex").decode()
 
         served.erase(served.store.participants(include_simulated=True)[0].id)
         assert not (served.folder / "derived").exists()

@@ -5,12 +5,13 @@ from scipy import stats
 
 from silver_core.errors import SilverError
 from silver_core.figures.study import dots
-from silver_core.study.analysis import contrasts, trial_effects
+from silver_core.study.analysis import contrasts, derived, trial_effects
 from silver_core.study.analysis.crossed import QUASI_F, Crossed
 from silver_core.study.analysis.exclusions import RULES, apply_rules
 from silver_core.study.analysis.export import read_data
 from silver_core.study.analysis.panels import panels
 from silver_core.study.analysis.rating_effects import cronbach
+from silver_core.study.analysis.rows import Results
 from silver_core.study.design.analysis_plan import RuleName
 from silver_core.study.design.items import AGREEMENT, Item
 from silver_core.study.design.presets import preset
@@ -229,3 +230,20 @@ def test_the_tests_of_ratings_reject_5_percent_of_true_nulls():
 def test_holm_counts_planned_tests_that_have_no_data_yet():
     assert contrasts.holm([0.04, 0.01, 0.011], 3) == pytest.approx([0.04, 0.03, 0.03])
     assert contrasts.holm([0.04, 0.01], 3) == pytest.approx([0.08, 0.03])
+
+
+def test_a_job_brings_back_neither_an_erased_person_nor_a_deleted_study(study, workspace):
+    finish(study, join(study)[0])
+    results = results_of(study)
+    path = derived.results_path(study, True, results.exclusions)
+    with derived.guarded(study):
+        results.save(path)
+    assert derived.load(Results, path) == results and results.state == derived.state_of(study, True)
+    with derived.guarded(study):
+        study.erase(study.store.participants(True)[0].id)
+        results.save(path)
+    assert not path.exists() and results.state != derived.state_of(study, True)
+    with derived.guarded(study):
+        workspace.delete("study", study.name)
+        results.save(path)
+    assert not study.folder.exists()

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from silver_core.study.analysis.paper import write_bundle
-from silver_core.study.analysis.paper.bundle import latex
+from silver_core.study.analysis.paper.latex import latex
+from silver_core.study.analysis.tables import Table
 from silver_core.study.design.definition import Definition
 from tests.participants import edit
 from tests.studies import CONDITIONS, CONTROL, PREDICTING, WORKLOAD, fill, results_of, with_runs
@@ -97,5 +98,7 @@ def test_the_download_has_every_part_and_no_secret(study, tmp_path):
 
 
 def test_names_stay_text_in_latex():
-    table = latex(pd.DataFrame({"Contrast": [r"a_b & \input{x}"], "p": ["< 0.001"]}), "95% sure", "t")
-    assert r"a\_b \& \textbackslash{}input\{x\} & $<$ 0.001 \\" in table and r"\caption{95\% sure}" in table
+    cells = pd.DataFrame({"Contrast": [r"a_b-1 & \input{x}"], "Difference": ["-0.5"], "p": ["< 0.001"]})
+    table = latex(Table(cells, ["(1) Few."]), "95% sure.", "t")
+    assert r"a\_b-1 \& \textbackslash{}input\{x\} & $-$0.5 & $<$ 0.001 \\" in table
+    assert r"\caption{95\% sure. (1) Few.}" in table

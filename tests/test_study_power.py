@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import silver_core
 from silver_core.errors import SilverError
 from silver_core.study.analysis import power
 from silver_core.study.analysis.export import read_data
@@ -75,4 +76,7 @@ def test_the_commands(study, workspace, tmp_path):
     assert [test[key] for key in ("task", "measure", "a", "b")] == ["prediction", "accuracy", "tree", "table"]
     assert test["low"] < 0.5 < test["high"] and test["p"] <= test["p_adjusted"] < 0.001 and test["method"]
     assert str(test["estimate"]) in (tmp_path / "tests.csv").read_text()
-    assert "less than or equal to 1" not in silver(workspace, "study", "power", "pilot", "--accuracy", "tree=80").stderr
+    frame = silver_core.load_study("pilot").results(include_simulated=True).tests
+    assert frame.p.tolist() == [row["p"] for row in results["tests"]] and list(frame.columns) == list(test)
+    refused = silver(workspace, "study", "power", "pilot", "--accuracy", "tree=80")
+    assert refused.returncode == 1 and "tree" in refused.stderr and "at most 1" in refused.stderr

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+import pandas as pd
+
 from silver_core.files.workspace import Workspace
 from silver_core.pipeline.edit_study import prepare_for
 from silver_core.runs.run import Run
@@ -15,6 +17,18 @@ from silver_core.study import managing
 from silver_core.study.analysis.export import StudyData, read_data
 from silver_core.study.design.definition import Definition
 from silver_core.study.study import Study
+
+
+@dataclass(frozen=True)
+class StudyResults:
+    """docs/analysis.md explains the columns."""
+
+    estimates: pd.DataFrame
+    tests: pd.DataFrame
+    models: pd.DataFrame
+    scales: pd.DataFrame
+    sentences: dict[str, list[str]]
+    """By topic."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -92,6 +106,21 @@ class StudyHandle:
         """The exported tables, as `read_study` gives them."""
         with self._opened() as study:
             return read_data(study, include_simulated)
+
+    def results(self, *, include_simulated: bool = False, exclusions: Sequence[str] | None = None) -> StudyResults:
+        """Analyse the answers, as `silver study results` does.
+
+        Args:
+            include_simulated: Whether simulated participants count.
+            exclusions: Rules in place of the plan's, which makes every contrast exploratory.
+        """
+        from silver_core.study.analysis.results import analyse
+        from silver_core.study.analysis.rows import TABLES
+
+        with self._opened() as study:
+            found = analyse(study, include_simulated, exclusions).results
+        sentences = {topic: list(said) for topic, said in found.sentences.items()}
+        return StudyResults(**{name: found.table(name) for name in TABLES}, sentences=sentences)
 
     def delete(self, *, confirm: str, backup: str | Path | None) -> None:
         """Delete the study and all its answers.

@@ -116,10 +116,10 @@ def power(
     definition = Definition.load(draft) if draft else version.definition
     if definition != version.definition:
         version = freeze(definition, study.materials)
-    with progress() as report:
+    with derived.guarded(study) if keep else nullcontext(), progress() as report:
         found = estimate_power(version, study.materials, request, report)
-    if keep:
-        found.save(derived.power_path(study, definition, request))
+        if keep:
+            found.save(derived.power_path(study, definition, request))
     emit(as_json, found.model_dump(mode="json", exclude={"format_version"}), *found.summary)
 
 
@@ -140,7 +140,7 @@ def results(
     """
     from silver_core.files.atomic import write_files
     from silver_core.files.text import to_csv
-    from silver_core.study.analysis import derived, labels
+    from silver_core.study.analysis import derived, tables
     from silver_core.study.analysis.results import analyse
     from silver_core.study.analysis.rows import TABLES
 
@@ -155,8 +155,9 @@ def results(
     lines = found.lines()
     for family in ("primary", "exploratory"):
         if tests := [test for test in found.tests if test.family == family]:
-            shown = labels.tests_table(found, tests)
-            lines += [f"{family.upper()} CONTRASTS", table(list(shown.columns), shown.to_numpy().tolist())]
+            shown = tables.tests_table(found, tests)
+            drawn = table(list(shown.cells.columns), shown.cells.to_numpy().tolist())
+            lines += [f"{family.upper()} CONTRASTS", drawn, *shown.notes, ""]
     emit(as_json, found.for_programs(), *lines)
 
 

@@ -48,8 +48,14 @@ def paper_state(path: Path) -> str:
 
 @contextmanager
 def guarded(study: Study) -> Iterator[None]:
-    """For work that keeps something. If somebody is erased meanwhile, it must not bring their answers back."""
+    """For work that keeps something. It must not bring back a person who is erased meanwhile, or a deleted study."""
     erased = study.headcount().withdrawn
-    yield
-    if study.headcount().withdrawn != erased:
-        study.store.clear_derived()
+    try:
+        yield
+    finally:
+        if not study.store.path.exists():
+            study.store.clear_derived()
+            with suppress(OSError):
+                study.folder.rmdir()
+        elif study.headcount().withdrawn != erased:
+            study.store.clear_derived()

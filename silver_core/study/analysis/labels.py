@@ -1,10 +1,6 @@
 """The names and numbers of results as people read them, alike on the page, in the terminal and in a paper."""
 
-from collections.abc import Sequence
-
-import pandas as pd
-
-from silver_core.study.analysis.rows import Average, Difference, ModelTerm, Reliability, Results, Unit
+from silver_core.study.analysis.rows import Average, Difference, Results, Unit
 
 TASKS = {
     "prediction": "predicting the agent",
@@ -27,7 +23,9 @@ def capitalised(text: str) -> str:
 
 
 def outcome(task: str, measure: str) -> str:
-    return _RATINGS.get(measure, measure) if task == "rating" else f"{_MEASURES[measure]} {TASKS[task]}"
+    return (
+        _RATINGS.get(measure, measure.replace(".", ": ")) if task == "rating" else f"{_MEASURES[measure]} {TASKS[task]}"
+    )
 
 
 def is_dated(results: Results, row: Average | Difference) -> bool:
@@ -75,85 +73,3 @@ def bound(test: Difference) -> str:
 
 def method(row: Average | Difference) -> str:
     return f"{row.method} ({row.note})" if row.note else row.method
-
-
-def _filled(rows: list[dict[str, str]]) -> pd.DataFrame:
-    """Without the columns that are empty throughout."""
-    table = pd.DataFrame(rows)
-    return table.loc[:, (table != "").any()]
-
-
-def tests_table(results: Results, tests: Sequence[Difference]) -> pd.DataFrame:
-    rows = [
-        {
-            "Measure": capitalised(outcome(test.task, test.measure)),
-            "Contrast": subject(results, test),
-            "Difference": amount(test),
-            "95% interval": interval(test),
-            "df": f"{test.df:.0f}",
-            "p": p_value(test.p),
-            "Holm p": p_value(test.p_adjusted),
-            "Bound": bound(test),
-            "Equivalence p": p_value(test.p_equivalence),
-            "Verdict": test.verdict,
-            "Method": method(test) + "; different stimuli" * (test.same_stimuli is False),
-        }
-        for test in tests
-    ]
-    return _filled(rows)
-
-
-def estimates_table(results: Results) -> pd.DataFrame:
-    rows = [
-        {
-            "Measure": capitalised(outcome(row.task, row.measure)),
-            "Condition": subject(results, row),
-            "Estimate": amount(row),
-            "95% interval": interval(row),
-            "Chance": "" if row.chance is None else f"{row.chance:.0%}",
-            "People": str(row.participants),
-            "Stimuli": str(row.stimuli or ""),
-            "Method": method(row),
-        }
-        for row in results.estimates
-    ]
-    return _filled(rows)
-
-
-def _term(term: ModelTerm) -> str:
-    if term.estimate is None:
-        return f"not fitted: {term.term}"
-    return f"{term.term} {term.estimate:z.2f}" + (f" ({term.se:.2f})" if term.se is not None else "")
-
-
-def models_table(results: Results) -> pd.DataFrame:
-    models: dict[tuple[str, str, str, str], list[ModelTerm]] = {}
-    for term in results.models:
-        models.setdefault((term.task, term.measure, term.versions, term.formula), []).append(term)
-    rows = [
-        {
-            "Measure": capitalised(outcome(task, measure)),
-            "Version": versions * results.several_samples,
-            "Model": formula,
-            "Coefficients (SE)": "; ".join(_term(term) for term in terms if term.kind != "sd"),
-            "Random effects' SD": "; ".join(_term(term) for term in terms if term.kind == "sd"),
-        }
-        for (task, measure, versions, formula), terms in models.items()
-    ]
-    return _filled(rows)
-
-
-def scales_table(scales: Sequence[Reliability]) -> pd.DataFrame:
-    is_needed = len({scale.versions for scale in scales}) > 1
-    rows = [
-        {
-            "Scale": scale.scale,
-            "Version": scale.versions * is_needed,
-            "Items": str(scale.items),
-            "People": str(scale.participants),
-            "Cronbach's alpha": f"{scale.alpha:z.2f}",
-            "95% interval": f"{scale.low:z.2f} to {scale.high:z.2f}",
-        }
-        for scale in scales
-    ]
-    return _filled(rows)

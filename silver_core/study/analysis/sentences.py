@@ -14,6 +14,7 @@ from silver_core.study.design.analysis_plan import AnalysisPlan
 
 NEUTRAL_TRUST = 3
 LOWEST_GOOD_ALPHA = 0.7
+NOT_CLEAR = "A contrast that is not clear does not show that there is no difference: see its interval."
 _WHEN_EMPTY = {
     "accuracy": "No answers yet.",
     "response_times": "No answers yet.",
@@ -114,7 +115,7 @@ def _clips(results: Results, row: Average) -> str:
         if (test.measure, test.a, test.versions) == (CLIP_GAP, row.condition, row.versions):
             favourite = "surrogate" if test.estimate > 0 else "agent"
             verdict = f"they trusted the {favourite} more" if test.p_adjusted < ALPHA else "no clear difference"
-            said += f": {verdict} (surrogate less agent {_figure(test)}; Holm {labels.p_text(test.p_adjusted)})"
+            said += f": {verdict} (Holm {labels.p_text(test.p_adjusted)}). Surrogate less agent is {_figure(test)}"
     return f"{said}."
 
 
@@ -124,7 +125,7 @@ def rated(results: Results, row: Calibration) -> str:
 
 def _calibration(row: Calibration) -> str:
     trusted = f"was trusted {row.trust:.2f} ({row.low:.2f} to {row.high:.2f}) of 5"
-    overall = "" if row.fidelity is None else f" Over held-out games it agrees with the agent {row.fidelity:.0%}."
+    overall = "" if row.fidelity is None else f" Its fidelity over held-out games is {row.fidelity:.0%}."
     if row.met is None:
         return f"it {trusted}, by people who met no trial that could show how reliable it is.{overall}"
     shares = [share for share, _ in row.by_participant]
@@ -150,20 +151,23 @@ def contrast(results: Results, test: Difference) -> str:
     return said + " It may be the stimuli's." * (test.same_stimuli is False)
 
 
-def _contrasts(results: Results) -> list[str]:
+def family_summary(results: Results, family: str) -> str:
+    tests = [test for test in results.tests if test.family == family]
+    clear = sum(test.p_adjusted < ALPHA for test in tests)
+    if len(tests) == 1:
+        return f"The {family} contrast is {'' if clear else 'not '}clear."
+    verb = "are" if clear > 1 else "is"
+    return f"{clear or 'None'} of the {len(tests)} {family} contrasts {verb} clear after Holm's correction."
+
+
+def contrasts(results: Results) -> list[str]:
+    """Every primary contrast, and the exploratory ones that are clear."""
     said = []
-    for family in ("primary", "exploratory"):
+    for family in dict.fromkeys(test.family for test in results.tests):
         tests = [test for test in results.tests if test.family == family]
-        clear = [test for test in tests if test.p_adjusted < ALPHA]
-        if tests:
-            verb = "are" if len(clear) > 1 else "is"
-            said.append(
-                f"{len(clear) or 'None'} of the {len(tests)} {family} contrasts {verb} clear after Holm's correction."
-            )
-            said += [contrast(results, test) for test in (tests if family == "primary" else clear)]
-    if any(test.verdict == "not clear" for test in results.tests):
-        said.append("A contrast that is not clear does not show that there is no difference: see its interval.")
-    return said
+        said.append(family_summary(results, family))
+        said += [contrast(results, test) for test in tests if family == "primary" or test.p_adjusted < ALPHA]
+    return said + [NOT_CLEAR] * any(test.verdict == "not clear" for test in results.tests)
 
 
 def average(results: Results, row: Average) -> tuple[str, str]:
@@ -188,7 +192,7 @@ def findings(results: Results, gaps: Sequence[Gap]) -> dict[str, list[str]]:
     for topic, sentence in (average(results, row) for row in results.estimates if not row.run):
         said[topic].append(sentence)
     said["reliability"] = [_reliability(scale) for scale in results.scales]
-    said["contrasts"] = _contrasts(results)
+    said["contrasts"] = contrasts(results)
     said["calibration"] = [f"{rated(results, row)}: {_calibration(row)}" for row in results.calibration]
     # One line for each subject that waits for more people, however many measures it has.
     waiting: dict[tuple[str, str, str], dict[str, None]] = {}

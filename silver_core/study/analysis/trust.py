@@ -23,15 +23,18 @@ def _guided(trials: pd.DataFrame) -> pd.DataFrame:
 
 def add_reliance(found: Findings, trials: pd.DataFrame) -> None:
     """How often predictions followed the explanation, where it was right and where it was wrong."""
-    for was_right, own in _guided(trials).groupby("was_right", sort=False):
-        analysis = Crossed(own.assign(correct=own.choice == own.surrogate_action, run=""), "accuracy")
-        for condition in found.in_order(list(analysis.cells.explanation)):
+    guided = _guided(trials)
+    guided = guided.assign(correct=guided.choice == guided.surrogate_action, run="")
+    places = np.where(guided.was_right, "where it was right", "where it was wrong")
+    analyses = {phase: Crossed(own, "accuracy") for phase, own in guided.groupby(places)}
+    for condition in found.conditions:
+        for phase, analysis in analyses.items():
             weights = weights_of(analysis.cells, "explanation", [condition], "", "after")
-            assert weights is not None
+            if weights is None:
+                continue
             if found.enough(analysis.fewest("participant", weights), "reliance", "prediction", FOLLOWED, condition):
-                names = {"task": "prediction", "measure": FOLLOWED, "condition": condition}
-                phase = f"where it was {'right' if was_right else 'wrong'}"
-                found.estimates.append(average_of(analysis, weights, phase=phase, versions=found.sample.label, **names))
+                names = {"task": "prediction", "measure": FOLLOWED, "condition": condition, "phase": phase}
+                found.estimates.append(average_of(analysis, weights, versions=found.sample.label, **names))
 
 
 def add_calibration(found: Findings, trials: pd.DataFrame, scores: pd.DataFrame, materials: Materials) -> None:
@@ -39,7 +42,8 @@ def add_calibration(found: Findings, trials: pd.DataFrame, scores: pd.DataFrame,
     met = _guided(trials).groupby(_BLOCK).was_right.mean().rename("met")
     trust = scores[scores.measure == "trust"].join(met, on=_BLOCK)
     surrogates = trials.dropna(subset="surrogate").groupby(["explanation", "run"]).surrogate.first()
-    for (condition, run), own in trust.groupby(["explanation", "run"]):
+    in_order = trust.sort_values("explanation", key=lambda names: names.map(found.conditions.index))
+    for (condition, run), own in in_order.groupby(["explanation", "run"], sort=False):
         if not found.enough(len(own), "calibration", "rating", "trust", condition):
             continue
         mean = mean_interval(own.value, (1, 5))

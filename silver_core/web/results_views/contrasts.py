@@ -2,13 +2,13 @@
 
 from functools import partial
 
-import pandas as pd
 import streamlit as st
 
 from silver_core.files.text import to_csv
-from silver_core.study.analysis import labels
+from silver_core.study.analysis import sentences, tables
 from silver_core.study.analysis.rows import TABLES, Results
-from silver_core.web.widgets import download, plain, section, sentences
+from silver_core.web import widgets
+from silver_core.web.widgets import download, plain, section
 
 _FAMILIES = {
     "primary": "Named in the study's plan, and corrected among themselves by Holm's method.",
@@ -16,29 +16,39 @@ _FAMILIES = {
 }
 
 
-def _table(table: pd.DataFrame) -> None:
-    shown = table.map(plain)
-    if "Verdict" in shown:
-        shown["Verdict"] = shown.Verdict.where(shown.Verdict == "not clear", "**" + shown.Verdict + "**")
-    st.table(shown, hide_index=True, border="horizontal")
+def show_table(table: tables.Table) -> None:
+    cells = table.cells.map(plain)
+    for name in set(cells.columns) - tables.OF_WORDS:
+        cells[name] = cells[name].str.replace(" ", "\N{NO-BREAK SPACE}")
+    if "Measure" in cells:
+        cells["Measure"] = cells.Measure.mask(cells.Measure == cells.Measure.shift(), "")
+    if "Verdict" in cells:
+        cells["Verdict"] = cells.Verdict.where(table.cells.Verdict == "not clear", "**" + cells.Verdict + "**")
+    st.table(cells, hide_index=True, border="horizontal")
+    if table.notes:
+        st.caption(plain(" ".join(table.notes)))
 
 
 def show(results: Results) -> None:
-    sentences(results.sentences["plan"] + results.sentences["contrasts"])
+    st.write(plain(" ".join(results.sentences["plan"])))
     for family, about in _FAMILIES.items():
         if tests := [test for test in results.tests if test.family == family]:
             section(f"{family.capitalize()} contrasts", about)
-            _table(labels.tests_table(results, tests))
+            st.write(plain(sentences.family_summary(results, family)))
+            show_table(tables.tests_table(results, tests))
+    tabled = set(sentences.contrasts(results)) - {sentences.NOT_CLEAR}
+    if others := [line for line in results.sentences["contrasts"] if line not in tabled]:
+        widgets.sentences(others)
     if results.estimates:
         with st.expander("Every estimate"):
-            _table(labels.estimates_table(results))
+            show_table(tables.estimates_table(results))
     if results.models:
         with st.expander("The mixed models"):
             st.caption(
                 "In log odds for accuracy, and log seconds for time. A contrast whose method is quasi-F does not use "
                 "its model. “Shown” is the explanation that had been studied, if any."
             )
-            _table(labels.models_table(results))
+            show_table(tables.models_table(results))
     with st.container(horizontal=True):
         for name in TABLES:
             download(f"{name}.csv", f"{name}.csv", partial(to_csv, results.table(name)))

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import streamlit as st
 
 from silver_core.figures import study as plots
-from silver_core.study.analysis import labels, sentences
+from silver_core.study.analysis import sentences, tables
 from silver_core.study.analysis.findings import TOO_FEW
 from silver_core.study.analysis.panels import Panel, panels
 from silver_core.study.analysis.rows import Position, Results, as_frame
 from silver_core.web import widgets
+from silver_core.web.results_views.contrasts import show_table
 from silver_core.web.widgets import chart, plain, section
 
 MOST_RATINGS_OPEN = 6
@@ -53,6 +54,9 @@ def _waiting(results: Results, *topics: str) -> None:
 
 
 def show_trials(results: Results) -> None:
+    if primary := [test for test in results.tests if test.family == "primary"]:
+        section("Primary contrasts", "Named in the study's plan. Every other contrast is exploratory.")
+        show_table(tables.tests_table(results, primary))
     _waiting(results, "accuracy")
     _show(
         results,
@@ -97,7 +101,7 @@ def show_ratings(results: Results) -> None:
     _show(results, [panel for panel in every if (panel.task, panel.measure) == ("prediction", "followed")])
     if results.scales:
         section("Reliability of the scales", "A scale's score is the mean of its items, after reversal.")
-        st.table(labels.scales_table(results.scales).map(plain), hide_index=True, border="horizontal")
+        show_table(tables.scales_table(results.scales))
     _show(results, own, folded=len(own) > MOST_RATINGS_OPEN)
     if not rated:
         st.write("No rating has an estimate yet.")

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 
-import pandas as pd
-
 from silver_core.figures import study_print
 from silver_core.files.atomic import staged_file
 from silver_core.files.text import to_csv
 from silver_core.schema.progress import Progress, no_progress
-from silver_core.study.analysis import contrasts, crossed, labels
+from silver_core.study.analysis import contrasts, crossed, tables
 from silver_core.study.analysis.panels import panels
+from silver_core.study.analysis.paper.latex import latex
 from silver_core.study.analysis.paper.methods import methods, rendered
 from silver_core.study.analysis.results import Analysis, analyse
 from silver_core.study.analysis.rows import TABLES, Count, Results, as_frame
@@ -20,31 +19,18 @@ from silver_core.study.study import Study
 
 Files = Iterator[tuple[str, str | bytes]]
 FILES = Path(__file__).with_name("files")
-WIDE_COLUMNS = {"Measure", "Contrast", "Condition", "Method", "Model", "Coefficients (SE)", "Random effects' SD"}
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": "$<$", ">": "$>$", "|": "$|$", "[": "{[}"}
-)
-
-
-def latex(table: pd.DataFrame, caption: str, label: str) -> str:
-    """A table across the page, whose columns of words wrap. Pandas' own can neither wrap nor escape `<`."""
-    columns = "".join(r">{\raggedright\arraybackslash}X" if name in WIDE_COLUMNS else "l" for name in table.columns)
-    lines = [" & ".join(cell.translate(_LATEX) for cell in row) for row in [table.columns, *table.to_numpy()]]
-    return rendered("table.tex", caption=caption.translate(_LATEX), label=label, columns=columns, lines=lines)
 
 
 def _tables(results: Results) -> Files:
-    wanted = {"estimates": (labels.estimates_table(results), "Averages, with 95% intervals.")}
+    wanted = {"estimates": (tables.estimates_table(results), "Averages, with 95% intervals.")}
     for family in ("primary", "exploratory"):
         tests = [test for test in results.tests if test.family == family]
         caption = f"{family.capitalize()} contrasts. Holm's method corrects the p-values, and not the intervals."
-        wanted[family] = labels.tests_table(results, tests), caption
-    wanted["models"] = labels.models_table(results), "Mixed models, in log odds for accuracy and log seconds for time."
-    wanted["scales"] = labels.scales_table(results.scales), "Reliability of the scales."
+        wanted[family] = tables.tests_table(results, tests), caption
+    wanted["models"] = tables.models_table(results), "Mixed models, in log odds for accuracy and log seconds for time."
+    wanted["scales"] = tables.scales_table(results.scales), "Reliability of the scales."
     for name, (table, caption) in wanted.items():
-        if len(table):
+        if len(table.cells):
             yield f"tables/{name}.tex", latex(table, "SIMULATED. " * results.include_simulated + caption, name)
 
 
