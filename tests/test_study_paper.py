@@ -78,7 +78,7 @@ def test_the_download_has_every_part_and_no_secret(study, tmp_path):
     files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*.*")}
     assert {"data/codebook.csv", "results/flow.csv", "tables/primary.tex", "tables/scales.tex"} <= set(files)
     for figure in ("flow", "prediction-accuracy", "prediction-gain", "prediction-time", "rating-load"):
-        assert files[f"figures/{figure}.pdf"].startswith(b"%PDF") and b"<svg" in files[f"figures/{figure}.svg"]
+        assert files[f"figures/{figure}.pdf"].startswith(b"%PDF") and b"SIMULATED" in files[f"figures/{figure}.svg"]
     assert not any(b"SECRET" in content for content in files.values())
     frozen = files["design/version-2.toml"].decode()
     assert study.version().digest in frozen
@@ -102,3 +102,8 @@ def test_names_stay_text_in_latex():
     table = latex(Table(cells, ["(1) Few."]), "95% sure.", "t")
     assert r"a\_b-1 \& \textbackslash{}input\{x\} & $-$0.5 & $<$ 0.001 \\" in table
     assert r"\caption{95\% sure. (1) Few.}" in table
+
+
+def test_a_study_that_nobody_has_joined_still_gives_its_design(study, tmp_path):
+    files = write_bundle(study, tmp_path / "paper.zip", include_simulated=False)
+    assert {"methods.md", "design/version-1.toml", "figures/flow.pdf"} <= set(files)

@@ -18,6 +18,7 @@ PAGE_WIDTH = 7.0
 """Inches, across both columns."""
 # Publishers refuse Type 3 fonts, and a dollar sign in a name is no formula.
 _STYLE: Any = {"font.size": 8, "pdf.fonttype": 42, "svg.fonttype": "none", "text.parse_math": False}
+_STYLE["figure.constrained_layout.wspace"] = 0.08
 _KEYS: dict[str, tuple[str, dict[str, Any]]] = {
     "people": ("A participant", {"marker": "o", "markersize": 3, "alpha": 0.5, "color": GREY}),
     "stimuli": ("A stimulus", {"marker": "|", "color": GREY}),
@@ -50,7 +51,8 @@ def _draw(axes: Axes, rows: Sequence[Dot], axis: Axis) -> None:
     axes.spines[["top", "right", "left"]].set_visible(False)
 
 
-def _saved(figure: Figure) -> dict[str, bytes]:
+def _saved(figure: Figure, stamp: str) -> dict[str, bytes]:
+    figure.text(0.995, 0.995, stamp, ha="right", va="top", color=ORANGE, weight="bold")
     files = {}
     for file_format in FORMATS:
         content = BytesIO()
@@ -60,8 +62,8 @@ def _saved(figure: Figure) -> dict[str, bytes]:
 
 
 @mpl.rc_context(_STYLE)
-def dots(parts: Sequence[tuple[Sequence[Dot], Axis]]) -> dict[str, bytes]:
-    """Plots side by side, in each of `FORMATS`."""
+def dots(parts: Sequence[tuple[Sequence[Dot], Axis]], stamp: str) -> dict[str, bytes]:
+    """Plots side by side, in each of `FORMATS`, with any `stamp` in the corner."""
     height = 0.8 + 0.42 * max(len(rows) for rows, _ in parts)
     figure = Figure((PAGE_WIDTH / 2 * len(parts), height), layout="constrained")
     for axes, (rows, axis) in zip(figure.subplots(1, len(parts), squeeze=False)[0], parts, strict=True):
@@ -69,11 +71,11 @@ def dots(parts: Sequence[tuple[Sequence[Dot], Axis]]) -> dict[str, bytes]:
     drawn = [key for key in _KEYS if any(getattr(dot, key) for rows, _ in parts for dot in rows)]
     handles = [Line2D([], [], linestyle="", label=_KEYS[key][0], **_KEYS[key][1]) for key in drawn]
     figure.legend(handles=handles, loc="outside upper center", ncols=len(_KEYS), frameon=False, handletextpad=0)
-    return _saved(figure)
+    return _saved(figure, stamp)
 
 
 @mpl.rc_context(_STYLE)
-def flow(stages: Sequence[str], losses: Sequence[str]) -> dict[str, bytes]:
+def flow(stages: Sequence[str], losses: Sequence[str], stamp: str) -> dict[str, bytes]:
     """Boxes from the top down, with what was lost between each and the next beside the arrow."""
     figure = Figure((PAGE_WIDTH * 0.8, 1.25 * len(stages)))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 1), ylim=(len(stages) - 0.4, -0.4))
@@ -85,4 +87,4 @@ def flow(stages: Sequence[str], losses: Sequence[str]) -> dict[str, bytes]:
         axes.annotate("", (0.5, 1), (0.5, 0), xycoords=boxes[row + 1], textcoords=boxes[row], arrowprops=arrow)
         axes.plot([0.23, 0.5], [row + 0.5] * 2, color="black", linewidth=0.6)
         axes.text(0.5, row + 0.5, loss, va="center", bbox=box | {"edgecolor": GREY})
-    return _saved(figure)
+    return _saved(figure, stamp)

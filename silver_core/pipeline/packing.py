@@ -14,7 +14,7 @@ from silver_core.files.workspace import Workspace
 from silver_core.runs.run import Run
 from silver_core.schema.cards import AgentCard
 from silver_core.study.analysis.export import read_data
-from silver_core.study.store import Store
+from silver_core.study.store import DERIVED, Store
 from silver_core.study.study import DATABASE, Study
 
 MOST_PACKED_BYTES = 2_000 * MEGABYTE
@@ -37,7 +37,8 @@ def pack(workspace: Workspace, kind: Packable, name: str, path: Path) -> None:
     ):
         archive.writestr(MANIFEST, Manifest(kind=kind, name=name).model_dump_json())
         for file in sorted(folder.rglob("[!.]*")):
-            if file.is_file() and not (kind == "study" and file.stem == Path(DATABASE).stem):
+            is_remade = file.stem == Path(DATABASE).stem or file.is_relative_to(folder / DERIVED)
+            if file.is_file() and not (kind == "study" and is_remade):
                 archive.write(file, file.relative_to(folder).as_posix())
         if kind == "study":
             with closing(Store(folder / DATABASE)) as store:

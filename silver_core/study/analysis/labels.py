@@ -47,7 +47,7 @@ def number(value: float, unit: Unit, signed: bool = False) -> str:
 
 
 def is_signed(row: Average | Difference) -> bool:
-    return isinstance(row, Difference) or row.measure in ("gain", "clip_trust_gap")
+    return isinstance(row, Difference) or row.measure == ("clip_trust_gap" if row.task == "rating" else "gain")
 
 
 def amount(row: Average | Difference) -> str:

@@ -6,7 +6,7 @@ from silver_core.study.analysis.export import StudyData
 from silver_core.study.analysis.samples import Sample, versions_label
 
 CLIP_GAP = "clip_trust_gap"
-EVERYONE = "all"
+EVERYONE = "all conditions"
 """The condition of an answer that belongs to none, such as one given at the start."""
 TRUST_ENDS = {"low": 1, "high": 5}
 COLUMNS = ["participant", "versions", "explanation", "run", "measure", "value", "low", "high"]

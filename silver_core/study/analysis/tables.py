@@ -8,7 +8,7 @@ import pandas as pd
 from silver_core.study.analysis.labels import amount, bound, capitalised, interval, outcome, p_value, subject
 from silver_core.study.analysis.rows import Average, Difference, ModelTerm, Reliability, Results
 
-OF_WORDS = {"Measure", "Contrast", "Condition", "Method", "Model", "Coefficients (SE)", "Random effects' SD"}
+OF_WORDS = {"Measure", "Scale", "Contrast", "Condition", "Method", "Model", "Coefficients (SE)", "Random effects' SD"}
 """The columns that may wrap."""
 
 

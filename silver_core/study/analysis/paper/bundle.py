@@ -34,19 +34,20 @@ def _tables(results: Results) -> Files:
             yield f"tables/{name}.tex", latex(table, "SIMULATED. " * results.include_simulated + caption, name)
 
 
-def _flow_figure(flow: tuple[Count, ...]) -> dict[str, bytes]:
+def _flow_figure(flow: tuple[Count, ...], stamp: str) -> dict[str, bytes]:
     def lines(*stages: str) -> str:
         return "\n".join(f"{count.label}: {count.count}" for count in flow if count.stage in stages)
 
     stages = [lines("arrived"), lines("consented"), lines("analysed", "arm")]
-    return study_print.flow(stages, [lines("left"), lines("excluded")])
+    return study_print.flow(stages, [lines("left"), lines("excluded")], stamp)
 
 
 def _figures(results: Results) -> Files:
-    figures = {"flow": _flow_figure(results.flow)}
+    stamp = "SIMULATED" * results.include_simulated
+    figures = {"flow": _flow_figure(results.flow, stamp)}
     for panel in panels(results):
         parts = [(panel.averages, panel.axis), (panel.differences, panel.difference_axis)]
-        figures[panel.name] = study_print.dots([part for part in parts if part[0]])
+        figures[panel.name] = study_print.dots([part for part in parts if part[0]], stamp)
     for name, formats in figures.items():
         for file_format, content in formats.items():
             yield f"figures/{name}.{file_format}", content
