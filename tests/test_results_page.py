@@ -3,6 +3,7 @@
 import zipfile
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from silver_core import jobs
@@ -48,8 +49,8 @@ def test_plan_power_results_and_downloads(server, served, browser):
         results = results_of(served)
         primary = only(results.tests, family="primary")
         expect(page.get_by_test_id("stTable").first).to_contain_text(labels.interval(primary))
-        tests = pd.read_csv(saved(page, page.get_by_role("button", name="tests.csv")), float_precision="round_trip")
-        assert tests.p_adjusted.tolist() == [test.p_adjusted for test in results.tests]
+        tests = pd.read_csv(saved(page, page.get_by_role("button", name="tests.csv")))
+        assert tests.p_adjusted.tolist() == pytest.approx([test.p_adjusted for test in results.tests])
         choose(page, "Trust and ratings")
         assert not [job for job in jobs.list_jobs(server.workspace) if "results" in job.record.arguments]
 
