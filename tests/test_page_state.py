@@ -213,7 +213,7 @@ def test_exclusions_outlast_other_views_and_erasing_asks_first(server, served, p
     who = served.store.rows("SELECT id FROM participants")[0]["id"]
     type_in(page, "Pseudonym or Prolific ID", who)
     expect(page.get_by_role("dialog")).to_contain_text(f"Erase {who}?")
-    assert sum(served.progress(True).values()) == 4
+    assert served.headcount(True).stored == 4
     page.get_by_role("button", name="Erase for good").dblclick(delay=120)
     expect(page.get_by_text(f"Erased {who}")).to_be_visible()
-    assert sum(served.progress(True).values()) == 3
+    assert served.headcount(True).stored == 3

@@ -1,8 +1,11 @@
+import tomllib
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
+import silver_core
 from silver_core.errors import SilverError
 from silver_core.figures.study import dots
 from silver_core.study.analysis import contrasts, derived, trial_effects
@@ -11,13 +14,14 @@ from silver_core.study.analysis.exclusions import RULES, apply_rules
 from silver_core.study.analysis.export import read_data
 from silver_core.study.analysis.panels import panels
 from silver_core.study.analysis.rating_effects import cronbach
-from silver_core.study.analysis.rows import Results
+from silver_core.study.analysis.rows import TABLES, Results
 from silver_core.study.design.analysis_plan import RuleName
 from silver_core.study.design.items import AGREEMENT, Item
 from silver_core.study.design.presets import preset
 from tests.participants import edit, finish, join
 from tests.studies import CONDITIONS, CONTROL, PREDICTING, WORKLOAD, fill, only, results_of, with_runs
-from tests.support import SHARED, needs_shared
+from tests.support import ROOT, SHARED, needs_shared
+from tests.test_docs import blocks
 
 
 @needs_shared
@@ -247,3 +251,14 @@ def test_a_job_brings_back_neither_an_erased_person_nor_a_deleted_study(study, w
         workspace.delete("study", study.name)
         results.save(path)
     assert not study.folder.exists()
+
+
+def test_the_documented_plan_example_and_columns(study):
+    (plan,), (example,) = (blocks("docs/analysis.md", language) for language in ("toml", "python"))
+    edit(study, **PREDICTING, pretest=True, conditions=[*CONDITIONS, CONTROL], **tomllib.loads(plan))
+    fill(study, 15)
+    exec(example, found := {"silver_core": silver_core})
+    assert (found["tests"].family == "primary").sum() == 2
+    page = (ROOT / "docs" / "analysis.md").read_text(encoding="utf-8")
+    results = results_of(study)
+    assert all(", ".join(f"`{column}`" for column in results.table(name)) in page for name in TABLES)
