@@ -23,9 +23,19 @@ if TYPE_CHECKING:
         run_states,
         wrap_policy,
     )
+    from silver_core.api.concepts import add_concepts
+    from silver_core.concepts import Column, Concepts, Cut, Move, Sprite, States, Tactic
 
 __all__ = [
+    "Column",
+    "Concepts",
+    "Cut",
+    "Move",
     "SilverError",
+    "Sprite",
+    "States",
+    "Tactic",
+    "add_concepts",
     "add_surrogate",
     "explain",
     "load_agent",
@@ -46,4 +56,5 @@ def __getattr__(name: str) -> Any:
         return import_module(f"silver_core.{name}")
     if name not in __all__:
         raise AttributeError(f"module 'silver_core' has no attribute {name!r}")
-    return getattr(import_module("silver_core.api"), name)
+    # The classes that concepts are written with load without plotly or pandas, as every worker imports them.
+    return getattr(import_module("silver_core.concepts" if name[0].isupper() else "silver_core.api"), name)

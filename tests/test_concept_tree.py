@@ -19,7 +19,8 @@ from silver_core.figures.trees import PANE, fitting_svg
 from silver_core.files.workspace import Workspace
 from silver_core.pipeline.concept_tree import concept_tree
 from silver_core.runs.run import Run
-from silver_core.schema.cards import AgentCard
+from silver_core.schema.cards import AgentCard, EnvSpec
+from silver_core.schema.env_setup import EnvSetup
 from silver_core.surrogates import ConceptTree
 from silver_core.surrogates.rules import parse_rules, rule_text
 from tests.researcher import choose, follow, idle, open_page, select, signed_in
@@ -56,12 +57,28 @@ def test_planted_rules_are_found_again_and_nothing_else_is_asked(pacman):
     assert not any("ghost" in found.name_of(quantity) for quantity in found.quantities())
 
 
+def test_with_action_masks_a_leaf_ranks_the_allowed_actions():
+    names = ("speed", "A is allowed", "B is allowed", "C is allowed")
+    env = EnvSpec(id="Toy-v0", observation_names=names, action_names=("A", "B", "C"), setup=EnvSetup(masks=True))
+    rng = np.random.default_rng(0)
+    allowed = (1 - np.eye(4, 3))[rng.integers(4, size=600)]
+    states = States(observations=np.column_stack([rng.normal(size=600), allowed]))
+    concepts = concepts_for(env)
+    root = fit_concept_tree(concepts, Decisions.of(concepts, states, allowed * [1, 2, 3]), 8, rng)
+    assert ConceptTree.of(root, concepts, env).rules() == ["Always take C, or else B."]
+
+
 def test_its_rules_are_sentences_without_what_they_imply(pacman):
     text = "if row > 8 and not she is heading up and she is heading left and dots eaten <= 1: left, else back\nelse: up"
     assert (
         "If she is below the pen and heading left, and she has eaten at most 1 dot: go left, or else back."
         in parse_rules(text, pacman.card.env).rules()
     )
+
+
+def test_a_denial_never_stands_before_a_statement_that_it_could_be_read_into(pacman):
+    tree = parse_rules("if there is no dot above her and there is a dot below her: down\nelse: up", pacman.card.env)
+    assert "If there is a dot below her and no dot above her: go down." in tree.rules()
 
 
 def test_a_runs_figures_are_those_of_its_held_out_junctions(run):

@@ -151,7 +151,7 @@ def test_any_text_is_read_or_refused_clearly(text):
     try:
         assert parse_rules(text, TOY).predict(GRID).max() <= 2
     except SilverError as error:
-        assert str(error).startswith("The rules")
+        assert str(error).startswith("The rule file")
 
 
 def test_a_leaf_takes_its_first_possible_move(pacman):

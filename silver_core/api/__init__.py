@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from silver_core.api.concepts import add_concepts as add_concepts
 from silver_core.api.studies import load_study as load_study
 from silver_core.api.studies import make_study as make_study
 from silver_core.concepts import Features, States, concepts_for

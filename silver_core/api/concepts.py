@@ -1,16 +1,13 @@
-"""Adding one's own concepts, and the types that they are written with."""
+"""Adding one's own concepts."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from silver_core.concepts import Column, Concepts, Cut, Move, Sprite, States, Tactic
 from silver_core.files.workspace import Workspace
 from silver_core.pipeline import own_concepts
 
 if TYPE_CHECKING:
     from silver_core.agents.agent import Agent
-
-__all__ = ["Column", "Concepts", "Cut", "Move", "Sprite", "States", "Tactic", "add_concepts"]
 
 
 def add_concepts(env: "str | Agent", source: Callable[..., Any] | str) -> tuple[str, ...]:

@@ -63,4 +63,7 @@ def joined(statements: Sequence[str]) -> str:
     for statement in statements:
         subject, verb, rest = statement.partition(" is ")
         said.setdefault(subject + verb, []).append(rest)
+    for rests in said.values():
+        # Denials go last, or a reader would carry their "not" over to what follows.
+        rests.sort(key=lambda rest: rest.startswith(("no ", "not ")))
     return _listed([subject + _listed(rests, " and ") for subject, rests in said.items()], ", and ")

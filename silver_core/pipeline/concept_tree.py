@@ -99,7 +99,10 @@ class _Fitting:
         return ConceptTree.of(root, self.concepts, card.env, card.digest)
 
     def best(self, leaves: int, rng: np.random.Generator) -> ConceptTree:
-        """The most faithful of the rounds' trees, marked down a little for playing worse than the agent."""
+        """The most faithful of the rounds' trees, marked down a little for playing worse than the agent.
+
+        Later rounds mend a tree's play and seldom raise its fidelity, so they stop once one plays as well as the agent.
+        """
         settings = self.steps.settings
         seeds = game_seeds(settings.seed, "concept validation", self.games)
         reached: list[Decisions] = []
@@ -107,7 +110,7 @@ class _Fitting:
         least_shortfall = 1.0
         most_rounds = settings.refine.rounds * (1 if self.steps.agent.card.env.atari else CHEAP_GAMES)
         for round_ in range(most_rounds):
-            if round_ >= settings.refine.rounds and least_shortfall <= CLOSE_ENOUGH:
+            if least_shortfall <= (CLOSE_ENOUGH if round_ >= settings.refine.rounds else 0):
                 break
             self.steps.progress("Fitting the concept tree", round_ / most_rounds)
             tree = self._fitted(reached, leaves, rng)

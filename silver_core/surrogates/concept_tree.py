@@ -180,9 +180,10 @@ class ConceptTree(Tree):
 
     def instruction(self, leaf: int) -> str:
         """What a leaf says to do, such as "go left, or else up"."""
-        first, *others = self.choices[leaf]
         about = {move.name: move.about for move in self.moves}
-        return ", or else ".join([about.get(first, f"go {first}"), *others])
+        first, *others = (about.get(name, f"go {name}") for name in self.choices[leaf])
+        verb = first.partition(" ")[0] + " "
+        return ", or else ".join([first, *(other.removeprefix(verb) for other in others)])
 
     def conditions(self, leaf: int) -> list[str]:
         """Statements that hold on the way to a leaf, without those that the others imply."""

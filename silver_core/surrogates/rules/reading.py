@@ -189,7 +189,7 @@ def _asked(condition: Condition, yes: _Outcome, no: _Outcome) -> _Outcome:
     return no
 
 
-def parse_rules(text: str, env: EnvSpec, title: str = "The rules") -> ConceptTree:
+def parse_rules(text: str, env: EnvSpec, title: str = "The rule file") -> ConceptTree:
     """The tree that this text describes. A mistake raises a `SilverError` that names `title` and the line."""
     if len(text) > MOST_RULE_BYTES:
         raise SilverError(f"{title} is larger than the limit of {MOST_RULE_BYTES // 1024} kB for rules.")
