@@ -2,6 +2,7 @@ import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from silver_core.study.analysis.export import read_data
+from silver_core.web import rates
 from tests.support import answer_to
 
 
@@ -122,6 +124,17 @@ def test_requests_past_the_rate_limit_are_refused(server, served):
         statuses = list(pool.map(lambda _: client.get(f"/api/{served.name}/clip/a").status_code, range(620)))
     assert statuses.count(429) == 22 and set(statuses) == {404, 429}
     assert enrol(server, served)[2]["screen"] == "trial"
+
+
+def test_a_rate_limit_starts_afresh_after_each_senders_own_minute(monkeypatch):
+    rate = rates.RateLimit(1)
+
+    def admits(second, sender):
+        monkeypatch.setattr(rates, "time", SimpleNamespace(monotonic=lambda: second))
+        return rate.admits(sender)
+
+    requests = [(0, "a"), (30, "b"), (59, "a"), (60, "a"), (61, "b"), (90, "b")]
+    assert [admits(*request) for request in requests] == [True, True, False, True, False, True]
 
 
 @pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="needs a limit on a running process's file sizes")

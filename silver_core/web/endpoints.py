@@ -6,9 +6,6 @@ import sqlite3
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
-from limits import RateLimitItemPerMinute
-from limits.storage import MemoryStorage
-from limits.strategies import FixedWindowRateLimiter
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
@@ -18,6 +15,7 @@ from silver_core.errors import SilverError
 from silver_core.files.versions import NewerFormatError
 from silver_core.files.workspace import Workspace
 from silver_core.study.store import StoreError
+from silver_core.web.rates import RateLimit
 from silver_core.web.sources import CANNOT_STORE, TOO_MANY
 from silver_core.web.studies import already_open, open_study
 
@@ -25,16 +23,15 @@ if TYPE_CHECKING:
     from silver_core.study.study import Study
 
 MOST_BODY_BYTES = 256 * 1024
-REQUESTS_EACH = RateLimitItemPerMinute(600)
-CONSENTS_EACH_STUDY = RateLimitItemPerMinute(1_200)
+REQUESTS_EACH = RateLimit(600)
+CONSENTS_EACH_STUDY = RateLimit(1_200)
 UNCACHED = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
 Handler = Callable[["Study", Request, dict[str, Any]], Response | dict[str, Any]]
-_limiter = FixedWindowRateLimiter(MemoryStorage())
 
 
-def limit(rate: RateLimitItemPerMinute, *who: str) -> None:
-    if not _limiter.hit(rate, *who):
+def limit(rate: RateLimit, sender: str) -> None:
+    if not rate.admits(sender):
         raise HTTPException(429, TOO_MANY)
 
 

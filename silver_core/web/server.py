@@ -1,5 +1,6 @@
 """Starting the web app with safe options."""
 
+import gc
 import importlib
 import runpy
 import socket
@@ -53,6 +54,8 @@ def _warm_up() -> None:
     from silver_core.figures.performance import learning_curve
 
     learning_curve([(0, 0)]).to_json()
+    # Every full collection would walk all that these modules hold, while participants wait.
+    gc.freeze()
 
 
 def _also_under(prefix: str, app: ASGIApp) -> ASGIApp:
