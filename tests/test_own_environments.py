@@ -1,5 +1,7 @@
 """A researcher's own environment and function: what they are called, and when their code may run."""
 
+import os
+import subprocess
 import sys
 
 import gymnasium as gym
@@ -155,6 +157,18 @@ def test_masks_reach_the_function_and_keep_surrogates_out_of_walls():
 def test_training_on_an_own_environment(workspace):
     silver("train", "myenv:Robot-v0", "--algo", "a2c", "--steps", 100, "--name", "mine", "--episodes", 2)
     assert AgentCard.named(workspace, "mine").command.startswith("silver train myenv:Robot-v0 ")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere there is always a screen")
+def test_mujoco_with_no_screen_draws_no_pictures_and_goes_on():
+    program = """
+from silver_core.agents import environments, games
+spec = environments.resolve("InvertedPendulum")
+print([games.start(spec, None, seed, pictures=True).picture() for seed in range(3)])
+"""
+    blind = {key: value for key, value in os.environ.items() if "DISPLAY" not in key} | {"MUJOCO_GL": "glfw"}
+    done = subprocess.run([sys.executable, "-c", program], env=blind, capture_output=True, text=True)
+    assert done.returncode == 0 and done.stdout == "[None, None, None]\n" and "MUJOCO_GL" in done.stderr
 
 
 def lean(observation):

@@ -121,7 +121,7 @@ def _more_options() -> list[str]:
 def import_form(workspace: Workspace) -> None:
     st.caption(
         "A Stable-Baselines3 or sb3-contrib model, any network as ONNX, or a rule file. No code in the files is run. "
-        "For an environment or function of your own, first name its module at your terminal: `silver trust MODULE`."
+        "For an environment of your own, first name its module at your terminal: `silver trust MODULE`."
     )
     with st.container(horizontal=True):
         model = st.file_uploader("The model, or a zip of its folder", ["zip", "onnx", "rules"])

@@ -1,6 +1,7 @@
 """An environment as every policy and surrogate meets it: a row of numbers in, an index or controls out."""
 
 import math
+import warnings
 from typing import Any
 
 import gymnasium as gym
@@ -11,9 +12,13 @@ from silver_core.agents.environments.spaces import Actions, Layout
 from silver_core.errors import SilverError, described_fault
 
 MAX_EPISODE_STEPS = 27_000  # ALE's 30 minutes of play; also ends Gymnasium environments that set no limit
+_NO_OPENGL = "MuJoCo found no OpenGL, so no pictures are drawn. With no screen, set MUJOCO_GL to egl or osmesa."
 
 
 class FlatEnv(gym.Wrapper):
+    _lacks_opengl = False
+    """For the whole process, which GLFW ends if it is asked for a window again."""
+
     def __init__(self, env: gym.Env, title: str, masks: bool) -> None:
         super().__init__(env)
         self.title = title
@@ -84,14 +89,19 @@ class FlatEnv(gym.Wrapper):
 
     def picture(self) -> np.ndarray | None:
         """The state in colour; None when the environment draws none."""
-        if self.render_mode != "rgb_array":
+        needs_opengl = hasattr(self.unwrapped, "mujoco_renderer")
+        if self.render_mode != "rgb_array" or (needs_opengl and self._lacks_opengl):
             return None
         try:
             drawn = self.env.render()
         except NotImplementedError:
             return None
         except Exception as error:
-            raise self._fault(error) from error
+            if not needs_opengl:
+                raise self._fault(error) from error
+            FlatEnv._lacks_opengl = True
+            warnings.warn(_NO_OPENGL, stacklevel=1)
+            return None
         if drawn is None:
             return None
         picture = np.atleast_3d(np.asarray(drawn))

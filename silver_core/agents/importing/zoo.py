@@ -55,6 +55,9 @@ def _read(path: Path) -> dict[str, Any]:
         values = yaml.load(read_limited(path, MOST_CONFIG_BYTES), _Loader) or {}
         if isinstance(values, dict) and _is_small(values):
             return values
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise SilverError(f"{path.name} is not valid YAML at line {line}: {error.problem}. Restore it.") from None
     except (yaml.YAMLError, TypeError, ValueError, IndexError, RecursionError):
         pass
     raise SilverError(f"{path.name} is not an RL Zoo configuration. Restore it or remove it.")
