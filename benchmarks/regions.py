@@ -7,8 +7,8 @@ import numpy as np
 
 from benchmarks.measure import seconds, verdict
 from silver_core.regions import trace
+from silver_core.regions.layers import Layers
 from silver_core.regions.plane import Plane, plane_regions
-from silver_core.regions.tracing import Layers
 
 rng = np.random.default_rng(0)
 
@@ -41,10 +41,11 @@ def ours(layers: Layers, points: np.ndarray) -> int:
 
 
 small, wide, points, counts = network(64), network(256), rng.normal(size=(10_001, 17)), []
+ours(small, points[:3])  # loads the compiled loop
 fast, slow = (seconds(lambda count=count: counts.append(count(small, points[:1001]))) for count in (ours, walk))
 print(f"Transitions in 1,000 steps through (64, 64): {counts[0]:,}; the walk finds {counts[1]:,}")
 verdict("trace", fast, "s")
-verdict("Speed-up over the walk", slow / fast, "times", least=5)
+verdict("Speed-up over the walk", slow / fast, "times", least=20)
 once, tenfold = seconds(lambda: ours(wide, points[:1001])), seconds(lambda: ours(wide, points))
 verdict("1,000 steps through (256, 256)", once, "s")
 verdict("Ten times the steps", tenfold / once, "times the time", most=12)

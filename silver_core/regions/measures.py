@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from silver_core.regions.layers import Layers
 from silver_core.regions.plane import Plane, plane_regions, split_by_action
 from silver_core.regions.records import Measures, PlaneRegions
-from silver_core.regions.tracing import Layers, line_switches, trace
+from silver_core.regions.tracing import line_switches, trace
 
 RANDOM_LINES = 100
 

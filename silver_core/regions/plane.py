@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from silver_core.errors import SilverError
-from silver_core.regions.tracing import Layers
+from silver_core.regions.layers import Layers
 from silver_core.surrogates import Tree
 
 MOST_POLYGONS = 50_000

@@ -11,12 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from silver_core.errors import SilverError
-
-Layers = list[tuple[np.ndarray, np.ndarray]]
+from silver_core.regions.crossings import cut_pieces
+from silver_core.regions.layers import ROUNDING, Layers, checked_layers
 
 COINCIDENT = 1e-10
 """Crossings nearer than this share of a segment are one crossing."""
-ROUNDING = 1e-12
 VALUES_PER_CHUNK = 200_000
 
 
@@ -37,17 +36,6 @@ class Trace:
         return self.transitions / (self.length * self.neurons) if self.length else 0.0
 
 
-def checked_layers(weights: Sequence[ArrayLike], biases: Sequence[ArrayLike], inputs: int) -> Layers:
-    if not len(weights) or len(weights) != len(biases):
-        raise SilverError("Give one weight matrix and one bias vector for each hidden layer.")
-    layers = [(np.asarray(w, float), np.asarray(b, float)) for w, b in zip(weights, biases, strict=True)]
-    for number, (weight, bias) in enumerate(layers, 1):
-        if bias.ndim != 1 or weight.shape != (len(bias), inputs) or not np.isfinite(weight.sum() + bias.sum()):
-            raise SilverError(f"Layer {number} needs finite (out, {inputs}) weights and (out,) biases.")
-        inputs = len(bias)
-    return layers
-
-
 def _affine(values: np.ndarray, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
     """Sums within rounding of zero are zero, so that touching a boundary is not crossing it."""
     sums = values @ weight.T + bias
@@ -57,32 +45,16 @@ def _affine(values: np.ndarray, weight: np.ndarray, bias: np.ndarray) -> np.ndar
 
 def _patterns(layers: Layers, points: np.ndarray) -> np.ndarray:
     """The packed on/off pattern of each piece of a polyline, in order."""
-    values, spans = points, np.ones(len(points) - 1)
-    packed = np.zeros((len(spans), 0), np.uint8)
-    for depth, (weight, bias) in enumerate(layers):
-        sums = _affine(values, weight, bias)
-        above, below = sums > 0, sums < 0
-        piece, neuron = np.nonzero((above[:-1] & below[1:]) | (below[:-1] & above[1:]))
-        start = sums[piece, neuron]
-        share = start / (start - sums[piece + 1, neuron])
-        # Every piece's own start joins the crossings, as an event that switches nothing.
-        piece, share = np.concatenate([np.arange(len(spans)), piece]), np.concatenate([np.zeros(len(spans)), share])
-        order = np.lexsort((share, piece))
-        piece, share, events = piece[order], share[order], np.argsort(order)
-        # A piece's first pattern, with one bit flipped at each crossing, gives all its later patterns.
-        flips = np.zeros((len(piece), -(-len(bias) // 64) * 8), np.uint8)
-        flips[events[len(spans) :], neuron // 8] = 128 >> neuron % 8
-        flipped = np.bitwise_xor.accumulate(flips.view(np.uint64)).view(np.uint8)[:, : -(-len(bias) // 8)]
-        first = np.packbits(above[:-1] | (~below[:-1] & above[1:]), axis=1) ^ flipped[events[: len(spans)]]
-        ends = np.append(np.where(piece[1:] == piece[:-1], share[1:], 1.0), 1.0)
-        spans = (ends - share) * spans[piece]
-        packed = np.column_stack([packed[piece], first[piece] ^ flipped])
-        if depth + 1 < len(layers):
-            values = np.empty((len(piece) + 1, len(bias)))
-            values[:-1], values[-1] = sums[piece] + share[:, None] * np.diff(sums, axis=0)[piece], sums[-1]
-            values[events[len(first) :], neuron] = 0
-            np.maximum(values, 0, out=values)
-    return packed[spans > COINCIDENT]
+    values = points
+    spans = np.ones(len(points) - 1)
+    patterns = np.zeros((len(spans), -(-sum(len(bias) for _, bias in layers) // 8)), np.uint8)
+    first_bit = 0
+    for depth, (weight, bias) in enumerate(layers, 1):
+        sums = values @ weight.T
+        sums += bias
+        values, spans, patterns = cut_pieces(sums, spans, patterns, first_bit, ROUNDING, depth == len(layers))
+        first_bit += len(bias)
+    return patterns[spans > COINCIDENT]
 
 
 def trace(weights: Sequence[ArrayLike], biases: Sequence[ArrayLike], points: ArrayLike) -> Trace:
