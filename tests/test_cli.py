@@ -70,7 +70,7 @@ def test_the_paper_command_writes_figures_and_tables(workspace, tmp_path):
         ("distill cartpole-ppo --name x --preset slow", "Choose from: paper, quick"),
         ("distill cartpole-ppo --name x --leaves 1", "refine.leaves"),
         ("distill cartpole-ppo --name x --config absent.toml", "no file at absent.toml"),
-        ("distill toycar-ppo --name x", "continuous actions"),
+        ("distill toycar-ppo --name x --preset original", "continuous actions"),
         ("train CartPole --algo trpo --steps 5 --name x", "algo"),
         ("study create pacman --name x --preset big", "no study preset"),
         ("study export nothing --out x", "no study called"),

@@ -13,15 +13,15 @@ from silver_core.surrogates import ConceptTree, Labels, Linear
 from silver_core.surrogates.concept_tree import Split
 from silver_core.surrogates.rules import parse_rules, rule_text
 
-ENVIRONMENTS = [*GAMES, "CartPole", "MountainCar", "Acrobot", "LunarLander"]
+ENVIRONMENTS = [*GAMES, "CartPole", "MountainCar", "Acrobot", "LunarLander", "Pendulum"]
 
 
 def random_states(env, steps=400):
     game = games.start(env, PlayProtocol(), 0)
     seen = []
-    for action in np.random.default_rng(0).integers(len(env.action_names), size=steps // 4).repeat(4):
+    for action in np.random.default_rng(0).integers(len(env.choices), size=steps // 4).repeat(4):
         seen.append(game.ram if env.rom else game.observation)
-        game.step(action)
+        game.step(env.carried_out(np.array([action]))[0])
         if game.over:
             break
     seen = np.array(seen)
@@ -78,8 +78,8 @@ def test_concepts_keep_the_contract(name):
     concepts, states = concepts_for(env), random_states(env)
     check_inputs(concepts, states)
     assert not concepts.needs_network and concepts.goal and concepts.figure
-    assert concepts.actions == env.action_names
-    assert sorted(action for move in concepts.moves for action in move.actions) == sorted(env.action_names)
+    assert concepts.actions == env.choices
+    assert sorted(action for move in concepts.moves for action in move.actions) == sorted(env.choices)
     assert all(column.phrase.count("{}") == 1 for column in concepts.columns if column.phrase)
     assert_rules_can_say_every_statement(concepts, env)
     assert_an_exported_model_reads_alike(concepts, env, states)
@@ -91,7 +91,7 @@ def test_concepts_keep_the_contract(name):
     for move in range(len(concepts.moves)):
         made = concepts.moves_made(states, concepts.actions_for(np.full(len(states), move)))
         assert (made[decisions & possible[:, move]] == move).all()
-    by_actions = [concepts.moves_made(states, np.full(len(states), action)) for action in range(len(env.action_names))]
+    by_actions = [concepts.moves_made(states, np.full(len(states), action)) for action in range(len(env.choices))]
     for moves in (*by_actions, *concepts.habits(states).values()):
         assert moves.shape == (len(states),) and set(moves) <= set(range(len(concepts.moves)))
 
@@ -106,7 +106,9 @@ def test_concepts_keep_the_contract(name):
                 assert edited is None or (edited != ram).any()
 
 
-@pytest.mark.parametrize("name, cause", [("Boxing", "docs/concepts.md"), ("Pendulum", "continuous actions")])
+@pytest.mark.parametrize(
+    "name, cause", [("Boxing", "docs/concepts.md"), ("LunarLanderContinuous", "2 continuous controls")]
+)
 def test_a_game_without_concepts_says_so(name, cause):
     env = environments.resolve(name)
     assert not has_concepts(env)

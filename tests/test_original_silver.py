@@ -5,7 +5,7 @@ import pytest
 
 import silver_core
 from silver_core.distill.boundary import find_boundary
-from silver_core.distill.fitting import fit_logistic, plain_cart
+from silver_core.distill.fitting import fit_logistic
 from silver_core.distill.planes import planes_through
 from silver_core.pipeline.choices import no_worse_than_cart
 from silver_core.pipeline.extras import steps_of
@@ -96,7 +96,7 @@ def test_a_tree_that_is_less_faithful_than_cart_and_plays_no_better_is_replaced(
     steps, games = steps_of(cartpole, no_progress), cartpole.rollouts
     by_position = [Node(quantity=Quantity(feature=0), low=1, high=2), Node(action=0), Node(action=1)]
     kept = no_worse_than_cart(steps, games, Tree(labels=steps.labels(), nodes=by_position))
-    cart = plain_cart(games, steps.labels(), kept.size, 0)
+    cart = steps.family().cart(steps.sample(games), kept.size)
     assert (kept.predict(games.features) == games.actions).mean() >= (
         cart.predict(games.features) == games.actions
     ).mean()

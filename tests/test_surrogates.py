@@ -12,15 +12,20 @@ from silver_core import SilverError
 from silver_core.concepts import States, concepts_for
 from silver_core.distill.boundary import find_boundary
 from silver_core.distill.concept_tree import Decisions, fit_concept_tree
+from silver_core.distill.controls import fit_control_linear, fit_control_tree
 from silver_core.distill.cost_tree import fit_cost_tree
-from silver_core.distill.fitting import fit_all, fit_pairwise
+from silver_core.distill.fitting import fit_all
+from silver_core.distill.planes import fit_pairwise
 from silver_core.distill.refine import action_costs
 from silver_core.schema.cards import EnvSpec
+from silver_core.schema.controls import Controls
 from silver_core.schema.settings import RunSettings
 from silver_core.shapley import on_manifold
 from silver_core.surrogates import AnySurrogate, ConceptTree, Labels, Node, Quantity, Surrogate, Tree
 
 LABELS = Labels(features=["a", 'b"""\\', "c\nimport os", "d"], actions=["UP", "DOWN", "LEFT"])
+CONTROLS = Controls(names=["thrust", "turn"], low=[-2, -1], high=[2, 1])
+RANGES = LABELS.changed(actions=CONTROLS.ranges)
 RNG = np.random.default_rng(0)
 STATES, FRESH = RNG.normal(size=(2, 300, 4)).astype(np.float32)
 OUTPUTS = STATES @ RNG.normal(size=(4, 3))
@@ -40,6 +45,8 @@ def fitted():
     return fit_all(STATES, ACTIONS, LABELS, RunSettings()) | {
         "refined": fit_cost_tree(STATES, action_costs(OUTPUTS), LABELS, 8),
         "concept": concept_tree(),
+        "control tree": fit_control_tree(STATES, OUTPUTS[:, :2], RANGES, CONTROLS, 8),
+        "control linear": fit_control_linear(STATES, OUTPUTS[:, :2], RANGES, CONTROLS),
         "pairwise": fit_pairwise(STATES, attributions, find_boundary(attributions, ACTIONS, 3, 36, 0), LABELS),
     }
 
@@ -48,12 +55,14 @@ def test_every_kind_keeps_the_contract(fitted):
     assert {type(surrogate) for surrogate in fitted.values()} == set(Surrogate.KINDS.values())
     for surrogate in fitted.values():
         actions = surrogate.predict(FRESH)
-        assert set(actions) <= {0, 1, 2} and len(set(actions)) > 1 and surrogate.size > 0 and surrogate.rules()
+        chosen = set(surrogate.choose(FRESH))
+        assert chosen <= set(range(len(surrogate.labels.actions))) and len(chosen) > 1
+        assert surrogate.size > 0 and surrogate.rules()
         stored = surrogate.model_dump_json()
         assert json.loads(stored)["format_version"] == 2
         assert (TypeAdapter(AnySurrogate).validate_json(stored).predict(FRESH) == actions).all()
         exec(surrogate.to_python(), module := {})
-        assert [module["act"](state.tolist()) for state in FRESH] == actions.tolist()
+        np.testing.assert_allclose([module["act"](state.tolist()) for state in FRESH], actions, atol=1e-6)
         assert module["FEATURES"] == list(LABELS.features)
         with pytest.raises(SilverError):
             surrogate.predict(FRESH[:, :3])

@@ -36,7 +36,7 @@ def test_the_example_files_are_sound(workspace, name, cells):
         ({"seed": [0, -1]}, "cell 2.*seed"),
         ({"refine.leafs": [4]}, "refine.leafs: unknown setting"),
         ({"agent": ["cartpole-ppo", "nobody"]}, "no agent called 'nobody'"),
-        ({"agent": ["toycar-ppo"]}, "continuous actions"),
+        ({"agent": ["toycar-ppo"], "preset": ["original"]}, "continuous actions"),
         ({"seed": 3}, "must be a list"),
         ({"seed": list(range(100)), "episodes": list(range(1, 100))}, "past the limit"),
     ],

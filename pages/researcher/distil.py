@@ -15,7 +15,7 @@ header("Distil", "Fit trees and regressions to an agent, and evaluate them. The 
 job_panel("distil", lambda job: link("run", "Open the run", run=job.record.subject))
 
 like = Run(workspace.find("run", st.query_params["like"])) if "like" in st.query_params else None
-agents = [card.name for card in readable_cards(workspace)[0] if not card.env.continuous]
+agents = [card.name for card in readable_cards(workspace)[0]]
 if like and "agent" not in st.query_params:
     st.query_params["agent"] = like.card.name
 with st.container(horizontal=True, gap="large"):

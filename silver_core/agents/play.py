@@ -13,7 +13,7 @@ from joblib import Parallel, delayed, effective_n_jobs
 from silver_core.agents import games
 from silver_core.agents.agent import Agent
 from silver_core.agents.networks import one_thread
-from silver_core.agents.policies import Response, one_hot
+from silver_core.agents.policies.base import Response, outputs_for
 from silver_core.concepts import States
 from silver_core.schema.arrays import Rollouts
 from silver_core.schema.cards import EnvSpec, Score
@@ -90,11 +90,12 @@ class _Playing:
         reward = self.game.step(action)
         self.steps.append(_Step(features, outputs, action, reward, lives, ram, fingerprint))
 
-    def rollout(self) -> Rollouts:
+    def rollout(self, spec: EnvSpec) -> Rollouts:
         features, outputs, executed, rewards, lives, ram, fingerprints = map(np.array, zip(*self.steps, strict=True))
         return Rollouts(
             features=features,
             outputs=outputs,
+            actions=spec.choice_of(outputs),
             executed=executed if executed.ndim > 1 else executed.astype(np.int16),
             rewards=rewards.astype(np.float32),
             lives=lives.astype(np.int16),
@@ -127,7 +128,7 @@ class _Arena:
         actions = outputs.copy() if self.spec.continuous else outputs.argmax(axis=1)
         for player in {id(match.player): match.player for match in running if match.player}.values():
             rows = [row for row, match in enumerate(running) if match.player is player]
-            actions[rows] = player.act(states[rows])
+            actions[rows] = self.spec.carried_out(player.act(states[rows]))
         for row, match in enumerate(running):
             match.step(features[row], outputs[row], actions[row])
 
@@ -140,7 +141,7 @@ class _Arena:
                 while waiting and len(running) < BATCH:
                     running.append(self._start(*waiting.popleft()))
                 self._step(running)
-                finished |= {match.number: match.rollout() for match in running if match.game.over}
+                finished |= {match.number: match.rollout(self.spec) for match in running if match.game.over}
                 running = [match for match in running if not match.game.over]
         return [finished[number] for number in range(len(matches))]
 
@@ -179,15 +180,15 @@ def play(
     return Rollouts.join(play_matches(agent, [Match(player, seed, alteration) for seed in seeds], protocol, report))
 
 
-def _own_response(player: Surrogate, states: States) -> Response:
-    return Response(player.read(states), one_hot(player.act(states), len(player.labels.actions)))
+def _own_response(player: Surrogate, spec: EnvSpec, states: States) -> Response:
+    return Response(player.read(states), outputs_for(player.act(states), spec))
 
 
 def play_alone(
     player: Surrogate, spec: EnvSpec, seeds: Sequence[int], protocol: PlayProtocol, report: Report = _silent
 ) -> Rollouts:
     """Games of a surrogate that reads the game itself, with no agent run. Features and outputs are its own."""
-    arena = _Arena(spec, protocol, partial(_own_response, player))
+    arena = _Arena(spec, protocol, partial(_own_response, player, spec))
     return Rollouts.join(arena.play([Match(None, seed) for seed in seeds], report))
 
 

@@ -19,7 +19,7 @@ def rules_agent(path: Path, spec: EnvSpec, name: str) -> Agent:
         rulebook.tree.labels.features if spec.atari else spec.observation_names,
         algo="scripted",
         origin="scripted",
-        outputs="scores",
+        outputs="controls" if spec.continuous else "scores",
         reads="memory" if spec.atari else "numbers",
         goal=stated_goal(text),
         notes=("Scripted: it follows written rules, and has learned nothing.",),

@@ -102,7 +102,7 @@ def run_states(run: Run, inputs: Literal["features", "concepts"] = "features") -
         raise unknown("kind of input", inputs, ("features", "concepts"))
     source = concepts_for(run.card.env) if inputs == "concepts" else Features(run.feature_names)
     table = pd.DataFrame(source.read(States.of(run.rollouts)), columns=list(source.names))
-    return table.assign(action=np.array(run.card.env.action_names)[run.rollouts.actions])
+    return table.assign(action=np.array(run.card.env.choices)[run.rollouts.actions])
 
 
 def add_surrogate(run: Run, name: str, model: Any, *, progress: Progress = no_progress) -> dict[str, float | None]:

@@ -1,7 +1,6 @@
 """Named observations are concepts already, and each action is a move of its own."""
 
 from collections.abc import Mapping
-from functools import partial
 
 import numpy as np
 
@@ -13,6 +12,8 @@ from silver_core.schema.cards import EnvSpec
 _ABOUT = {
     "CartPole": ("Keep the pole upright, and the cart on the track, by pushing the cart left or right.", "the cart"),
     "MountainCar": ("Reach the flag on the right hill. The car is too weak to climb it without a run-up.", "the car"),
+    "MountainCarContinuous": ("Reach the flag on the right hill with little effort. It takes a run-up.", "the car"),
+    "Pendulum": ("Swing the rod up and hold it upright, by turning it at its pivot with little effort.", "the rod"),
     "Acrobot": ("Swing the tip of the two links above the line, by turning the joint between them.", "the joint"),
     "LunarLander": ("Land softly between the flags, using three engines and little fuel.", "the lander"),
 }
@@ -26,6 +27,11 @@ _COLUMNS = {
     "MountainCar": (
         Column("position", about="The valley's floor is near −0.5, and the flag at 0.5."),
         Column("velocity", about="Rightward is positive."),
+    ),
+    "Pendulum": (
+        Column("cos θ", "angle", about="1 when the rod is upright, and −1 when it hangs down."),
+        Column("sin θ", "angle", about="Left of the pivot is positive."),
+        Column("angular velocity", unit="rad/s", about="Anticlockwise is positive."),
     ),
     "Acrobot": (
         Column("cos θ1", "upper link", about="1 when the upper link hangs straight down."),
@@ -46,6 +52,7 @@ _COLUMNS = {
         Column("right leg down", "legs", "flag", opposite="right leg up"),
     ),
 }
+_COLUMNS["MountainCarContinuous"] = _COLUMNS["MountainCar"]
 _MOVES = {
     "CartPole": {"LEFT": ("←", "push left"), "RIGHT": ("→", "push right")},
     "MountainCar": {"LEFT": ("←", "drive left"), "COAST": ("·", "coast"), "RIGHT": ("→", "drive right")},
@@ -61,24 +68,45 @@ _MOVES = {
         "RIGHT ENGINE": ("→", "fire the right engine"),
     },
 }
+_DRIVING = (
+    ("⇐", "drive hard left"),
+    ("←", "drive gently left"),
+    ("·", "coast"),
+    ("→", "drive gently right"),
+    ("⇒", "drive hard right"),
+)
+_RANGES = {
+    "MountainCarContinuous": _DRIVING,
+    "ToyCar": _DRIVING,
+    "Pendulum": (
+        ("↻↻", "turn it hard clockwise"),
+        ("↻", "turn it gently clockwise"),
+        ("·", "let it swing"),
+        ("↺", "turn it gently anticlockwise"),
+        ("↺↺", "turn it hard anticlockwise"),
+    ),
+}
+"""The moves of one continuous control: its ranges, from the lowest."""
 
 
 class Observations(Concepts):
     def __init__(self, env: EnvSpec) -> None:
         known = {column.name: column for column in _COLUMNS.get(env.family, ())}
-        masks = env.observation_names[-len(env.action_names) :] if env.setup.masks else ("",) * len(env.action_names)
+        masks = env.observation_names[-len(env.action_names) :] if env.setup.masks else ("",) * len(env.choices)
         known |= {mask: Column(mask, "allowed actions", "flag") for mask in masks}
         self.columns = tuple(known.get(name, Column(name)) for name in env.observation_names)
         self.goal, self.figure = _ABOUT.get(
             env.family, (f"Earn as much reward as possible in {env.title}.", "the agent")
         )
-        self.actions = env.action_names
-        self.moves = tuple(map(partial(self._move, env.family), env.action_names, masks))
-
-    @staticmethod
-    def _move(family: str, action: str, mask: str) -> Move:
-        arrow, about = _MOVES.get(family, {}).get(action, ("", f"take {action}"))
-        return Move(action.lower(), arrow, about, (action,), mask)
+        self.actions = env.choices
+        words = _MOVES.get(env.family, {})
+        if env.continuous:
+            plain = [("", f"use {choice}") for choice in env.choices]
+            words = dict(zip(env.choices, _RANGES.get(env.family, plain), strict=True))
+        self.moves = tuple(
+            Move(action.lower(), *words.get(action, ("", f"take {action}")), (action,), mask)
+            for action, mask in zip(env.choices, masks, strict=True)
+        )
 
     def values(self, states: States) -> Mapping[str, np.ndarray]:
         if not self.columns:

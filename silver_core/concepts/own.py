@@ -101,8 +101,8 @@ def _check_whole(concepts: Concepts, name: str, env: EnvSpec) -> None:
     if lacking:
         raise SilverError(f"{name} must set {', '.join(lacking)}. See docs/concepts.md.")
     made = sorted(action for move in concepts.moves for action in move.actions)
-    if tuple(concepts.actions) != env.action_names or made != sorted(env.action_names):
-        raise SilverError(f"{name} must list the actions {', '.join(env.action_names)}, and give each to one move.")
+    if tuple(concepts.actions) != env.choices or made != sorted(env.choices):
+        raise SilverError(f"{name} must list the actions {', '.join(env.choices)}, and give each to one move.")
     names = [concept.lower() for concept in concepts.names]
     if repeated := [concept for concept in names if names.count(concept) > 1]:
         raise SilverError(f"{name} gives “{repeated[0]}”, which is a concept already. Choose another name.")

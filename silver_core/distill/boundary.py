@@ -1,6 +1,7 @@
 """Algorithm 1 of SILVER with RL-guided labelling, up to the labelled boundary states."""
 
 import warnings
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
@@ -18,7 +19,7 @@ def squared_distances(vectors: np.ndarray, centroids: np.ndarray) -> np.ndarray:
     return np.array([((vectors - centroid) ** 2).sum(axis=1) for centroid in centroids])
 
 
-def _cluster(vectors: np.ndarray, k: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def cluster(vectors: np.ndarray, k: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Centroids and each vector's cluster. There are fewer than k when the vectors are too alike."""
     # One thread, since the order in which threads add their parts changes the last bits.
     with threadpool_limits(1), warnings.catch_warnings():
@@ -44,30 +45,37 @@ def _nearest_distinct(gaps: np.ndarray, vectors: np.ndarray, count: int) -> list
     return chosen + others[np.linspace(0, len(others) - 1, missing).astype(int)].tolist()
 
 
-def cluster_count(games: Rollouts, settings: BoundarySettings) -> int:
+def cluster_count(games: Rollouts, choices: Sequence[str], settings: BoundarySettings) -> int:
     """One for each action; or, as in the original SILVER, one for each that the agent really uses."""
     if settings.clusters == "all actions":
-        return games.outputs.shape[1]
+        return len(choices)
     return max(2, int((np.bincount(games.actions) >= COMMON_SHARE * len(games)).sum()))
 
 
+def _within_band(gaps: np.ndarray, count: int, band: float, rng: np.random.Generator) -> list[int]:
+    """Rows drawn from the share `band` with the smallest gaps. The very nearest crowd into a few bins."""
+    nearest = np.lexsort((rng.random(len(gaps)), gaps))[: max(count, round(band * len(gaps)))]
+    return rng.permutation(nearest)[:count].tolist()
+
+
 def find_boundary(
-    attributions: Attributions, actions: np.ndarray, n_actions: int, points: int, seed: int
+    attributions: Attributions, actions: np.ndarray, n_actions: int, points: int, seed: int, band: float = 0.0
 ) -> BoundarySet:
     """`actions` is the agent's action in every state that `attributions.rows` may point to."""
     vectors, taken = attributions.values, actions[attributions.rows]
-    centroids, clusters = _cluster(vectors, n_actions, seed)
+    centroids, clusters = cluster(vectors, n_actions, seed)
     cluster_actions = np.array([np.bincount(taken[clusters == k]).argmax() for k in range(len(centroids))])
     distances = squared_distances(vectors, centroids)
     pairs = list(combinations(range(len(centroids)), 2)) or [(0, 0)]
     per_pair = -(-points // len(pairs))
-    found = np.array(
-        [
-            (row, i, j)
-            for i, j in pairs
-            for row in _nearest_distinct(np.abs(distances[i] - distances[j]), vectors, per_pair)
-        ]
-    )
+    rng = np.random.default_rng(seed)
+
+    def points_of(i: int, j: int) -> list[int]:
+        gaps = np.abs(distances[i] - distances[j])
+        spread = band and per_pair > 1
+        return _within_band(gaps, per_pair, band, rng) if spread else _nearest_distinct(gaps, vectors, per_pair)
+
+    found = np.array([(row, i, j) for i, j in pairs for row in points_of(i, j)])
     chosen, first, second = found.T
     nearer = np.where(distances[first, chosen] <= distances[second, chosen], first, second)
     return BoundarySet(

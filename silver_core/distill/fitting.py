@@ -9,8 +9,6 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from silver_core.distill.refine import MOST_AGENT_STATES
-from silver_core.schema.arrays import Rollouts
 from silver_core.schema.settings import RunSettings
 from silver_core.surrogates import Labels, Linear, Logistic, Node, Quantity, Surrogate, Tree
 
@@ -37,12 +35,6 @@ def tree_nodes(model: DecisionTreeClassifier, actions: np.ndarray) -> list[Node]
 def fit_cart(states: np.ndarray, actions: np.ndarray, labels: Labels, leaves: int | None = None) -> Tree:
     model = DecisionTreeClassifier(random_state=0, max_leaf_nodes=leaves).fit(states, actions)
     return Tree(labels=labels, nodes=tree_nodes(model, model.classes_))
-
-
-def plain_cart(games: Rollouts, labels: Labels, leaves: int, seed: int) -> Tree:
-    """What anyone would try first: CART on the agent's own states."""
-    rows = np.random.default_rng(seed).permutation(len(games))[:MOST_AGENT_STATES]
-    return fit_cart(games.features[rows], games.actions[rows], labels, max(2, leaves))
 
 
 def fit_tree(states: np.ndarray, actions: np.ndarray, labels: Labels, settings: RunSettings) -> Tree:

@@ -1,20 +1,22 @@
-"""The refined tree: fit, play, have the agent label the states reached, and fit again.
+"""Refinement: fit, play, have the agent label the states reached, and fit again.
 
 After DAgger (Ross, Gordon and Bagnell, 2011) and VIPER (Bastani, Pu and Solar-Lezama, 2018).
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
-from silver_core.distill.cost_tree import fit_cost_tree
-from silver_core.surrogates import Labels, Tree
+from silver_core.surrogates import Surrogate
 
 MOST_AGENT_STATES = 40_000
 MOST_REACHED_STATES = 20_000
 REGRET_SHARE = 0.5
 MOST_REGRET = 5.0
+
+Model = TypeVar("Model", bound=Surrogate)
 
 
 @dataclass(frozen=True)
@@ -44,22 +46,21 @@ def action_costs(outputs: np.ndarray) -> np.ndarray:
 def refine(
     boundary: Labelled,
     visited: Labelled,
-    labels: Labels,
+    fit: Callable[[Labelled, Model | None], Model],
     *,
-    leaves: int,
     rounds: int,
     most_rounds: int,
     goal: float,
-    play: Callable[[Tree], tuple[Labelled, float]],
+    play: Callable[[Model], tuple[Labelled, float]],
     rng: np.random.Generator,
     report: Callable[[float], None],
-) -> Tree:
-    """`play` runs a tree on validation games, and gives the states that it reached and its mean return.
+) -> Model:
+    """`fit` is given the round before's model. `play` gives the states that one reaches, and its mean return.
 
-    After `rounds`, it goes on to `most_rounds` only while no tree has reached the `goal`.
+    After `rounds`, it goes on to `most_rounds` only while no model has reached the `goal`.
     """
     reached: list[Labelled] = []
-    tried: list[tuple[float, int, Tree]] = []
+    tried: list[tuple[float, int, Model]] = []
     for round_ in range(most_rounds):
         if round_ >= rounds and max(tried)[0] >= goal:
             break
@@ -67,9 +68,8 @@ def refine(
         parts = [boundary, visited.sample(MOST_AGENT_STATES, rng)]
         if reached:
             parts.append(Labelled.join(reached).sample(MOST_REACHED_STATES, rng))
-        data = Labelled.join(parts)
-        tree = fit_cost_tree(data.states, action_costs(data.outputs), labels, leaves, tried[-1][2] if tried else None)
-        states, mean_return = play(tree)
+        model = fit(Labelled.join(parts), tried[-1][2] if tried else None)
+        states, mean_return = play(model)
         reached.append(states.sample(MOST_REACHED_STATES, rng))
-        tried.append((mean_return, round_, tree))
+        tried.append((mean_return, round_, model))
     return max(tried)[2]

@@ -17,8 +17,8 @@ SECONDS = 4
 
 
 def importance(run: Run) -> np.ndarray:
-    """For each held-out state, how far the best action's value or logit lies above the worst's."""
-    return np.ptp(run.held_out.outputs, axis=1)
+    """For each held-out state, how far the best action's value or logit lies above the worst's. Controls rank none."""
+    return np.ptp(run.held_out.outputs, axis=1) * (run.card.outputs != "controls")
 
 
 def highlight_rows(run: Run, steps: int) -> list[int]:

@@ -9,7 +9,7 @@ import numpy as np
 from silver_core.explanations.base import AtState
 from silver_core.explanations.blocks import Blocks, Row, Table, Text
 from silver_core.explanations.of_surrogate import OfSurrogate
-from silver_core.surrogates import Affine, Linear, Logistic
+from silver_core.surrogates import Affine, ControlLinear, Linear, Logistic
 from silver_core.surrogates.base import number_text
 
 TERMS = 3
@@ -35,23 +35,33 @@ def _scored(model: Affine, state: np.ndarray) -> AtState:
 
 
 @_scored.register
-def _one_total(model: Linear, state: np.ndarray) -> AtState:
-    largest, (tenths,) = _terms(model, state)
+def _total_of_the_index(model: Linear, state: np.ndarray) -> AtState:
+    return _one_total(model, state, np.arange(1, len(model.labels.actions)) - model.shift)
+
+
+@_scored.register
+def _total_of_the_first_control(model: ControlLinear, state: np.ndarray) -> AtState:
+    return _one_total(model, state, model.controls.edges)
+
+
+def _one_total(model: Affine, state: np.ndarray, limits: np.ndarray) -> AtState:
+    """`limits` are the totals at which one action gives way to the next."""
+    largest, (tenths, *_) = _terms(model, state)
     rows = [
         (model.labels.features[f], number_text(state[f]), number_text(model.weights[0][f]), _tenths(term))
         for f, term in zip(largest, tenths, strict=False)
     ]
     rows.append((REST, "", "", _tenths(tenths[-1])))
     points = Table(header=("Measure", "Value", "Weight", "Points"), rows=rows)
-    edges = [f"{action - model.shift:g}" for action in range(1, len(model.labels.actions))]
+    edges = [f"{limit:g}".replace("-", "−") for limit in limits]
     ranges = [f"below {edges[0]}", *(f"{a} to {b}" for a, b in pairwise(edges)), f"above {edges[-1]}"]
     lookup = Table(header=("Total", "Action"), rows=list(zip(ranges, model.labels.actions, strict=True)))
     blocks = (Text(text="Add up the points. Then find the total below."), Row(blocks=(points, lookup)))
 
     total = tenths.sum() / 10
-    if (total + model.shift) % 1 == 0:
+    if np.isclose(total, limits).any():
         return AtState(blocks=blocks)
-    action = int(model.decide(np.array([[total]]))[0])
+    action = int(np.searchsorted(limits, total))
     summed = points.changed(rows=[*rows, ("Total", "", "", _tenths(tenths.sum()))], marked=[len(rows)])
     return AtState(blocks=blocks, action=action, working=(Row(blocks=(summed, lookup.changed(marked=[action]))),))
 
@@ -74,7 +84,7 @@ def _total_for_each_action(model: Logistic, state: np.ndarray) -> AtState:
 
 class ScoringTable(OfSurrogate[Affine]):
     kind: ClassVar = "scoring table"
-    shows: ClassVar = (Linear, Logistic)
+    shows: ClassVar = (Linear, Logistic, ControlLinear)
     stands_alone: ClassVar = True
     guide: ClassVar = "Measures taken from the game give points. Add them up as the table says to find its action."
 

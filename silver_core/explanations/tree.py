@@ -61,7 +61,7 @@ class OfTree(OfSurrogate[Tree]):
 
     @classmethod
     def answer(cls, surrogate: Tree, state: np.ndarray) -> int | None:
-        return None if readable_path(surrogate, state) is None else int(surrogate.predict(state[None])[0])
+        return None if readable_path(surrogate, state) is None else int(surrogate.choose(state[None])[0])
 
     @classmethod
     def applied(cls, surrogate: Tree, state: np.ndarray) -> AtState:

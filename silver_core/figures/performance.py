@@ -120,7 +120,8 @@ def confusion(run: Run, name: str) -> go.Figure:
     counts = np.zeros((len(actions), len(actions)), int)
     deciding = surrogate.decides(States.of(games))
     states = States.of(games, deciding)
-    np.add.at(counts, (surrogate.restated(states, games.actions[deciding]), surrogate.act(states)), 1)
+    chosen = surrogate.choose(surrogate.read(states))
+    np.add.at(counts, (surrogate.restated(states, games.actions[deciding]), chosen), 1)
     used = np.flatnonzero(counts.sum(axis=0) + counts.sum(axis=1))
     names = [actions[action] for action in used]
     return heatmap(counts[np.ix_(used, used)], names, names, "Agent's action", f"Action of {name}")
@@ -143,7 +144,9 @@ def action_bars(names: Sequence[str], values: Sequence[float], x: str | dict) ->
 
 
 def action_scores(card: AgentCard, outputs: np.ndarray) -> go.Figure:
-    """Relative to their mean, since only differences between them decide the action."""
+    """Relative to their mean, since only differences between them decide the action. Controls are as given."""
+    if card.outputs == "controls":
+        return action_bars(card.env.action_names, outputs.tolist(), "Control")
     kind = {"values": "Action value", "logits": "Logit"}.get(card.outputs, "Score")
     return action_bars(card.env.action_names, (outputs - outputs.mean()).tolist(), f"{kind}, less the mean")
 

@@ -12,6 +12,7 @@ from silver_core.files.atomic import write_file
 from silver_core.files.text import to_csv
 from silver_core.runs.findings import return_style
 from silver_core.runs.run import Run
+from silver_core.schema.arrays import Attributions
 from silver_core.schema.cards import Estimate
 from silver_core.surrogates import Affine, Tree
 
@@ -34,12 +35,13 @@ def _columns(name: str, estimate: Estimate | None) -> dict[str, float | None]:
 
 def readable_results(run: Run) -> pd.DataFrame:
     style = return_style(run.record.agent)
+    fidelity, share = ("Fidelity (R²)", ".2f") if run.card.env.continuous else ("Fidelity", ".1%")
     rows = [
         {
             "Policy": name,
             "Size": str(result.size or ""),
-            "Fidelity": _cell(result.fidelity, ".1%"),
-            "Fidelity on its own games": _cell(result.own_fidelity, ".1%"),
+            fidelity: _cell(result.fidelity, share),
+            f"{fidelity} on its own games": _cell(result.own_fidelity, share),
             "Return": _cell(result.returns, style),
             **({"Clipped reward a life": _cell(result.clipped_per_life, ".1f")} if run.card.env.atari else {}),
         }
@@ -76,7 +78,7 @@ def _with_features(columns: dict, values: np.ndarray, names: Sequence[str]) -> p
 
 
 def boundary_table(run: Run) -> pd.DataFrame:
-    boundary, actions = run.boundary, np.array(run.card.env.action_names)
+    boundary, actions = run.boundary, np.array(run.card.env.choices)
     columns = {"cluster_1": boundary.pairs[:, 0] + 1, "cluster_2": boundary.pairs[:, 1] + 1}
     columns |= {"label": boundary.labels, "action": actions[boundary.labels]}
     return _with_features(columns, run.rollouts.features[boundary.rows], run.feature_names)
@@ -88,12 +90,20 @@ def coefficients_table(model: Affine) -> pd.DataFrame:
     )
 
 
-def shapley_table(run: Run) -> pd.DataFrame:
-    found, games = run.attributions, run.rollouts
+def _shapley_rows(run: Run, found: Attributions) -> pd.DataFrame:
+    games = run.rollouts
     game = games.games[found.rows]
     columns = {"game": game, "step": found.rows - games.offsets[game], "output": found.outputs, "base": found.base}
     names = [f"{kind}: {name}" for kind in ("shapley", "value") for name in run.feature_names]
     return _with_features(columns, np.hstack([found.values, games.features[found.rows]]).astype(np.float32), names)
+
+
+def shapley_table(run: Run) -> pd.DataFrame:
+    """With continuous actions each state has a row for each control."""
+    parts = [_shapley_rows(run, found) for found in run.attributions_by_control]
+    if run.card.env.continuous:
+        parts = [part.assign(control=name) for part, name in zip(parts, run.card.env.action_names, strict=True)]
+    return pd.concat(parts, ignore_index=True)
 
 
 def leaves_table(run: Run, tree: Tree) -> pd.DataFrame:

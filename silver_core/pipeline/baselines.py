@@ -3,10 +3,8 @@
 import numpy as np
 
 from silver_core.agents.play import game_seeds
-from silver_core.distill.boundary import cluster_count, find_boundary
-from silver_core.distill.fitting import FITTERS, fit_all, plain_cart
 from silver_core.distill.planes import fit_pairwise
-from silver_core.pipeline.steps import Steps, agreement_per_game
+from silver_core.pipeline.steps import Steps, agreement_per_game, fidelity_range
 from silver_core.runs.records import (
     CART,
     GEOMETRIC,
@@ -21,34 +19,33 @@ from silver_core.runs.records import (
 from silver_core.schema.arrays import Attributions, Evaluation, Rollouts
 from silver_core.schema.return_ranges import return_range
 from silver_core.stats import mean_interval, ratio_interval
-from silver_core.surrogates import Node, Surrogate, Tree
+from silver_core.surrogates import Surrogate, Tree
 
 Key = tuple[str, str]
 CONSTANT: Key = (MAJORITY, "constant")
 
 
-def _majority(steps: Steps, rollouts: Rollouts) -> Tree:
-    return Tree(labels=steps.labels(), nodes=[Node(action=np.bincount(rollouts.actions).argmax())])
-
-
 def _contenders(steps: Steps, rollouts: Rollouts, attributions: Attributions, seed: int) -> dict[Key, Surrogate]:
-    labels, settings, features = steps.labels(), steps.settings, rollouts.features
-    clusters = cluster_count(rollouts, settings.boundary)
-    boundary = find_boundary(attributions, rollouts.actions, clusters, settings.boundary.points, seed)
+    family = steps.family()
+    targets = family.targets(rollouts)
+    boundary = steps.boundary(rollouts, attributions, seed)
     drawn = np.random.default_rng(seed).permutation(len(rollouts))[: len(boundary.rows)]
-    training_sets = {
-        METHOD: (boundary.rows, boundary.labels),
-        RANDOM: (drawn, rollouts.actions[drawn]),
-        GEOMETRIC: (boundary.rows, boundary.geometric_labels),
-    }
+    training_sets = {METHOD: (boundary.rows, targets[boundary.rows]), RANDOM: (drawn, targets[drawn])}
+    if not steps.agent.card.env.continuous:
+        training_sets[GEOMETRIC] = boundary.rows, boundary.geometric_labels
     contenders = {
         (source, model): surrogate
-        for source, (rows, actions) in training_sets.items()
-        for model, surrogate in fit_all(features[rows], actions, labels, settings).items()
+        for source, (rows, labels) in training_sets.items()
+        for model, surrogate in family.simple(rollouts.features[rows], labels).items()
     }
-    if settings.boundary.planes == "between":
-        contenders[GEOMETRIC, "pairwise"] = fit_pairwise(features, attributions, boundary, labels)
-    return contenders | {CONSTANT: _majority(steps, rollouts)}
+    if GEOMETRIC in training_sets and steps.settings.boundary.planes == "between":
+        contenders[GEOMETRIC, "pairwise"] = fit_pairwise(rollouts.features, attributions, boundary, family.labels)
+    return contenders | {CONSTANT: family.constant(rollouts)}
+
+
+def _difference_range(steps: Steps) -> tuple[float, float]:
+    lowest, highest = fidelity_range(steps.agent.card.env)
+    return lowest - highest, highest - lowest
 
 
 def compare(steps: Steps, rollouts: Rollouts, attributions: Attributions, held_out: Rollouts) -> Comparison:
@@ -74,7 +71,7 @@ def compare(steps: Steps, rollouts: Rollouts, attributions: Attributions, held_o
         BaselineResult(
             source=key[0],
             model=key[1],
-            fidelity=mean_interval(fidelity[key], (0, 1)),
+            fidelity=mean_interval(fidelity[key], fidelity_range(steps.agent.card.env)),
             returns=mean_interval(returns[key], return_range(steps.agent.card.env, returns[key])) if returns else None,
         )
         for key in keys
@@ -83,11 +80,12 @@ def compare(steps: Steps, rollouts: Rollouts, attributions: Attributions, held_o
         Contrast(
             model=model,
             baseline=rival[0],
-            fidelity=mean_interval(fidelity[METHOD, model] - fidelity[rival], (-1, 1)),
+            fidelity=mean_interval(fidelity[METHOD, model] - fidelity[rival], _difference_range(steps)),
             returns=mean_interval(returns[METHOD, model] - returns[rival]) if returns else None,
         )
-        for model in FITTERS
+        for source, model in keys
         for rival in (CONSTANT, (RANDOM, model), (GEOMETRIC, model))
+        if source == METHOD and rival in keys
     ]
     return Comparison(results=results, contrasts=contrasts)
 
@@ -96,15 +94,21 @@ def with_refined(
     comparison: Comparison, steps: Steps, rollouts: Rollouts, held_out: Rollouts, tree: Tree, played: Evaluation
 ) -> Comparison:
     """The refined tree is fitted once, so its intervals are across held-out games, not seeds."""
-    cart = plain_cart(rollouts, steps.labels(), tree.size, steps.settings.seed)
-    own, rivals = agreement_per_game(tree, held_out), {MAJORITY: _majority(steps, rollouts), CART: cart}
+    family = steps.family()
+    cart = family.cart(steps.sample(rollouts), tree.size)
+    own, rivals = agreement_per_game(tree, held_out), {MAJORITY: family.constant(rollouts), CART: cart}
+    possible = fidelity_range(steps.agent.card.env)
     agreed = {name: agreement_per_game(rival, held_out) for name, rival in rivals.items()}
     results = [
-        BaselineResult(source=source, model=REFINED, fidelity=ratio_interval(counts, held_out.lengths))
+        BaselineResult(source=source, model=REFINED, fidelity=ratio_interval(counts, held_out.lengths, possible))
         for source, counts in ((METHOD, own), (CART, agreed[CART]))
     ]
     contrasts = {
-        name: Contrast(model=REFINED, baseline=name, fidelity=ratio_interval(own - counts, held_out.lengths, (-1, 1)))
+        name: Contrast(
+            model=REFINED,
+            baseline=name,
+            fidelity=ratio_interval(own - counts, held_out.lengths, _difference_range(steps)),
+        )
         for name, counts in agreed.items()
     }
     if contrasts[CART].fidelity.mean < 0:

@@ -3,10 +3,7 @@
 import numpy as np
 
 from silver_core.agents.play import game_seeds
-from silver_core.distill.cost_tree import fit_cost_tree
-from silver_core.distill.fitting import plain_cart
 from silver_core.distill.planes import fit_pairwise, planes_through
-from silver_core.distill.refine import MOST_AGENT_STATES
 from silver_core.pipeline.steps import Steps, agreement_per_game
 from silver_core.schema.arrays import Attributions, BoundarySet, Rollouts
 from silver_core.stats import direction, mean_interval
@@ -34,13 +31,11 @@ def chosen_pairwise(steps: Steps, rollouts: Rollouts, attributions: Attributions
 
 def no_worse_than_cart(steps: Steps, rollouts: Rollouts, refined: Tree) -> Tree:
     """A refined tree that is less faithful than CART stays only if it clearly plays better than a faithful one."""
-    seed = steps.settings.seed
-    cart = plain_cart(rollouts, refined.labels, refined.size, seed)
+    family = steps.family()
+    own_states = steps.sample(rollouts)
+    cart = family.cart(own_states, refined.size)
     if _fidelity(refined, rollouts) >= _fidelity(cart, rollouts):
         return refined
-    rows = np.random.default_rng(seed).permutation(len(rollouts))[:MOST_AGENT_STATES]
-    mistakes = 1 - np.eye(len(refined.labels.actions), dtype=np.float32)[rollouts.actions[rows]]
-    searched = fit_cost_tree(rollouts.features[rows], mistakes, refined.labels, steps.settings.refine.leaves)
-    faithful = max((searched, cart), key=lambda tree: _fidelity(tree, rollouts))
+    faithful = max((family.faithful_tree(own_states), cart), key=lambda tree: _fidelity(tree, rollouts))
     own, other = _returns(steps, [refined, faithful], steps.validation_games, "Setting the tree against CART")
     return refined if direction(mean_interval(own - other)) > 0 else faithful

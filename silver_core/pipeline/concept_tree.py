@@ -18,7 +18,7 @@ from silver_core.runs.decisions import agreement, decision_fidelity
 from silver_core.runs.records import CONCEPT_TREE, Addition, ConceptFit
 from silver_core.runs.run import Run
 from silver_core.schema.arrays import Evaluation, Rollouts
-from silver_core.schema.cards import AgentCard
+from silver_core.schema.cards import AgentCard, EnvSpec
 from silver_core.schema.progress import Progress, no_progress
 from silver_core.surrogates import ConceptTree, Surrogate
 
@@ -67,8 +67,8 @@ def concept_games(run: Run, steps: Steps) -> Rollouts:
     return Rollouts.load(path)
 
 
-def _decisions(concepts: Concepts, games: Rollouts, rows: slice = slice(None)) -> Decisions:
-    return Decisions.of(concepts, States.of(games, rows), games.outputs[rows])
+def _decisions(env: EnvSpec, concepts: Concepts, games: Rollouts, rows: slice = slice(None)) -> Decisions:
+    return Decisions.of(concepts, States.of(games, rows), env.scores_of(games.outputs[rows]))
 
 
 def _shortfall(returned: float, goal: float) -> float:
@@ -115,7 +115,7 @@ class _Fitting:
             self.steps.progress("Fitting the concept tree", round_ / most_rounds)
             tree = self._fitted(reached, leaves, rng)
             played = play(self.steps.agent, seeds, settings.protocol, tree)
-            reached.append(_decisions(self.concepts, played))
+            reached.append(_decisions(self.steps.agent.card.env, self.concepts, played))
             fidelity = np.mean(tree.predict_moves(tree.read(self.checks)) == self.check_moves)
             shortfall = _shortfall(played.returns.mean(), self.goal)
             least_shortfall = min(least_shortfall, shortfall)
@@ -127,7 +127,9 @@ def _fitting(run: Run, steps: Steps, concepts: Concepts) -> _Fitting:
     """The last quarter of the further games is kept for validation."""
     more = concept_games(run, steps)
     kept = int(more.offsets[len(more.lengths) * 3 // 4])
-    own = Decisions.join([_decisions(concepts, run.rollouts), _decisions(concepts, more, slice(kept))])
+    own = Decisions.join(
+        [_decisions(run.card.env, concepts, run.rollouts), _decisions(run.card.env, concepts, more, slice(kept))]
+    )
     states = States.of(more, slice(kept, None))
     chosen = concepts.decisions(states)
     if not len(own) or not chosen.any() or not concepts.decisions(States.of(run.held_out)).any():
@@ -174,7 +176,7 @@ def concept_tree(
 
     progress("Finding the ceiling", 0)
     held_out = run.held_out
-    asked = _decisions(concepts, held_out)
+    asked = _decisions(run.card.env, concepts, held_out)
     states = States.of(held_out)
     habits = {COMMONEST: commonest_moves(fitting.own, asked), **concepts.habits(states[concepts.decisions(states)])}
     fit = ConceptFit(

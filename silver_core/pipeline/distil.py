@@ -2,12 +2,14 @@
 
 import shutil
 import uuid
+from functools import partial
 
 import numpy as np
 
 from silver_core.agents.agent import Agent
-from silver_core.distill.boundary import cluster_count, find_boundary
-from silver_core.distill.fitting import FITTERS, fit_all
+from silver_core.distill.boundary import cluster_count
+from silver_core.distill.families import Continuous
+from silver_core.distill.fitting import FITTERS
 from silver_core.files.documents import now, versions
 from silver_core.files.workspace import Workspace
 from silver_core.pipeline.baselines import compare, with_refined
@@ -15,12 +17,20 @@ from silver_core.pipeline.choices import chosen_pairwise, no_worse_than_cart
 from silver_core.pipeline.noise_floor import measure_noise_floor
 from silver_core.pipeline.stages import Stages, code_of
 from silver_core.pipeline.steps import Steps, policy_result
-from silver_core.runs.records import REFINED, Comparison, PolicyResult, RunRecord, SurrogateSet
+from silver_core.runs.records import (
+    REFINED,
+    REFINED_LINEAR,
+    Comparison,
+    PolicyResult,
+    RunRecord,
+    SurrogateSet,
+    shapley_stage,
+)
 from silver_core.runs.run import Run
 from silver_core.schema.arrays import Attributions, BoundarySet, Evaluation, Rollouts
 from silver_core.schema.progress import Progress, no_progress
 from silver_core.schema.settings import RunSettings
-from silver_core.surrogates import Tree
+from silver_core.surrogates import Surrogate, Tree
 
 PLAYING = ("agents", "concepts", "surrogates")
 FITTING = ("distill", "pipeline", "surrogates")
@@ -52,8 +62,12 @@ def evaluated(steps: Steps, stages: Stages, fitted: SurrogateSet, held_out: Roll
 
 def refined(steps: Steps, stages: Stages, rollouts: Rollouts, boundary: BoundarySet) -> SurrogateSet:
     def compute() -> SurrogateSet:
-        tree = steps.refine(rollouts, boundary, steps.settings.refine.leaves)
-        return SurrogateSet(surrogates={REFINED: no_worse_than_cart(steps, rollouts, tree)})
+        tree = steps.refine_tree(rollouts, boundary)
+        models: dict[str, Surrogate] = {REFINED: no_worse_than_cart(steps, rollouts, tree)}
+        if isinstance(family := steps.family(), Continuous):
+            stage = "Refining the linear model"
+            models[REFINED_LINEAR] = steps.refine(rollouts, boundary, family.labels, family.linear, stage)
+        return SurrogateSet(surrogates=models)
 
     inputs = stages.files["boundary"], steps.settings.refine, code_of(*FITTING, *PLAYING)
     return stages.get("refine", SurrogateSet, compute, *inputs)
@@ -62,8 +76,9 @@ def refined(steps: Steps, stages: Stages, rollouts: Rollouts, boundary: Boundary
 def _fit(steps: Steps, rollouts: Rollouts, attributions: Attributions, boundary: BoundarySet) -> SurrogateSet:
     steps.progress("Fitting the surrogates", 0)
     geometric = steps.settings.boundary.labels == "geometric"
-    actions = boundary.geometric_labels if geometric else boundary.labels
-    fitted = fit_all(rollouts.features[boundary.rows], actions, steps.labels(), steps.settings)
+    family = steps.family()
+    targets = boundary.geometric_labels if geometric else family.targets(rollouts)[boundary.rows]
+    fitted = family.simple(rollouts.features[boundary.rows], targets)
     if geometric:
         fitted["pairwise"] = chosen_pairwise(steps, rollouts, attributions, boundary)
     return SurrogateSet(surrogates=fitted)
@@ -71,11 +86,11 @@ def _fit(steps: Steps, rollouts: Rollouts, attributions: Attributions, boundary:
 
 def _warnings(steps: Steps, rollouts: Rollouts, attributions: Attributions, boundary: BoundarySet) -> list[str]:
     card, geometric = steps.agent.card, steps.settings.boundary.labels == "geometric"
-    one_label = not np.ptp(boundary.geometric_labels if geometric else boundary.labels)
+    one_label = not np.ptp(boundary.geometric_labels if geometric else steps.family().targets(rollouts)[boundary.rows])
     checks = {
         "Every boundary state has the same label, so the tree and both regressions are constant.": one_label,
         f"The Shapley vectors form only {len(boundary.centroids)} distinct clusters, not one for each action.": (
-            len(boundary.centroids) < cluster_count(rollouts, steps.settings.boundary)
+            len(boundary.centroids) < cluster_count(rollouts, card.env.choices, steps.settings.boundary)
         ),
         f"Only {rollouts.live_features} of the {len(card.feature_names)} features ever change.": (
             rollouts.live_features < len(card.feature_names)
@@ -95,14 +110,13 @@ def _run_stages(steps: Steps, stages: Stages) -> RunRecord:
     games = card.digest, card.env, card.outputs, card.architecture, settings.protocol, settings.seed, code
     rollouts = stages.get("rollouts", Rollouts, steps.collect, *games, settings.collect)
     explaining = files["rollouts"], settings.shapley, code_of("shapley")
-    attributions = stages.get("shapley", Attributions, lambda: steps.explain(rollouts), *explaining)
-
-    def locate() -> BoundarySet:
-        clusters = cluster_count(rollouts, settings.boundary)
-        return find_boundary(attributions, rollouts.actions, clusters, settings.boundary.points, settings.seed)
-
-    locating = files["shapley"], settings.boundary.points, settings.boundary.clusters, code_of(*FITTING)
-    boundary = stages.get("boundary", BoundarySet, locate, *locating)
+    attributions, *_ = [
+        stages.get(shapley_stage(control), Attributions, partial(steps.explain, rollouts, None, control), *explaining)
+        for control in range(len(card.env.action_names) if card.env.continuous else 1)
+    ]
+    locate = partial(steps.boundary, rollouts, attributions, settings.seed)
+    wanted = settings.boundary.model_dump(include={"points", "band", "clusters"})
+    boundary = stages.get("boundary", BoundarySet, locate, files["shapley"], wanted, code_of(*FITTING))
     recipes = settings.rounding, settings.logistic, _fitters()
     fitting = files["boundary"], settings.boundary, settings.refine.games, recipes
     fitted = stages.get("fit", SurrogateSet, lambda: _fit(steps, rollouts, attributions, boundary), *fitting)

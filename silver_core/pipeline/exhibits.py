@@ -16,7 +16,7 @@ def _examples(explanation: Explanation) -> list[Block]:
     frames = {row: png(picture) for row, picture, _ in drawn}
     blocks: list[Block] = []
     for row, said in zip(rows, explanation.at(rows), strict=True):
-        action = run.card.env.action_names[run.held_out.actions[row]]
+        action = run.card.env.choices[run.held_out.actions[row]]
         blocks.append(Text(text=f"Held-out state {row}, where the agent takes {action}", style="heading"))
         if row in frames:
             blocks.append(Picture.of(frames[row], "The game at this moment"))

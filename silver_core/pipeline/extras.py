@@ -45,7 +45,7 @@ def variable_tree(run: Run, leaves: int | None = None, progress: Progress = no_p
         known = " and ".join(str(rom).title().replace("_", "") for rom in variables.GAMES)
         raise SilverError(f"No game variables are known for {run.card.env.title}. Use a run on {known}.")
     steps = steps_of(run, progress, leaves)
-    tree = steps.refine(run.rollouts, run.boundary, steps.settings.refine.leaves, over_variables=True)
+    tree = steps.refine_tree(run.rollouts, run.boundary, over_variables=True)
     (played,) = steps.evaluate([(tree, steps.evaluation_seeds())], "Evaluating the tree")
     outcome = RefinedTree(tree=tree, result=policy_result(run.card.env, played, run.held_out, tree))
     run.extra(f"versus-{VARIABLE_TREE}.mp4").unlink(missing_ok=True)

@@ -13,9 +13,11 @@ from silver_core.shapley.cohort import bin_codes
 from silver_core.shapley.noise import noise_share
 
 
-def _targets(run: Run) -> tuple[np.ndarray, np.ndarray]:
+def _targets(run: Run, control: int) -> tuple[np.ndarray, np.ndarray]:
     """The outputs that the run's Shapley values explain, and which of them in each state."""
     games, settings = run.rollouts, run.record.settings.shapley
+    if run.card.env.continuous:
+        return games.outputs[:, [control]].astype(float), np.zeros(len(games), int)
     if settings.target == "index":
         return games.actions[:, None].astype(float), np.zeros(len(games), int)
     names = run.card.env.action_names
@@ -26,19 +28,24 @@ def _targets(run: Run) -> tuple[np.ndarray, np.ndarray]:
     return chances, named
 
 
-def measure_noise_floor(run: Run, as_seen: Callable[[np.ndarray], np.ndarray] = np.asarray) -> None:
-    """`as_seen` gives the features in the units that the agent reads, which rounded values use."""
+def _share(run: Run, control: int, as_seen: Callable[[np.ndarray], np.ndarray]) -> float:
     settings = run.record.settings.shapley
     # Interventional values give exactly nothing to a column that the agent never reads.
     share = 0.0
     if settings.method == "on-manifold":
         codes = bin_codes(run.rollouts.features, settings.bins, np.ones(len(run.rollouts)))
-        share = noise_share(codes, *_targets(run), settings.bins, settings.reference, run.record.settings.seed)
+        share = noise_share(codes, *_targets(run, control), settings.bins, settings.reference, run.record.settings.seed)
     if settings.method == "rounded":
-        targets, chosen = _targets(run)
+        targets, chosen = _targets(run, control)
         codes = rounded.rounded_codes(as_seen(run.rollouts.features))
         share = rounded.noise_share(codes, targets[:, chosen[0]], run.attributions.rows, run.record.settings.seed)
-    NoiseFloor(share=share).save(noise_path(run))
+    return share
+
+
+def measure_noise_floor(run: Run, as_seen: Callable[[np.ndarray], np.ndarray] = np.asarray) -> None:
+    """`as_seen` gives the features in the units that the agent reads, which rounded values use."""
+    for control in range(len(run.attributions_by_control)):
+        NoiseFloor(share=_share(run, control, as_seen)).save(noise_path(run, control))
 
 
 def with_noise_floor(run: Run) -> Run:

@@ -40,7 +40,7 @@ def _action(label: Any, actions: tuple[str, ...]) -> int:
 def _labels(run: Run, model: DecisionTreeClassifier) -> tuple[Labels, list[int]]:
     """What the tree reads, and where each of its columns lies in that."""
     env, features = run.card.env, run.feature_names
-    over_features = Labels(features=features, actions=env.action_names, agent_digest=run.card.digest)
+    over_features = Labels(features=features, actions=env.choices, agent_digest=run.card.digest)
     names = [str(name) for name in getattr(model, "feature_names_in_", ())]
     if not names and model.n_features_in_ == len(features):
         return over_features, list(range(len(features)))

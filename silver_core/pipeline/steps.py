@@ -9,7 +9,9 @@ import numpy as np
 from silver_core.agents.agent import Agent
 from silver_core.agents.play import Match, game_seeds, play, play_matches
 from silver_core.concepts import States, Variables
-from silver_core.distill.refine import Labelled, refine
+from silver_core.distill.boundary import cluster_count, find_boundary
+from silver_core.distill.families import Continuous, Discrete, Family
+from silver_core.distill.refine import MOST_AGENT_STATES, Labelled, Model, refine
 from silver_core.runs.records import PolicyResult
 from silver_core.schema.arrays import Attributions, BoundarySet, Evaluation, Rollouts
 from silver_core.schema.cards import EnvSpec
@@ -44,11 +46,26 @@ class Steps:
 
     def labels(self, over_variables: bool = False) -> Labels:
         card = self.agent.card
-        labels = Labels(features=card.feature_names, actions=card.env.action_names, agent_digest=card.digest)
+        labels = Labels(features=card.feature_names, actions=card.env.choices, agent_digest=card.digest)
         if over_variables and card.env.rom:
             variables = Variables(card.env.rom)
             return labels.changed(features=variables.names, flags=variables.flags, source="variables", rom=card.env.rom)
         return labels
+
+    def family(self, over_variables: bool = False) -> Family:
+        labels = self.labels(over_variables)
+        controls = self.agent.card.env.controls
+        return Continuous(labels, self.settings, controls) if controls else Discrete(labels, self.settings)
+
+    def sample(self, rollouts: Rollouts) -> Labelled:
+        """The agent's own states, as many as a tree is fitted to."""
+        rng = np.random.default_rng(self.settings.seed)
+        return Labelled(rollouts.features, rollouts.outputs).sample(MOST_AGENT_STATES, rng)
+
+    def boundary(self, rollouts: Rollouts, attributions: Attributions, seed: int) -> BoundarySet:
+        wanted = self.settings.boundary
+        clusters = cluster_count(rollouts, self.agent.card.env.choices, wanted)
+        return find_boundary(attributions, rollouts.actions, clusters, wanted.points, seed, wanted.band or 0.0)
 
     def collect(self) -> Rollouts:
         """Whole games, each batch sized beforehand, so that short games are not favoured."""
@@ -67,46 +84,56 @@ class Steps:
             played, games = games, max(games + 1, int(np.ceil(games / share)))
         return Rollouts.join(parts)
 
-    def explain(self, rollouts: Rollouts, others: Labelled | None = None) -> Attributions:
+    def explain(self, rollouts: Rollouts, others: Labelled | None = None, control: int = 0) -> Attributions:
         """Shapley values of the collected states, or of other states against them."""
-        named = self.settings.shapley.action
-        policy = self.agent.policy
+        card, policy, named = self.agent.card, self.agent.policy, self.settings.shapley.action
         known = Labelled.join([Labelled(rollouts.features, rollouts.outputs), *([others] if others else [])])
+        action = card.env.action_called(named) if named else None
         return explain(
-            Subject(policy.from_features, stochastic=self.agent.card.outputs == "logits", as_seen=policy.as_seen),
+            Subject(policy.from_features, card.outputs, policy.as_seen),
             known.states,
             known.outputs,
             self.settings.shapley,
-            self.agent.card.env.action_called(named) if named else None,
+            control if card.env.continuous else action,
             self.settings.seed,
             self._report("Computing Shapley values"),
             newcomers=len(others.states) if others else 0,
         )
 
-    def refine(self, rollouts: Rollouts, boundary: BoundarySet, leaves: int, over_variables: bool = False) -> Tree:
-        labels = self.labels(over_variables)
+    def refine(
+        self,
+        rollouts: Rollouts,
+        boundary: BoundarySet,
+        labels: Labels,
+        fit: Callable[[Labelled, Model | None], Model],
+        stage: str,
+    ) -> Model:
         seeds = game_seeds(self.settings.seed, "refine", self.validation_games)
 
         def labelled(games: Rollouts) -> Labelled:
             return Labelled(labels.read(States.of(games)), games.outputs)
 
-        def validate(tree: Tree) -> tuple[Labelled, float]:
-            games = play(self.agent, seeds, self.settings.protocol, tree)
+        def validate(model: Surrogate) -> tuple[Labelled, float]:
+            games = play(self.agent, seeds, self.settings.protocol, model)
             return labelled(games), float(games.returns.mean())
 
         visited = labelled(rollouts)
         return refine(
             Labelled(visited.states[boundary.rows], visited.outputs[boundary.rows]),
             visited,
-            labels,
-            leaves=leaves,
+            fit,
             rounds=self.settings.refine.rounds,
             most_rounds=self.settings.refine.rounds * self.effort,
             goal=float(rollouts.returns.mean()),
             play=validate,
             rng=np.random.default_rng(self.settings.seed),
-            report=self._report(f"Refining a tree of {leaves} leaves"),
+            report=self._report(stage),
         )
+
+    def refine_tree(self, rollouts: Rollouts, boundary: BoundarySet, over_variables: bool = False) -> Tree:
+        family = self.family(over_variables)
+        stage = f"Refining a tree of {self.settings.refine.leaves} leaves"
+        return self.refine(rollouts, boundary, family.labels, family.tree, stage)
 
     def evaluation_seeds(self) -> list[int]:
         return game_seeds(self.settings.seed, "evaluate", self.settings.episodes)
@@ -123,7 +150,14 @@ class Steps:
 
 
 def agreement_per_game(surrogate: Surrogate, held_out: Rollouts) -> np.ndarray:
-    return held_out.per_game(surrogate.agrees(States.of(held_out), held_out.actions))
+    states = States.of(held_out)
+    acts = surrogate.act(states)
+    return held_out.per_game(held_out.agreement(acts) if acts.ndim > 1 else surrogate.agrees(states, held_out.actions))
+
+
+def fidelity_range(env: EnvSpec) -> tuple[float, float]:
+    """R² has no lower limit."""
+    return -np.inf if env.continuous else 0, 1
 
 
 def policy_result(
@@ -138,7 +172,8 @@ def policy_result(
         return result
     return result.changed(
         size=surrogate.size,
-        fidelity=ratio_interval(agreement_per_game(surrogate, held_out), held_out.lengths),
-        own_fidelity=ratio_interval(played.agreed, played.lengths),
+        of_controls=env.continuous and not surrogate.names_moves,
+        fidelity=ratio_interval(agreement_per_game(surrogate, held_out), held_out.lengths, fidelity_range(env)),
+        own_fidelity=ratio_interval(played.agreed, played.lengths, fidelity_range(env)),
         return_difference=mean_interval(played.returns - held_out.returns),
     )

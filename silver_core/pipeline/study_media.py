@@ -95,7 +95,10 @@ class Studio:
     def demonstration(self, materials: Materials) -> Materials:
         env, protocol = materials.env, self.run.record.settings.protocol
         held = 8 if env.atari else 1
-        actions = np.random.default_rng(0).integers(len(env.action_names), size=MOST_DEMONSTRATION_STEPS).repeat(held)
+        rng = np.random.default_rng(0)
+        actions: np.ndarray = rng.integers(len(env.choices), size=MOST_DEMONSTRATION_STEPS).repeat(held)
+        if env.controls:
+            actions = rng.uniform(env.controls.low, env.controls.high, (len(actions), len(env.controls.names)))
         film = opening(env, protocol, 0, actions[:MOST_DEMONSTRATION_STEPS], DEMONSTRATION_SECONDS, self._is_live())
         if not (film.frames and materials.examples):
             return materials

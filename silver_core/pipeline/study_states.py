@@ -92,7 +92,7 @@ def states_at(run: Run, uses: dict[int, str]) -> list[State]:
         return states
     concepts, batch = concepts_for(env), States.of(games, rows)
     moves = np.column_stack(
-        [concepts.moves_made(batch, np.full(len(rows), action)) for action in range(len(env.action_names))]
+        [concepts.moves_made(batch, np.full(len(rows), action)) for action in range(len(env.choices))]
     )
     possible, decisions, habits = concepts.possible(batch), concepts.decisions(batch), concepts.habits(batch)
     return [

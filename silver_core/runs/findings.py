@@ -39,13 +39,19 @@ def return_style(result: PolicyResult) -> str:
     return ",.0f" if abs(result.returns.mean) >= 100 else ",.1f"
 
 
+def _likeness(fidelity: float, states: str, in_numbers: bool) -> str:
+    if in_numbers:
+        return f"matches the agent's controls with an R² of {fidelity:.2f} on {states}"
+    return f"agrees with the agent in {fidelity:.0%} of {states}"
+
+
 def performance(name: str, result: PolicyResult, agent: PolicyResult) -> str:
     assert result.fidelity is not None and result.return_difference is not None
     style, difference = return_style(agent), result.return_difference
     verdict = {-1: "clearly less", 0: "no clear difference", 1: "clearly more"}[direction(difference)]
     if difference.low is None:
         verdict = "one game cannot tell them apart"
-    agreement = f"agrees with the agent in {result.fidelity.mean:.0%} of held-out states"
+    agreement = _likeness(result.fidelity.mean, "held-out states", result.of_controls)
     if result.decision_fidelity:
         agreement = f"makes the agent's move at {result.decision_fidelity.mean:.0%} of held-out decisions"
     return (
@@ -120,12 +126,20 @@ def novelty(run: Run) -> str:
     repeated = f"{1 - new.mean():.0%} of held-out states also occur in the collected games."
     if not new.any():
         return repeated
-    fidelity = (run.surrogate(REFINED).predict(games.features[new]) == games.actions[new]).mean()
-    return f"{repeated} On the others alone, {REFINED} agrees with the agent in {fidelity:.0%}."
+    fidelity = games.agreement(run.surrogate(REFINED).predict(games.features))[new].mean()
+    return f"{repeated} {REFINED} {_likeness(fidelity, 'the others', run.card.env.continuous)}."
+
+
+def _continuous_caveat(run: Run) -> str:
+    return (
+        "The actions are continuous, so fidelity is R², and the commonest action is taken to be the mean one. Wherever "
+        f"actions are counted or compared, they are five ranges of the control “{run.card.env.action_names[0]}”."
+    )
 
 
 def caveats(run: Run) -> list[str]:
     applies = {
+        _continuous_caveat(run): run.card.env.continuous,
         ENCODER_CAVEAT: run.card.reads == "pixels",
         PLANES_CAVEAT: "pairwise" in run.record.surrogates and run.record.settings.boundary.planes == "through",
     }
@@ -145,12 +159,14 @@ def extent(run: Run) -> str:
 def attribution(run: Run) -> str:
     settings, error = run.record.settings.shapley, run.record.shapley_error
     target = f"the probability of {settings.action or 'the action taken'} (Eq. 3)"
+    if settings.target == "index":
+        target = "each control" if run.card.env.continuous else "the index of the action taken (Eq. 2)"
     precision = (
         "sampled" if error is None else f"sampled, with a standard error up to {error:.2g}" if error else "exact"
     )
     return (
         f"{settings.method.capitalize()} values ({precision}) of "
-        f"{target if settings.target == 'probability' else 'the index of the action taken (Eq. 2)'}, for "
+        f"{target}, for "
         f"{len(run.attributions.rows):,} states. Their sum misses the state's own output by "
         f"{run.record.shapley_gap:.2f} on average. "
         f"{run.record.cluster_purity:.0%} of states take their cluster's commonest action."

@@ -10,6 +10,7 @@ from silver_core.schema.settings import RunSettings
 from silver_core.surrogates import AnySurrogate, Tree
 
 REFINED, VARIABLE_TREE = "refined-tree", "variable-tree"
+REFINED_LINEAR = "refined-linear"
 CONCEPT_TREE = "concept-tree"
 METHOD, RANDOM, GEOMETRIC, MAJORITY, CART = (
     "SILVER, RL-guided labels",
@@ -37,6 +38,9 @@ class PolicyResult(Frozen):
     """Surrogate less agent, paired by seed."""
     decision_fidelity: Estimate | None = None
     """Agreement on the move, at the decisions of the held-out games. Only models over concepts have it."""
+
+    of_controls: bool = False
+    """Whether it gives continuous controls, so that its fidelity is R²."""
 
     def figures(self) -> dict[str, float | None]:
         """As one flat JSON object."""
@@ -71,12 +75,18 @@ class Comparison(Document):
     contrasts: tuple[Contrast, ...]
 
 
-def _name_the_logistic_recipe(record: dict[str, Any]) -> dict[str, Any]:
-    return record | {"settings": record["settings"] | {"logistic": "published"}}
+def _name_the_published_recipes(record: dict[str, Any]) -> dict[str, Any]:
+    settings = record["settings"]
+    return record | {"settings": settings | {"logistic": "published", "boundary": settings["boundary"] | {"band": 0}}}
+
+
+def shapley_stage(control: int) -> str:
+    """Continuous actions have a stage of Shapley values for each control."""
+    return f"shapley-{control + 1}" if control else "shapley"
 
 
 class RunRecord(Document):
-    UPGRADES: ClassVar = (_name_the_logistic_recipe,)
+    UPGRADES: ClassVar = (_name_the_published_recipes,)
 
     created: str
     versions: dict[str, str]

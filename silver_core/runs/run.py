@@ -28,6 +28,7 @@ from silver_core.runs.records import (
     RunRecord,
     SizeCurve,
     SurrogateSet,
+    shapley_stage,
 )
 from silver_core.schema.arrays import Attributions, BoundarySet, Evaluation, Rollouts
 from silver_core.schema.cards import AgentCard
@@ -88,7 +89,14 @@ class Run:
 
     @cached_property
     def attributions(self) -> Attributions:
+        """Of the action, or of the first control."""
         return Attributions.load(self.stage("shapley"))
+
+    @cached_property
+    def attributions_by_control(self) -> list[Attributions]:
+        """With discrete actions there is just the one."""
+        controls = len(self.card.env.action_names) if self.card.env.continuous else 1
+        return [Attributions.load(self.stage(shapley_stage(control))) for control in range(controls)]
 
     @cached_property
     def boundary(self) -> BoundarySet:
@@ -193,7 +201,7 @@ class Run:
         for part in (
             "card",
             "rollouts",
-            "attributions",
+            "attributions_by_control",
             "boundary",
             "size_curve",
             "concept_fit",
@@ -217,12 +225,15 @@ class Run:
         }
 
     def explanation(self) -> Any:
-        """The Shapley values as a `shap.Explanation`, for shap's own plots."""
+        """The Shapley values as a `shap.Explanation`, for shap's own plots. Several controls add a last axis."""
         import shap  # slow to import, and the web server must never load it
 
+        found = self.attributions_by_control
+        several = len(found) > 1
         return shap.Explanation(
-            values=self.attributions.values,
-            base_values=self.attributions.base,
+            values=np.stack([one.values for one in found], axis=-1) if several else found[0].values,
+            base_values=np.stack([one.base for one in found], axis=-1) if several else found[0].base,
+            output_names=list(self.card.env.action_names) if several else None,
             data=self.rollouts.features[self.attributions.rows],
             feature_names=list(self.feature_names),
         )

@@ -16,8 +16,8 @@ class NoiseFloor(Document):
     """The importance of a planted column of pure noise, over that of all the real columns together."""
 
 
-def noise_path(run: Run) -> Path:
-    return run.extra("noise.json")
+def noise_path(run: Run, control: int = 0) -> Path:
+    return run.extra(f"noise-{control + 1}.json" if control else "noise.json")
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,17 +73,18 @@ class ShapleyView:
         return f"A planted column of pure noise gets {self.floor_share:.0%} of the top importance. {verdict}"
 
 
-def over_features(run: Run) -> ShapleyView:
+def over_features(run: Run, control: int = 0) -> ShapleyView:
+    """With continuous actions, the values of that control."""
     rows = run.attributions.rows
     return ShapleyView(
-        attributions=run.attributions,
+        attributions=run.attributions_by_control[control],
         boundary=run.boundary,
         names=run.feature_names,
         levels=run.rollouts.features[rows],
         level_names=run.feature_names,
         taken=run.rollouts.actions[rows],
-        choices=run.card.env.action_names,
-        noise=NoiseFloor.load(noise_path(run)) if noise_path(run).exists() else None,
+        choices=run.card.env.choices,
+        noise=NoiseFloor.load(noise_path(run, control)) if noise_path(run, control).exists() else None,
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -49,13 +49,21 @@ class Arrays(Versioned):
             raise damaged(path, "it is missing" if not path.exists() else "its arrays cannot be read") from error
 
 
+def _store_the_actions(games: dict[str, Any]) -> dict[str, Any]:
+    return games | {"actions": games["outputs"].argmax(axis=1)}
+
+
 @dataclass(frozen=True, eq=False)
 class Rollouts(Arrays):
     """Whole games, one row a step. Game g is rows offsets[g] to offsets[g + 1]."""
 
+    UPGRADES: ClassVar = (_store_the_actions,)
+
     features: np.ndarray
     outputs: np.ndarray
-    """The agent's action values or logits, whoever was playing."""
+    """The agent's action values, logits or controls, whoever was playing."""
+    actions: np.ndarray
+    """The agent's choice: its greedy action, or the range of its first control."""
     executed: np.ndarray
     """The action that the playing policy chose. With the game's seed, these replay the game."""
     rewards: np.ndarray
@@ -69,6 +77,7 @@ class Rollouts(Arrays):
     SHAPES: ClassVar = {
         "features": "nf",
         "outputs": "na",
+        "actions": "n",
         "rewards": "n",
         "lives": "n",
         "ram": "nr",
@@ -85,10 +94,12 @@ class Rollouts(Arrays):
     def __len__(self) -> int:
         return len(self.rewards)
 
-    @cached_property
-    def actions(self) -> np.ndarray:
-        """The agent's greedy action."""
-        return self.outputs.argmax(axis=1)
+    def agreement(self, acts: np.ndarray) -> np.ndarray:
+        """For each step, a score whose mean is fidelity: the share of actions that are the agent's, or else R²."""
+        if acts.ndim == 1:
+            return acts == self.actions
+        variance = self.outputs.var(axis=0, dtype=np.float64).sum()
+        return 1 - ((acts - self.outputs) ** 2).sum(axis=1) / max(variance, 1e-12)
 
     @cached_property
     def offsets(self) -> np.ndarray:
@@ -185,7 +196,7 @@ class Evaluation(Arrays):
     lives: np.ndarray
     lengths: np.ndarray
     agreed: np.ndarray
-    """Steps of the policy's own game on which the agent would have acted alike."""
+    """Steps of the policy's own game on which the agent would have acted alike; see `Rollouts.agreement`."""
     executed: np.ndarray
 
     SHAPES: ClassVar = dict.fromkeys(("seeds", "returns", "clipped_returns", "lives", "lengths", "agreed"), "g")
@@ -198,7 +209,7 @@ class Evaluation(Arrays):
             clipped_returns=games.per_game(np.sign(games.rewards)),
             lives=games.lives_played,
             lengths=games.lengths,
-            agreed=games.per_game(games.executed == games.actions),
+            agreed=games.per_game(games.agreement(games.executed)),
             executed=games.executed,
         )
 

@@ -2,12 +2,14 @@
 
 from typing import Any, ClassVar, Literal, Self
 
+import numpy as np
 from pydantic import Field
 
 from silver_core.errors import SilverError, unknown
 from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen
 from silver_core.files.workspace import Workspace
+from silver_core.schema.controls import Controls
 from silver_core.schema.env_setup import EnvSetup
 from silver_core.schema.settings import PlayProtocol, RunSettings, TrainSettings
 
@@ -60,6 +62,29 @@ class EnvSpec(Frozen):
     @property
     def continuous(self) -> bool:
         return self.action_bounds is not None
+
+    @property
+    def controls(self) -> Controls | None:
+        if self.action_bounds is None:
+            return None
+        return Controls(names=self.action_names, low=self.action_bounds[0], high=self.action_bounds[1])
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """What the agent chooses among: its actions or, if they are continuous, ranges of the first control."""
+        return self.controls.ranges if self.controls else self.action_names
+
+    def scores_of(self, outputs: np.ndarray) -> np.ndarray:
+        """A policy's outputs as a score for each of `choices`."""
+        return -np.abs(outputs[:, :1] - self.controls.levels) if self.controls else outputs
+
+    def choice_of(self, outputs: np.ndarray) -> np.ndarray:
+        """The index into `choices` for each row of a policy's outputs."""
+        return self.controls.range_of(outputs) if self.controls else outputs.argmax(axis=1)
+
+    def carried_out(self, acts: np.ndarray) -> np.ndarray:
+        """Actions or controls as they are; and for a range, the control that stands for it."""
+        return self.controls.levels[acts, None] if self.controls and acts.ndim == 1 else acts
 
     @property
     def title(self) -> str:
@@ -176,9 +201,11 @@ class AgentCard(Document):
                 f"The original SILVER's rounded states suit up to {MOST_ROUNDED_FEATURES} features, and {self.name} "
                 f"has {len(self.feature_names)}. Use the preset quick or paper."
             )
-        if self.env.continuous:
+        by_action = settings.shapley.target == "probability" or settings.boundary.labels == "geometric"
+        if self.env.continuous and by_action:
             raise SilverError(
-                f"{self.name} has continuous actions, and SILVER needs discrete ones: choose another agent."
+                f"{self.name} has continuous actions, which have no probabilities and give clusters no labels. "
+                "Use the preset quick or paper, with their own target and labels."
             )
         if settings.shapley.action is not None:
             self.env.action_called(settings.shapley.action)

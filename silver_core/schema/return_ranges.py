@@ -12,6 +12,8 @@ _KNOWN = {
     "MountainCar-v0": (-200, 0),
     "MountainCarContinuous-v0": (-100, 100),
     "Acrobot-v1": (-500, 0),
+    "Taxi-v3": (-2000, 20),
+    "Taxi-v4": (-2000, 20),
     "ToyCar-v0": (-inf, 1000),
     "ALE/Pong-v5": (-21, 21),
     "ALE/Breakout-v5": (0, 864),

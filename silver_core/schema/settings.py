@@ -62,6 +62,7 @@ class ShapleySettings(Frozen):
 class BoundarySettings(Frozen):
     points: int = Field(36, ge=1, le=10_000, description="Fewest boundary points; 1 gives one a pair, as published")
     labels: Literal["agent", "geometric"] = "agent"
+    band: float | None = Field(None, ge=0, le=1, description="Share of states nearest a boundary to draw points from")
     clusters: Literal["all actions", "common actions"] = Field("all actions", description="Which get a cluster")
     planes: Literal["between", "through"] = Field("between", description="How `pairwise` meets the boundary states")
 
@@ -91,10 +92,14 @@ class RunSettings(Frozen):
         shapley = self.shapley
         if shapley.method == "rounded" and shapley.target == "probability":
             shapley = shapley.changed(action=shapley.action or first_action)
+        band = self.boundary.band
+        if band is None:
+            band = 0.0 if pixels else 0.05
         return self.changed(
             rounding=self.rounding or ("floor" if pixels else "round"),
             logistic=self.logistic or ("published" if pixels else "standardised"),
             shapley=shapley,
+            boundary=self.boundary.changed(band=band),
         )
 
 
@@ -105,6 +110,7 @@ RUN_PRESETS: dict[str, dict[str, Any]] = {
         "baseline_games": 4,
         "rounding": "floor",
         "logistic": "published",
+        "boundary": {"band": 0.0},
         "collect": {"lives": 1000},
         "shapley": {"explained": 10_000_000, "reference": 100_000},
         "refine": {"rounds": 5, "games": 16},

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from silver_core.schema.arrays import Attributions
+from silver_core.schema.cards import Outputs
 from silver_core.schema.settings import ShapleySettings
 from silver_core.shapley.cohort import bin_codes, cohort_values, sample_rows
 from silver_core.shapley.rounded import commonest_rows, rounded_codes, rounded_values
@@ -24,19 +25,21 @@ class Subject:
     """What is needed of the policy that is explained."""
 
     head: Callable[[np.ndarray], np.ndarray]
-    stochastic: bool
-    """Whether the outputs are logits. Action values define no probabilities, so those are 1 and 0."""
+    outputs: Outputs
     as_seen: Callable[[np.ndarray], np.ndarray] = np.asarray
     """Features in the units that the policy itself reads."""
 
     def explained(self, outputs: np.ndarray, action: int | None) -> np.ndarray:
-        """The greedy action's index (Eq. 2), or the probability of `action` (Eq. 3)."""
+        """The greedy action's index (Eq. 2), the probability of `action` (Eq. 3), or that control itself."""
+        if self.outputs == "controls":
+            return outputs[:, action].astype(float)
         greedy = outputs.argmax(axis=1)
         if action is None:
             return greedy.astype(float)
-        return (
-            softmax(outputs.astype(float), axis=1)[:, action] if self.stochastic else (greedy == action).astype(float)
-        )
+        if self.outputs == "logits":
+            return softmax(outputs.astype(float), axis=1)[:, action]
+        # Action values define no probabilities, so those are 1 and 0.
+        return (greedy == action).astype(float)
 
 
 def _interventional(

@@ -72,7 +72,7 @@ def states_archive(study: Study) -> bytes:
                         "agent": own.agent,
                         "state": index,
                         "held_out_row": state.row,
-                        "action": own.env.action_names[state.action],
+                        "action": own.env.choices[state.action],
                         "move": choices_at(own, index, as_moves=True).made[state.action],
                         "frame": frame,
                         "observation": observation,

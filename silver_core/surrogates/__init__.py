@@ -7,6 +7,7 @@ from pydantic_core import PydanticCustomError
 
 from silver_core.surrogates.base import Affine, Labels, Surrogate
 from silver_core.surrogates.concept_tree import ConceptTree
+from silver_core.surrogates.controlling import ControlLinear, ControlTree
 from silver_core.surrogates.linear import Linear
 from silver_core.surrogates.logistic import Logistic
 from silver_core.surrogates.pairwise import Pairwise
@@ -31,6 +32,8 @@ __all__ = [
     "Affine",
     "AnySurrogate",
     "ConceptTree",
+    "ControlLinear",
+    "ControlTree",
     "Labels",
     "Linear",
     "Logistic",

@@ -48,7 +48,7 @@ class Labels(Frozen):
         concepts = concepts_for(env)
         return cls(
             features=tuple(names),
-            actions=env.action_names,
+            actions=env.choices,
             agent_digest=agent_digest,
             source="concepts",
             rom=env.rom,
@@ -104,7 +104,7 @@ class Surrogate(Document):
         return self.labels.read(states)
 
     def act(self, states: States) -> np.ndarray:
-        """The action's index in each state."""
+        """The action's index, or the controls, in each state."""
         return self.predict(self.read(states))
 
     def decides(self, states: States) -> np.ndarray:
@@ -117,7 +117,7 @@ class Surrogate(Document):
 
     def agrees(self, states: States, actions: np.ndarray) -> np.ndarray:
         """Whether it does what these actions do, in each state."""
-        return self.act(states) == self.restated(states, actions)
+        return self.choose(self.read(states)) == self.restated(states, actions)
 
     @property
     @abstractmethod
@@ -136,15 +136,23 @@ class Surrogate(Document):
         """Statements that return the action for the list of floats `x`."""
 
     def predict(self, states: ArrayLike) -> np.ndarray:
-        """The action's index for each row of an (m, features) array."""
+        """For each row of an (m, features) array, the action's index; with continuous actions, the controls."""
         rows = np.asarray(states, np.float32)
         if rows.ndim != 2 or rows.shape[1] != len(self.labels.features):
             raise SilverError(f"Give one row of {len(self.labels.features)} values a state, not shape {rows.shape}.")
         return self._predict(rows)
 
+    def choose(self, states: np.ndarray) -> np.ndarray:
+        """The index into `labels.actions` for each row."""
+        return self.predict(states)
+
+    def in_words(self, states: np.ndarray) -> list[str]:
+        """What it does in each row."""
+        return [self.labels.actions[action] for action in self.choose(states)]
+
     def outcomes(self, states: np.ndarray) -> np.ndarray:
         """A number for the way that each row was decided: its leaf, where there are leaves, or else its action."""
-        return self.predict(states)
+        return self.choose(states)
 
     def to_python(self) -> str:
         """The source of a module whose `act(state)` needs only the standard library.
@@ -166,7 +174,7 @@ class Surrogate(Document):
             "",
             "",
             "def act(state):",
-            '    """The index into ACTIONS for one value of each of FEATURES."""',
+            '    """The action for one value of each of FEATURES. A discrete one is an index into ACTIONS."""',
             "    x = [single(value) for value in state]",
             *(f"    {line}" for line in self._python_body()),
         ]

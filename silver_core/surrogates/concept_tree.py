@@ -104,7 +104,7 @@ class ConceptTree(Tree):
         columns = [column for column in concepts.columns if column.name in read or column.name in env.observation_names]
         columns += [Column(flag, kind="flag") for flag in dict.fromkeys(needed) if flag not in concepts.names]
         names = [column.name for column in columns]
-        action_of = {move.name: env.action_names.index(move.actions[0]) for move in concepts.moves}
+        action_of = {move.name: env.choices.index(move.actions[0]) for move in concepts.moves}
 
         nodes = []
         choices = {}
@@ -118,7 +118,7 @@ class ConceptTree(Tree):
                 choices[index] = part
         labels = Labels(
             features=names,
-            actions=env.action_names,
+            actions=env.choices,
             agent_digest=agent_digest,
             source="concepts",
             rom=env.rom,

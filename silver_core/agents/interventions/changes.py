@@ -160,5 +160,5 @@ def moves_when_shown(agent: Agent, concepts: Concepts, truth: States, shown: Seq
     with one_thread():
         for start in range(0, len(shown), BATCH):
             states = States(*map(np.array, zip(*shown[start : start + BATCH], strict=True)))
-            actions.append(agent.policy.respond(states).outputs.argmax(axis=1))
+            actions.append(agent.card.env.choice_of(agent.policy.respond(states).outputs))
     return concepts.moves_made(truth, np.concatenate(actions))

@@ -7,7 +7,7 @@ import numpy as np
 
 from silver_core.concepts import States
 from silver_core.errors import SilverError
-from silver_core.schema.cards import AgentCard
+from silver_core.schema.cards import AgentCard, EnvSpec
 
 
 class Response(NamedTuple):
@@ -52,3 +52,8 @@ class Policy(ABC):
 def one_hot(actions: np.ndarray, count: int) -> np.ndarray:
     """The outputs of a policy that only chooses: 1 for its action, and 0 for the others."""
     return np.eye(count, dtype=np.float32)[actions]
+
+
+def outputs_for(acts: np.ndarray, env: EnvSpec) -> np.ndarray:
+    """The outputs of a surrogate that plays as a policy."""
+    return env.carried_out(acts) if env.continuous else one_hot(acts, len(env.choices))

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from silver_core.agents.policies.base import Policy, Response, one_hot
+from silver_core.agents.policies.base import Policy, Response, outputs_for
 from silver_core.concepts import States
 from silver_core.schema.cards import AgentCard
 from silver_core.surrogates.rules import RULEBOOK, Rulebook
@@ -25,7 +25,8 @@ class RulesPolicy(Policy):
 
     def _outputs(self, table: np.ndarray) -> np.ndarray:
         tree = self.rulebook.tree
-        return one_hot(tree.predict(table), len(tree.labels.actions))
+        assert tree.labels.env is not None
+        return outputs_for(tree.predict(table), tree.labels.env)
 
     def respond(self, states: States) -> Response:
         table = self.rulebook.tree.read(states)

@@ -57,11 +57,11 @@ def vocabulary(materials: Materials, as_moves: bool) -> tuple[Option, ...]:
     if as_moves and moves:
         return tuple(Option(move.name, move.arrow, move.about) for move in moves)
     if materials.env.atari:
-        return tuple(_joystick(action) for action in materials.env.action_names)
+        return tuple(_joystick(action) for action in materials.env.choices)
     alone = {move.actions[0]: move for move in moves if len(move.actions) == 1}
     return tuple(
         Option(action, alone[action].arrow, alone[action].about) if action in alone else Option(action)
-        for action in materials.env.action_names
+        for action in materials.env.choices
     )
 
 

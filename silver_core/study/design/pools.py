@@ -127,7 +127,7 @@ class Chooser:
         models = [str(self.materials.showing(name).model) for name in pool.followed]
         pairs = [(self.materials.surrogates[model], self.materials.inputs(model)) for model in models]
         leaves = [surrogate.outcomes(inputs) for surrogate, inputs in pairs]
-        actions = [surrogate.predict(inputs) for surrogate, inputs in pairs]
+        actions = [surrogate.choose(inputs) for surrogate, inputs in pairs]
         return [np.column_stack(leaves), np.column_stack(actions)]
 
     def _fill(self, name: str, hands: list[list[int]], free: np.ndarray, rng: np.random.Generator) -> list[int]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from silver_core.errors import SilverError, unknown
-from silver_core.runs.records import CONCEPT_TREE, REFINED
+from silver_core.runs.records import CONCEPT_TREE, REFINED, REFINED_LINEAR
 from silver_core.study.design.definition import Condition, Definition, Texts
 from silver_core.study.design.items import AGREEMENT, Item
 from silver_core.study.design.materials import EXAMPLES, Materials
@@ -86,8 +86,9 @@ def default_tree(surrogates: Mapping[str, Surrogate]) -> str:
 
 def _rival(materials: Materials, shown: str) -> str:
     """A second explanation, preferably of another kind. One that takes a single action could not be studied."""
-    others = [name for name in ("logistic", "linear", REFINED, "tree") if name != shown]
-    return max(others, key=lambda name: len(set(materials.surrogates[name].predict(materials.inputs(name)))) > 1)
+    others = [name for name in ("logistic", REFINED_LINEAR, "linear", REFINED, "tree") if name != shown]
+    others = [name for name in others if name in materials.surrogates]
+    return max(others, key=lambda name: len(set(materials.surrogates[name].choose(materials.inputs(name)))) > 1)
 
 
 def _texts(materials: Materials, minutes: int, instructions: str = _INSTRUCTIONS, debrief: str = _DEBRIEF) -> Texts:

@@ -127,7 +127,7 @@ class FromSurrogate(Showing):
     def actions(self) -> tuple[int | None, ...]:
         """None too where the rounded numbers on screen would lead to another action than the surrogate's."""
         read = (self._kind.answer(self._surrogate, state) for state in self._inputs)
-        true = self._surrogate.predict(self._inputs).tolist()
+        true = self._surrogate.choose(self._inputs).tolist()
         return tuple(action if action == right else None for action, right in zip(read, true, strict=True))
 
     @cached_property

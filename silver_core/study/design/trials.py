@@ -67,7 +67,7 @@ def _trial(materials: Materials, condition: Condition, state: int) -> Trial:
     model = materials.showing(guiding).model if guiding else None
     action: int | None
     if model:
-        action = int(materials.surrogates[model].predict(materials.inputs(model)[[state]])[0])
+        action = int(materials.surrogates[model].choose(materials.inputs(model)[[state]])[0])
     else:
         action = materials.showing(guiding).actions[state] if guiding else None
     sheet = None

@@ -56,11 +56,11 @@ def _in_concepts(account: Account) -> None:
 
 
 def _in_features(run: Run, name: str, attributions: Attributions) -> None:
-    games, surrogate, actions = run.held_out, run.surrogate(name), run.card.env.action_names
+    games, surrogate, actions = run.held_out, run.surrogate(name), run.card.env.choices
     length, tree = len(attributions.rows), run.trees.get(name)
     states = States.of(games, slice(length))
     inputs = surrogate.read(states)
-    chosen, agreed = surrogate.predict(inputs), surrogate.agrees(states, games.actions[:length])
+    chosen, agreed = surrogate.choose(inputs), surrogate.agrees(states, games.actions[:length])
 
     def draw(step: int) -> None:
         st.markdown(

@@ -53,11 +53,19 @@ def _clusters(run: Run, view: ShapleyView) -> None:
     _two_plots(view, ("Clusters", glossary.CLUSTERS, shapley.clusters), purity)
 
 
+def _pick_control(run: Run) -> int:
+    if len(run.attributions_by_control) == 1:
+        return 0
+    names = run.card.env.action_names
+    return names.index(st.selectbox("Control", names, width=220, label_visibility="collapsed", **kept(run, "control")))
+
+
 def show(run: Run) -> None:
     plots = {"Importance": _importance, "Dependence": _dependence, "Clusters": _clusters}
     with st.container(horizontal=True, horizontal_alignment="distribute"):
         plot = st.radio("Plots", list(plots), horizontal=True, label_visibility="collapsed", **kept(run, "plots"))
         account = in_concepts(run)
-    view = over_concepts(run, account.found) if account else over_features(run)
+        control = _pick_control(run)
+    view = over_concepts(run, account.found) if account else over_features(run, control)
     st.caption(plain(about_concept_values(account.found, view) if account else findings.attribution(run)))
     plots[plot](run, view)

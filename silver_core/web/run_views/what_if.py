@@ -103,7 +103,7 @@ def _path(run: Run, name: str, tree: Tree, values: np.ndarray) -> None:
 
 
 def _in_features(run: Run) -> None:
-    games, actions = run.held_out, run.card.env.action_names
+    games, actions = run.held_out, run.card.env.choices
     controls, answers = st.columns([1, 2], gap="large")
     with controls:
         middle = int(games.lengths[0]) // 2
@@ -113,8 +113,8 @@ def _in_features(run: Run) -> None:
         state.controls(range(len(columns)))
 
     def answer(model: Surrogate) -> tuple[str, str]:
-        before, after = model.predict(np.stack([state.start, state.values]))
-        return actions[before], actions[after]
+        before, after = model.in_words(np.stack([state.start, state.values]))
+        return before, after
 
     with answers:
         _answers({name: model for name, model in run.surrogates.items() if model.needs_network}, answer)

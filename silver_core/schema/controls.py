@@ -1,0 +1,42 @@
+"""Continuous actions, and the ranges in which people are asked about them."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from silver_core.files.frozen import Frozen
+
+RANGES = 5
+
+
+class Controls(Frozen):
+    """Wherever a choice among options is needed, it is the range in which the first control lies."""
+
+    names: tuple[str, ...]
+    low: tuple[float, ...]
+    high: tuple[float, ...]
+
+    def model_post_init(self, context: object) -> None:
+        if not len(self.names) == len(self.low) == len(self.high) > 0:
+            raise ValueError("each control needs a name and both limits")
+
+    @property
+    def levels(self) -> np.ndarray:
+        """The value that stands for each range. The outer two are the limits themselves."""
+        return np.linspace(self.low[0], self.high[0], RANGES, dtype=np.float32)
+
+    @property
+    def edges(self) -> np.ndarray:
+        return (self.levels[:-1] + self.levels[1:]) / 2
+
+    @property
+    def ranges(self) -> tuple[str, ...]:
+        limits = [f"{limit:.3g}".replace("-", "−") for limit in (self.low[0], *self.edges, self.high[0])]
+        return tuple(f"{self.names[0]} {start} to {end}" for start, end in pairwise(limits))
+
+    def range_of(self, values: np.ndarray) -> np.ndarray:
+        """The index into `ranges` for each row of controls."""
+        return np.searchsorted(self.edges, values[:, 0])
+
+    def clipped(self, values: np.ndarray) -> np.ndarray:
+        return values.clip(self.low, self.high).astype(np.float32)

@@ -1,0 +1,75 @@
+"""Continuous actions, from distilling to a study."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import r2_score
+
+import silver_core
+from silver_core.files.workspace import Workspace
+from silver_core.pipeline.create_study import create_study
+from silver_core.pipeline.replay import prepare_replay
+from silver_core.report.pages import report
+from silver_core.runs import findings
+from silver_core.study.delivery.simulate import simulate
+
+BRIEF = {
+    "episodes": 6,
+    "baseline_seeds": 2,
+    "collect": {"games": 6, "states": 500},
+    "refine": {"rounds": 1, "games": 1},
+}
+
+
+def swing(observation):
+    return [np.clip(-3 * observation[1] - 0.6 * observation[2], -2, 2)]
+
+
+def hover(observation):
+    """Each control reads one observation."""
+    return np.clip([-2 * observation[3], 3 * observation[4]], -1, 1)
+
+
+def test_fidelity_is_r2_and_each_control_has_its_own_shapley_values(workspace):
+    run = silver_core.make_run(silver_core.wrap_policy(hover, "LunarLanderContinuous-v3"), "hover", leaves=8, **BRIEF)
+    games = run.held_out
+    assert set(run.surrogates) == {"tree", "linear", "refined-tree", "refined-linear"}
+    for name, surrogate in run.surrogates.items():
+        expected = r2_score(games.outputs, surrogate.predict(games.features), multioutput="variance_weighted")
+        assert run.results[name].fidelity.mean == pytest.approx(expected, abs=1e-4)
+    assert "an R² of 0." in findings.performance("it", run.results["refined-tree"], run.record.agent)
+
+    explanation = run.explanation()
+    assert explanation.values.shape[1:] == (8, 2)
+    assert np.abs(explanation.values).mean(axis=0).argmax(axis=0).tolist() == [3, 4]
+    assert "side engines" in report(run)
+    with pytest.raises(silver_core.SilverError, match="2 continuous controls"):
+        silver_core.explain(run)
+
+
+def test_one_control_goes_the_whole_way(workspace):
+    agent = silver_core.wrap_policy(swing, "Pendulum-v1")
+    run = silver_core.make_run(agent, "swing", leaves=8, **BRIEF)
+    weights = run.surrogate("refined-linear").weights[0]
+    assert weights[1] < 0 and weights[2] < 0 and run.results["refined-tree"].fidelity.mean > 0.8
+
+    silver_core.explain(run, agent=agent)
+    run = silver_core.load_run("swing")
+    assert run.results["concept-tree"].decision_fidelity.mean > 0.6
+    assert "turn it" in " ".join(run.surrogate("concept-tree").rules())
+
+    for preset in ("controlled", "understanding"):
+        study = create_study(
+            Workspace.default(), run, preset, preset, "refined-tree" if preset == "controlled" else None
+        )
+        simulate(study, 3)
+        study.store.close()
+        trials = silver_core.read_study(preset, include_simulated=True).trials
+        assert len(trials) and set(trials.answer) <= set(run.card.env.choices)
+    assert run.card.env.choices[::2] == ("torque −2 to −1.5", "torque −0.5 to 0.5", "torque 1.5 to 2")
+
+
+def test_a_stored_agent_is_replayed(workspace):
+    run = silver_core.make_run("toycar-ppo", "toy", leaves=4, **BRIEF | {"episodes": 2, "collect": {"games": 1}})
+    assert prepare_replay(run) == 1000 and run.replay_attributions.outputs == pytest.approx(
+        run.held_out.outputs[:1000, 0]
+    )
