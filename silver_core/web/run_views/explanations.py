@@ -4,6 +4,7 @@ import streamlit as st
 
 from silver_core.explanations import explanations_of
 from silver_core.explanations.exhibits import exhibit
+from silver_core.runs.records import CONCEPT_TREE
 from silver_core.runs.run import Run
 from silver_core.web.blocks import show_blocks
 from silver_core.web.run_views.common import prepare
@@ -13,8 +14,14 @@ from silver_core.web.widgets import plain
 
 def show(run: Run) -> None:
     found = explanations_of(run)
+    first = list(found).index(CONCEPT_TREE) if CONCEPT_TREE in found else 0
     name = st.selectbox(
-        "Explanation", list(found), format_func=lambda name: found[name].title, width=340, **kept(run, "explanation")
+        "Explanation",
+        list(found),
+        first,
+        format_func=lambda name: found[name].title,
+        width=340,
+        **kept(run, "explanation"),
     )
     explanation = found[name]
     st.caption(plain(explanation.guide))

@@ -27,5 +27,5 @@ def show(run: Run) -> None:
         name = st.selectbox("Table", list(found), width=280, **kept(run, "table"))
         download("CSV", f"{run.name}-{name}.csv", partial(to_csv, found[name]))
         download("LaTeX", f"{run.name}-{name}.tex", partial(tables.to_latex, found[name]))
-    st.dataframe(found[name], hide_index=True)
+    st.dataframe(found[name].round(3), hide_index=True, placeholder="")
     delete_run_button(run)
