@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from silver_core.files.workspace import Workspace
+from silver_core.runs.account import account_of
 from silver_core.runs.run import Run
 from tests.support import silver
 
@@ -22,7 +23,7 @@ def main(run: str, *goal_runs: str) -> None:
         workspace = Workspace(Path(folder))
         for name in {run, *goal_runs}:
             shutil.copytree(Workspace.default().find("run", name), workspace.place("run", name))
-            if "concept-tree" not in Run(workspace.find("run", name)).surrogates:
+            if account_of(Run(workspace.find("run", name))) is None:
                 sys.exit(f"Run `silver explain {name}` first.")
         for preset, runs in (("paper", [run]), ("understanding", [run]), ("goals", goal_runs)):
             start = time.perf_counter()

@@ -10,15 +10,18 @@ from silver_core.explanations import explanations_of
 from silver_core.figures.trees import fitting_svg
 from silver_core.files.atomic import staged_folder
 from silver_core.files.workspace import Workspace
+from silver_core.pipeline.concept_tree import concepts_of
+from silver_core.pipeline.explaining.whole import explain
 from silver_core.pipeline.own_surrogate import add_surrogate, check_name, own_model
 from silver_core.pipeline.study_media import Studio
 from silver_core.pipeline.study_states import chosen_rows, game_of, states_at
+from silver_core.runs.account import account_of
 from silver_core.runs.run import AGENT, Run, inputs_for
 from silver_core.schema.progress import Progress, no_progress
 from silver_core.schema.settings import merged
 from silver_core.study.design.definition import MOST_RUNS, Definition
 from silver_core.study.design.materials import Materials
-from silver_core.study.design.presets import preset
+from silver_core.study.design.presets import preset, preset_named
 from silver_core.study.design.trials import freeze, pictures_needed
 from silver_core.study.study import Study, initialise
 
@@ -104,7 +107,21 @@ def _filmed(studio: Studio, materials: Materials, definition: Definition, alone:
     return studio.demonstration(materials)
 
 
-def _check_runs(runs: Sequence[Run]) -> None:
+def _explain_where_needed(runs: Sequence[Run], progress: Progress) -> None:
+    waiting = [run for run in runs if account_of(run) is None]
+    for run in waiting:
+        concepts_of(run.card)  # refuses a game without concepts, before any slow work
+    for run in waiting:
+
+        def report(stage: str, share: float, run: Run = run) -> None:
+            progress(f"Explaining {run.name}: {stage[0].lower()}{stage[1:]}", share)
+
+        explain(run, progress=report)
+
+
+def _check_runs(runs: Sequence[Run], preset_name: str) -> None:
+    if len(runs) < preset_named(preset_name).fewest_runs:
+        raise SilverError(f"People tell agents apart in the preset {preset_name}, so name at least two runs.")
     if not 1 <= len({run.name for run in runs}) == len(runs) <= MOST_RUNS:
         raise SilverError(f"A study takes from 1 to {MOST_RUNS} runs, each named once.")
     for run in runs:
@@ -125,7 +142,9 @@ def create_study(
     """`settings` are a definition file's, laid over the preset."""
     runs = [runs] if isinstance(runs, Run) else runs
     workspace.vacant("study", name)
-    _check_runs(runs)
+    _check_runs(runs, preset_name)
+    if preset_named(preset_name).needs_explaining:
+        _explain_where_needed(runs, progress)
     made = _materials(runs)
     start = preset(preset_name, _together(made), surrogate)
     definition = Definition.parse(merged(start.model_dump(), settings or {}), "the study's definition")

@@ -127,8 +127,7 @@ def _run_stages(steps: Steps, stages: Stages) -> RunRecord:
     comparison = stages.get(
         "baselines", Comparison, lambda: compare(steps, rollouts, attributions, held_out), *comparing
     )
-    tree = improved.surrogates[REFINED]
-    assert isinstance(tree, Tree)
+    tree = Tree.among(improved.surrogates)[REFINED]
     played = Evaluation.load(stages.folder / files[f"evaluation-{REFINED}"])
     error = float(attributions.errors.mean())
     return RunRecord(

@@ -8,7 +8,7 @@ from silver_core.concepts import has_concepts
 from silver_core.errors import SilverError
 from silver_core.explanations import explanations_of
 from silver_core.files.workspace import Workspace
-from silver_core.runs.records import CONCEPT_TREE
+from silver_core.runs.account import account_of
 from silver_core.runs.run import Run
 from silver_core.study.design.presets import PRESETS, default_tree
 from silver_core.study.design.review import better_tree
@@ -35,7 +35,7 @@ def _advice(runs: Sequence[Run], preset: str, shown: str | None) -> None:
             st.warning(
                 plain(f"{run.card.env.title} has no concepts, which this preset needs. Choose paper or controlled.")
             )
-        elif PRESETS[preset].needs_explaining and CONCEPT_TREE not in run.surrogates:
+        elif PRESETS[preset].needs_explaining and account_of(run) is None:
             st.caption(plain(f"{run.name} will be explained first, which takes up to a few minutes."))
 
 
@@ -57,7 +57,7 @@ def show(workspace: Workspace, runs: Sequence[str]) -> None:
     draft = st.checkbox("Keep it as a draft, to edit before it opens", **kept(_FORM, "draft"))
     if st.button("Create the study", type="primary", key=key_for(run, _FORM, "create")):
         workspace.vacant("study", name)
-        if preset == "goals" and not others:
+        if 1 + len(others) < PRESETS[preset].fewest_runs:
             raise SilverError("People tell agents apart in this preset, so choose at least one more run.")
         options = ["--name", name, "--preset", preset, *["--surrogate", shown] * bool(shown), *["--draft"] * draft]
         launch(f"Create {name}", "studies", name, ["study", "create", run.name, *more, *options])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from silver_core.errors import SilverError, unknown
+from silver_core.errors import unknown
 from silver_core.runs.records import CONCEPT_TREE, REFINED, REFINED_LINEAR
 from silver_core.study.design.definition import Condition, Definition, Texts
 from silver_core.study.design.items import AGREEMENT, Item
@@ -160,8 +160,6 @@ def _understanding(materials: Materials, shown: str | None) -> Definition:
 
 
 def _goals(materials: Materials, shown: str | None) -> Definition:
-    if not materials.others:
-        raise SilverError("The preset goals asks people to tell agents apart, so name at least two runs.")
     goals = {run: own.goal or TRAINED_GOAL for run, own in materials.runs.items()}
     missing = max(0, 1 + len(SPARE_GOALS) - len(set(goals.values())))
     return _of_explanations(materials, [shown or CONCEPT_TREE, "highlights", EXAMPLES]).changed(
@@ -184,11 +182,12 @@ class Preset:
     about: str
     needs_explaining: bool = False
     """Whether it shows what `silver explain` makes."""
+    fewest_runs: int = 1
 
 
 PRESETS = {
-    "understanding": Preset(_understanding, "Predict the agent before and after an explanation", True),
-    "goals": Preset(_goals, "Tell several agents' goals apart", True),
+    "understanding": Preset(_understanding, "Predict the agent before and after an explanation", needs_explaining=True),
+    "goals": Preset(_goals, "Tell several agents' goals apart", needs_explaining=True, fewest_runs=2),
     "paper": Preset(_paper, "Follow a tree four times, and rate trust"),
     "controlled": Preset(_controlled, "Follow and predict with a tree, a scoring table or nothing"),
 }

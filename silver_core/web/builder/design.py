@@ -31,6 +31,7 @@ def _shows(draft: Draft, index: int, titles: dict[str, str]) -> None:
         key=key,
         on_change=keep,
         placeholder="Nothing at all",
+        wrap=True,
         label_visibility="collapsed" if index else "visible",
     )
 
@@ -52,7 +53,7 @@ def _conditions(draft: Draft) -> None:
 def _agents(draft: Draft) -> None:
     section("Agents", "With both factors within participants, each explanation comes with another agent.")
     runs = draft.study.materials.runs
-    fields.several(draft, "runs", "Runs", {run: f"{run} ({own.env.title})" for run, own in runs.items()})
+    fields.several(draft, "runs", "Runs", {run: f"{run} ({own.env.title})" for run, own in runs.items()}, wrap=True)
     fields.choice(draft, "run_design", "Agents that participants meet", _RUN_DESIGNS, radio=True)
     fields.number(draft, "comparisons", "Comparisons: which of two agents scores more?", 0, 28)
     fields.switch(draft, "goal_question", "Ask which goal each agent pursues")
