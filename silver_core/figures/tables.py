@@ -130,11 +130,10 @@ def leaves_table(run: Run, tree: Tree) -> pd.DataFrame:
 
 def run_tables(run: Run) -> dict[str, pd.DataFrame]:
     tables = {"results": runs_table([run]), "baselines": baselines_table(run), "boundary-states": boundary_table(run)}
-    for name, surrogate in run.surrogates.items():
-        if isinstance(surrogate, Affine):
-            tables[f"{name}-coefficients"] = coefficients_table(surrogate)
-        if isinstance(surrogate, Tree):
-            tables[f"{name}-leaves"] = leaves_table(run, surrogate)
+    for name, model in Affine.among(run.surrogates).items():
+        tables[f"{name}-coefficients"] = coefficients_table(model)
+    for name, tree in run.trees.items():
+        tables[f"{name}-leaves"] = leaves_table(run, tree)
     return tables
 
 

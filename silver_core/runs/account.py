@@ -43,9 +43,7 @@ class Account:
 
     @cached_property
     def tree(self) -> ConceptTree:
-        tree = self.run.surrogate(CONCEPT_TREE)
-        assert isinstance(tree, ConceptTree)
-        return tree
+        return ConceptTree.among(self.run.surrogates)[CONCEPT_TREE]
 
     @cached_property
     def result(self) -> PolicyResult:

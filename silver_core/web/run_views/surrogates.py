@@ -65,7 +65,8 @@ def show(run: Run) -> None:
     surrogates = run.surrogates
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         surrogate = surrogates[name := pick_surrogate(run)]
-        depth = surrogate.depth if isinstance(surrogate, Tree) else 0
+        tree = run.trees.get(name)
+        depth = tree.depth if tree else 0
         if depth > 1:
             depth = st.slider("Fold below depth", 1, depth, depth, width=220, **kept(run, "depth", name))
         with st.popover("Download", icon=":material/download:"):
@@ -75,8 +76,8 @@ def show(run: Run) -> None:
         if name == CONCEPT_TREE:
             link("agents", "Edit and play", view=rule_editor.VIEW, start=f"run/{run.name}")
     st.write(plain(findings.performance(name, run.results[name], run.record.agent)))
-    if isinstance(surrogate, Tree):
-        _tree(run, name, surrogate, depth)
+    if tree:
+        _tree(run, name, tree, depth)
     else:
         st.code("\n\n".join(surrogate.rules()), None, wrap_lines=True)
     if run.card.reads == "pixels" and surrogate.needs_network:
