@@ -124,9 +124,6 @@ def _check_runs(runs: Sequence[Run], preset_name: str) -> None:
         raise SilverError(f"People tell agents apart in the preset {preset_name}, so name at least two runs.")
     if not 1 <= len({run.name for run in runs}) == len(runs) <= MOST_RUNS:
         raise SilverError(f"A study takes from 1 to {MOST_RUNS} runs, each named once.")
-    for run in runs:
-        if run.card.env.continuous:
-            raise SilverError(f"{run.name} has continuous actions, and a study's trials need discrete ones.")
 
 
 def create_study(
