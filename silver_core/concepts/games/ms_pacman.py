@@ -255,7 +255,8 @@ def _values(ram: np.ndarray) -> dict[str, np.ndarray]:
 class MsPacman(Concepts):
     goal = (
         "Eat the dots in the maze without being caught by the four ghosts. "
-        "A big pill turns the ghosts blue for a while, and then they can be eaten too."
+        "A big pill turns the ghosts blue for a while, and then they can be eaten too. "
+        "The ghosts start in the pen, the box in the middle. A cell is the step from one dot to the next."
     )
     figure = "Ms. Pac-Man, the yellow figure"
     decision = "junction"

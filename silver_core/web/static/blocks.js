@@ -25,7 +25,7 @@ function outline(chart, index, answer) {
   if (yes === null) box.style.borderColor = colour;
   const [, yesWord, noWord] = chart.signposts;
   const below = yes !== null && h("ul", {}, outline(chart, yes, yesWord), outline(chart, no, noWord));
-  return h("li", {}, h("b", {}, answer), " ", box, below);
+  return h("li", {}, h("b", {}, answer, ":"), " ", box, below);
 }
 
 const BLOCKS = {
