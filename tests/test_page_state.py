@@ -201,6 +201,8 @@ def test_exclusions_outlast_other_views_and_erasing_asks_first(server, served, p
         page.get_by_test_id("stPopoverBody").get_by_test_id("stCheckbox").nth(index).locator("label").click()
         idle(page)
     ticked = [rule.is_checked() for rule in rules.all()]
+    fitting = [job for job in jobs.list_jobs(server.workspace) if "results" in job.record.arguments]
+    assert sum(job.status().state == "running" for job in fitting) <= 1
     page.keyboard.press("Escape")
     choose(page, "Progress")
     choose(page, "Trust and ratings")

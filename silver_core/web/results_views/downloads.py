@@ -32,7 +32,7 @@ def _paper(study: Study, simulated: bool) -> None:
         download(f"{study.name}-paper.zip", f"{study.name}-paper.zip", path.read_bytes, "primary")
         if derived.paper_state(path) != derived.state_of(study, simulated):
             st.badge("It is from before the latest answers or edits", color="orange")
-            st.button("Discard it", key=key_for(study, "discard-paper"), on_click=path.unlink, args=(True,))
+            st.button("Start anew", key=key_for(study, "discard-paper"), on_click=path.unlink, args=(True,))
 
 
 def _data(study: Study, simulated: bool) -> None:

@@ -16,6 +16,7 @@ from silver_core.web.job_panel import job_panel, launch
 from silver_core.web.state import kept, key_for
 from silver_core.web.widgets import plain, reporting
 
+_AWAITED = "awaited-results"
 FRESH_SECONDS = 10
 """While answers keep coming, results this new are not fitted again unasked, or the job would never rest."""
 
@@ -43,10 +44,21 @@ def _unfinished(topic: str) -> list[jobs.Job]:
     return found
 
 
+def _abandon_others(topic: str) -> None:
+    """Ticking one rule after another must not leave a job running for each."""
+    earlier = st.session_state.get(_AWAITED, topic)
+    st.session_state[_AWAITED] = topic
+    if earlier != topic:
+        for job in _unfinished(earlier):
+            job.cancel()
+            job.dismiss()
+
+
 def fitted(study: Study, simulated: bool, rules: Sequence[str]) -> Results | None:
     """The latest results under these rules, if there are any yet. A job is started when they are behind."""
     path = derived.results_path(study, simulated, rules)
     topic = key_for(study, path.stem)
+    _abandon_others(topic)
     unfinished = _unfinished(topic)
     results = derived.load(Results, path)
     if results and results.state == derived.state_of(study, simulated):
