@@ -4,6 +4,7 @@ import os
 import sys
 
 from benchmarks.measure import empty_workspace
+from silver_core.pipeline.explaining import moments
 from tests.planted import PLANTED, explained_planted
 
 SETTINGS = {"episodes": 6, "collect": {"games": 2, "states": 1000}, "refine": {"leaves": 8, "rounds": 1, "games": 2}}
@@ -17,6 +18,7 @@ print("| Planted rule | Said to rely on | No sign of | Right | Top Shapley value
 print("|---|---|---|---|---|---|---|")
 with empty_workspace() as workspace:
     os.environ["SILVER_HOME"] = str(workspace.root)
+    moments.ATARI_STEPS = moments.VECTOR_STEPS = 30  # the replay has no part in this table
     for name in sys.argv[1:] or PLANTED:
         figures, _ = explained_planted(name, **SETTINGS)
         tested, shapley = figures["reliance"], figures["shapley"]

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import gymnasium as gym
 import numpy as np
+from gymnasium.wrappers import TransformObservation
 
 import silver_core
 
@@ -16,8 +18,8 @@ class Planted:
     """All that `explain` should say that it relies on. It ignores everything else that can be tested."""
 
 
-def _function(rule, policy, env, *uses, features=None):
-    return Planted(rule, lambda: silver_core.wrap_policy(policy, env, features=features), frozenset(uses))
+def _function(rule, policy, env, *uses, **options):
+    return Planted(rule, lambda: silver_core.wrap_policy(policy, env, **options), frozenset(uses))
 
 
 def _scripted(rule, name, *uses):
@@ -37,6 +39,15 @@ def _follow_the_ball(frames):
     return 0 if not ball or abs(ball - paddle) < 3 else 2 if ball < paddle else 3
 
 
+def _with_an_echo():
+    def echoed(seen):
+        return np.append(seen, seen[1] + 0.002 * np.sin(1000 * seen[0]))
+
+    env = TransformObservation(gym.make("MountainCar-v0"), echoed, gym.spaces.Box(-2, 2, (3,)))
+    names = ["position", "velocity", "echo"]
+    return silver_core.wrap_policy(lambda seen: 2 * int(seen[1] > 0), env, observation_names=names)
+
+
 PLANTED = {
     "lean": _function(
         "CartPole: push the way that angle + angular velocity points",
@@ -51,6 +62,9 @@ PLANTED = {
     ),
     "swing": _function(
         "MountainCar: drive the way that the car rolls", lambda seen: 2 * int(seen[1] > 0), "MountainCar-v0", "velocity"
+    ),
+    "echo": Planted(
+        "MountainCar, as above, beside a near copy of the velocity", _with_an_echo, frozenset({"velocity"})
     ),
     # The opponent follows the ball too.
     "follow": _function(

@@ -76,6 +76,8 @@ class Column:
     """Landmarks. A fitted concept tree splits a number that has some at these alone."""
     one_of: str = ""
     """Flags that share this word exclude one another, as headings do."""
+    signs: tuple[str, ...] = ()
+    """For a number with a sign, what is so when it is negative, and when it is positive."""
 
 
 class Inputs(ABC):

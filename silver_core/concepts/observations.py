@@ -9,6 +9,11 @@ from silver_core.concepts.inputs import Column, States
 from silver_core.errors import SilverError
 from silver_core.schema.cards import EnvSpec
 
+
+def _ways(statement: str) -> tuple[str, str]:
+    return f"{statement} left", f"{statement} right"
+
+
 _ABOUT = {
     "CartPole": ("Keep the pole upright, and the cart on the track, by pushing the cart left or right.", "the cart"),
     "MountainCar": ("Reach the flag on the right hill. The car is too weak to climb it without a run-up.", "the car"),
@@ -21,12 +26,18 @@ _COLUMNS = {
     "CartPole": (
         Column("cart position", "cart", unit="m", about="Right of the centre is positive."),
         Column("cart velocity", "cart", unit="m/s", about="Rightward is positive."),
-        Column("pole angle", "pole", unit="rad", about="Leaning right is positive."),
-        Column("pole angular velocity", "pole", unit="rad/s", about="Falling right is positive."),
+        Column("pole angle", "pole", unit="rad", about="Leaning right is positive.", signs=_ways("the pole leans")),
+        Column(
+            "pole angular velocity",
+            "pole",
+            unit="rad/s",
+            about="Falling right is positive.",
+            signs=_ways("the pole is tipping"),
+        ),
     ),
     "MountainCar": (
         Column("position", about="The valley's floor is near −0.5, and the flag at 0.5."),
-        Column("velocity", about="Rightward is positive."),
+        Column("velocity", about="Rightward is positive.", signs=_ways("the car is rolling")),
     ),
     "Pendulum": (
         Column("cos θ", "angle", about="1 when the rod is upright, and −1 when it hangs down."),
@@ -45,7 +56,7 @@ _COLUMNS = {
         Column("x", "place", about="Right of the pad is positive."),
         Column("y", "place", about="Height above the pad."),
         Column("x velocity", "speed", about="Rightward is positive."),
-        Column("y velocity", "speed", about="Upward is positive."),
+        Column("y velocity", "speed", about="Upward is positive.", signs=("it is sinking", "it is rising")),
         Column("angle", "tilt", unit="rad", about="Leaning left is positive."),
         Column("angular velocity", "tilt"),
         Column("left leg down", "legs", "flag", opposite="left leg up"),

@@ -12,10 +12,8 @@ from silver_core.runs.findings import return_style
 from silver_core.runs.summary import capitalised, listed, percent, summary
 from silver_core.schema.cards import Estimate
 
-TREE_GUIDE = (
-    "Begin at Start, and answer each question until you reach a coloured box. It names the move; where that move is "
-    "not possible, take the next that it names."
-)
+TREE_GUIDE = "Begin at Start, and answer each question until you reach a coloured box, which names the move."
+FALLBACKS = " Where a wall or the like rules that move out, take the next that it names."
 _METHODS = {
     "painted": (
         "Each thing was painted out of the pictures that the agent sees, while the real game went on. Any odd pixel "
@@ -54,6 +52,8 @@ def _verdict(effect: Effect) -> str:
 
 
 def _signed(estimate: Estimate, style: str) -> str:
+    if estimate.mean == 0 and not estimate.high:
+        return "none"
     return estimate.text(style).replace("-", "−")
 
 
@@ -74,7 +74,7 @@ def reliance_blocks(account: Account) -> tuple[Table, Text]:
         marked=[row for row, effect in enumerate(reliance.effects) if effect.score_direction],
         prose=True,
     )
-    notes = [_METHODS[reliance.how], f"Brackets hold 95% intervals, across {reliance.games} games."]
+    notes = [_METHODS[reliance.how], f"Brackets hold 95% intervals, across up to {reliance.games} games."]
     if reliance.untested:
         notes.append(f"Not tested: {listed(reliance.untested)}.")
     return table, Text(text=" ".join(notes), style="note")
@@ -124,8 +124,10 @@ def opening(account: Account) -> Opening:
         summary=Text(points=summary(account)),
         terms=terms(account),
         map=map_picture(account),
-        clip=Clip.of(film, "The agent playing", "Its first test game, not its best.") if film else None,
-        tree_guide=Text(text=TREE_GUIDE, style="note"),
+        clip=Clip.of(film, "The agent playing", "The first of its test games.") if film else None,
+        tree_guide=Text(
+            text=TREE_GUIDE + FALLBACKS * any(len(moves) > 1 for moves in account.tree.choices.values()), style="note"
+        ),
         tree=Flowchart(boxes=boxes_of(account.tree)),
         rules=tuple(rules),
         reliance=reliance_blocks(account),

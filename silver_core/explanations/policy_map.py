@@ -34,7 +34,7 @@ def _of_concepts(account: Account, lettered: bool) -> Picture:
     legend = ", ".join(f"{move.arrow} {move.about}" for move in used if move.arrow)
     notes = [f"Each box shows the usual move there, and how often it is made{': ' * bool(legend)}{legend}."]
     if lettered:
-        notes.append(f"A is {across}, and B is {down}.")
+        notes.append(f"A is {across}, and B is {down}." if across != down else f"A is {across}.")
     columns = dict.fromkeys(concepts.column(axis.concept) for axis in policy_map.axes)
     notes += [gloss(column) for column in columns if column.about]
     return Picture.of(drawn, "A grid of the agent's usual moves", " ".join(notes), "large", "svg+xml")
@@ -63,7 +63,7 @@ class PolicyMap(OfAccount):
         for axis, value in zip(axes, concepts.read(states, [axis.concept for axis in axes])[0], strict=True):
             flag = concepts.column(axis.concept).kind == "flag"
             rows.append((axis_title(axis, concepts), ("✓" if value else "✗") if flag else number_text(value)))
-        return (Table(header=("Measure", "Value"), rows=rows),)
+        return (Table(header=("Measure", "Value"), rows=list(dict.fromkeys(rows))),)
 
     def at(self, rows: Sequence[int]) -> list[AtState]:
         concepts, states = self.account.concepts, States.of(self.run.held_out, list(rows))

@@ -23,8 +23,10 @@ def fact(column: Column, value: float) -> str:
     """A concept's value as a statement."""
     if column.kind == "flag":
         return side_words(column, 0, value > 0)
-    amount = f"{number_text(value)} {column.unit}".strip()
-    return column.phrase.replace("{}", amount) if column.phrase else f"{column.name} is {amount}"
+    unit = column.unit.removesuffix("s") if value == 1 and "/" not in column.unit else column.unit
+    if column.phrase:
+        return column.phrase.replace("{}", f"{number_text(value)} {unit}".strip())
+    return f"{column.name} = {number_text(value)} {'' if unit in column.name else unit}".strip()
 
 
 def _facts(account: Account, player: Player, values: dict[str, float]) -> str:
@@ -32,7 +34,7 @@ def _facts(account: Account, player: Player, values: dict[str, float]) -> str:
     columns = [account.concepts.column(name) for name in player.concepts]
     telling = [column for column in columns if column.kind == "number" or values[column.name]]
     facts = "; ".join(fact(column, values[column.name]) for column in (telling or columns)[:MOST_FACTS])
-    return capitalised(f"{player.name}: {facts}" if len(columns) > 1 else facts)
+    return capitalised(f"{player.name} ({facts})" if len(columns) > 1 else facts)
 
 
 def bars(account: Account, row: int) -> Blocks:
@@ -45,10 +47,10 @@ def bars(account: Account, row: int) -> Blocks:
     order = np.argsort(-np.abs(moment.credit), kind="stable")[:MOST_BARS]
     credit = [moment.credit[player] for player in order]
     names = [_facts(account, account.found.players[player], values) for player in order]
-    shifts = [f"{100 * value:+z.0f}".replace("-", "−") for value in credit]
+    shifts = [f"{100 * value:+z.0f}%".replace("-", "−") for value in credit]
     chance = np.clip(moment.base + sum(moment.credit), 0, 1)
     lead = f"The chance that it will {move.about} is usually {moment.base:.0%}. At moments like this: {chance:.0%}."
-    table = Table(header=("What is so", "Points"), rows=list(zip(names, shifts, strict=True)), bars=credit, prose=True)
+    table = Table(header=("What is so", "Chance"), rows=list(zip(names, shifts, strict=True)), bars=credit, prose=True)
     return Text(text=lead), table
 
 

@@ -42,7 +42,7 @@ def _text(words: str, x: float, y: float, size: float, look: str = 'text-anchor=
 def _arrow(points: Sequence[np.ndarray], width: float, colour: str, edge: str, opacity: float = 1) -> str:
     """A line through the points, with a head at the last."""
     along = (points[-1] - points[-2]) / np.linalg.norm(points[-1] - points[-2])
-    aside, size = along[::-1] * (1, -1), 1.4 + 1.1 * width
+    aside, size = along[::-1] * (1, -1), 1.2 + 1.6 * width
     neck = points[-1] - along * size
     line, head = (
         " ".join(f"{x:.1f},{y:.1f}" for x, y in corners)
@@ -72,7 +72,9 @@ def marked_frame(png: bytes, move: Move, player: Sprite | None, boxes: Sequence[
     body = [image]
     for left, top, across, down in boxes:
         place = f'x="{left - 2}" y="{top - 2}" width="{across + 4}" height="{down + 4}"'
-        body.append(f'<rect {place} rx="2" fill="none" stroke="{MARK}" stroke-width="1.2"/>')
+        body.append(
+            f'<rect {place} rx="2" fill="none" stroke="{MARK}" stroke-width="{1.2 if len(boxes) < 9 else 0.5}"/>'
+        )
     if player:
         centre = np.array([player.left + player.width / 2, player.top + player.height / 2])
         radius = max(player.width, player.height) / 2 + 2.5
@@ -82,7 +84,7 @@ def marked_frame(png: bytes, move: Move, player: Sprite | None, boxes: Sequence[
             body.append(_arrow([centre + _way(move) * radius, centre + _way(move) * (radius + 15)], 3, "white", INK))
     elif _way(move).any():
         centre = np.array([width / 2, height * 0.13])
-        body.append(_arrow([centre - _way(move) * 26, centre + _way(move) * 26], 10, INK, "white"))
+        body.append(_arrow([centre - _way(move) * 30, centre + _way(move) * 30], 11, INK, "white"))
     return _svg(body, 0, 0, width, height, scale=3 if width < 200 else 1)
 
 
@@ -117,7 +119,7 @@ def map_of_places(policy_map: PolicyMap, concepts: Concepts, backdrop: bytes | N
                 route = _route(cell, moves[name], moves.get(cell.heading))
                 colour = "#0b4f9e" if name == cell.usual else "#d55e00"
                 body.append(_arrow(route, 0.4 + 1.9 * min(often, 1), colour, "white", min(1, 0.25 + 1.5 * often)))
-    bottom = min(210, max(cell.down for cell in cells) + 10)
+    bottom = min(210, max(cell.down for cell in cells) + 7)
     return _svg(body, 0, 0, 160, bottom, scale=3.2)
 
 
@@ -148,7 +150,7 @@ def map_of_concepts(policy_map: PolicyMap, concepts: Concepts, titles: tuple[str
         body.append(f'<rect x="{x + 1:g}" y="{y + 1:g}" width="{width - 2:g}" height="{height - 2:g}" fill="{fill}"/>')
         middle = np.array([x + width / 2, y + height / 2 - 6])
         if _way(move).any():
-            body.append(_arrow([middle - 9 * _way(move), middle + 9 * _way(move)], 3.5, INK, "none"))
+            body.append(_arrow([middle - 10 * _way(move), middle + 10 * _way(move)], 3.2, INK, "none"))
         else:
             body.append(_text(move.arrow or move.name[:8], middle[0], middle[1] + 6, 18 if move.arrow else 11))
         body.append(_text(f"{share:.0%}", middle[0], middle[1] + 23, 11))
@@ -157,5 +159,6 @@ def map_of_concepts(policy_map: PolicyMap, concepts: Concepts, titles: tuple[str
         _text(label, LEFT - 6, place * height + 4, 13, 'text-anchor="end"') for place, label in _ticks(down, concepts)
     ]
     body.append(_text(titles[0], LEFT + columns * width / 2, rows * height + 45, 15))
-    body.append(_text(titles[1], -rows * height / 2, 18, 15, 'text-anchor="middle" transform="rotate(-90)"'))
+    if down.edges:
+        body.append(_text(titles[1], -rows * height / 2, 18, 15, 'text-anchor="middle" transform="rotate(-90)"'))
     return _svg(body, 0, 0, LEFT + columns * width + 8, rows * height + BOTTOM)

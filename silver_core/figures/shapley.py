@@ -36,6 +36,11 @@ def unit(attributions: Attributions, choice: str = "action") -> str:
     return f"{choice} index" if attributions.target == "index" else "probability"
 
 
+def _colour(view: ShapleyView, choice: int) -> str:
+    """A move has the colour of the joystick direction of that name."""
+    return action_colour([name.upper() for name in view.choices], choice)
+
+
 def _sample(view: ShapleyView, most: int) -> np.ndarray:
     return np.random.default_rng(0).permutation(len(view.taken))[:most]
 
@@ -122,7 +127,7 @@ def importance(view: ShapleyView) -> go.Figure:
         | {
             "name": text(view.choices[choice]),
             "x": clears * sizes[view.taken == choice].sum(axis=0) / len(sizes),
-            "marker": {"color": action_colour(view.choices, choice)},
+            "marker": {"color": _colour(view, choice)},
         }
         for choice in np.unique(view.taken)
     ]
@@ -145,7 +150,7 @@ def _by_action(view: ShapleyView, rows: np.ndarray, x: np.ndarray, y: np.ndarray
             "name": text(actions[action]),
             "x": x[taken == action].astype(np.float32),
             "y": y[taken == action].astype(np.float32),
-            "marker": {"size": 5, "opacity": 0.75, "color": action_colour(actions, action)},
+            "marker": {"size": 5, "opacity": 0.75, "color": _colour(view, action)},
         }
         for action in np.unique(taken)
     ]

@@ -104,13 +104,17 @@ class Cell(Frozen):
 
 class PolicyMap(Frozen):
     axes: tuple[Axis, Axis] | None
-    """None where the cells are places on the screen."""
+    """None where the cells are places on the screen. If one concept alone matters, the second has no edges."""
     scene: int = 0
     cells: tuple[Cell, ...]
     fidelity: Estimate
     """How often the map's usual move is the agent's, at held-out decisions."""
     backdrop: int | None = None
     """The held-out row whose frame lies under a map of places."""
+
+    @property
+    def concepts(self) -> list[str]:
+        return list(dict.fromkeys(axis.concept for axis in self.axes or ()))
 
 
 class Player(Frozen):

@@ -9,12 +9,14 @@ from silver_core.runs.account import Account, Rule
 from silver_core.runs.explained import SILVER_SUFFIX, Effect
 from silver_core.runs.findings import return_style
 from silver_core.runs.shapley_view import over_concepts
+from silver_core.runs.tendency import tendency
 from silver_core.schema.cards import Estimate
 from silver_core.stats import direction
 
 HABITUAL = 0.7
 """A map of places that is right this often, and clearly beats every habit, shows a route that the agent repeats."""
 RULES_TOLD = 2
+MOST_SENTENCES = 8
 MOST_NAMED = 5
 
 
@@ -40,6 +42,10 @@ def _names(effects: Sequence[Effect], word: str = "and") -> str:
     return listed([effect.name for effect in effects], word)
 
 
+def _pronoun(effects: Sequence[Effect]) -> str:
+    return "each in turn" if len(effects) > 1 else "them" if effects[0].name.endswith("s") else "that"
+
+
 @dataclass(frozen=True)
 class _Writer:
     account: Account
@@ -63,13 +69,22 @@ class _Writer:
             return f"{subject} and scores {score} in an average game."
         return f"{subject} and chooses a move at every {self.account.concepts.decision}."
 
+    def leaning(self) -> list[str]:
+        if (sides := tendency(self.account)) is None:
+            return []
+        first, second = (
+            f"{side.condition}, its usual move is to {self.account.concepts.moves[side.move].about} ({side.share:.0%})"
+            for side in sides
+        )
+        return [f"When {first}; when {second}."]
+
     def the_map(self) -> str:
         policy_map, (habit, by_habit) = self.account.found.policy_map, self.account.best_habit
         right = self.often(policy_map.fidelity.mean)
         beside = f"the best simple guess, “{habit}”, gets {by_habit.mean:.0%}"
         on_map = "" if self.alone else " (see the map)"
         if policy_map.axes:
-            names = list(dict.fromkeys(f"“{axis.concept}”" for axis in policy_map.axes))
+            names = [f"“{name}”" for name in policy_map.concepts]
             return f"Knowing only {listed(names)}{on_map}, you would guess its move {right}; {beside}."
         where = "where it is and which way it came" if policy_map.cells[0].heading else "where it is"
         if policy_map.fidelity.mean >= HABITUAL and (policy_map.fidelity.low or 0) > (by_habit.high or 1):
@@ -86,7 +101,7 @@ class _Writer:
         clauses = []
         for group, use, verb in ((falls, "relies on {}", "costs"), (rises, "reacts to {} at a cost", "gains")):
             if group:
-                test = f"{self.denying} {'each in turn' if len(group) > 1 else group[0].name}"
+                test = f"{self.denying} {_pronoun(group)}"
                 clauses.append(f"{use.format(_names(group))}: {test} {verb} it {self._score_changes(group)} points")
         return f"It {'; and it '.join(clauses)}." if clauses else None
 
@@ -154,7 +169,9 @@ def summary(account: Account, alone: bool = False) -> list[str]:
     """With `alone`, it mentions no map and no total score, which a participant may be asked to guess."""
     writer = _Writer(account, alone)
     rules = [writer.rule(rule, first=not place) for place, rule in enumerate(told_rules(account))]
-    return [writer.introduction(), writer.the_map(), *writer.reliance(), *rules, writer.trust()]
+    body = [writer.the_map(), *writer.reliance(), *rules, writer.trust()]
+    leaning = writer.leaning() if len(body) + 2 <= MOST_SENTENCES else []
+    return [writer.introduction(), *leaning, *body]
 
 
 def _flat(name: str, estimate: Estimate) -> dict[str, float | None]:
@@ -187,7 +204,7 @@ def figures(account: Account) -> dict[str, Any]:
         "baselines": {habit: fidelity.mean for habit, fidelity in account.fit.habits.items()},
         **_flat("ceiling", account.fit.ceiling),
         "map": {
-            "axes": [axis.concept for axis in found.policy_map.axes or ()],
+            "axes": found.policy_map.concepts,
             **_flat("decision_fidelity", found.policy_map.fidelity),
         },
         "reliance": [_effect_figures(effect) for effect in found.reliance.effects],

@@ -3,10 +3,11 @@
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
+from silver_core.agents.agent import Agent
 from silver_core.runs.decisions import Decisions
-from silver_core.schema.cards import EnvSpec
 
 MOST_TESTED = 16
+SCREENED_STATES = 200
 
 
 def telling(decisions: Decisions) -> np.ndarray:
@@ -15,10 +16,21 @@ def telling(decisions: Decisions) -> np.ndarray:
     return tree.fit(decisions.table, decisions.moves).feature_importances_
 
 
-def numbers_tested(env: EnvSpec, decisions: Decisions) -> list[int]:
-    """The columns of a vector observation that are altered. The masks of actions at its end are left alone."""
-    names = env.observation_names[: -len(env.action_names)] if env.setup.masks else env.observation_names
-    if len(names) <= MOST_TESTED:
-        return list(range(len(names)))
-    ranks = dict(zip(decisions.concepts.names, telling(decisions), strict=True))
-    return sorted(sorted(range(len(names)), key=lambda column: -ranks.get(names[column], 0))[:MOST_TESTED])
+def numbers_tested(agent: Agent, decisions: Decisions) -> list[int]:
+    """The columns of a vector observation that are altered. The masks of actions at its end are left alone.
+
+    Of many, those are kept that change most actions when shuffled. Prediction would be fooled by a column's twin.
+    """
+    env = agent.card.env
+    count = len(env.observation_names) - len(env.action_names) * env.setup.masks
+    if count <= MOST_TESTED:
+        return list(range(count))
+    rng, seen = np.random.default_rng(0), decisions.states.observations
+    sample, donors = seen[rng.integers(len(seen), size=(2, SCREENED_STATES))]
+    own = agent.observe(sample).outputs.argmax(axis=1)
+    changed = {}
+    for column in np.flatnonzero(np.ptp(seen[:, :count], axis=0)).tolist():
+        altered = sample.copy()
+        altered[:, column] = donors[:, column]
+        changed[column] = np.mean(agent.observe(altered).outputs.argmax(axis=1) != own)
+    return sorted(sorted(changed, key=lambda column: -changed[column])[:MOST_TESTED])

@@ -22,12 +22,12 @@ from silver_core.runs.moments import decision_rows, example_games
 from silver_core.runs.run import Run
 from silver_core.schema.progress import Progress
 
-ATARI_STEPS, VECTOR_STEPS = 900, 500
+ATARI_STEPS, VECTOR_STEPS = 675, 500
 EXAMPLES = 48
 
 
 def steps_replayed(run: Run) -> int:
-    """The first held-out game, or its opening: a minute, on Atari."""
+    """The first held-out game, or its opening: 45 seconds, on Atari."""
     return min(int(run.held_out.lengths[0]), ATARI_STEPS if run.card.env.atari else VECTOR_STEPS)
 
 
@@ -48,7 +48,7 @@ def editor_for(run: Run, agent: Agent, collected: Decisions, painter: Painter | 
     concepts = collected.concepts
     if painter:
         return ObjectEditor(agent, concepts, painter if run.card.reads == "pixels" else None, painter)
-    seen = {column: collected.states.observations[:, column] for column in numbers_tested(run.card.env, collected)}
+    seen = {column: collected.states.observations[:, column] for column in numbers_tested(agent, collected)}
     return NumberEditor(agent, concepts, seen, games.start(run.card.env, run.record.settings.protocol, 0, True))
 
 

@@ -37,15 +37,17 @@ def _skill(codes: np.ndarray, decisions: Decisions) -> float:
 def _best_axes(decisions: Decisions, ignored: Collection[str]) -> tuple[Axis, Axis]:
     axes = [_axis(decisions, name) for name in decisions.concepts.names]
     bands = {axis: axis.bands(decisions.column(axis.concept)) for axis in axes}
-    # What an intervention shows the agent to ignore is a last resort, however well it predicts.
+    # What an intervention shows the agent to ignore is no axis, however well it predicts.
     ranked = sorted(axes, key=lambda axis: (axis.concept in ignored, not axis.edges, -_skill(bands[axis], decisions)))
     used = sum(axis.concept not in ignored and bool(axis.edges) for axis in axes)
-    pairs = list(combinations(ranked[: min(max(used, 2), MOST_CANDIDATES)], 2)) or [(ranked[0], ranked[0])]
+    if used < 2:
+        return ranked[0], ranked[0].changed(edges=())
+    pairs = combinations(ranked[: min(used, MOST_CANDIDATES)], 2)
     return max(pairs, key=lambda pair: _skill(bands[pair[0]] * BANDS + bands[pair[1]], decisions))
 
 
 def draw_up_map(collected: Decisions, held_out: Decisions, ignored: Collection[str]) -> PolicyMap:
-    """Counted in the collected games, and scored on the held-out ones. No axis is `ignored`, if that can be."""
+    """Counted in the collected games, and scored on the held-out ones. An axis is never one of the `ignored`."""
     concepts = collected.concepts
     axes = _best_axes(collected, ignored) if concepts.place(collected.states) is None else None
     scenes = concepts.scene(collected.states)

@@ -27,15 +27,15 @@ from silver_core.runs.explained import Contrast, Effect, Reliance
 from silver_core.runs.run import Run
 from silver_core.schema.cards import Estimate
 from silver_core.schema.progress import Progress
-from silver_core.stats import mean_interval, ratio_interval
+from silver_core.stats import direction, mean_interval, ratio_interval
 
-ATARI_STEPS, VECTOR_STEPS = 12_000, 50_000
+ATARI_STEPS, VECTOR_STEPS = 8_500, 50_000
 """About how many steps are played under each intervention."""
 FEWEST_GAMES = 6
-DECISIONS_ASKED = 960
+DECISIONS_ASKED = 480
 ASKED_AT_ONCE = 16
 SHARED_PLACEBO = 5
-"""Whole games are dear, so an intervention shares the placebo of one that is up to this many times as large."""
+"""What is this many times smaller than the largest intervention gets a smaller placebo for its score."""
 
 
 @dataclass(frozen=True)
@@ -90,27 +90,24 @@ def _object_tests(
     return tests, untested
 
 
-def _number_tests(run: Run, collected: Decisions) -> tuple[list[_Test], list[str]]:
+def _number_tests(run: Run, agent: Agent, collected: Decisions) -> tuple[list[_Test], list[str]]:
     names, observations = run.card.env.observation_names, States.of(run.rollouts).observations
-    columns = numbers_tested(run.card.env, collected)
+    columns = numbers_tested(agent, collected)
     tests = [_Test(names[column], names[column], Borrowed(column, observations[:, column])) for column in columns]
     return tests, [name for column, name in enumerate(names) if column not in columns]
 
 
-def _score_placebos(tests: Sequence[_Test], seen: Sequence[Glimpse]) -> dict[str, _Test]:
-    """For each test that has a placebo, the test whose placebo is played for it: never a smaller one."""
+def _score_placebos(tests: Sequence[_Test], seen: Sequence[Glimpse]) -> dict[str, Change]:
+    """Whole games are dear, so there are two placebos at most. A test gets the lesser that is as large as itself."""
     sizes = {
         test.name: np.mean([test.change.pixels_changed(glimpse) for glimpse in seen[::4]])
         for test in tests
         if isinstance(test.change, Retouched)
     }
-    chosen: dict[str, _Test] = {}
-    largest = None
-    for test in sorted((test for test in tests if test.name in sizes), key=lambda test: -sizes[test.name]):
-        if largest is None or sizes[test.name] * SHARED_PLACEBO < sizes[largest.name]:
-            largest = test
-        chosen[test.name] = largest
-    return chosen
+    placebos = {test.name: test.placebo for test in tests if test.placebo}
+    ranked = sorted(placebos, key=lambda name: -sizes[name])
+    small = [name for name in ranked if sizes[name] * SHARED_PLACEBO < sizes[ranked[0]]]
+    return {name: placebos[(small if name in small else ranked)[0]] for name in ranked}
 
 
 def _moves_contrast(changed: np.ndarray, placebo_changed: np.ndarray, game: np.ndarray) -> Contrast:
@@ -152,22 +149,23 @@ def _changed_moves(
 
 
 def _changed_scores(
-    run: Run, agent: Agent, tests: Sequence[_Test], seen: Sequence[Glimpse], progress: Progress
+    run: Run, agent: Agent, tests: Sequence[_Test], games: Sequence[int], seen: Sequence[Glimpse], progress: Progress
 ) -> list[Contrast]:
-    seeds = run.held_out.seeds[: games_tested(run)].tolist()
-    unaltered = run.held_out.returns[: len(seeds)]
-    lenders = _score_placebos(tests, seen)
-    placebos = {test.name: test.placebo for test in lenders.values() if test.placebo}
-    changes = [*(test.change for test in tests), *placebos.values()]
-    returns = []
-    for done, change in enumerate(changes):
-        progress("Playing with things hidden", done / len(changes))
-        returns.append(play(agent, seeds, run.record.settings.protocol, alteration=change).returns)
-    under_placebo = dict(zip(placebos, returns[len(tests) :], strict=True))
-    return [
-        _score_contrast(own, under_placebo[lenders[test.name].name] if test.placebo else unaltered, unaltered)
-        for test, own in zip(tests, returns, strict=False)
-    ]
+    """`games` says how many each test plays."""
+    placebos = _score_placebos(tests, seen)
+    plan = {id(test.change): (test.change, count) for test, count in zip(tests, games, strict=True)}
+    plan |= {id(placebo): (placebo, max(games)) for placebo in placebos.values()}
+    returns = {}
+    for done, (key, (change, count)) in enumerate(plan.items()):
+        progress("Playing with things hidden", done / len(plan))
+        seeds = run.held_out.seeds[:count].tolist()
+        returns[key] = play(agent, seeds, run.record.settings.protocol, alteration=change).returns
+    contrasts = []
+    for test, count in zip(tests, games, strict=True):
+        unaltered = run.held_out.returns[:count]
+        placebo = returns[id(placebos[test.name])][:count] if test.placebo else unaltered
+        contrasts.append(_score_contrast(returns[id(test.change)], placebo, unaltered))
+    return contrasts
 
 
 def measure_reliance(
@@ -185,15 +183,18 @@ def measure_reliance(
     """
     concepts = collected.concepts
     if not run.card.env.atari:
-        how, (tests, untested) = "borrowed", _number_tests(run, collected)
+        how, (tests, untested) = "borrowed", _number_tests(run, agent, collected)
     else:
         how, (tests, untested) = "painted" if painter else "forgotten", _object_tests(concepts, painter, seen)
     moves = _changed_moves(run, agent, concepts, tests, seen, progress)
-    scores = _changed_scores(run, agent, tests, seen, progress)
+    games = games_tested(run)
+    # On Atari, what sways no more moves than a placebo is only checked briefly for an effect on the score.
+    brief = min(games, FEWEST_GAMES) if run.card.env.atari else games
+    counts = [games if direction(changed.excess) > 0 else brief for changed in moves]
+    scores = _changed_scores(run, agent, tests, counts, seen, progress)
     effects = [
         Effect(name=test.name, kind=test.kind, reach=test.reach, moves=changed, score=score)
         for test, changed, score in zip(tests, moves, scores, strict=True)
     ]
-    games = games_tested(run)
     returns = mean_interval(run.held_out.returns[:games])
     return Reliance(how=how, games=games, returns=returns, effects=effects, untested=untested)

@@ -51,7 +51,7 @@ def _beyond_the_tree(run: Run, steps: Steps, concepts: Concepts, key: str) -> Ex
 
     # It is the dearest stage, so it outlasts a cancelled command.
     reliance = Stages(run.folder / "stages", []).get("reliance", Reliance, measure, key)
-    ignored = {effect.name for effect in reliance.effects if not effect.relies}
+    ignored = {effect.name for effect in reliance.effects if not effect.relies} | set(reliance.untested)
 
     progress("Computing Shapley values over concepts", 0)
     credit, values, noise = share_credit(collected, held_out, settings)

@@ -2,10 +2,12 @@
 
 import streamlit as st
 
+from silver_core.figures.trees import PANE
 from silver_core.files.frozen import digest
 from silver_core.runs.account import Account, account_of
 from silver_core.runs.records import REFINED
 from silver_core.runs.run import Run
+from silver_core.surrogates import Tree
 from silver_core.web.job_panel import on_demand
 from silver_core.web.state import kept, key_for
 from silver_core.web.widgets import section
@@ -35,6 +37,11 @@ def in_concepts(run: Run) -> Account | None:
     terms = ["In concepts", "In the agent's features"]
     chosen = st.radio("Terms", terms, horizontal=True, label_visibility="collapsed", **kept(run, "terms"))
     return account if chosen == terms[0] else None
+
+
+def tree_room(tree: Tree) -> tuple[int, int]:
+    """A page's width, and a height that grows with the leaves, so that the letters stay readable."""
+    return PANE[0], min(max(240, 45 + 30 * tree.size), 1000)
 
 
 def prepare(run: Run, command: str, label: str, explanation: str, *options: object) -> None:

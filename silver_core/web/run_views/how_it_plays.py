@@ -9,12 +9,12 @@ from silver_core.report.blocks import blocks_style
 from silver_core.report.opening import opening_html
 from silver_core.runs.account import account_of
 from silver_core.runs.run import Run
+from silver_core.web import rule_editor
 from silver_core.web.components import tree_view
 from silver_core.web.job_panel import job_panel, launch
+from silver_core.web.run_views.common import tree_room
 from silver_core.web.state import kept, key_for
-from silver_core.web.widgets import plain, reporting
-
-TREE_HEIGHT = 640
+from silver_core.web.widgets import link, plain, reporting
 
 
 def _start(run: Run, label: str, leaves: int, primary: bool) -> None:
@@ -53,8 +53,10 @@ def show(run: Run) -> bool:
         return False
     parts = opening_html(account)
     st.html(blocks_style() + parts.above)
-    drawing = fitting_chart(parts.tree.boxes, (940, TREE_HEIGHT), signposts=parts.tree.signposts)
-    tree_view(drawing, key_for(run, "opening tree"), height=min(TREE_HEIGHT, 120 + 40 * account.tree.size))
+    width, height = tree_room(account.tree)
+    drawing = fitting_chart(parts.tree.boxes, (width, height), signposts=parts.tree.signposts)
+    tree_view(drawing, key_for(run, "opening tree"), height=height)
+    link("agents", "Edit these rules, and watch them play", view=rule_editor.VIEW, start=f"run/{run.name}")
     st.html(parts.below)
     if run.card.stored and not running:
         _start(run, "Fit the rules again", account.fit.leaves, primary=False)

@@ -15,7 +15,7 @@ from silver_core.runs.records import CONCEPT_TREE
 from silver_core.runs.run import Run
 from silver_core.schema.arrays import Attributions
 from silver_core.web.components import tree_view
-from silver_core.web.run_views.common import in_concepts, pick_surrogate, prepare
+from silver_core.web.run_views.common import in_concepts, pick_surrogate, prepare, tree_room
 from silver_core.web.run_views.stepping import stepper
 from silver_core.web.widgets import chart, plain, section
 
@@ -35,7 +35,7 @@ def _in_concepts(account: Account) -> None:
     ruled = concepts.moves_made(states, tree.predict(table))
     made = concepts.moves_made(states, account.run.held_out.actions[:length])
     deciding = concepts.decisions(states)
-    drawing = fitting_svg(tree, (940, 560))
+    drawing = fitting_svg(tree, tree_room(tree))
 
     def draw(step: int) -> None:
         path = tree.path(table[step]) if deciding[step] else []
@@ -48,7 +48,7 @@ def _in_concepts(account: Account) -> None:
                 st.markdown(f"{_badge(ruled[step] == made[step])} {said}")
                 st.caption(plain(tree.rule(path[-1])))
             _draw(bars(account, step))
-        tree_view(drawing, "replay-tree", path, min(560, 120 + 40 * tree.size))
+        tree_view(drawing, "replay-tree", path, tree_room(tree)[1])
 
     jumps = {f"Next {concepts.decision}": np.flatnonzero(deciding)} if concepts.decision != "step" else {}
     jumps["Next disagreement"] = np.flatnonzero(deciding & (ruled != made))

@@ -129,7 +129,7 @@ def _in_concepts(account: Account) -> None:
     run, concepts, tree, rows = account.run, account.concepts, account.tree, account.decisions_prepared
     controls, answers = st.columns([1, 2], gap="large")
     with controls:
-        row = rows[st.number_input(f"Start from {concepts.decision}", 1, len(rows), **kept(run, "decision")) - 1]
+        row = rows[st.number_input("Start from example", 1, len(rows), **kept(run, "decision")) - 1]
         truth = States.of(run.held_out, [row])
         state = _State(
             run,
