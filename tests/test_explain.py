@@ -11,12 +11,13 @@ from PIL import Image
 
 import silver_core
 from silver_core import SilverError
+from silver_core.agents import environments, games
 from silver_core.agents.agent import Agent
 from silver_core.agents.interventions.changes import Objects, Retouched, Unchanged
 from silver_core.agents.interventions.glimpses import glimpses
 from silver_core.agents.interventions.painting import Painter, covered
 from silver_core.agents.play import play
-from silver_core.concepts import States
+from silver_core.concepts import States, concepts_for
 from silver_core.pipeline.explaining import whole
 from silver_core.report.pages import report
 from silver_core.runs.account import Account, account_of
@@ -24,6 +25,7 @@ from silver_core.runs.explained import Contrast, Effect
 from silver_core.runs.run import Run
 from silver_core.runs.summary import figures, summary
 from silver_core.schema.cards import Estimate
+from silver_core.schema.settings import PlayProtocol
 from tests.support import silver_json
 
 GHOST_COLOURS = [(180, 122, 48), (84, 184, 153), (198, 89, 179), (200, 72, 72)]
@@ -54,6 +56,29 @@ def test_painting_takes_out_one_kind_and_leaves_the_others(painting):
     assert left_after_hiding("player", PLAYER_COLOUR) < 0.03
     assert left_after_hiding("ghosts", PLAYER_COLOUR) > 0.97 and left_after_hiding("ghosts", WALL_COLOUR) > 0.999
     assert left_after_hiding("dots", *GHOST_COLOURS) > 0.97 and 0.85 < left_after_hiding("dots", WALL_COLOUR) < 0.97
+
+
+@pytest.mark.parametrize("game", ["Pong", "Breakout", "Freeway"])
+def test_no_trace_of_a_hidden_object_is_left_in_the_other_games(game):
+    spec = environments.resolve(game)
+    concepts, playing = concepts_for(spec), games.start(spec, PlayProtocol(), 0, pictures=True)
+    seen = []
+    for action in np.random.default_rng(0).integers(len(spec.action_names), size=25).repeat(6):
+        playing.step(action)
+        if not playing.over and concepts.live(States(playing.ram[None], playing.ram[None]))[0]:
+            seen.append((playing.screens[-1], playing.picture()))
+    painter = Painter.learn(concepts, [screen for screen, _ in seen])
+    for kind in set(painter.looks) - {"cars"}:  # one car is as grey as the road, so no agent ever sees it
+        before = after = 0
+        for (screen, ram), picture in seen[::3]:
+            sprites = Objects(concepts, kind).on_screen(ram)
+            hidden = painter.retouched(picture, screen, sprites)
+            # Pong's borders and Breakout's corners have their neighbours' colours, and stay.
+            places = covered(sprites) | (covered(sprites, 2) & (screen != painter.usual))
+            for colour in {sprite.colour for sprite in sprites}:
+                before += (picture[places] == colour).all(axis=1).sum()
+                after += (hidden[places] == colour).all(axis=1).sum()
+        assert after < 0.03 * before, kind
 
 
 def test_a_placebo_changes_as_many_pixels_and_touches_no_object(painting):
@@ -99,12 +124,12 @@ def test_a_counterfactual_is_what_the_agent_does_and_its_frame_differs_only_at_t
 
 
 def test_the_map_and_the_rules_are_scored_on_held_out_decisions(explained_cartpole):
-    account, games = account_of(explained_cartpole), explained_cartpole.held_out
+    account, played = account_of(explained_cartpole), explained_cartpole.held_out
     policy_map = account.found.policy_map
     usual = {(cell.across, cell.down): cell.usual for cell in policy_map.cells}
-    columns = [games.features[:, explained_cartpole.feature_names.index(axis.concept)] for axis in policy_map.axes]
+    columns = [played.features[:, explained_cartpole.feature_names.index(axis.concept)] for axis in policy_map.axes]
     bands = [np.digitize(column, axis.edges, right=True) for axis, column in zip(policy_map.axes, columns, strict=True)]
-    right = [usual.get(tuple(cell)) == ("left", "right")[a] for *cell, a in zip(*bands, games.actions, strict=True)]
+    right = [usual.get(tuple(cell)) == ("left", "right")[a] for *cell, a in zip(*bands, played.actions, strict=True)]
     assert np.mean(right) == pytest.approx(policy_map.fidelity.mean, abs=1e-3)
     by_rules = sum(rule.share * (rule.agreement or 0) for rule in account.rules)
     assert by_rules == pytest.approx(account.decision_fidelity.mean)

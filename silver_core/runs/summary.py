@@ -160,9 +160,13 @@ class _Writer:
 
 
 def told_rules(account: Account) -> list[Rule]:
-    """Those that explain most: that cover many decisions, and get them right."""
+    """Those that explain most for their length: that cover many decisions, and get them right."""
+
+    def worth(rule: Rule) -> float:
+        return rule.share * (rule.agreement or 0) ** 2 / (1 + len(account.tree.conditions(rule.leaf)))
+
     used = [rule for rule in account.rules if rule.agreement is not None]
-    return sorted(used, key=lambda rule: -rule.share * (rule.agreement or 0) ** 2)[:RULES_TOLD]
+    return sorted(used, key=worth, reverse=True)[:RULES_TOLD]
 
 
 def summary(account: Account, alone: bool = False) -> list[str]:

@@ -18,6 +18,8 @@ MARGIN = 3
 SURROUNDINGS = 8
 RARE = 0.02
 PASSING = 0.2
+PLAINLY_OWN = 0.05
+"""A shade that fills this share of a kind's boxes is its own, even if another kind has more of it."""
 BLOT = 8
 """The side of the squares of scenery that a placebo fills."""
 
@@ -53,7 +55,7 @@ class _Look:
         """
         behind = np.where(_shares(around) > RARE, inside * (_shares(inside) < _shares(around)) + close, 0)
         ground = int(behind.argmax())
-        own = _shares(inside) >= np.maximum(_shares(around), PASSING * rivals)
+        own = _shares(inside) >= np.maximum(_shares(around), np.minimum(PASSING * rivals, PLAINLY_OWN))
         own[ground] = False
         return cls(own, own & (inside > 0) & (_shares(around) < RARE), ground)
 
@@ -61,6 +63,8 @@ class _Look:
 @dataclass(frozen=True, eq=False)
 class Painter:
     looks: dict[str, _Look]
+    usual: np.ndarray
+    """Each pixel's median shade."""
     scenery: np.ndarray
     """The flat indices of pixels where nothing ever happens, square by square in a shuffled order."""
 
@@ -83,7 +87,7 @@ class Painter:
                 counts[kind] = counts.get(kind, 0) + found
         rivals = np.max([np.zeros(256), *(_shares(inside) for inside, _, _ in counts.values())], axis=0)
         looks = {kind: _Look.learn(inside, close, around, rivals) for kind, (inside, close, around) in counts.items()}
-        return cls(looks, _by_squares(_stillest(unusual / len(screens) + busy)))
+        return cls(looks, usual.astype(np.uint8), _by_squares(_stillest(unusual / len(screens) + busy)))
 
     def pixels_of(self, screen: np.ndarray, sprites: Sequence[Sprite]) -> np.ndarray:
         """Where these sprites, all of one kind, are drawn."""
@@ -91,7 +95,9 @@ class Painter:
             return np.zeros(SCREEN, bool)
         look = self.looks[sprites[0].kind]
         own, telling = (cv2.LUT(screen, shades.view(np.uint8)).view(bool) for shades in (look.own, look.telling))
-        return (own & covered(sprites)) | (telling & covered(sprites, MARGIN))
+        # Pong's ball has the shade of the borders. Beside its box, that shade is the ball wherever it is unusual.
+        spilled = telling | (own & (screen != self.usual))
+        return (own & covered(sprites)) | (spilled & covered(sprites, MARGIN))
 
     def retouched(
         self, image: np.ndarray, screen: np.ndarray, sprites: Sequence[Sprite], shift: tuple[int, int] | None = None

@@ -34,7 +34,7 @@ ATARI_STEPS, VECTOR_STEPS = 8_500, 50_000
 FEWEST_GAMES = 6
 DECISIONS_ASKED = 480
 ASKED_AT_ONCE = 16
-SHARED_PLACEBO = 5
+SHARED_PLACEBO = 2
 """What is this many times smaller than the largest intervention gets a smaller placebo for its score."""
 
 
