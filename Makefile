@@ -7,6 +7,7 @@ setup: .venv/.ready
 
 .venv/.ready: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
+	$(BIN)/python -c 'import torch' 2>/dev/null || $(BIN)/python scripts/install_torch.py
 	$(BIN)/python -m pip install --quiet -r requirements.txt
 	touch $@
 
