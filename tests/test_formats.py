@@ -40,7 +40,12 @@ def test_a_released_workspace_opens_whole(released, tmp_path):
         assert (surrogate.predict(games.features) == games.actions).mean() == pytest.approx(
             run.results[name].fidelity.mean
         )
-    assert run.feature_names[0] == "place" and run.picture("replay", "0") and run.size_curve and "place" in report(run)
+    assert (
+        run.feature_names[0] == "place"
+        and run.album("replay").picture("0")
+        and run.size_curve
+        and "place" in report(run)
+    )
     assert stored_regions(released, AgentCard.named(released, "agent")).summary() == expected["regions"]
     assert PlaneRegions.load(released.root / "regions" / "agent" / "plane-0.npz").regions > 1
     assert sweep_results(released, "sweep")[1] == expected["sweep"]

@@ -16,6 +16,7 @@ from silver_core.pipeline.create_study import create_study
 from silver_core.pipeline.feature_cards import feature_cards
 from silver_core.report.pages import report
 from silver_core.runs import findings
+from silver_core.runs.feature_names import name_features
 from silver_core.runs.records import METHOD, RANDOM
 from silver_core.runs.run import Run
 from silver_core.runs.shapley_view import over_features
@@ -106,7 +107,7 @@ def test_feature_cards_and_the_tree_over_game_variables(pacman):
     assert len(cards) == 16 and all(max(card.lowest) < min(card.highest) for card in cards)
     assert all(card.score > card.baseline for card in cards if card.tracks)
     assert "tracks none" in findings.meaning("F", cards[0].changed(tracks=False))
-    assert pacman.picture("features", "0-lowest-0-saliency").startswith(b"\x89PNG")
+    assert pacman.album("features").picture("0-lowest-0-saliency").startswith(b"\x89PNG")
     assert re.search("player|ghost|dots", pacman.surrogate("variable-tree").rules()[0])
 
 
@@ -115,7 +116,7 @@ def test_a_game_without_known_variables_still_gets_frames_and_saliency(stocked, 
     monkeypatch.setattr("silver_core.pipeline.feature_cards.EXAMPLES", 1)
     run = Run(stocked.find("run", "pacman"))
     assert all(card.variable is None and not card.tracks for card in feature_cards(run).cards)
-    assert run.picture("features", "15-highest-0-saliency") and not run.picture("features", "15-highest-1")
+    assert run.album("features").picture("15-highest-0-saliency") and not run.album("features").picture("15-highest-1")
 
 
 def test_saliency_points_at_the_pixels_that_a_feature_reads():
@@ -135,7 +136,7 @@ def test_shapley_values_export_to_shap_and_csv(cartpole):
 def test_names_that_users_type_stay_text_everywhere(cartpole, tmp_path):
     run = Run(shutil.copytree(cartpole.folder, tmp_path / "run"))
     names = ["<img src=x onerror=alert(1)>", '=cmd|"\\N"&lt;', "\\input{x}$%_", "</script><b>"]
-    run.name_features(names)
+    name_features(run, names)
     drawn = " ".join(ElementTree.fromstring(exports.exported(run, "tree", "svg")).itertext()).replace("\n", "")
     tested = [names[quantity.feature] for quantity in run.surrogate("tree").quantities()]
     assert len(tested) > 2 and all(word in drawn for name in tested for word in name.split())
@@ -147,7 +148,7 @@ def test_names_that_users_type_stay_text_everywhere(cartpole, tmp_path):
     assert r"\textbackslash{}input\{x\}\$\%\_" in (tmp_path / "table.tex").read_text()
     assert f"'{names[1]}" in pd.read_csv(tmp_path / "table.csv").columns
     with pytest.raises(SilverError, match="same name"):
-        run.name_features(["a", "a", "", ""])
+        name_features(run, ["a", "a", "", ""])
 
 
 @pytest.mark.parametrize("ending, start", [("pdf", b"%PDF"), ("png", b"\x89PNG"), ("dot", b"digraph"), ("json", b"{")])

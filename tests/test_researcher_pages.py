@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from stable_baselines3 import A2C
 
 from silver_core import jobs
+from silver_core.runs.feature_names import name_features
 from silver_core.runs.run import Run
 from silver_core.schema.cards import AgentCard
 from silver_core.study.analysis.export import read_data
@@ -98,7 +99,7 @@ def test_a_features_name_reaches_the_plots_as_text(server, page, visit):
     expect(page.get_by_text(f"{name} tracks")).to_be_visible()
     visit(f"run?run=pacman&view={quote('Shapley values')}")
     expect(page.locator(".js-plotly-plot").first).to_contain_text(name)
-    Run(server.workspace.find("run", "pacman")).name_features([""] * 16)
+    name_features(Run(server.workspace.find("run", "pacman")), [""] * 16)
 
 
 def test_the_builder_saves_versions_and_its_preview_stores_nothing(server, served, page, visit):

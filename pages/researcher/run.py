@@ -1,7 +1,7 @@
 import streamlit as st
 
 from silver_core.errors import SilverError
-from silver_core.runs.run import newest_first, readable_runs
+from silver_core.runs.listing import newest_first, readable_runs
 from silver_core.web.deleting import offer_if_damaged
 from silver_core.web.gate import require_researcher
 from silver_core.web.run_views import VIEWS

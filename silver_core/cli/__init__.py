@@ -1,4 +1,7 @@
-"""Private. The `silver` command. Commands import their work when they run, so that `--help` answers at once."""
+"""Private. The `silver` command. Commands import their work when they run, so that `--help` answers at once.
+
+May use every other package.
+"""
 
 import sqlite3
 import sys

@@ -20,6 +20,7 @@ def features(
 
     Example: silver features first --rename "1=left or right"
     """
+    from silver_core.runs.feature_names import name_features
     from silver_core.runs.findings import meaning
 
     run = open_run(name)
@@ -29,7 +30,7 @@ def features(
             raise typer.BadParameter(f"--rename takes N=NAME, with N from 1 to {len(names)}.")
         names[int(number) - 1] = new
     if rename:
-        run.name_features(names)
+        name_features(run, names)
     if (found := run.feature_cards) is None:
         from silver_core.pipeline.feature_cards import feature_cards
 

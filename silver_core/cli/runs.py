@@ -66,7 +66,7 @@ def distill(
 @app.command()
 def runs(as_json: AsJson = False) -> None:
     """List the runs in the workspace."""
-    from silver_core.runs.run import readable_runs
+    from silver_core.runs.listing import readable_runs
 
     found, problems = readable_runs(workspace())
     for problem in problems:

@@ -1,1 +1,1 @@
-"""Private. Plotly figures, Graphviz trees, tables and the report. Nothing here uses Streamlit."""
+"""Private. Plots, drawn trees and tables. Uses `runs` and what lies below it, and never Streamlit."""

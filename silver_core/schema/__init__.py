@@ -1,1 +1,1 @@
-"""Private. Settings, agents' cards and array types: frozen, checked and free of behaviour. Uses `files`."""
+"""Private. Settings, agents' cards and array types: frozen and checked. Uses `files`."""

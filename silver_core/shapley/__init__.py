@@ -1,4 +1,4 @@
-"""Shapley values of a policy's output. `on_manifold` is public; the modules here are private."""
+"""Shapley values of a policy's output. `on_manifold` is public; the modules here are private. Uses `schema`."""
 
 from silver_core.shapley.cohort import on_manifold
 

@@ -10,8 +10,8 @@ from silver_core.files.text import to_csv
 from silver_core.files.workspace import Workspace
 from silver_core.regions.plane import tree_cells
 from silver_core.regions.records import PlaneRegions, RegionStudy, regions_folder, stored_regions
+from silver_core.runs.listing import readable_runs
 from silver_core.runs.records import REFINED
-from silver_core.runs.run import readable_runs
 from silver_core.schema.cards import AgentCard
 from silver_core.surrogates import Tree
 from silver_core.web import glossary

@@ -12,8 +12,9 @@ from silver_core.figures.trees import fitting_svg
 from silver_core.files.frozen import digest
 from silver_core.files.workspace import Workspace
 from silver_core.runs.decisions import decision_fidelity
+from silver_core.runs.listing import readable_runs
 from silver_core.runs.records import CONCEPT_TREE
-from silver_core.runs.run import Run, readable_runs
+from silver_core.runs.run import Run
 from silver_core.schema.cards import AgentCard, EnvSpec, readable_cards
 from silver_core.surrogates import ConceptTree
 from silver_core.surrogates.rules import parse_rules, rule_text, rulebook_of, vocabulary

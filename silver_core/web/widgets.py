@@ -11,7 +11,8 @@ import streamlit as st
 
 from silver_core.errors import SilverError
 from silver_core.files.workspace import Workspace
-from silver_core.runs.run import Run, readable_runs
+from silver_core.runs.listing import readable_runs
+from silver_core.runs.run import Run
 from silver_core.web.state import key_for, take_announcement
 
 if TYPE_CHECKING:

@@ -5,8 +5,9 @@ import streamlit as st
 
 from silver_core.figures import performance
 from silver_core.runs import findings
+from silver_core.runs.feature_names import LONGEST_FEATURE_NAME, name_features
 from silver_core.runs.records import FeatureCard
-from silver_core.runs.run import LONGEST_FEATURE_NAME, Run
+from silver_core.runs.run import Run
 from silver_core.surrogates.base import number_text
 from silver_core.web import glossary
 from silver_core.web.run_views.common import pick_feature, prepare, side_by_side
@@ -19,7 +20,7 @@ def _frames(run: Run, card: FeatureCard, end: str) -> None:
         (picture, caption)
         for rank, value in enumerate(getattr(card, end))
         for suffix, caption in (("", number_text(value)), ("-saliency", "Saliency"))
-        if (picture := run.picture("features", f"{card.feature}-{end}-{rank}{suffix}"))
+        if (picture := run.album("features").picture(f"{card.feature}-{end}-{rank}{suffix}"))
     ]
     for column, (picture, caption) in zip(st.columns(len(shots) or 1, gap="xsmall"), shots, strict=False):
         column.image(picture, plain(caption), width="stretch", output_format="PNG")
@@ -44,7 +45,7 @@ def show(run: Run) -> None:
         )
         if st.button("Rename", key=key_for(run, "rename")):
             with reporting():
-                run.name_features(names)
+                name_features(run, names)
                 del st.session_state[typed["key"]]
                 st.rerun()
     card, name = found.cards[feature], run.feature_names[feature]

@@ -68,7 +68,7 @@ def _in_features(run: Run, name: str, attributions: Attributions) -> None:
             f"and {name} **{plain(actions[chosen[step]])}**."
         )
         frame, scores, values = st.columns([2, 3, 4], vertical_alignment="center")
-        if picture := run.picture("replay", str(step)):
+        if picture := run.album("replay").picture(str(step)):
             frame.image(picture, width=180 if run.card.env.atari else "stretch", output_format="PNG")
         with scores:
             chart(performance.action_scores(run.card, games.outputs[step]), "replay-scores", static=True)

@@ -1,0 +1,73 @@
+"""Where the parts of a run lie, and its stages as arrays."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from silver_core.files.documents import Document
+from silver_core.files.names import plain
+from silver_core.files.versions import damaged
+from silver_core.runs.records import (
+    RunRecord,
+    shapley_stage,
+)
+from silver_core.schema.arrays import Attributions, BoundarySet, Rollouts
+from silver_core.schema.cards import AgentCard
+
+Extra = TypeVar("Extra", bound=Document)
+
+
+@dataclass(frozen=True, repr=False)
+class RunFolder:
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @cached_property
+    def record(self) -> RunRecord:
+        return RunRecord.load(self.folder / "run.json")
+
+    @cached_property
+    def card(self) -> AgentCard:
+        return AgentCard.load(self.folder / "agent" / "card.json")
+
+    def stage(self, name: str) -> Path:
+        if name not in self.record.stages:
+            raise damaged(self.folder / "run.json", f"it lists no {name} stage")
+        return self.folder / "stages" / self.record.stages[name]
+
+    def extra(self, name: str) -> Path:
+        """A file made on demand, after the run."""
+        return self.folder / "extras" / plain(name)
+
+    def optional(self, kind: type[Extra], name: str) -> Extra | None:
+        """That document among the extras, if it has been made."""
+        return kind.load(self.extra(name)) if self.extra(name).exists() else None
+
+    @cached_property
+    def rollouts(self) -> Rollouts:
+        """The games that the surrogates were fitted to."""
+        return Rollouts.load(self.stage("rollouts"))
+
+    @cached_property
+    def held_out(self) -> Rollouts:
+        """The agent's evaluation games."""
+        return Rollouts.load(self.stage("held-out"))
+
+    @cached_property
+    def attributions(self) -> Attributions:
+        """Of the action, or of the first control."""
+        return Attributions.load(self.stage("shapley"))
+
+    @cached_property
+    def attributions_by_control(self) -> list[Attributions]:
+        """With discrete actions there is just the one."""
+        controls = len(self.card.env.action_names) if self.card.env.continuous else 1
+        return [Attributions.load(self.stage(shapley_stage(control))) for control in range(controls)]
+
+    @cached_property
+    def boundary(self) -> BoundarySet:
+        return BoundarySet.load(self.stage("boundary"))
