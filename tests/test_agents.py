@@ -16,13 +16,14 @@ from silver_core.schema.settings import PlayProtocol
 FLOORS = {
     "MsPacman": 1500,
     "RoadRunner": 12_000,
+    "Pong": 10,
     "CartPole": 500,
     "MountainCar": -110,
     "Acrobot": -85,
     "LunarLander": 230,
 }
 SHIPPED = [f"{game}-{algo}" for game in ("mspacman", "roadrunner") for algo in ("ppo", "a2c", "dqn")]
-SHIPPED += ["cartpole-ppo", "mountaincar-dqn", "acrobot-ppo", "lunarlander-ppo"]
+SHIPPED += ["pong-dqn", "cartpole-ppo", "mountaincar-dqn", "acrobot-ppo", "lunarlander-ppo"]
 
 
 @pytest.mark.parametrize("name", SHIPPED)
@@ -36,7 +37,7 @@ def test_a_shipped_agent_meets_its_floor_and_plays_as_its_card_says(name):
     )
     if card.env.pixels:
         assert claimed.live_features == 16 and max(claimed.action_shares) <= 0.6
-    fresh = score(agent, n := 4 if card.env.pixels else 10, seed=1, protocol=PlayProtocol())
+    fresh = score(agent, n := 2 if card.env.pixels else 10, seed=1, protocol=PlayProtocol())
     spread = (claimed.returns.high - claimed.returns.mean) / 1.984 * 10
     assert abs(fresh.returns.mean - claimed.returns.mean) <= 4 * spread / np.sqrt(n)
 

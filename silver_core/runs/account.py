@@ -7,12 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from silver_core.concepts import Concepts, Move, States, concepts_for
-from silver_core.files.archives import open_zip
 from silver_core.files.versions import damaged
 from silver_core.runs.decisions import Decisions
 from silver_core.runs.explained import CLIP, FRAMES, RULE_FRAMES, Explained, explained, explained_path
 from silver_core.runs.records import CONCEPT_TREE, ConceptFit, PolicyResult
-from silver_core.runs.run import MOST_ALBUM_BYTES, Run
+from silver_core.runs.run import Run
 from silver_core.schema.cards import Estimate
 from silver_core.surrogates import ConceptTree
 
@@ -127,11 +126,7 @@ class Account:
 
     @cached_property
     def _pictures(self) -> dict[str, bytes]:
-        pictures: dict[str, bytes] = {}
-        for path in (self.run.extra(f"{album}.zip") for album in (FRAMES, RULE_FRAMES)):
-            with open_zip(path, str(path), MOST_ALBUM_BYTES) as album:
-                pictures |= {name: album.read(name) for name in album.namelist()}
-        return pictures
+        return self.run.album(FRAMES).everything() | self.run.album(RULE_FRAMES).everything()
 
     def frame(self, row: int | None, altered: bool = False) -> bytes | None:
         """A held-out state's PNG, or its counterfactual's; None where none was drawn."""

@@ -16,6 +16,11 @@ class Album:
         with open_zip(self.path, str(self.path), MOST_BYTES) as pictures:
             return [Path(name).stem for name in pictures.namelist()]
 
+    def everything(self) -> dict[str, bytes]:
+        """Each picture under its file's name."""
+        with open_zip(self.path, str(self.path), MOST_BYTES) as pictures:
+            return {name: pictures.read(name) for name in pictures.namelist()}
+
     def picture(self, name: str) -> bytes | None:
         """A PNG; None when the environment drew none."""
         with open_zip(self.path, str(self.path), MOST_BYTES) as pictures:

@@ -40,7 +40,7 @@ class Run(RunFolder):
         return names_of(self)
 
     def album(self, name: str) -> Album:
-        """The pictures of `features` or of `replay`."""
+        """Pictures that were drawn on demand, such as `features` or `replay`."""
         return Album(self.extra(f"{name}.zip"))
 
     @property
