@@ -10,7 +10,7 @@ from silver_core.files.workspace import Workspace
 from silver_core.runs.account import account_of
 from silver_core.runs.run import Run
 from silver_core.runs.summary import summary
-from tests.researcher import box, choose, idle, open_page, select, signed_in, type_in
+from tests.researcher import box, choose, idle, open_page, select, signed_in
 from tests.support import Server, press
 
 
@@ -37,7 +37,7 @@ def test_the_page_opens_with_the_summary_and_the_map_on_its_first_screen(app):
     assert page.get_by_alt_text("an arrow for the agent's move").count() == sum(r.share > 0 for r in account.rules)
     page.wait_for_function("document.querySelector('.opening video').readyState > 0")
     choose(page, "Shapley values")
-    expect(page.get_by_text(re.compile("Pure noise: \\d%")).first).to_be_visible()
+    expect(page.get_by_text(re.compile("Pure noise: \\d+%")).first).to_be_visible()
 
 
 def test_replay_plays_and_shows_each_junction_with_its_rule_and_counterfactual(app):
@@ -61,7 +61,9 @@ def test_what_if_takes_typed_values_and_opens_the_leaf_that_they_reach(app):
     state = account.run.held_out.features[account.decisions_prepared[0]].copy()
     for value in (-2, 2):
         state[3] = value
-        type_in(page, "Pole angular velocity (rad/s)", str(value))
+        field = page.get_by_role("spinbutton", name="Pole angular velocity")
+        field.fill(str(value))
+        field.press("Enter")
         leaf = account.tree.path(state)[-1]
         expect(page.get_by_text(account.tree.rule(leaf))).to_be_visible()
     page.get_by_role("button", name="Open this leaf").click()
