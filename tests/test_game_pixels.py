@@ -149,7 +149,7 @@ def test_the_next_crack_is_on_screen_where_it_is_said_to_be():
 
 @pytest.mark.parametrize(
     "rom, level, addresses",
-    [("pong", 0, [51]), ("breakout", 0, [72, 101]), ("freeway", 0, [14]), ("road_runner", 0, [80, 3, 89, 41])],
+    [("pong", 0, [51]), ("breakout", 0, [72, 101]), ("freeway", 0, [14]), ("road_runner", 0, [80, 3, 89])],
 )
 def test_actions_that_make_one_move_do_the_same_and_other_moves_differ(rom, level, addresses):
     game = played(rom, level)
@@ -157,8 +157,10 @@ def test_actions_that_make_one_move_do_the_same_and_other_moves_differ(rom, leve
     alike, unlike = [], []
     for row in np.flatnonzero(game.concepts.decisions(states)):
         actions = np.arange(len(game.concepts.actions))
+        if rom == "road_runner":
+            actions = actions[["FIRE" not in name for name in game.concepts.actions]]  # its hops are no moves
         moves = game.concepts.moves_made(states[[row] * len(actions)], actions)
-        after = game.answers[row][:, addresses]
+        after = game.answers[row, actions][:, addresses]
         same_effect = (after[:, None] == after).all(axis=-1)
         alike += same_effect[moves[:, None] == moves].tolist()
         unlike += same_effect[moves[:, None] != moves].tolist()

@@ -12,7 +12,7 @@ from silver_core.concepts.inputs import Column, Cut, States
 FAR = 100
 """The distance, in pixels, of something that is not on the road ahead."""
 SAME_LANE = 7
-_CAN_JUMP = "the jump button is free"
+_CAN_JUMP = "the road has cracks to jump"
 _NEARBY = (3, 7, 14, 21, 28)
 
 
@@ -79,9 +79,6 @@ class RoadRunner(Concepts):
                 Cut(45.5, "the bird is off the bottom edge", "the bird is at the bottom edge"),
             ),
         ),
-        flag("the bird is moving up", "place", "the bird is not moving up"),
-        flag("the bird is moving down", "place", "the bird is not moving down"),
-        flag(_CAN_JUMP, "place", "the jump button is still held"),
         Column("stretches of road run", "place", unit="stretches", phrase="it has run {} of this level"),
         flag("a seed lies ahead", "seeds", "no seed lies ahead"),
         _distance_column("the next seed", "seeds"),
@@ -95,13 +92,13 @@ class RoadRunner(Concepts):
         offset_column("coyote's height from the bird", "coyote", "the coyote", "the bird", UP_DOWN, _NEARBY),
         _distance_column("a mine in its lane", "mines or cracks"),
         _distance_column("the next crack", "mines or cracks"),
+        flag(_CAN_JUMP, "mines or cracks", "the road has no cracks"),
     )
 
     def values(self, states: States) -> Mapping[str, np.ndarray]:
         ram = states.ram.astype(int)
         x = ram[:, screen.PLAYER_X]
         feet = screen.player_feet(ram)
-        climb = states.previous_ram[:, screen.PLAYER_Y].astype(int) - ram[:, screen.PLAYER_Y]
         seed_distance, seed_offset = _nearest(ram, screen.SEED)
         truck_lane = ram[:, screen.TRUCK_LANE]
         truck_ahead = x - ram[:, screen.TRUCK_X]
@@ -111,8 +108,6 @@ class RoadRunner(Concepts):
         narrow = screen.on_narrow_road(ram)
         return {
             "place across the road": ram[:, screen.PLAYER_Y],
-            "the bird is moving up": climb > 0,
-            "the bird is moving down": climb < 0,
             "stretches of road run": ram[:, screen.STRETCH],
             "a seed lies ahead": seed_distance < FAR,
             "distance to the next seed": seed_distance,
@@ -126,7 +121,7 @@ class RoadRunner(Concepts):
             "coyote's height from the bird": np.where(coyote_in_sight, screen.coyote_feet(ram) - feet, 0),
             "distance to a mine in its lane": _nearest(ram, screen.MINE, SAME_LANE)[0],
             "distance to the next crack": np.where(narrow & (crack_ahead >= 0), crack_ahead, FAR),
-            _CAN_JUMP: ram[:, screen.BUTTON_HELD] % 2 == 0,
+            _CAN_JUMP: narrow,
         }
 
     def live(self, states: States) -> np.ndarray:
@@ -137,19 +132,23 @@ class RoadRunner(Concepts):
         return self.live(states) & (states.ram[:, screen.GAIT] != screen.JUMPING)
 
     def moves_made(self, states: States, actions: np.ndarray) -> np.ndarray:
-        """A fresh press of the button is a jump ahead, wherever the stick points. A held button does nothing."""
+        """A move is the way that the stick points. The button counts only where there are cracks to jump.
+
+        Elsewhere a fresh press makes a harmless hop. Agents cannot see whether they still hold the button, and press
+        it most of the time, so counting those hops would hide where they steer.
+        """
         moves = super().moves_made(states, actions)
         pressed = np.array([action.endswith("FIRE") for action in self.actions])[actions]
-        free = states.ram[:, screen.BUTTON_HELD] % 2 == 0
-        return np.select([pressed & free, moves == JUMP], [JUMP, AHEAD], moves)
+        return np.select([pressed & screen.on_narrow_road(states.ram), moves == JUMP], [JUMP, AHEAD], moves)
 
     def habits(self, states: States) -> Mapping[str, np.ndarray]:
         values = self.values(states)
         offset = values["next seed's height from the bird"]
-        drifting = [values["the bird is moving up"], values["the bird is moving down"]]
+        # No column holds this: a tree that can copy its own last move does so, and never turns.
+        climb = states.previous_ram[:, screen.PLAYER_Y].astype(int) - states.ram[:, screen.PLAYER_Y]
         return {
             "run toward the next seed": np.select([offset < -3, offset > 3], [AHEAD_UP, AHEAD_DOWN], AHEAD),
-            "keep going": np.select(drifting, [AHEAD_UP, AHEAD_DOWN], AHEAD),
+            "keep going": np.select([climb > 0, climb < 0], [AHEAD_UP, AHEAD_DOWN], AHEAD),
         }
 
     def sprites(self, ram: np.ndarray) -> list[Sprite]:
