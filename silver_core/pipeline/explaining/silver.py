@@ -1,17 +1,33 @@
 """SILVER's own algorithm, over concepts: cluster the Shapley vectors, and fit the paper's models to the boundary."""
 
+from functools import partial
+
 import numpy as np
 
+from silver_core.agents.play import play_alone
+from silver_core.concepts import Concepts
 from silver_core.distill.boundary import find_boundary
 from silver_core.distill.fitting import fit_all
-from silver_core.pipeline.concept_tree import evaluated_over_concepts
 from silver_core.pipeline.explaining.credit import Credit
-from silver_core.pipeline.steps import Steps
-from silver_core.runs.decisions import Decisions
+from silver_core.pipeline.steps import Steps, policy_result
+from silver_core.runs.decisions import Decisions, decision_fidelity
 from silver_core.runs.explained import BOUNDARY, EXPLAINEES, SILVER_SUFFIX, VALUES, Explainees
+from silver_core.runs.records import Addition
 from silver_core.runs.run import Run
-from silver_core.schema.arrays import Attributions
-from silver_core.surrogates import Labels
+from silver_core.schema.arrays import Attributions, Evaluation
+from silver_core.surrogates import Labels, Surrogate
+
+
+def _evaluated_alone(
+    run: Run, steps: Steps, model: Surrogate, concepts: Concepts, stage: str
+) -> tuple[Addition, Evaluation]:
+    """The agent is not run beside it, which halves the cost and leaves its fidelity on its own games unknown."""
+    env = run.card.env
+    games = play_alone(model, env, steps.evaluation_seeds(), steps.settings.protocol, partial(steps.progress, stage))
+    played = Evaluation.of(games)
+    result = policy_result(env, played, run.held_out, model)
+    result = result.changed(own_fidelity=None, decision_fidelity=decision_fidelity(model, concepts, run.held_out))
+    return Addition(surrogate=model, result=result), played
 
 
 def silver_over_concepts(run: Run, steps: Steps, collected: Decisions, credit: Credit, values: Attributions) -> None:
@@ -30,6 +46,8 @@ def silver_over_concepts(run: Run, steps: Steps, collected: Decisions, credit: C
 
     labels = Labels.over_concepts(run.card.env, concepts.names, run.card.digest)
     moves = boundary.geometric_labels if settings.boundary.labels == "geometric" else boundary.labels
-    for name, model in fit_all(collected.table[boundary.rows], concepts.actions_for(moves), labels, settings).items():
+    # Concepts are unscaled, like vector observations, and the published recipe fails on those.
+    recipe = settings if settings.preset == "paper" else settings.changed(logistic="standardised")
+    for name, model in fit_all(collected.table[boundary.rows], concepts.actions_for(moves), labels, recipe).items():
         stage = f"Evaluating SILVER's {name} model over concepts"
-        run.add(name + SILVER_SUFFIX, *evaluated_over_concepts(run, steps, model, concepts, stage))
+        run.add(name + SILVER_SUFFIX, *_evaluated_alone(run, steps, model, concepts, stage))
