@@ -29,7 +29,7 @@ def stages_computed(agent, name, **settings):
     run = silver_core.make_run(
         agent, name, progress=lambda stage, share: stages.add(stage.split()[0]), **SMALL | settings
     )
-    return run, stages
+    return run, stages - {"Measuring"}  # every run measures its own noise floor
 
 
 def test_the_figures_are_what_the_stored_games_give(pacman):

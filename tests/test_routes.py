@@ -114,7 +114,8 @@ def test_clips_come_under_neutral_names_and_only_at_their_step(server, served):
     assert enrol(server, served)[0].get(f"/api/{served.name}/clip/a").status_code == 404
     client = enrol(server, served, until="clips")[0]
     clips = [client.get(f"/api/{served.name}/clip/{side}") for side in "ab"]
-    assert {clip.content for clip in clips} == {served.clip("agent"), served.clip("refined-tree")}
+    policy_of = {path.read_bytes(): path.name.split(".")[0] for path in served.folder.glob("media/clip-*")}
+    assert {policy_of[clip.content] for clip in clips} == {"clip-agent", "clip-refined-tree"}
     assert not {"etag", "last-modified", "content-disposition"} & set(clips[0].headers)
 
 

@@ -64,7 +64,9 @@ def test_the_controlled_preset_predicts_the_same_states_half_of_them_disagreemen
     assert len({tuple(trial.state for trial in tasks["prediction"]) for tasks in version.trials.values()}) == 1
     for name in ("refined-tree", "logistic"):
         right = [trial.agent_action == trial.surrogate_action for trial in version.trials[name]["prediction"]]
-        assert len(right) >= 40 and {sum(right[start : start + 6]) for start in range(0, len(right), 6)} == {3}
+        # This small run has too few decisions for the usual pool of 40.
+        assert len(right) >= version.definition.pool > 24
+        assert {sum(right[start : start + 6]) for start in range(0, len(right), 6)} == {3}
     assert version.trials["no-explanation"]["prediction"][0].worksheet is None
 
 

@@ -26,7 +26,7 @@ def controlled(study):
 def test_the_papers_protocol_from_consent_to_prolific(study):
     edit(study, completion_code="C0DE")
     screens = finish(study, join(study)[0])
-    assert [step["screen"] for step in screens] == ["form"] * 3 + ["trial"] * 4 + ["form", "clips", "end"]
+    assert [step["screen"] for step in screens] == ["form", "lesson", "form"] + ["trial"] * 4 + ["form", "clips", "end"]
     assert screens[-1]["exit"] == "https://app.prolific.com/submissions/complete?cc=C0DE"
     assert "C0DE" not in json.dumps(screens[:-1]) and study.completions == 1
 
