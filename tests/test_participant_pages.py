@@ -129,7 +129,8 @@ def test_every_screen_passes_axe_and_typed_text_stays_text(server, served, page)
             ] == []
         if page.get_by_role("link", name="Return to Prolific").count():
             break
-        for video in page.locator("video").all():
+        # A clip that is rated must be watched. The lesson's need not be.
+        for video in page.locator("video").all() if page.locator("fieldset").count() else ():
             expect(page.get_by_role("button", name="Continue")).to_be_disabled()
             video.evaluate(
                 "v => new Promise(done => { v.playbackRate = 16; v.addEventListener('ended', done); v.play() })"

@@ -45,17 +45,15 @@ def fit_regression_tree(
 
 
 def fit_control_tree(
-    states: np.ndarray, values: np.ndarray, labels: Labels, controls: Controls, leaves: int
+    states: np.ndarray, values: np.ndarray, labels: Labels, controls: Controls, leaves: int, squared: bool = False
 ) -> ControlTree:
-    """The refined tree's search, in which typical controls stand for actions and cost their distance.
-
-    Squared error would spend the leaves on the large pushes, and blur the fine ones that keep a balance.
-    """
+    """The refined tree's search, in which typical controls stand for actions and cost their distance, or its square."""
     prototypes, _ = cluster(values[:: max(1, len(values) // 5_000)], PROTOTYPES, seed=0)
-    costs = cdist(values, prototypes, "cityblock")
+    costs = cdist(values, prototypes, "sqeuclidean" if squared else "cityblock")
     numbered = labels.changed(actions=[str(index) for index in range(len(prototypes))])
     shape = fit_cost_tree(states, np.ascontiguousarray(costs, np.float32), numbered, leaves)
-    return with_numbers(shape.model_copy(update={"labels": labels}), states, values, controls, np.median)
+    average: Callable = np.mean if squared else np.median
+    return with_numbers(shape.model_copy(update={"labels": labels}), states, values, controls, average)
 
 
 def fit_control_linear(states: np.ndarray, values: np.ndarray, labels: Labels, controls: Controls) -> ControlLinear:

@@ -40,9 +40,9 @@ class Family(ABC):
     def tree(self, data: Labelled, previous: Tree | None) -> Tree:
         """One round's refined tree."""
 
+    @abstractmethod
     def faithful_tree(self, data: Labelled) -> Tree:
         """A tree of the same search that is fitted for fidelity alone."""
-        return self.tree(data, None)
 
 
 class Discrete(Family):
@@ -89,6 +89,13 @@ class Continuous(Family):
 
     def tree(self, data: Labelled, previous: Tree | None) -> Tree:
         return fit_control_tree(data.states, data.outputs, self.labels, self.controls, self.settings.refine.leaves)
+
+    def tree_by_squares(self, data: Labelled, previous: Tree | None) -> Tree:
+        leaves = self.settings.refine.leaves
+        return fit_control_tree(data.states, data.outputs, self.labels, self.controls, leaves, squared=True)
+
+    def faithful_tree(self, data: Labelled) -> Tree:
+        return self.tree_by_squares(data, None)
 
     def linear(self, data: Labelled, previous: Surrogate | None) -> Surrogate:
         return fit_control_linear(data.states, data.outputs, self.labels, self.controls)

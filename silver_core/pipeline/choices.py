@@ -3,10 +3,11 @@
 import numpy as np
 
 from silver_core.agents.play import game_seeds
+from silver_core.distill.families import Continuous
 from silver_core.distill.planes import fit_pairwise, planes_through
 from silver_core.pipeline.steps import Steps, agreement_per_game
+from silver_core.runs.records import REFINED, REFINED_LINEAR
 from silver_core.schema.arrays import Attributions, BoundarySet, Rollouts
-from silver_core.stats import direction, mean_interval
 from silver_core.surrogates import Pairwise, Surrogate, Tree
 
 
@@ -30,7 +31,7 @@ def chosen_pairwise(steps: Steps, rollouts: Rollouts, attributions: Attributions
 
 
 def no_worse_than_cart(steps: Steps, rollouts: Rollouts, refined: Tree) -> Tree:
-    """A refined tree that is less faithful than CART stays only if it clearly plays better than a faithful one."""
+    """A refined tree that is less faithful than CART stays only if it plays better than a faithful one."""
     family = steps.family()
     own_states = steps.sample(rollouts)
     cart = family.cart(own_states, refined.size)
@@ -38,4 +39,19 @@ def no_worse_than_cart(steps: Steps, rollouts: Rollouts, refined: Tree) -> Tree:
         return refined
     faithful = max((family.faithful_tree(own_states), cart), key=lambda tree: _fidelity(tree, rollouts))
     own, other = _returns(steps, [refined, faithful], steps.validation_games, "Setting the tree against CART")
-    return refined if direction(mean_interval(own - other)) > 0 else faithful
+    return refined if own.mean() > other.mean() else faithful
+
+
+def refined_models(steps: Steps, rollouts: Rollouts, boundary: BoundarySet) -> dict[str, Surrogate]:
+    tree = steps.refine_tree(rollouts, boundary)
+    family = steps.family()
+    if not isinstance(family, Continuous):
+        return {REFINED: no_worse_than_cart(steps, rollouts, tree)}
+    # Absolute error keeps the fine pushes that hold a balance, and squared error the rare large ones. A task may need
+    # either, so both are tried.
+    other = steps.refine(rollouts, boundary, family.labels, family.tree_by_squares, "Refining by squared error")
+    own, others = _returns(steps, [tree, other], steps.validation_games, "Choosing between the trees")
+    return {
+        REFINED: no_worse_than_cart(steps, rollouts, tree if own.mean() >= others.mean() else other),
+        REFINED_LINEAR: steps.refine(rollouts, boundary, family.labels, family.linear, "Refining the linear model"),
+    }

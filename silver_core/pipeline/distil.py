@@ -8,18 +8,16 @@ import numpy as np
 
 from silver_core.agents.agent import Agent
 from silver_core.distill.boundary import cluster_count
-from silver_core.distill.families import Continuous
 from silver_core.distill.fitting import FITTERS
 from silver_core.files.documents import now, versions
 from silver_core.files.workspace import Workspace
 from silver_core.pipeline.baselines import compare, with_refined
-from silver_core.pipeline.choices import chosen_pairwise, no_worse_than_cart
+from silver_core.pipeline.choices import chosen_pairwise, refined_models
 from silver_core.pipeline.noise_floor import measure_noise_floor
 from silver_core.pipeline.stages import Stages, code_of
 from silver_core.pipeline.steps import Steps, policy_result
 from silver_core.runs.records import (
     REFINED,
-    REFINED_LINEAR,
     Comparison,
     PolicyResult,
     RunRecord,
@@ -30,7 +28,7 @@ from silver_core.runs.run import Run
 from silver_core.schema.arrays import Attributions, BoundarySet, Evaluation, Rollouts
 from silver_core.schema.progress import Progress, no_progress
 from silver_core.schema.settings import RunSettings
-from silver_core.surrogates import Surrogate, Tree
+from silver_core.surrogates import Tree
 
 PLAYING = ("agents", "concepts", "surrogates")
 FITTING = ("distill", "pipeline", "surrogates")
@@ -62,12 +60,7 @@ def evaluated(steps: Steps, stages: Stages, fitted: SurrogateSet, held_out: Roll
 
 def refined(steps: Steps, stages: Stages, rollouts: Rollouts, boundary: BoundarySet) -> SurrogateSet:
     def compute() -> SurrogateSet:
-        tree = steps.refine_tree(rollouts, boundary)
-        models: dict[str, Surrogate] = {REFINED: no_worse_than_cart(steps, rollouts, tree)}
-        if isinstance(family := steps.family(), Continuous):
-            stage = "Refining the linear model"
-            models[REFINED_LINEAR] = steps.refine(rollouts, boundary, family.labels, family.linear, stage)
-        return SurrogateSet(surrogates=models)
+        return SurrogateSet(surrogates=refined_models(steps, rollouts, boundary))
 
     inputs = stages.files["boundary"], steps.settings.refine, code_of(*FITTING, *PLAYING)
     return stages.get("refine", SurrogateSet, compute, *inputs)
