@@ -48,9 +48,11 @@ class Firefox:
         wait_for(lambda: text in (self.evaluate("all('main:not([aria-busy])')[0]?.innerText") or ""))
 
     def press(self, name, nth=0):
-        """A real click on the button or option with this text, where it lies in the window."""
+        """A real click on the button or option with this text, after scrolling to it."""
         found = f"all({PRESSABLE!r}).filter(element => element.innerText.trim().endsWith({name!r}))"
-        box = wait_for(lambda: self.evaluate(f"{found}[{nth}]?.getBoundingClientRect()"))
+        wait_for(lambda: self.evaluate(f"{found}.length > {nth}"))
+        self.evaluate(f"{found}[{nth}].scrollIntoView({{block: 'center'}})")
+        box = self.evaluate(f"{found}[{nth}].getBoundingClientRect()")
         move = {
             "type": "pointerMove",
             "x": round(box["x"] + box["width"] / 2),

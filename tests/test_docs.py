@@ -39,6 +39,8 @@ def test_the_tutorial_the_regions_example_and_the_python_examples(workspace, tmp
     (tmp_path / "small.toml").write_text(tomli_w.dumps(SMALL))
     smaller = {"distill": ["--config", "small.toml"], "train": ["--steps", 1, "--snapshots", 1, "--episodes", 1]}
     for words in commands("docs/tutorial.md") + commands("docs/regions.md")[:2]:
+        if words[0] == "explain":
+            continue  # it takes minutes, and the fixture `explained` does the same
         done = silver(workspace, *words, *smaller.get(words[0], []), cwd=tmp_path)
         assert done.returncode == 0, done.stderr
     assert len((tmp_path / "pilot-data" / "trials.csv").read_text().splitlines()) == 81

@@ -29,16 +29,23 @@ def stepper(
     def go(to: int) -> None:
         st.session_state[place] = int(np.clip(to, 0, last))
 
-    @st.fragment(run_every=SECONDS_A_STEP if st.session_state.get(playing) else None)
+    def toggle() -> None:
+        """A callback, because the timer can cut a script short before it reads the button."""
+        st.session_state[playing] = not st.session_state.get(playing, False)
+        if st.session_state[playing] and st.session_state[place] >= last:
+            go(first)
+
+    timed = st.session_state.get(playing, False)
+
+    @st.fragment(run_every=SECONDS_A_STEP if timed else None)
     def part() -> None:
-        step, under_way = st.session_state.setdefault(place, first), st.session_state.get(playing, False)
+        step = st.session_state.setdefault(place, first)
+        under_way = st.session_state[playing] = st.session_state.get(playing, False) and step < last
+        if under_way != timed:
+            st.rerun()  # the timer is set only when the whole page runs
         with st.container(horizontal=True, vertical_alignment="bottom"):
             label, icon = ("Pause", "pause") if under_way else ("Play", "play_arrow")
-            pressed = st.button(label, icon=f":material/{icon}:", key=f"{playing}/button", width=100)
-            if pressed or (under_way and step >= last):
-                st.session_state[playing] = not under_way
-                go(first if step >= last and not under_way else step)
-                st.rerun()  # the timer is set only when the whole page runs
+            st.button(label, icon=f":material/{icon}:", key=f"{playing}/button", on_click=toggle, width=100)
             go(step := step + under_way)
             st.button("Back", on_click=go, args=(step - 1,), disabled=under_way or step == 0)
             st.button("Step", on_click=go, args=(step + 1,), disabled=under_way or step == last)
