@@ -35,8 +35,9 @@ MEASURES = {
 
 
 def _axis(measure: str) -> dict:
-    share = {"tickformat": ".0%", "range": [0, 1.02]} if "fidelity" in measure else {"rangemode": "tozero"}
-    return {"title": MEASURES[measure], **share}
+    # Fidelity to continuous actions is R², which can be negative.
+    share = {"tickformat": ".0%", "autorangeoptions": {"include": [0, 1]}}
+    return {"title": MEASURES[measure], **(share if "fidelity" in measure else {"rangemode": "tozero"})}
 
 
 def policies(run: Run) -> dict[str, PolicyResult]:
