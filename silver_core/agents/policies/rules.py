@@ -8,7 +8,7 @@ import numpy as np
 
 from silver_core.agents.policies.base import Policy, Response, outputs_for
 from silver_core.concepts import States
-from silver_core.schema.cards import AgentCard
+from silver_core.schema.cards import AgentCard, EnvSpec
 from silver_core.surrogates.rules import RULEBOOK, Rulebook
 
 
@@ -23,18 +23,23 @@ class RulesPolicy(Policy):
     content: bytes
     """As it was stored, so that a later release's way of writing it leaves the agent's digest alone."""
 
+    @property
+    def _env(self) -> EnvSpec:
+        env = self.rulebook.tree.labels.env
+        assert env is not None
+        return env
+
     def _outputs(self, table: np.ndarray) -> np.ndarray:
         tree = self.rulebook.tree
-        assert tree.labels.env is not None
-        return outputs_for(tree.predict(table), tree.labels.env)
+        return outputs_for(tree.predict(table), self._env)
 
     def respond(self, states: States) -> Response:
         table = self.rulebook.tree.read(states)
-        features = table if self.rulebook.tree.labels.rom else states.observations.astype(np.float32)
+        features = table if self._env.atari else states.observations.astype(np.float32)
         return Response(features, self._outputs(table))
 
     def from_features(self, features: np.ndarray) -> np.ndarray:
-        if self.rulebook.tree.labels.rom:
+        if self._env.atari:
             return self._outputs(features)
         return self.respond(States(observations=features)).outputs
 
