@@ -69,6 +69,10 @@ with st.container(horizontal=True):
     seed = st.number_input(
         "Seed", 0, 2**31 - 1, start.seed, help="The same seed gives the same run.", **kept(origin, "seed")
     )
+control = None
+if card.env.several_controls:
+    names = {name: name for name in card.env.action_names}
+    control = choice("Control to put into words", names, start.control, glossary.FOCUS)
 with st.expander("The method's options"):
     with st.container(horizontal=True):
         methods = {
@@ -113,13 +117,14 @@ if st.button("Start distilling", type="primary"):
         chosen = {
             "episodes": episodes,
             "seed": seed,
+            "control": control,
             "rounding": rounding,
             "logistic": logistic,
             "refine": refine,
             "shapley": shapley,
             "boundary": boundary,
         }
-        settings = run_settings(start.model_dump(exclude={"shapley": {"action"}}), chosen)
+        settings = run_settings(start.model_dump(exclude={"control": True, "shapley": {"action"}}), chosen)
         config = {"settings.toml": tomli_w.dumps(settings.model_dump(mode="json", exclude_none=True)).encode()}
         launch(
             f"Distil {name}",

@@ -128,7 +128,7 @@ class _Arena:
         actions = outputs.copy() if self.spec.continuous else outputs.argmax(axis=1)
         for player in {id(match.player): match.player for match in running if match.player}.values():
             rows = [row for row, match in enumerate(running) if match.player is player]
-            actions[rows] = self.spec.carried_out(player.act(states[rows]))
+            actions[rows] = self.spec.carried_out(player.act(states[rows]), outputs[rows])
         for row, match in enumerate(running):
             match.step(features[row], outputs[row], actions[row])
 

@@ -38,6 +38,9 @@ def distill(
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same run.  [default: 0]")] = None,
     leaves: Leaves = None,
     episodes: Episodes = None,
+    control: Annotated[
+        str | None, typer.Option(help="Of several continuous controls, the one to put into words.  [default: the first]")
+    ] = None,
     config: Annotated[Path | None, typer.Option(help="A TOML file of settings; options override it.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -48,7 +51,7 @@ def distill(
     from silver_core.files.text import read_toml
     from silver_core.schema.settings import run_settings
 
-    options = {"preset": preset, "seed": seed, "episodes": episodes, "refine": {"leaves": leaves}}
+    options = {"preset": preset, "seed": seed, "episodes": episodes, "control": control, "refine": {"leaves": leaves}}
     settings = run_settings(read_toml(config) if config else {}, options)
     open_card(agent).check_distillable(settings)
     workspace().vacant("run", name)

@@ -21,7 +21,9 @@ _ABOUT = {
     "Pendulum": ("Swing the rod up and hold it upright, by turning it at its pivot with little effort.", "the rod"),
     "Acrobot": ("Swing the tip of the two links above the line, by turning the joint between them.", "the joint"),
     "LunarLander": ("Land softly between the flags, using three engines and little fuel.", "the lander"),
+    "HalfCheetah": ("Run forward as fast as possible, by turning the six joints of two legs.", "the runner"),
 }
+_ABOUT["LunarLanderContinuous"] = _ABOUT["LunarLander"]
 _COLUMNS = {
     "CartPole": (
         Column("cart position", "cart", unit="m", about="Right of the centre is positive."),
@@ -64,6 +66,7 @@ _COLUMNS = {
     ),
 }
 _COLUMNS["MountainCarContinuous"] = _COLUMNS["MountainCar"]
+_COLUMNS["LunarLanderContinuous"] = _COLUMNS["LunarLander"]
 _MOVES = {
     "CartPole": {"LEFT": ("←", "push left"), "RIGHT": ("→", "push right")},
     "MountainCar": {"LEFT": ("←", "drive left"), "COAST": ("·", "coast"), "RIGHT": ("→", "drive right")},
@@ -79,6 +82,7 @@ _MOVES = {
         "RIGHT ENGINE": ("→", "fire the right engine"),
     },
 }
+_LEVELS = ("−−", "−", "·", "+", "++")
 _DRIVING = (
     ("⇐", "drive hard left"),
     ("←", "drive gently left"),
@@ -87,9 +91,9 @@ _DRIVING = (
     ("⇒", "drive hard right"),
 )
 _RANGES = {
-    "MountainCarContinuous": _DRIVING,
-    "ToyCar": _DRIVING,
-    "Pendulum": (
+    ("MountainCarContinuous", 0): _DRIVING,
+    ("ToyCar", 0): _DRIVING,
+    ("Pendulum", 0): (
         ("↻↻", "turn it hard clockwise"),
         ("↻", "turn it gently clockwise"),
         ("·", "let it swing"),
@@ -97,7 +101,7 @@ _RANGES = {
         ("↺↺", "turn it hard anticlockwise"),
     ),
 }
-"""The moves of one continuous control: its ranges, from the lowest."""
+"""The moves of a continuous control, by its game and its place among the controls: its ranges, from the lowest."""
 
 
 class Observations(Concepts):
@@ -112,8 +116,8 @@ class Observations(Concepts):
         self.actions = env.choices
         words = _MOVES.get(env.family, {})
         if env.continuous:
-            plain = [("", f"use {choice}") for choice in env.choices]
-            words = dict(zip(env.choices, _RANGES.get(env.family, plain), strict=True))
+            plain = [(mark, f"use {choice}") for mark, choice in zip(_LEVELS, env.choices, strict=True)]
+            words = dict(zip(env.choices, _RANGES.get((env.family, env.focus), plain), strict=True))
         self.moves = tuple(
             Move(action.lower(), *words.get(action, ("", f"take {action}")), (action,), mask)
             for action, mask in zip(env.choices, masks, strict=True)

@@ -15,26 +15,12 @@ def _built_in(env: EnvSpec) -> Concepts:
     return GAMES[env.rom] if env.rom in GAMES else Observations(env)
 
 
-def _has_moves(env: EnvSpec) -> bool:
-    """The ranges of one control can serve as moves. Those of the first among several would leave the rest unset."""
-    return not env.continuous or len(env.action_names) == 1
-
-
-def _check_moves(env: EnvSpec) -> None:
-    if not _has_moves(env):
-        raise SilverError(
-            f"{env.title} has {len(env.action_names)} continuous controls, and an account in words needs discrete "
-            "actions or one control. Its run's surrogates and Shapley values cover every control."
-        )
-
-
 def has_concepts(env: EnvSpec) -> bool:
-    return _has_moves(env) and (env.rom in GAMES or bool(env.observation_names or own_name(env)))
+    return env.rom in GAMES or bool(env.observation_names or own_name(env))
 
 
 def concepts_for(env: EnvSpec) -> Concepts:
     """The environment's concepts. An environment that has none is refused, with how to add them."""
-    _check_moves(env)
     if name := own_name(env):
         return own_concepts(name, env, _built_in)
     if not has_concepts(env):
@@ -49,7 +35,6 @@ def concepts_for(env: EnvSpec) -> Concepts:
 
 def add_own(env: EnvSpec, name: str) -> Concepts:
     """Trust MODULE:NAME and use its concepts for the environment. Call this only with what the researcher typed."""
-    _check_moves(env)
     if ":" not in name:
         raise SilverError(f"{name[:100]!r} names no function or class. Write MODULE:NAME, with no folder and no .py.")
     trust.grant(Workspace.default(), [name])

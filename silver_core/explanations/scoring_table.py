@@ -17,11 +17,11 @@ TERMS = 3
 REST = "Everything else"
 
 
-def _terms(model: Affine, state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The features with the largest terms, and each sum's terms in tenths, with the remainder last."""
-    terms = np.array(model.weights) * state
+def _terms(model: Affine, state: np.ndarray, sums: slice = slice(None)) -> tuple[np.ndarray, np.ndarray]:
+    """The features with the largest terms in these sums, and each sum's terms in tenths, with the remainder last."""
+    terms = np.array(model.weights)[sums] * state
     largest = np.sort(np.argsort(-np.abs(terms).max(axis=0), kind="stable")[:TERMS])
-    rest = model.sums(state[None])[0] - terms[:, largest].sum(axis=1)
+    rest = model.sums(state[None])[0, sums] - terms[:, largest].sum(axis=1)
     return largest, np.rint(10 * np.column_stack([terms[:, largest], rest])).astype(int)
 
 
@@ -40,15 +40,15 @@ def _total_of_the_index(model: Linear, state: np.ndarray) -> AtState:
 
 
 @_scored.register
-def _total_of_the_first_control(model: ControlLinear, state: np.ndarray) -> AtState:
-    return _one_total(model, state, model.controls.edges)
+def _total_of_the_control_in_focus(model: ControlLinear, state: np.ndarray) -> AtState:
+    return _one_total(model, state, model.controls.edges, model.controls.focus)
 
 
-def _one_total(model: Affine, state: np.ndarray, limits: np.ndarray) -> AtState:
-    """`limits` are the totals at which one action gives way to the next."""
-    largest, (tenths, *_) = _terms(model, state)
+def _one_total(model: Affine, state: np.ndarray, limits: np.ndarray, which: int = 0) -> AtState:
+    """`limits` are the totals at which one action gives way to the next, and `which` is the model's sum."""
+    largest, (tenths,) = _terms(model, state, slice(which, which + 1))
     rows = [
-        (model.labels.features[f], number_text(state[f]), number_text(model.weights[0][f]), _tenths(term))
+        (model.labels.features[f], number_text(state[f]), number_text(model.weights[which][f]), _tenths(term))
         for f, term in zip(largest, tenths, strict=False)
     ]
     rows.append((REST, "", "", _tenths(tenths[-1])))

@@ -103,10 +103,11 @@ def _run_stages(steps: Steps, stages: Stages) -> RunRecord:
     games = card.digest, card.env, card.outputs, card.architecture, settings.protocol, settings.seed, code
     rollouts = stages.get("rollouts", Rollouts, steps.collect, *games, settings.collect)
     explaining = files["rollouts"], settings.shapley, code_of("shapley")
-    attributions, *_ = [
+    by_control = [
         stages.get(shapley_stage(control), Attributions, partial(steps.explain, rollouts, None, control), *explaining)
         for control in range(len(card.env.action_names) if card.env.continuous else 1)
     ]
+    attributions = by_control[card.env.focus]
     locate = partial(steps.boundary, rollouts, attributions, settings.seed)
     wanted = settings.boundary.model_dump(include={"points", "band", "clusters"})
     boundary = stages.get("boundary", BoundarySet, locate, files["shapley"], wanted, code_of(*FITTING))
@@ -148,6 +149,7 @@ def distil(
 ) -> Run:
     """The run appears only when it is whole. The stages of one that was stopped are reused by the next try."""
     agent.card.check_distillable(settings)
+    agent = agent.with_card(env=agent.card.env.focused_on(settings.control))
     steps = Steps(agent, agent.card.settled(settings), progress)
     workspace.vacant("run", name)
     with workspace.exclusive("run", name):

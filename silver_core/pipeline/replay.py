@@ -33,9 +33,8 @@ def prepare_replay(run: Run, progress: Progress = no_progress) -> int:
     """The agent's first evaluation game, which no surrogate was fitted to. Returns its number of steps."""
     spec, protocol, games = run.card.env, run.record.settings.protocol, run.held_out
     length = int(min(games.lengths[0], MOST_STEPS))
-    attributions = steps_of(run, progress).explain(
-        run.rollouts, Labelled(games.features[:length], games.outputs[:length])
-    )
+    replayed = Labelled(games.features[:length], games.outputs[:length])
+    attributions = steps_of(run, progress).explain(run.rollouts, replayed, spec.focus)
     wanted = leaf_example_rows(run) | set(range(length))
     with staged_file(run.extra("replay.zip")) as scratch, zipfile.ZipFile(scratch, "w") as album:
         for done, (row, picture, _) in enumerate(revisit(spec, protocol, games, wanted)):

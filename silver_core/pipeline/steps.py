@@ -84,7 +84,7 @@ class Steps:
             played, games = games, max(games + 1, int(np.ceil(games / share)))
         return Rollouts.join(parts)
 
-    def explain(self, rollouts: Rollouts, others: Labelled | None = None, control: int = 0) -> Attributions:
+    def explain(self, rollouts: Rollouts, others: Labelled | None, control: int) -> Attributions:
         """Shapley values of the collected states, or of other states against them."""
         card, policy, named = self.agent.card, self.agent.policy, self.settings.shapley.action
         known = Labelled.join([Labelled(rollouts.features, rollouts.outputs), *([others] if others else [])])

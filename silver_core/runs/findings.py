@@ -131,9 +131,10 @@ def novelty(run: Run) -> str:
 
 
 def _continuous_caveat(run: Run) -> str:
+    env = run.card.env
     return (
         "The actions are continuous, so fidelity is R², and the commonest action is taken to be the mean one. Wherever "
-        f"actions are counted or compared, they are five ranges of the control “{run.card.env.action_names[0]}”."
+        f"actions are counted or compared, they are five ranges of the control “{env.action_names[env.focus]}”."
     )
 
 

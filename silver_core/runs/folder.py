@@ -59,8 +59,8 @@ class RunFolder:
 
     @cached_property
     def attributions(self) -> Attributions:
-        """Of the action, or of the first control."""
-        return Attributions.load(self.stage("shapley"))
+        """Of the action, or of the control in focus."""
+        return Attributions.load(self.stage(shapley_stage(self.card.env.focus)))
 
     @cached_property
     def attributions_by_control(self) -> list[Attributions]:

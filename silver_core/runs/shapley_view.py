@@ -73,8 +73,9 @@ class ShapleyView:
         return f"A planted column of pure noise gets {self.floor_share:.0%} of the top importance. {verdict}"
 
 
-def over_features(run: Run, control: int = 0) -> ShapleyView:
-    """With continuous actions, the values of that control."""
+def over_features(run: Run, control: int | None = None) -> ShapleyView:
+    """With continuous actions, the values of that control, or else of the one in focus."""
+    control = run.card.env.focus if control is None else control
     rows = run.attributions.rows
     return ShapleyView(
         attributions=run.attributions_by_control[control],

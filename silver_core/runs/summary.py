@@ -66,8 +66,14 @@ class _Writer:
         figure, score = self.account.concepts.figure, self.points(self.account.run.record.agent.returns.mean)
         subject = "The agent plays" if figure == "the agent" else f"The agent controls {figure},"
         if not self.alone:
-            return f"{subject} and scores {score} in an average game."
-        return f"{subject} and chooses a move at every {self.account.concepts.decision}."
+            return f"{subject} and scores {score} in an average game{self._scope()}."
+        return f"{subject} and chooses a move at every {self.account.concepts.decision}{self._scope()}."
+
+    def _scope(self) -> str:
+        env = self.account.run.card.env
+        if not env.several_controls:
+            return ""
+        return f"; of its {len(env.action_names)} controls, this account covers only “{env.action_names[env.focus]}”"
 
     def leaning(self) -> list[str]:
         if (sides := tendency(self.account)) is None:
@@ -155,7 +161,8 @@ class _Writer:
             sentence += f" (a far larger model gets {account.fit.ceiling.mean:.0%})"
             sentence += f", leaving {1 - right:.0%} unexplained"
         if not self.alone:
-            sentence += f"; playing by the rules alone scores {self.points(account.result.returns.mean)}"
+            how = ", with the agent on the other controls," if account.run.card.env.several_controls else " alone"
+            sentence += f"; playing by the rules{how} scores {self.points(account.result.returns.mean)}"
         return f"{sentence}."
 
 

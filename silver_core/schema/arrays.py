@@ -63,7 +63,7 @@ class Rollouts(Arrays):
     outputs: np.ndarray
     """The agent's action values, logits or controls, whoever was playing."""
     actions: np.ndarray
-    """The agent's choice: its greedy action, or the range of its first control."""
+    """The agent's choice: its greedy action, or the range of the control in focus."""
     executed: np.ndarray
     """The action that the playing policy chose. With the game's seed, these replay the game."""
     rewards: np.ndarray

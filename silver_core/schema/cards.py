@@ -44,6 +44,8 @@ class EnvSpec(Frozen):
     setup: EnvSetup = EnvSetup()
     repeatable: bool = True
     """Whether a seed and the actions give the same game again. If not, no picture of a stored game can be drawn."""
+    focus: int = Field(0, ge=0)
+    """Of several continuous controls, the one whose ranges are the choices. A run's setting `control` names it."""
 
     @property
     def atari(self) -> bool:
@@ -67,24 +69,34 @@ class EnvSpec(Frozen):
     def controls(self) -> Controls | None:
         if self.action_bounds is None:
             return None
-        return Controls(names=self.action_names, low=self.action_bounds[0], high=self.action_bounds[1])
+        low, high = self.action_bounds
+        return Controls(names=self.action_names, low=low, high=high, focus=self.focus)
+
+    @property
+    def several_controls(self) -> bool:
+        """Whether a choice is only part of an action, so that the agent must supply the rest."""
+        return self.continuous and len(self.action_names) > 1
 
     @property
     def choices(self) -> tuple[str, ...]:
-        """What the agent chooses among: its actions or, if they are continuous, ranges of the first control."""
+        """What the agent chooses among: its actions or, if they are continuous, ranges of the control in focus."""
         return self.controls.ranges if self.controls else self.action_names
 
     def scores_of(self, outputs: np.ndarray) -> np.ndarray:
         """A policy's outputs as a score for each of `choices`."""
-        return -np.abs(outputs[:, :1] - self.controls.levels) if self.controls else outputs
+        return -np.abs(outputs[:, [self.focus]] - self.controls.levels) if self.controls else outputs
 
     def choice_of(self, outputs: np.ndarray) -> np.ndarray:
         """The index into `choices` for each row of a policy's outputs."""
         return self.controls.range_of(outputs) if self.controls else outputs.argmax(axis=1)
 
-    def carried_out(self, acts: np.ndarray) -> np.ndarray:
-        """Actions or controls as they are; and for a range, the control that stands for it."""
-        return self.controls.levels[acts, None] if self.controls and acts.ndim == 1 else acts
+    def carried_out(self, acts: np.ndarray, agents_own: np.ndarray | None = None) -> np.ndarray:
+        """Actions or controls as they are. A range sets the control in focus, and any others stay the agent's own."""
+        if self.controls is None or acts.ndim > 1:
+            return acts
+        if agents_own is None:
+            agents_own = np.zeros((len(acts), len(self.action_names)), np.float32)
+        return self.controls.set_to(acts, agents_own)
 
     @property
     def title(self) -> str:
@@ -101,11 +113,18 @@ class EnvSpec(Frozen):
         return "" if self.own else self.title
 
     def action_called(self, name: str) -> int:
-        """The action's index, from its name in any letter case."""
+        """The action's or control's index, from its name in any letter case."""
         lowered = [action.lower() for action in self.action_names]
         if name.lower() not in lowered:
-            raise unknown("action", name, self.action_names)
+            raise unknown("control" if self.continuous else "action", name, self.action_names)
         return lowered.index(name.lower())
+
+    def focused_on(self, control: str | None) -> Self:
+        if control is None:
+            return self
+        if not self.continuous:
+            raise SilverError(f"{self.title} has discrete actions, so there is no control to choose. Leave it out.")
+        return self.changed(focus=self.action_called(control))
 
 
 class Score(Frozen):
@@ -209,6 +228,7 @@ class AgentCard(Document):
             )
         if settings.shapley.action is not None:
             self.env.action_called(settings.shapley.action)
+        self.env.focused_on(settings.control)
 
 
 def readable_cards(workspace: Workspace) -> tuple[list[AgentCard], list[str]]:

@@ -10,20 +10,23 @@ RANGES = 5
 
 
 class Controls(Frozen):
-    """Wherever a choice among options is needed, it is the range in which the first control lies."""
+    """Wherever a choice among options is needed, it is the range in which one control, the focus, lies."""
 
     names: tuple[str, ...]
     low: tuple[float, ...]
     high: tuple[float, ...]
+    focus: int = 0
 
     def model_post_init(self, context: object) -> None:
         if not len(self.names) == len(self.low) == len(self.high) > 0:
             raise ValueError("each control needs a name and both limits")
+        if not 0 <= self.focus < len(self.names):
+            raise ValueError("the focus is none of the controls")
 
     @property
     def levels(self) -> np.ndarray:
         """The value that stands for each range. The outer two are the limits themselves."""
-        return np.linspace(self.low[0], self.high[0], RANGES, dtype=np.float32)
+        return np.linspace(self.low[self.focus], self.high[self.focus], RANGES, dtype=np.float32)
 
     @property
     def edges(self) -> np.ndarray:
@@ -31,12 +34,19 @@ class Controls(Frozen):
 
     @property
     def ranges(self) -> tuple[str, ...]:
-        limits = [f"{limit:.3g}".replace("-", "−") for limit in (self.low[0], *self.edges, self.high[0])]
-        return tuple(f"{self.names[0]} {start} to {end}" for start, end in pairwise(limits))
+        numbers = (self.low[self.focus], *self.edges, self.high[self.focus])
+        limits = [f"{limit:.3g}".replace("-", "−") for limit in numbers]
+        return tuple(f"{self.names[self.focus]} {start} to {end}" for start, end in pairwise(limits))
 
     def range_of(self, values: np.ndarray) -> np.ndarray:
         """The index into `ranges` for each row of controls."""
-        return np.searchsorted(self.edges, values[:, 0])
+        return np.searchsorted(self.edges, values[:, self.focus])
+
+    def set_to(self, ranges: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """These rows of controls, each with its focus at the level of a range."""
+        result = values.copy()
+        result[:, self.focus] = self.levels[ranges]
+        return result
 
     def clipped(self, values: np.ndarray) -> np.ndarray:
         return values.clip(self.low, self.high).astype(np.float32)

@@ -79,6 +79,7 @@ class RunSettings(Frozen):
     episodes: Games = Field(16, description="Evaluation games for each policy")
     rounding: Literal["floor", "round"] | None = None
     logistic: Literal["published", "standardised"] | None = None
+    control: str | None = Field(None, description="Of several continuous controls, the one put into words")
     baseline_seeds: int = Field(5, ge=2, le=50)
     baseline_games: int = Field(0, ge=0, le=1000, description="Games that each baseline plays for each seed")
     protocol: PlayProtocol = PlayProtocol()

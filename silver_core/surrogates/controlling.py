@@ -1,4 +1,4 @@
-"""Surrogates of continuous actions. `predict` gives a number for each control, and `choose` the first one's range."""
+"""Surrogates of continuous actions. `predict` gives a number for each control, and `choose` the range of one."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -23,7 +23,7 @@ class ControlTree(Tree):
     kind: Literal["control-tree"] = "control-tree"  # type: ignore[assignment]
     controls: Controls
     values: dict[int, tuple[float, ...]]
-    """For each leaf's node. The node's own action is the range of the first."""
+    """For each leaf's node. The node's own action is the range of the control in focus."""
 
     def model_post_init(self, context: Any) -> None:
         super().model_post_init(context)

@@ -41,3 +41,4 @@ TRAJECTORIES = (
     "Fixed: one episode of the final policy, traced through every checkpoint. Current: one of the checkpoint itself. "
     "Random actions: the mean of ten episodes. Random lines: 100 infinite lines through the origin."
 )
+FOCUS = "The surrogates set every control. The account in words, and a study's trials, cover this one."

@@ -17,6 +17,11 @@ class Vocabulary:
 _CAR = ("position", "velocity")
 _LANDER = ("x", "y", "x velocity", "y velocity", "angle", "angular velocity", "left leg down", "right leg down")
 _ENGINES = ("NOOP", "LEFT ENGINE", "MAIN ENGINE", "RIGHT ENGINE")
+_JOINTS = tuple(f"{leg} {part}" for leg in ("back", "front") for part in ("thigh", "shin", "foot"))
+_CHEETAH = (
+    *("height", "pitch", *(f"{joint} angle" for joint in _JOINTS)),
+    *("forward speed", "upward speed", "pitch speed", *(f"{joint} speed" for joint in _JOINTS)),
+)
 _BY_CLASS: dict[str, Callable[[Any], Vocabulary]] = {
     "CartPoleEnv": lambda env: Vocabulary(
         ("cart position", "cart velocity", "pole angle", "pole angular velocity"), ("LEFT", "RIGHT")
@@ -28,6 +33,7 @@ _BY_CLASS: dict[str, Callable[[Any], Vocabulary]] = {
         ("cos θ1", "sin θ1", "cos θ2", "sin θ2", "θ1 velocity", "θ2 velocity"), ("TORQUE −1", "NO TORQUE", "TORQUE +1")
     ),
     "LunarLander": lambda env: Vocabulary(_LANDER, ("main engine", "side engines") if env.continuous else _ENGINES),
+    "HalfCheetahEnv": lambda env: Vocabulary(_CHEETAH, [f"{joint} torque" for joint in _JOINTS]),
     "ToyCar": lambda env: Vocabulary(_CAR),
     "TaxiEnv": lambda env: Vocabulary(
         ("taxi row", "taxi column", "passenger place", "destination"),

@@ -27,10 +27,10 @@ def numbers_tested(agent: Agent, decisions: Decisions) -> list[int]:
         return list(range(count))
     rng, seen = np.random.default_rng(0), decisions.states.observations
     sample, donors = seen[rng.integers(len(seen), size=(2, SCREENED_STATES))]
-    own = agent.observe(sample).outputs.argmax(axis=1)
+    own = env.choice_of(agent.observe(sample).outputs)
     changed = {}
     for column in np.flatnonzero(np.ptp(seen[:, :count], axis=0)).tolist():
         altered = sample.copy()
         altered[:, column] = donors[:, column]
-        changed[column] = np.mean(agent.observe(altered).outputs.argmax(axis=1) != own)
+        changed[column] = np.mean(env.choice_of(agent.observe(altered).outputs) != own)
     return sorted(sorted(changed, key=lambda column: -changed[column])[:MOST_TESTED])

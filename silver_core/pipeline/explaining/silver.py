@@ -8,6 +8,7 @@ from silver_core.agents.play import play_alone
 from silver_core.concepts import Concepts
 from silver_core.distill.boundary import find_boundary
 from silver_core.distill.fitting import fit_all
+from silver_core.pipeline.concept_tree import evaluated_over_concepts
 from silver_core.pipeline.explaining.credit import Credit
 from silver_core.pipeline.steps import Steps, policy_result
 from silver_core.runs.decisions import Decisions, decision_fidelity
@@ -18,11 +19,13 @@ from silver_core.schema.arrays import Attributions, Evaluation
 from silver_core.surrogates import Labels, Surrogate
 
 
-def _evaluated_alone(
+def _evaluated(
     run: Run, steps: Steps, model: Surrogate, concepts: Concepts, stage: str
 ) -> tuple[Addition, Evaluation]:
-    """The agent is not run beside it, which halves the cost and leaves its fidelity on its own games unknown."""
+    """Without the agent where it can be, which halves the cost and leaves its fidelity on its own games unknown."""
     env = run.card.env
+    if env.several_controls:
+        return evaluated_over_concepts(run, steps, model, concepts, stage)
     games = play_alone(model, env, steps.evaluation_seeds(), steps.settings.protocol, partial(steps.progress, stage))
     played = Evaluation.of(games)
     result = policy_result(env, played, run.held_out, model)
@@ -50,4 +53,4 @@ def silver_over_concepts(run: Run, steps: Steps, collected: Decisions, credit: C
     recipe = settings if settings.preset == "paper" else settings.changed(logistic="standardised")
     for name, model in fit_all(collected.table[boundary.rows], concepts.actions_for(moves), labels, recipe).items():
         stage = f"Evaluating SILVER's {name} model over concepts"
-        run.add(name + SILVER_SUFFIX, *_evaluated_alone(run, steps, model, concepts, stage))
+        run.add(name + SILVER_SUFFIX, *_evaluated(run, steps, model, concepts, stage))

@@ -93,6 +93,7 @@ def explain(
     agent = agent or Agent.load(run.folder / "agent")
     if agent.card.digest != run.card.digest:
         raise SilverError(f"That is not the agent that {run.name} was made from. Pass the one given to `make_run`.")
+    agent = agent.with_card(env=run.card.env)
     concept_tree(run, leaves, progress, agent)
     code = code_of("concepts", "shapley", "agents/interventions", "pipeline/explaining")
     key = digest(concepts.names, concepts.fingerprint, code)

@@ -57,7 +57,9 @@ def _pick_control(run: Run) -> int:
     if len(run.attributions_by_control) == 1:
         return 0
     names = run.card.env.action_names
-    return names.index(st.selectbox("Control", names, width=220, label_visibility="collapsed", **kept(run, "control")))
+    focus = run.card.env.focus
+    chosen = st.selectbox("Control", names, focus, width=220, label_visibility="collapsed", **kept(run, "control"))
+    return names.index(chosen)
 
 
 def show(run: Run) -> None:
@@ -65,7 +67,7 @@ def show(run: Run) -> None:
     with st.container(horizontal=True, horizontal_alignment="distribute"):
         plot = st.radio("Plots", list(plots), horizontal=True, label_visibility="collapsed", **kept(run, "plots"))
         account = in_concepts(run)
-        control = _pick_control(run)
+        control = None if account else _pick_control(run)
     view = over_concepts(run, account.found) if account else over_features(run, control)
     st.caption(plain(about_concept_values(account.found, view) if account else findings.attribution(run)))
     plots[plot](run, view)
