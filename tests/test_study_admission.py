@@ -126,7 +126,7 @@ def test_what_an_edit_will_do_is_said_without_doing_it(study):
         "This makes version 3, with a new digest, for everyone who joins from now on. "
         "The 1 person part-way through will finish what they began.",
         "New conditions: d.",
-        "Dropped conditions: b, c. Answers already given stay, under the old name.",
+        "Dropped conditions: b and c. Answers already given stay, under the old name.",
         "Changed conditions: a. Answers from before and after are analysed apart.",
         "Changed questions: education. Answers from before and after are analysed apart.",
         "The tasks change (trials), so Results will analyse the versions apart.",

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from silver_core.runs.run import Run
     from silver_core.schema.cards import AgentCard
     from silver_core.schema.progress import Progress
+    from silver_core.study.study import Study
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document instead of text.")]
 RunName = Annotated[str, typer.Argument(metavar="RUN", help="A run's name.")]
@@ -32,6 +33,12 @@ def open_run(name: str) -> "Run":
     from silver_core.runs.run import Run
 
     return Run(workspace().use("run", name))
+
+
+def open_study(name: str) -> "Study":
+    from silver_core.study.study import Study
+
+    return Study(workspace().find("study", name))
 
 
 def open_card(name: str) -> "AgentCard":

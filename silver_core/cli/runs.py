@@ -39,7 +39,8 @@ def distill(
     leaves: Leaves = None,
     episodes: Episodes = None,
     control: Annotated[
-        str | None, typer.Option(help="Of several continuous controls, the one to put into words.  [default: the first]")
+        str | None,
+        typer.Option(help="Of several continuous controls, the one put into words.  [default: the first]"),
     ] = None,
     config: Annotated[Path | None, typer.Option(help="A TOML file of settings; options override it.")] = None,
     as_json: AsJson = False,

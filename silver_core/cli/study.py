@@ -5,18 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from silver_core.cli.common import AsJson, NewName, StudyName, emit, open_run, progress, table, workspace
+from silver_core.cli.common import AsJson, NewName, StudyName, emit, open_run, open_study, progress, table, workspace
 
 if TYPE_CHECKING:
     from silver_core.study.study import Study
 
 app = typer.Typer(help="Make, run and export human studies.", no_args_is_help=True)
-
-
-def _open(name: str) -> "Study":
-    from silver_core.study.study import Study
-
-    return Study(workspace().find("study", name))
 
 
 def _facts(study: "Study") -> dict[str, Any]:
@@ -66,7 +60,7 @@ def _listed(name: str) -> dict[str, Any]:
     from silver_core.study.recruiting import recruitment_warnings
 
     try:
-        study = _open(name)
+        study = open_study(name)
         for warning in recruitment_warnings(study):
             typer.echo(f"Warning: {name}: {warning}", err=True)
         return _facts(study)
@@ -93,7 +87,7 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Print the study's definition as TOML, to edit or to keep with a preregistration."""
-    definition = _open(name).version(version).definition
+    definition = open_study(name).version(version).definition
     emit(as_json, definition.model_dump(mode="json"), definition.to_toml())
 
 
@@ -112,7 +106,7 @@ def edit(
     from silver_core.pipeline.edit_study import prepare_for
     from silver_core.study.edits import consequences
 
-    study = _open(name)
+    study = open_study(name)
     definition = study.version().definition.overlaid(read_toml(config), config)
     with progress() as report:
         prepare_for(workspace(), study, definition, report)
@@ -129,14 +123,14 @@ def edit(
 @app.command("open")
 def open_(name: StudyName, as_json: AsJson = False) -> None:
     """Freeze the study, and admit participants."""
-    (study := _open(name)).set_status("open")
+    (study := open_study(name)).set_status("open")
     _announce(study, as_json)
 
 
 @app.command()
 def close(name: StudyName, as_json: AsJson = False) -> None:
     """Admit nobody new. People who have started may finish."""
-    (study := _open(name)).set_status("closed")
+    (study := open_study(name)).set_status("closed")
     emit(as_json, _facts(study), f"{name} is closed.")
 
 
@@ -148,7 +142,7 @@ def backup(name: StudyName, out: Annotated[Path, typer.Option(metavar="FILE.db")
     """
     from silver_core.study.backups import back_up
 
-    back_up(_open(name), out)
+    back_up(open_study(name), out)
     emit(as_json, {"path": str(out)}, f"Wrote {out}")
 
 
@@ -159,5 +153,5 @@ def erase(
     as_json: AsJson = False,
 ) -> None:
     """Erase one participant from the database files, keeping only a count."""
-    _open(name).erase(participant)
+    open_study(name).erase(participant)
     emit(as_json, {"erased": 1}, "Erased. Backups and exports made earlier still hold their rows.")

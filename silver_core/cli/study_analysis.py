@@ -2,14 +2,11 @@
 
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from silver_core.cli.common import AsJson, StudyName, emit, progress, table, workspace
-
-if TYPE_CHECKING:
-    from silver_core.study.study import Study
+from silver_core.cli.common import AsJson, StudyName, emit, open_study, progress, table
 
 app = typer.Typer()
 IncludeSimulated = Annotated[bool, typer.Option("--include-simulated", help="Include simulated participants.")]
@@ -24,12 +21,6 @@ SlopeShare = Annotated[
 ]
 Seed = Annotated[int, typer.Option(min=0)]
 Keep = Annotated[bool, typer.Option("--keep", hidden=True, help="Keep the outcome for the app, which started this.")]
-
-
-def _open(name: str) -> "Study":
-    from silver_core.study.study import Study
-
-    return Study(workspace().find("study", name))
 
 
 def _by_condition(settings: list[str] | None, option: str, example: str) -> dict[str, float]:
@@ -72,7 +63,7 @@ def simulate(
     }
     effects = simulation.Effects.parse(settings, "the options")
     with progress() as report:
-        simulation.simulate(_open(name), participants, seed, report, effects)
+        simulation.simulate(open_study(name), participants, seed, report, effects)
     emit(as_json, {"simulated": participants}, f"Added {participants} simulated participants.")
 
 
@@ -102,7 +93,7 @@ def power(
     from silver_core.study.design.definition import Definition
     from silver_core.study.design.trials import freeze
 
-    study = _open(name)
+    study = open_study(name)
     settings = {
         "accuracy": _by_condition(accuracy, "--accuracy", "0.8"),
         "spread": {"person_sd": person_sd, "item_sd": item_sd, "slope_share": slope_share},
@@ -144,7 +135,7 @@ def results(
     from silver_core.study.analysis.results import analyse
     from silver_core.study.analysis.rows import TABLES
 
-    study = _open(name)
+    study = open_study(name)
     rules = None if exclude is None else set(exclude.replace(",", " ").split()) - {"none"}
     with derived.guarded(study) if keep else nullcontext(), progress() as report:
         found = analyse(study, include_simulated, rules, report).results
@@ -176,7 +167,7 @@ def export(
     """
     from silver_core.study.analysis import export as exports
 
-    counts = exports.export(_open(name), out, include_simulated, recruitment_ids, excel)
+    counts = exports.export(open_study(name), out, include_simulated, recruitment_ids, excel)
     for file in (exports.WORKBOOK, "recruitment.csv"):
         if file not in counts and (out / file).exists():
             typer.echo(f"Warning: {out / file} is from an earlier export, and was left as it is.", err=True)
@@ -198,7 +189,7 @@ def paper(
     from silver_core.study.analysis import derived
     from silver_core.study.analysis.paper import write_bundle
 
-    study = _open(name)
+    study = open_study(name)
     path = derived.paper_path(study, include_simulated) if keep else out or Path(f"{name}-paper.zip")
     with derived.guarded(study) if keep else nullcontext(), progress() as report:
         files = write_bundle(study, path, include_simulated, report)

@@ -2,22 +2,13 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from silver_core.cli.common import AsJson, StudyName, emit, progress, table, workspace
-
-if TYPE_CHECKING:
-    from silver_core.study.study import Study
+from silver_core.cli.common import AsJson, StudyName, emit, open_study, progress, table, workspace
 
 app = typer.Typer()
-
-
-def open_study(name: str) -> "Study":
-    from silver_core.study.study import Study
-
-    return Study(workspace().find("study", name))
 
 
 @app.command()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from silver_core.concepts.inputs import Column
+from silver_core.phrasing import listed
 
 
 def just_below(value: float) -> float:
@@ -53,10 +54,6 @@ def range_words(column: Column, above: float, at_most: float) -> list[str]:
     return [side_words(column, limit, side) for limit, side in limits if math.isfinite(limit)]
 
 
-def _listed(parts: Sequence[str], last: str) -> str:
-    return parts[0] if len(parts) == 1 else f"{', '.join(parts[:-1])}{last}{parts[-1]}"
-
-
 def joined(statements: Sequence[str]) -> str:
     """One clause of them all. Those about one subject share it: "she is in the top half and heading left"."""
     said: dict[str, list[str]] = {}
@@ -66,4 +63,4 @@ def joined(statements: Sequence[str]) -> str:
     for rests in said.values():
         # Denials go last, or a reader would carry their "not" over to what follows.
         rests.sort(key=lambda rest: rest.startswith(("no ", "not ")))
-    return _listed([subject + _listed(rests, " and ") for subject, rests in said.items()], ", and ")
+    return listed([subject + listed(rests) for subject, rests in said.items()], ", and ")

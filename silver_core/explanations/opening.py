@@ -6,10 +6,11 @@ from silver_core.explanations.blocks import Clip, Flowchart, Picture, Table, Tex
 from silver_core.explanations.policy_map import map_picture
 from silver_core.explanations.summary import illustrated, terms
 from silver_core.figures.trees import boxes_of
+from silver_core.phrasing import capitalised
 from silver_core.runs.account import Account
 from silver_core.runs.explained import SILVER_SUFFIX, Effect
 from silver_core.runs.findings import return_style
-from silver_core.runs.summary import capitalised, listed, percent, summary
+from silver_core.runs.summary import few_named, percent, summary
 from silver_core.schema.cards import Estimate
 
 TREE_GUIDE = "Begin at Start, and answer each question until you reach a coloured box, which names the move."
@@ -76,7 +77,7 @@ def reliance_blocks(account: Account) -> tuple[Table, Text]:
     )
     notes = [_METHODS[reliance.how], f"Brackets hold 95% intervals, across up to {reliance.games} games."]
     if reliance.untested:
-        notes.append(f"Not tested: {listed(reliance.untested)}.")
+        notes.append(f"Not tested: {few_named(reliance.untested)}.")
     return table, Text(text=" ".join(notes), style="note")
 
 

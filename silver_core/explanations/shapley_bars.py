@@ -10,9 +10,9 @@ from silver_core.concepts.words import side_words
 from silver_core.explanations.base import AtState
 from silver_core.explanations.blocks import Blocks, Table, Text
 from silver_core.explanations.of_account import OfAccount
+from silver_core.phrasing import capitalised
 from silver_core.runs.account import Account
 from silver_core.runs.explained import Player
-from silver_core.runs.summary import capitalised
 from silver_core.surrogates.base import number_text
 
 MOST_FACTS = 2

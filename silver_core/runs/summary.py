@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from silver_core.concepts import Column
+from silver_core.phrasing import capitalised, listed
 from silver_core.runs.account import Account, Rule
 from silver_core.runs.explained import SILVER_SUFFIX, Effect
 from silver_core.runs.findings import return_style
@@ -20,14 +21,8 @@ MOST_SENTENCES = 8
 MOST_NAMED = 5
 
 
-def listed(parts: Sequence[str], word: str = "and") -> str:
-    if len(parts) > MOST_NAMED:
-        parts = [*parts[: MOST_NAMED - 1], f"{len(parts) - MOST_NAMED + 1} more"]
-    return parts[0] if len(parts) == 1 else f"{', '.join(parts[:-1])} {word} {parts[-1]}"
-
-
-def capitalised(words: str) -> str:
-    return words[:1].upper() + words[1:]
+def few_named(parts: Sequence[str], word: str = "and") -> str:
+    return listed(parts, f" {word} ", MOST_NAMED)
 
 
 def gloss(column: Column) -> str:
@@ -39,7 +34,7 @@ def percent(share: float) -> str:
 
 
 def _names(effects: Sequence[Effect], word: str = "and") -> str:
-    return listed([effect.name for effect in effects], word)
+    return few_named([effect.name for effect in effects], word)
 
 
 def _pronoun(effects: Sequence[Effect]) -> str:
@@ -91,14 +86,14 @@ class _Writer:
         on_map = "" if self.alone else " (see the map)"
         if policy_map.axes:
             names = [f"“{name}”" for name in policy_map.concepts]
-            return f"Knowing only {listed(names)}{on_map}, you would guess its move {right}; {beside}."
+            return f"Knowing only {few_named(names)}{on_map}, you would guess its move {right}; {beside}."
         where = "where it is and which way it came" if policy_map.cells[0].heading else "where it is"
         if policy_map.fidelity.mean >= HABITUAL and (policy_map.fidelity.low or 0) > (by_habit.high or 1):
             return f"It mostly repeats one set of routes: {where}{on_map} give its move {right}, while {beside}."
         return f"Knowing only {where}{on_map}, you would guess its move {right}; {beside}."
 
     def _score_changes(self, effects: Sequence[Effect]) -> str:
-        return listed([self.points(abs(effect.score.effect.mean)) for effect in effects])
+        return few_named([self.points(abs(effect.score.effect.mean)) for effect in effects])
 
     def needs(self, effects: Sequence[Effect]) -> str | None:
         """What changes its score, either way."""
@@ -117,7 +112,7 @@ class _Writer:
         unused = [effect for effect in effects if not effect.relies]
         clauses = []
         if steering:
-            shares = listed([percent(effect.moves.effect.mean) for effect in steering])
+            shares = few_named([percent(effect.moves.effect.mean) for effect in steering])
             test = f"{self.denying} {_names(steering, 'or')}"
             clauses.append(f"{test} changes {shares} of its moves, but not clearly its score")
         if unused:

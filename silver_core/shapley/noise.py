@@ -8,6 +8,13 @@ DRAWS = 5
 STATES_PER_DRAW = 300
 
 
+def last_columns_share(values: np.ndarray) -> float:
+    """Its importance over that of all the other columns of Shapley values together."""
+    importance = np.abs(values).mean(axis=0)
+    others = importance[:-1].sum()
+    return float(importance[-1] / others) if others > 1e-9 else 0.0
+
+
 def noise_share(codes: np.ndarray, targets: np.ndarray, chosen: np.ndarray, bins: int, most: int, seed: int) -> float:
     """A planted column's importance, as a share of all the real columns' together: the highest of several draws.
 
@@ -28,6 +35,5 @@ def noise_share(codes: np.ndarray, targets: np.ndarray, chosen: np.ndarray, bins
         planted = np.column_stack([codes, rng.integers(bins, size=len(codes), dtype=np.uint8)])
         rows = sample_rows(len(codes), STATES_PER_DRAW, rng)
         values, _, _ = policy_values(planted, targets, chosen, rows, reference, seed)
-        importance = np.abs(values).mean(axis=0)
-        shares.append(importance[-1] / importance[:-1].sum() if importance[:-1].sum() > 1e-9 else 0.0)
-    return float(max(shares))
+        shares.append(last_columns_share(values))
+    return max(shares)

@@ -5,6 +5,8 @@ from math import comb
 import numpy as np
 import pandas as pd
 
+from silver_core.shapley.noise import last_columns_share
+
 DECIMALS = 2
 
 
@@ -55,5 +57,4 @@ def noise_share(codes: np.ndarray, outputs: np.ndarray, rows: np.ndarray, seed: 
     """The importance of a shuffled copy of the most finely divided column, as a share of the real columns'."""
     finest = max(codes.T, key=lambda column: len(np.unique(column)))
     planted = np.column_stack([codes, np.random.default_rng(seed).permutation(finest)])
-    importance = np.abs(rounded_values(planted, outputs, rows)).mean(axis=0)
-    return float(importance[-1] / importance[:-1].sum()) if importance[:-1].sum() > 1e-9 else 0.0
+    return last_columns_share(rounded_values(planted, outputs, rows))

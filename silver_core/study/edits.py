@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from silver_core.phrasing import listed
 from silver_core.study.design.definition import MOMENTS, Definition
 from silver_core.study.store import Headcount
 from silver_core.study.study import Study
@@ -15,18 +16,13 @@ def _people(count: int) -> str:
     return "1 person" if count == 1 else f"{count:,} people"
 
 
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(names[:MOST_NAMED]) + more
-
-
 def _compared(kind: str, old: Mapping[str, object], new: Mapping[str, object]) -> Iterator[str]:
     if added := [name for name in new if name not in old]:
-        yield f"New {kind}: {_listed(added)}."
+        yield f"New {kind}: {listed(added, most=MOST_NAMED)}."
     if removed := [name for name in old if name not in new]:
-        yield f"Dropped {kind}: {_listed(removed)}. Answers already given stay, under the old name."
+        yield f"Dropped {kind}: {listed(removed, most=MOST_NAMED)}. Answers already given stay, under the old name."
     if changed := [name for name in new if name in old and new[name] != old[name]]:
-        yield f"Changed {kind}: {_listed(changed)}. Answers from before and after are analysed apart."
+        yield f"Changed {kind}: {listed(changed, most=MOST_NAMED)}. Answers from before and after are analysed apart."
 
 
 def _content(old: Definition, new: Definition) -> Iterator[str]:
@@ -34,7 +30,8 @@ def _content(old: Definition, new: Definition) -> Iterator[str]:
     yield from _compared("questions", {i.id: i for i in old.questions}, {i.id: i for i in new.questions})
     changed = [name for name in Definition.model_fields if getattr(old, name) != getattr(new, name)]
     if tasks := [name for name in changed if name not in {*_ADMISSION, *_WORDING, *MOMENTS, "conditions", "analysis"}]:
-        yield f"The tasks change ({_listed(tasks).replace('_', ' ')}), so Results will analyse the versions apart."
+        settings = listed(tasks, most=MOST_NAMED).replace("_", " ")
+        yield f"The tasks change ({settings}), so Results will analyse the versions apart."
     if old.analysis != new.analysis:
         yield "The analysis plan changes. If anyone has already joined, Results will say that it was changed late."
     if old.texts.consent != new.texts.consent:

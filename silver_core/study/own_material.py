@@ -19,6 +19,7 @@ from silver_core.explanations import AtState
 from silver_core.explanations.blocks import Blocks, Clip, Picture, Row, Text
 from silver_core.files.archives import MEGABYTE, MOST_MEMBERS, open_zip, read_limited
 from silver_core.files.text import decode, to_csv
+from silver_core.phrasing import listed
 from silver_core.study.design.choices import choices_at
 from silver_core.study.design.materials import OBSERVATIONS, Materials
 from silver_core.study.design.showings import Label, Shown, Stored
@@ -165,10 +166,6 @@ def _blocks(stem: str, files: list[tuple[PurePosixPath, bytes]]) -> Blocks:
     return (*texts, Row(blocks=media)) if media else tuple(texts)
 
 
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
-
-
 def _sorted_by_stem(source: Path, stems: list[str]) -> dict[str, list[tuple[PurePosixPath, bytes]]]:
     """A file belongs to the stem that its name begins with, whatever its folder or letter case."""
     found: dict[str, list[tuple[PurePosixPath, bytes]]] = {}
@@ -210,7 +207,9 @@ def add_material(study: Study, source: Path, name: str, guide: str = "") -> None
     if of_policy and not found.keys().isdisjoint(state_stems):
         raise SilverError(f"{source.name} has files for the policy and for states. Add them apart, under two names.")
     if missing := [stem for stem in (policies if of_policy else state_stems) if stem not in found]:
-        raise SilverError(f"{source.name} has no file for {_listed(missing)}. Add a picture, clip or text for each.")
+        raise SilverError(
+            f"{source.name} has no file for {listed(missing, most=6)}. Add a picture, clip or text for each."
+        )
 
     blocks = {stem: _blocks(stem, files) for stem, files in found.items()}
     label = Label(kind="explanation", title=f"Your own: {name}", scope="policy" if of_policy else "state", guide=guide)

@@ -19,9 +19,7 @@ from silver_core.schema.arrays import Attributions, Evaluation
 from silver_core.surrogates import Labels, Surrogate
 
 
-def _evaluated(
-    run: Run, steps: Steps, model: Surrogate, concepts: Concepts, stage: str
-) -> tuple[Addition, Evaluation]:
+def _evaluated(run: Run, steps: Steps, model: Surrogate, concepts: Concepts, stage: str) -> tuple[Addition, Evaluation]:
     """Without the agent where it can be, which halves the cost and leaves its fidelity on its own games unknown."""
     env = run.card.env
     if env.several_controls:

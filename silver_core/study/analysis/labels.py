@@ -18,10 +18,6 @@ _MEASURES = {"accuracy": "accuracy", "gain": "gain in accuracy", "time": "time",
 _SUFFIXES = {"share": " points", "seconds": " s", "scale": ""}
 
 
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 def outcome(task: str, measure: str) -> str:
     return (
         _RATINGS.get(measure, measure.replace(".", ": ")) if task == "rating" else f"{_MEASURES[measure]} {TASKS[task]}"

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from silver_core.figures.study import Axis, Dot
+from silver_core.phrasing import capitalised
 from silver_core.study.analysis import labels
 from silver_core.study.analysis.rows import ALPHA, Average, Difference, Results
 
@@ -25,7 +26,7 @@ class Panel:
 
     @property
     def title(self) -> str:
-        return labels.capitalised(labels.outcome(self.task, self.measure)) + ", by agent" * self.by_agent
+        return capitalised(labels.outcome(self.task, self.measure)) + ", by agent" * self.by_agent
 
 
 def _axis(rows: list[Average]) -> Axis:

@@ -10,6 +10,7 @@ from pydantic import Field
 from silver_core.errors import SilverError, unknown
 from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen
+from silver_core.phrasing import capitalised
 from silver_core.schema.progress import Progress, no_progress
 from silver_core.study.analysis import labels
 from silver_core.study.analysis.contrasts import against, chance_of, task_trials, weights_of
@@ -196,7 +197,7 @@ def _summary(power: Power, request: Request, truth: dict[str, float], is_planned
     if power.more_stimuli_help_more:
         said.append(f"More stimuli would help more than more people: {doubled}.")
     else:
-        said.append(f"{labels.capitalised(doubled)}.")
+        said.append(f"{capitalised(doubled)}.")
     spread = request.spread
     said.append(
         f"This is from {power.studies} simulated studies, tested by quasi-F at {power.alpha:.3g}, in which people "

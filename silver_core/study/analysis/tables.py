@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from silver_core.study.analysis.labels import amount, bound, capitalised, interval, outcome, p_value, subject
+from silver_core.phrasing import capitalised
+from silver_core.study.analysis.labels import amount, bound, interval, outcome, p_value, subject
 from silver_core.study.analysis.rows import Average, Difference, ModelTerm, Reliability, Results
 
 OF_WORDS = {"Measure", "Scale", "Contrast", "Condition", "Method", "Model", "Coefficients (SE)", "Random effects' SD"}

@@ -20,6 +20,7 @@ DERIVED = "derived"
 Plan = tuple[str, ...]
 """Each step's document."""
 
+_IN_ORDER_OF_CONSENT = "SELECT * FROM participants WHERE simulated <= ? ORDER BY rowid"
 _HOLDS_A_PLACE = "(completed_at IS NOT NULL OR last_seen_at > ?)"
 
 
@@ -143,8 +144,7 @@ class Store(Database):
     def participants(self, include_simulated: bool) -> list[Participant]:
         """In order of consent."""
         with self.snapshot() as db:
-            rows = db.execute("SELECT * FROM participants WHERE simulated <= ? ORDER BY rowid", [include_simulated])
-            return [_participant(row) for row in rows]
+            return [_participant(row) for row in db.execute(_IN_ORDER_OF_CONSENT, [include_simulated])]
 
     def users_of(self, browser: str) -> set[str]:
         """The pseudonyms that this browser may act for."""
@@ -186,8 +186,7 @@ class Store(Database):
     def everything(self, include_simulated: bool) -> Iterator[tuple[Participant, Plan, dict[str, StoredAnswer]]]:
         """Each participant at one moment, in order of consent, with their plan and their answers by step."""
         with self.snapshot() as db:
-            sql = "SELECT * FROM participants WHERE simulated <= ? ORDER BY rowid"
-            people = db.execute(sql, [include_simulated]).fetchall()
+            people = db.execute(_IN_ORDER_OF_CONSENT, [include_simulated]).fetchall()
             plans = dict(db.execute("SELECT participant, steps FROM plans").fetchall())
             self._steps.update(db.execute("SELECT digest, document FROM steps").fetchall())
             answers = defaultdict(list)

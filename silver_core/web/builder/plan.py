@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+from silver_core.phrasing import capitalised
 from silver_core.study.analysis import labels
 from silver_core.study.analysis.exclusions import RULES
 from silver_core.study.design.analysis_plan import CHANCE, MOST_PRIMARY, measures
@@ -86,7 +87,7 @@ def _exclusion(draft: Draft, name: str) -> None:
 def show(draft: Draft) -> None:
     design = _design(draft)
     offered = {
-        labels.capitalised(labels.outcome(task, measure)): (str(task), measure)
+        capitalised(labels.outcome(task, measure)): (str(task), measure)
         for task, names in measures(design).items()
         for measure in names
     }

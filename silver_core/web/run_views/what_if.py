@@ -9,12 +9,12 @@ import streamlit as st
 from silver_core.concepts import Column, Features, States
 from silver_core.explanations.counterfactual import two_frames
 from silver_core.figures.trees import fitting_svg
+from silver_core.phrasing import capitalised
 from silver_core.report.blocks import blocks_html, blocks_style
 from silver_core.runs.account import Account
 from silver_core.runs.explained import SILVER_SUFFIX
 from silver_core.runs.records import CONCEPT_TREE, REFINED
 from silver_core.runs.run import Run
-from silver_core.runs.summary import capitalised
 from silver_core.surrogates import Surrogate, Tree
 from silver_core.web.components import tree_view
 from silver_core.web.run_views.common import in_concepts

@@ -1,11 +1,11 @@
 """The methods section of a paper, filled in from the design and from what was done."""
 
-from collections.abc import Iterable
 from importlib.metadata import version
 
 import jinja2
 import pandas as pd
 
+from silver_core.phrasing import listed
 from silver_core.study.analysis import crossed, labels
 from silver_core.study.analysis.exclusions import RULES, apply_rules, of_versions
 from silver_core.study.analysis.results import Analysis
@@ -14,11 +14,6 @@ from silver_core.study.design.materials import EXAMPLES, Materials
 from silver_core.study.study import Study
 
 _STAGES = ("arrived", "left", "consented", "excluded", "analysed", "arm", "answers")
-
-
-def _listed(parts: Iterable[object]) -> str:
-    *others, last = [str(part) for part in parts] or [""]
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _counted(count: int, noun: str) -> str:
@@ -31,7 +26,7 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     keep_trailing_newline=True,
 )
-_TEMPLATES.filters.update(listed=_listed, counted=_counted)
+_TEMPLATES.filters.update(listed=listed, counted=_counted)
 
 
 def rendered(template: str, **values: object) -> str:
@@ -47,14 +42,14 @@ def _explanation(materials: Materials, name: str) -> str:
         facts.append(f"{materials.trees[showing.model].size} leaves")
     if showing.model in materials.fidelities:
         facts.append(f"{materials.fidelities[showing.model]:.0%} fidelity")
-    return showing.label.kind + (f" with {_listed(facts)}" if facts else "")
+    return showing.label.kind + (f" with {listed(facts)}" if facts else "")
 
 
 def _conditions(definition: Definition, materials: Materials) -> list[str]:
     described = []
     for condition in definition.conditions:
         by_run = {
-            run: _listed(_explanation(materials.of(run), name) for name in condition.shows) or "no explanation"
+            run: listed(_explanation(materials.of(run), name) for name in condition.shows) or "no explanation"
             for run in definition.runs or [materials.run]
         }
         is_alike = len(set(by_run.values())) == 1
@@ -72,7 +67,7 @@ def _questions(definition: Definition) -> list[str]:
         if loose := sum(item.scale is None for item in items):
             parts.append(_counted(loose, "single item"))
         if parts:
-            described.append(f"{_listed(parts)} {moment}")
+            described.append(f"{listed(parts)} {moment}")
     return described
 
 

@@ -1,0 +1,24 @@
+"""Turns of phrase that messages, summaries and reports share."""
+
+from collections.abc import Iterable
+
+
+def capitalised(words: str) -> str:
+    """Unlike `str.capitalize`, it leaves the other letters as they are."""
+    return words[:1].upper() + words[1:]
+
+
+def listed(parts: Iterable[object], last: str = " and ", most: int | None = None) -> str:
+    """As in "a, b and c".
+
+    Args:
+        parts: What is listed. None gives an empty text.
+        last: What stands before the last part.
+        most: A longer list is cut to this length, and ends with how many more there are.
+    """
+    names = [str(part) for part in parts]
+    if most and len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1} more"]
+    if len(names) < 2:
+        return "".join(names)
+    return f"{', '.join(names[:-1])}{last}{names[-1]}"
