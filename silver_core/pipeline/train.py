@@ -47,7 +47,7 @@ def _command(settings: TrainSettings, name: str) -> str:
     return shlex.join(words)
 
 
-def _notes(settings: TrainSettings, status: TrainingStatus, parent: AgentCard | None) -> tuple[str, ...]:
+def _notes(settings: TrainSettings, spec: EnvSpec, status: TrainingStatus, parent: AgentCard | None) -> tuple[str, ...]:
     notes = []
     if parent and settings.cloning:
         notes.append(f"Cloned from {parent.name}.")
@@ -56,6 +56,8 @@ def _notes(settings: TrainSettings, status: TrainingStatus, parent: AgentCard | 
             f"Started from {parent.name}, which had trained for {parent.steps:,} steps. It is a relative of that "
             f"agent, not an independent sample of {settings.algo.upper()}."
         )
+    if not settings.cloning and (cut := recipe_for(settings, spec).episode_steps):
+        notes.append(f"Its training games were cut at {cut} steps, so their curve lies below its score in whole games.")
     if status.best_steps is not None and status.best_steps < status.steps:
         notes.append(f"This is the checkpoint at {status.best_steps:,} steps, which did best on validation games.")
     return tuple(notes)
@@ -94,7 +96,7 @@ def train(workspace: Workspace, name: str, settings: TrainSettings, progress: Pr
             training=settings,
             curve=status.curve,
             snapshots=sorted(int(path.stem) for path in folder.glob("snapshots/[0-9]*.safetensors")),
-            notes=_notes(settings, status, parent.card if parent else None),
+            notes=_notes(settings, spec, status, parent.card if parent else None),
             score=score(agent, settings.episodes, 0, PlayProtocol(), partial(progress, "Evaluating")),
         )
         with staged_folder(destination) as scratch:

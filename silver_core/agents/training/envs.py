@@ -11,6 +11,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecMonitor, Ve
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from silver_core.agents import environments
+from silver_core.agents.training.recipes import Recipe
 from silver_core.schema.cards import EnvSpec
 from silver_core.schema.settings import PlayProtocol
 
@@ -73,8 +74,13 @@ class AtariTrainingEnv(VecEnv):
         return [False for _ in self._get_indices(indices)]
 
 
-def training_env(spec: EnvSpec, n_envs: int, seed: int, normalise: bool, gamma: float) -> VecEnv:
+def training_env(spec: EnvSpec, recipe: Recipe, seed: int) -> VecEnv:
     if spec.rom:
-        return AtariTrainingEnv(spec.rom, n_envs, seed)
-    env = VecMonitor(DummyVecEnv([lambda: environments.make(spec)] * n_envs))
-    return VecNormalize(env, gamma=gamma) if normalise else env
+        return AtariTrainingEnv(spec.rom, recipe.n_envs, seed)
+
+    def make() -> gym.Env:
+        env = environments.make(spec)
+        return gym.wrappers.TimeLimit(env, recipe.episode_steps) if recipe.episode_steps else env
+
+    env = VecMonitor(DummyVecEnv([make] * recipe.n_envs))
+    return VecNormalize(env, gamma=recipe.options.get("gamma", 0.99)) if recipe.normalise else env

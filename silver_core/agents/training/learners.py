@@ -56,7 +56,7 @@ def make_learner(settings: TrainSettings, spec: EnvSpec, recipe: Recipe, steps_d
     seed = (settings.seed + steps_done) % 2**30
     model = ALGORITHMS[settings.algo].model(
         "MlpPolicy",
-        training_env(spec, recipe.n_envs, seed, recipe.normalise, recipe.options.get("gamma", 0.99)),
+        training_env(spec, recipe, seed),
         learning_rate=recipe.schedule(),
         policy_kwargs=_policy_options(settings, spec, recipe),
         seed=seed,

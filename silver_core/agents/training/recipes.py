@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from stable_baselines3 import A2C, DQN, PPO, SAC
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
@@ -24,6 +24,14 @@ class Recipe:
     anneal: bool = True
     tanh_critic: bool = False
     """Where every step costs, a ReLU critic rates unvisited states worst, and the agent never explores."""
+    episode_steps: int | None = None
+    """Training games are cut short at this length. Evaluation plays whole ones."""
+
+    def tuned(self, changes: dict[str, Any]) -> Self:
+        """A change that names none of its fields is an option of the algorithm."""
+        own = {name: value for name, value in changes.items() if name in vars(self)}
+        options = {name: value for name, value in changes.items() if name not in own}
+        return replace(self, **own, options=self.options | options)
 
     def schedule(self) -> Callable[[float], float]:
         """The rate falls over the last third of training, which steadies the final policy."""
@@ -113,6 +121,15 @@ _TUNED: dict[tuple[str, str], dict[str, Any]] = {
     ("Acrobot", "ppo"): {"rate": 3e-4, "n_steps": 256, "batch_size": 64, "n_epochs": 4, "gae_lambda": 0.94},
     ("LunarLander", "ppo"): {"n_steps": 512, "gamma": 0.999, "gae_lambda": 0.98, "ent_coef": 0.01},
     ("MountainCar", "dqn"): {"gamma": 0.99, "n_steps": 3},
+    # In whole games an untrained car strays so far that, once normalised, all places near the goal look alike.
+    ("ToyCar", "ppo"): {
+        "episode_steps": 200,
+        "n_envs": 16,
+        "rate": 2e-3,
+        "anneal": True,
+        "n_steps": 128,
+        "batch_size": 512,
+    },
 }
 
 
@@ -128,9 +145,9 @@ def recipe_for(settings: TrainSettings, spec: EnvSpec) -> Recipe:
             f"{settings.algo.upper()} needs {'discrete' if spec.continuous else 'continuous'} actions, "
             f"and those of {spec.id} are {kind}. Use one of {others}."
         )
+    recipe = recipe.tuned(_TUNED.get((spec.family, settings.algo), {}))
     if not spec.continuous:
-        options = recipe.options | _TUNED.get((spec.family, settings.algo), {})
-        recipe = replace(recipe, rate=options.pop("rate", recipe.rate), options=options, validation_games=50)
+        recipe = replace(recipe, validation_games=50)
         if spec.family in ("Acrobot", "MountainCar"):
             recipe = replace(recipe, normalise=True, tanh_critic=True)
     return replace(recipe, hidden=settings.hidden or recipe.hidden)
