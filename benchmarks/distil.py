@@ -1,21 +1,40 @@
 """A whole distillation of mspacman-dqn:  python -m benchmarks.distil quick|paper [OPTION]...
 
-The run is kept as PRESET-mspacman-dqn in the workspace, which must hold no other run to reuse.
+The run is kept as PRESET-mspacman-dqn in the workspace, which must hold no other run to reuse. A quick one is also made
+by the first release, from this repository's history.
 """
 
 import sys
+from pathlib import Path
 
 import silver_core
-from benchmarks.measure import command, verdict
+from benchmarks.measure import PROJECT, command, empty_workspace, release, verdict
 from silver_core.files.workspace import Workspace
 
+FIRST_RELEASE = "49db521"
+
 preset, *options = sys.argv[1:]
-workspace, name = Workspace.default(), f"{preset}-mspacman-dqn"
+name = f"{preset}-mspacman-dqn"
+
+
+def distilled(workspace: Workspace, code: Path) -> tuple[float, float]:
+    """Seconds and peak GB, once a small run has had Python and numba compile the code."""
+    with empty_workspace() as spare:
+        command(spare, "distill", "cartpole-ppo", "--name", "small", code=code)
+    return command(workspace, "distill", "mspacman-dqn", "--name", name, "--preset", preset, *options, code=code)
+
+
+workspace = Workspace.default()
 if list(workspace.root.glob("*/*/stages")):
     raise SystemExit("Set SILVER_HOME to a workspace without runs.")
-took, memory = command(workspace, "distill", "mspacman-dqn", "--name", name, "--preset", preset, *options)
+took, memory = distilled(workspace, PROJECT)
 run = silver_core.load_run(name)
 verdict("States", run.record.n_states, "", least=5000)
 verdict("Time", took, "s", most={"quick": 120, "paper": 1200}[preset])
 verdict("Peak memory, workers included", memory, "GB", most={"quick": 2, "paper": 3}[preset])
 verdict("On disk", sum(path.stat().st_size for path in run.folder.rglob("*")) / 1e6, "MB", most=200)
+if preset == "quick":
+    with release(FIRST_RELEASE) as code, empty_workspace() as other:
+        first_took = distilled(other, code)[0]
+    verdict("The first release", first_took, "s")
+    verdict("Speed-up", first_took / took, "times", least=1.5)

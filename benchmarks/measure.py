@@ -16,6 +16,8 @@ from silver_core.pipeline.packing import pack, unpack
 from silver_core.study.study import Study
 from tests.support import SILVER
 
+PROJECT = Path(__file__).parents[1]
+
 
 def seconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()
@@ -48,10 +50,10 @@ def peak_memory(pid: int) -> Iterator[list[float]]:
         done.set()
 
 
-def command(workspace: Workspace, *arguments: object) -> tuple[float, float]:
-    """Seconds and peak GB of one `silver` command."""
+def command(workspace: Workspace, *arguments: object, code: Path = PROJECT) -> tuple[float, float]:
+    """Seconds and peak GB of one `silver` command, as the release in the folder `code` has it."""
     environment = os.environ | {"SILVER_HOME": str(workspace.root)}
-    process = subprocess.Popen([*SILVER, *map(str, arguments)], env=environment, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen([*SILVER, *map(str, arguments)], env=environment, cwd=code, stdout=subprocess.DEVNULL)
     with peak_memory(process.pid) as peak:
         took = seconds(process.wait)
     if process.returncode:
@@ -63,6 +65,15 @@ def command(workspace: Workspace, *arguments: object) -> tuple[float, float]:
 def empty_workspace() -> Iterator[Workspace]:
     with tempfile.TemporaryDirectory() as folder:
         yield Workspace(Path(folder))
+
+
+@contextmanager
+def release(commit: str) -> Iterator[Path]:
+    """A folder with the project as it stood at that commit."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.run(["git", "archive", commit], cwd=PROJECT, check=True, capture_output=True).stdout
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        yield Path(folder)
 
 
 @contextmanager

@@ -10,6 +10,8 @@ from silver_core.agents.agent import Agent
 from silver_core.agents.basis import align, unalign
 from silver_core.agents.networks import Frames
 from silver_core.agents.play import game_seeds, play, score
+from silver_core.agents.remembering import Remembering
+from silver_core.concepts import States
 from silver_core.files.workspace import PRETRAINED
 from silver_core.schema.settings import PlayProtocol
 
@@ -60,6 +62,30 @@ def test_frames_and_rewards_are_those_of_the_vector_emulator(game):
 def test_a_frame_is_its_whole_screen_shrunk(game):
     for state in games.replay(environments.resolve(game), PlayProtocol(), 0, np.arange(150) // 7 % 3):
         assert (state.observation[-1] == games.shrink(state.screens[-1][0])).all()
+
+
+def test_any_tile_shrinks_as_it_does_within_its_screen():
+    rng = np.random.default_rng(0)
+    for _ in range(50):
+        before, noise = rng.integers(256, size=(2, 210, 160), dtype=np.uint8)
+        after = np.where(rng.random(before.shape) < 0.005, noise, before)
+        assert (games._shrink_changes(after, before, games.shrink(before)) == games.shrink(after)).all()
+
+
+def test_a_network_is_asked_once_about_each_observation_and_answers_as_before():
+    agent, asked = Agent.load(PRETRAINED / "mspacman-dqn"), []
+
+    def respond(states):
+        asked.append(len(states.observations))
+        return agent.policy.respond(states)
+
+    frames = games.sample_states(agent.card.env, 120).observations[-5:]
+    remembering = Remembering(respond)
+    for rows in ([0, 1, 0], [1, 0], [4, 1, 2, 3, 2]):
+        np.testing.assert_allclose(
+            remembering(States(observations=frames[rows])).outputs, agent.observe(frames[rows]).outputs, atol=1e-4
+        )
+    assert asked == [2, 3]
 
 
 def test_a_game_replays_from_its_seed_and_actions(pacman):

@@ -16,10 +16,11 @@ from silver_core.schema.cards import EnvSpec
 from silver_core.schema.settings import PlayProtocol
 
 FRAMESKIP = 4
-BANDS = 42
 STALLED_STEPS = 450
 """A game ends after 30 seconds without a new frame, as when an agent never serves the ball."""
 _NO_RAM = np.zeros(0, np.uint8)
+_TILE_OF_WORD = np.arange(42 * 4).reshape(42, 4).repeat(5, axis=0).repeat(5, axis=1)
+"""A word is eight pixels of a row."""
 
 
 class Game(Protocol):
@@ -52,16 +53,17 @@ def shrink(screen: np.ndarray) -> np.ndarray:
 
 
 def _shrink_changes(screen: np.ndarray, earlier_screen: np.ndarray, earlier_frame: np.ndarray) -> np.ndarray:
-    """The same as `shrink(screen)`, but quicker. Five rows shrink to two, and most such bands have not changed."""
-    if len(screen) != 5 * BANDS:
+    """The same as `shrink(screen)`, but quicker. A tile of 5×40 pixels shrinks to 2×21, and few tiles have changed."""
+    if screen.shape != (210, 160):
         return shrink(screen)
-    differs = screen.view(np.uint64) != earlier_screen.view(np.uint64)
-    changed = np.flatnonzero(differs.reshape(BANDS, -1).any(axis=1))
+    changed = np.zeros(42 * 4, bool)
+    changed[_TILE_OF_WORD[screen.view(np.uint64) != earlier_screen.view(np.uint64)]] = True
+    rows, columns = changed.reshape(42, 4).nonzero()
     frame = earlier_frame.copy()
-    if len(changed):
-        rows = screen.reshape(BANDS, 5, -1)[changed].reshape(5 * len(changed), -1)
-        shrunk = cv2.resize(rows, (84, 2 * len(changed)), interpolation=cv2.INTER_AREA)
-        frame.reshape(BANDS, 2, 84)[changed] = shrunk.reshape(-1, 2, 84)
+    if len(rows):
+        tiles = screen.reshape(42, 5, 4, 40)[rows, :, columns].reshape(-1, 40)
+        shrunk = cv2.resize(tiles, (21, 2 * len(rows)), interpolation=cv2.INTER_AREA)
+        frame.reshape(42, 2, 4, 21)[rows, :, columns] = shrunk.reshape(-1, 2, 21)
     return frame
 
 
@@ -92,7 +94,7 @@ class AtariGame:
 
     def step(self, action: np.ndarray) -> float:
         presses = []
-        for draw in self._rng.random(FRAMESKIP):
+        for draw in self._rng.random(FRAMESKIP).tolist():
             self._held = self._held if draw < self._sticky else self._actions[int(action)]
             presses.append(self._held)
         self._steps += 1
@@ -106,13 +108,13 @@ class AtariGame:
         earlier_colour = emulator.getScreenRGB() if self._pictures else None
         reward += emulator.act(presses[-1])
         # Sprites flicker on alternate frames.
-        screen = np.maximum(earlier, emulator.getScreenGrayscale())
+        screen = np.maximum(earlier, emulator.getScreenGrayscale(), out=earlier)
         frame = _shrink_changes(screen, self.screens[-1][0], self.observation[-1]) if self.screens else shrink(screen)
         self._colours = (earlier_colour, emulator.getScreenRGB()) if earlier_colour is not None else None
         self.observation = np.concatenate([self.observation[1:], frame[None]])
         self.ram, self._state = emulator.getRAM(), emulator.cloneState()
         self.screens = (*self.screens[-3:], (screen, self.ram))
-        if (checksum := zlib.crc32(frame.tobytes())) not in self._seen:
+        if (checksum := zlib.crc32(frame)) not in self._seen:
             self._seen.add(checksum)
             self._last_new_frame = self._steps
         limit = min(environments.MAX_EPISODE_STEPS, self._last_new_frame + STALLED_STEPS)

@@ -14,6 +14,7 @@ from silver_core.agents import games
 from silver_core.agents.agent import Agent
 from silver_core.agents.networks import one_thread
 from silver_core.agents.policies.base import Response, outputs_for
+from silver_core.agents.remembering import Remembering
 from silver_core.concepts import States
 from silver_core.schema.arrays import Rollouts
 from silver_core.schema.cards import EnvSpec, Score
@@ -86,7 +87,7 @@ class _Playing:
     def step(self, features: np.ndarray, outputs: np.ndarray, action: np.ndarray) -> None:
         lives = self.game.lives
         ram = self.game.ram
-        fingerprint = zlib.crc32(self.game.observation.tobytes())
+        fingerprint = zlib.crc32(np.ascontiguousarray(self.game.observation))
         reward = self.game.step(action)
         self.steps.append(_Step(features, outputs, action, reward, lives, ram, fingerprint))
 
@@ -113,15 +114,16 @@ class _Arena:
     spec: EnvSpec
     protocol: PlayProtocol
     respond: Callable[[States], Response]
+    remembers: bool = False
 
     def _start(self, number: int, match: Match) -> _Playing:
         game = games.start(self.spec, self.protocol, match.seed)
         return _Playing(number, match.player, match.seed, game, match.alteration(game, match.seed))
 
-    def _step(self, running: list[_Playing]) -> None:
+    def _step(self, running: list[_Playing], respond: Callable[[States], Response]) -> None:
         ram, previous_ram, observations = map(np.array, zip(*(match.look() for match in running), strict=True))
         states = States(ram, previous_ram, observations)
-        features, outputs = self.respond(states)
+        features, outputs = respond(states)
         states = (
             States(ram, previous_ram, features=features) if self.spec.pixels else replace(states, features=features)
         )
@@ -136,11 +138,12 @@ class _Arena:
         waiting = deque(enumerate(matches))
         running: list[_Playing] = []
         finished: dict[int, Rollouts] = {}
+        respond = Remembering(self.respond) if self.remembers else self.respond
         with one_thread():
             while waiting or running:
                 while waiting and len(running) < BATCH:
                     running.append(self._start(*waiting.popleft()))
-                self._step(running)
+                self._step(running, respond)
                 finished |= {match.number: match.rollout(self.spec) for match in running if match.game.over}
                 running = [match for match in running if not match.game.over]
         return [finished[number] for number in range(len(matches))]
@@ -164,7 +167,8 @@ def play_matches(
     agent: Agent, matches: Sequence[Match], protocol: PlayProtocol, report: Report = _silent
 ) -> list[Rollouts]:
     """Every match played to its end, in the order given. The agent labels each state, whoever plays."""
-    arena = _Arena(agent.card.env, protocol, agent.policy.respond)
+    remembers = agent.card.env.atari and agent.policy.READS_OBSERVATION_ALONE
+    arena = _Arena(agent.card.env, protocol, agent.policy.respond, remembers)
     return arena.play(matches, report, in_workers=agent.policy.IN_WORKERS)
 
 

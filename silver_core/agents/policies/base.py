@@ -26,6 +26,8 @@ class Policy(ABC):
     """The name of its file in an agent's folder."""
     IN_WORKERS: ClassVar[bool] = True
     """Whether it can be pickled and sent to other processes to play."""
+    READS_OBSERVATION_ALONE: ClassVar[bool] = False
+    """Whether one observation is sure to get one response, whatever the game's memory holds."""
 
     @abstractmethod
     def respond(self, states: States) -> Response:

@@ -23,6 +23,7 @@ HALVED_ABOVE = 10_000
 class NetworkPolicy(Policy):
     KIND = "network"
     FILE = "weights.safetensors"
+    READS_OBSERVATION_ALONE = True
 
     network: Network
     env: EnvSpec
