@@ -122,7 +122,9 @@ _TUNED: dict[tuple[str, str], dict[str, Any]] = {
     ("LunarLander", "ppo"): {"n_steps": 512, "gamma": 0.999, "gae_lambda": 0.98, "ent_coef": 0.01},
     ("MountainCar", "dqn"): {"gamma": 0.99, "n_steps": 3},
     # In whole games an untrained car strays so far that, once normalised, all places near the goal look alike.
+    # And a push pays off so much later that with the usual `gae_lambda` it parks short of the goal.
     ("ToyCar", "ppo"): {
+        "gae_lambda": 0.99,
         "episode_steps": 200,
         "n_envs": 16,
         "rate": 2e-3,
