@@ -23,9 +23,10 @@ FLOORS = {
     "MountainCar": -110,
     "Acrobot": -85,
     "LunarLander": 230,
+    "ToyCar": 850,
 }
 SHIPPED = [f"{game}-{algo}" for game in ("mspacman", "roadrunner") for algo in ("ppo", "a2c", "dqn")]
-SHIPPED += ["pong-dqn", "cartpole-ppo", "mountaincar-dqn", "acrobot-ppo", "lunarlander-ppo"]
+SHIPPED += ["pong-dqn", "cartpole-ppo", "mountaincar-dqn", "acrobot-ppo", "lunarlander-ppo", "toycar-ppo-strong"]
 
 
 @pytest.mark.parametrize("name", SHIPPED)
