@@ -9,7 +9,7 @@ import pytest
 
 from silver_core.agents import environments
 from silver_core.concepts import States
-from silver_core.concepts.games import GAMES, road_runner_screen
+from silver_core.concepts.games import GAMES, pong, road_runner_screen
 
 BIRD_BLUES = [(84, 92, 214), (101, 111, 228), (66, 72, 200)]
 
@@ -126,6 +126,23 @@ def test_the_balls_aim_is_where_it_arrives(rom, distance, aim, place, coming):
     near = np.flatnonzero(approaching & (game.value(distance) < 14))
     errors = [arrival[step] - arrival[step - 6] for step in near if approaching[step - 8 : step].all()]
     assert len(errors) > 4 and np.median(np.abs(errors)) < 5
+
+
+def test_pongs_time_to_spare_is_the_balls_flight_less_the_paddles():
+    game = played("pong")
+    up, down = (game.value(f"time to spare for a sweep {way}") for way in ("up", "down"))
+    coming, distance = game.value("the ball is coming") > 0, game.value("distance to the ball")
+    assert (up[~coming] == pong.PLENTY_OF_STEPS).all()
+    steps = np.flatnonzero((up < pong.PLENTY_OF_STEPS) & (distance > 20) & (distance < 60))[:-15]
+    flights = [(distance[start:] < 2).argmax() for start in steps]
+    assert len(steps) > 20 and np.median(np.abs((up + down)[steps] / 2 - flights)) < 1
+    below = game.value("ball's aim from the paddle")[steps] > 25
+    assert below.any() and (down < up)[steps][below].all()
+
+    emulator = environments.load_emulator("pong")
+    emulator.reset_game()
+    heights = [int(step(emulator, action)[pong.PADDLE_Y]) for action in ["RIGHT"] * 30 + ["LEFT"] * 8]
+    assert np.diff(heights).max() == pytest.approx(pong.PADDLE_SPEED, abs=2)
 
 
 def test_a_car_reaches_the_chickens_path_when_its_time_runs_out():

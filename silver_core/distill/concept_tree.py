@@ -31,7 +31,8 @@ MOST_LISTS = 400
 """Of one length. With many moves that can be closed, leaves stay shorter."""
 COST_OF_A_CHOICE = 0.002
 """For each state and each further entry in its leaf, so that a longer list must earn its place."""
-MOST_REGRET = 5.0
+MOST_REGRET = 40.0
+"""As a multiple of the mean. In Pong all that is at stake lies in the few steps before the ball arrives."""
 COST_OF_A_LEAF = 0.0005
 """As a share of all decisions. A leaf that mends fewer is left out."""
 COST_OF_A_GROUP = 0.003

@@ -17,8 +17,14 @@ COURT_MIDDLE = (COURT_TOP + COURT_BOTTOM) // 2
 PADDLE_X, RIVAL_X = 140, 16
 PADDLE_HEIGHT = 16
 STAY, UP, DOWN = range(3)
+PADDLE_SPEED = 22
+"""Pixels a step, at its fastest."""
+GLIDE = 0.75
+"""Once the stick is let go, the paddle moves on by about this share of its last step."""
+PLENTY_OF_STEPS = 99
 
 _NEARBY = (2, 4, 6, 8, 10, 12, 16, 20, 24, 32, 48)
+_SPARE_STEPS = (0, 0.25, 0.5, 0.75, 1, 1.25, 1.5, 1.75, 2, 2.5, 3, 4, 6, 8, 12, 16, 24)
 _THIRDS = (
     Cut(87, "{} is in the top third", "{} is below the top third"),
     Cut(COURT_MIDDLE, "{} is in the top half", "{} is in the bottom half"),
@@ -29,6 +35,19 @@ _THIRDS = (
 def _height_column(name: str, group: str, subject: str) -> Column:
     cuts = tuple(Cut(cut.threshold, cut.at_most.format(subject), cut.above.format(subject)) for cut in _THIRDS)
     return Column(name, group, unit="pixels", about="From the top of the screen.", cuts=cuts)
+
+
+def _spare_column(way: str) -> Column:
+    def words(bound: str, steps: float) -> str:
+        return f"the paddle has {bound} {steps:g} step{'s' * (steps != 1)} to spare for a sweep {way}"
+
+    return Column(
+        f"time to spare for a sweep {way}",
+        "timing",
+        unit="steps",
+        about=f"Until the ball arrives, less the time to move {way} to its aim. {PLENTY_OF_STEPS} if it is going away.",
+        cuts=tuple(Cut(steps, words("at most", steps), words("more than", steps)) for steps in _SPARE_STEPS),
+    )
 
 
 def _in_play(ram: np.ndarray) -> np.ndarray:
@@ -69,6 +88,9 @@ class Pong(Concepts):
         offset_column("ball's height from the paddle", "ball's height", "the ball", "the paddle", UP_DOWN, _NEARBY),
         offset_column("ball's aim from the paddle", "ball's height", "the ball's aim", "the paddle", UP_DOWN, _NEARBY),
         _height_column("ball's height", "ball's height", "the ball"),
+        Column("ball's aim", "ball's height", unit="pixels", phrase="the ball's aim is {} from the top of the screen"),
+        _spare_column("up"),
+        _spare_column("down"),
         Column("distance to the ball", "ball's approach", unit="pixels", phrase="the ball is {} away"),
         flag("the ball is coming", "ball's approach", "the ball is going away"),
         flag("the ball is rising", "ball's slope", "the ball is not rising"),
@@ -100,18 +122,24 @@ class Pong(Concepts):
         coming = _in_play(ram) & (ram[:, BALL_LEFTWARD_SPEED] > 127)
         distance = np.maximum(PADDLE_X - x, 0)
         # The aim is the height at which the ball will reach the paddle's side. Going away, it is just its height.
-        steps_left = np.where(coming & (across > 0), distance / np.maximum(across, 1), 0)
+        arriving = coming & (across > 0)
+        steps_left = np.where(arriving, distance / np.maximum(across, 1), 0)
         aim = bounced(y + down * steps_left, COURT_TOP, COURT_BOTTOM)
+        speed = _paddle(ram) - _paddle(before)
+        steps_down = (aim - _paddle(ram) - GLIDE * speed) / PADDLE_SPEED
         return {
             "ball's height from the paddle": y - _paddle(ram),
             "ball's aim from the paddle": np.round(aim - _paddle(ram)),
             "ball's height": y,
+            "ball's aim": np.round(aim),
+            "time to spare for a sweep up": np.where(arriving, steps_left + steps_down, PLENTY_OF_STEPS),
+            "time to spare for a sweep down": np.where(arriving, steps_left - steps_down, PLENTY_OF_STEPS),
             "distance to the ball": distance,
             "the ball is coming": coming,
             "the ball is rising": down < 0,
             "the ball is falling": down > 0,
             "paddle's height": _paddle(ram),
-            "paddle's speed": _paddle(ram) - _paddle(before),
+            "paddle's speed": speed,
             "opponent's height": ram[:, RIVAL_Y] - 7,
         }
 
