@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import tomli_w
 import torch
+from sb3_contrib import MaskablePPO
 from torch import nn
 
 import silver_core
@@ -14,6 +15,7 @@ from tests.own_code import Robot, seek
 from tests.researchers_folder import forget_myenv, project, silver  # noqa: F401
 from tests.support import SMALL
 from tests.test_docs import blocks, commands
+from tests.test_import import saved
 
 pytestmark = [pytest.mark.usefixtures("project"), pytest.mark.filterwarnings("ignore")]
 IMPORTS = {words[words.index("--name") + 1]: words for words in commands("docs/agents.md") if words[0] == "import"}
@@ -73,11 +75,23 @@ def test_the_onnx_recipes_go_the_whole_way(project):  # noqa: F811
     assert "pole" in the_whole_way("from-torch", project)
 
 
-def test_a_job_of_the_app_finds_the_module_from_its_own_folder(workspace, project):  # noqa: F811
-    silver(*IMPORTS["robot"], "--episodes", 2)
-    job = jobs.start(workspace, "Evaluate", "agents", "robot", ["evaluate", "robot", "--episodes", "2"])
-    job._process().wait(300)
-    assert job.status().state == "done", job.status().message
+def test_a_masked_network_on_an_own_environment_goes_the_whole_way_in_the_apps_jobs(workspace, project):  # noqa: F811
+    """Each job is a new process, in a folder of its own."""
+    env = gym.wrappers.TimeLimit(Robot(sees="dict", strict=True), 12)
+    saved(MaskablePPO("MultiInputPolicy", env))
+    arguments = ["--env-arg=sees=dict", "--env-arg=strict=True", "--action-names=BACK,STAY,ON", "--episodes=2"]
+    silver("import", "model.zip", "--env=myenv:Robot-v0", "--name=masked", *arguments)
+    (project / "tiny.toml").write_text(tomli_w.dumps(TINY))
+    for words in (
+        ["distill", "masked", "--name=masked", f"--config={project / 'tiny.toml'}"],
+        ["explain", "masked", "--leaves=4"],
+        ["study", "create", "masked", "--name=masked", "--surrogate=concept-tree"],
+    ):
+        job = jobs.start(workspace, words[0], "topic", "masked", words)
+        job._process().wait(300)
+        assert job.status().state == "done", job.status().message
+    assert "goal" in " ".join(silver_core.load_run("masked").surrogate("concept-tree").rules())
+    assert list(workspace.find("study", "masked").glob("media/*.png"))
 
 
 def test_a_run_made_in_python_can_be_studied_from_elsewhere(project, monkeypatch):  # noqa: F811
