@@ -79,6 +79,12 @@ def test_no_trace_of_a_hidden_object_is_left_in_the_other_games(game):
                 before += (picture[places] == colour).all(axis=1).sum()
                 after += (hidden[places] == colour).all(axis=1).sum()
         assert after < 0.03 * before, kind
+    if game == "Pong":
+        rows, columns = np.divmod(painter.scenery, 160)
+        ball = [sprite for (_, ram), _ in seen for sprite in Objects(concepts, "the ball").on_screen(ram)]
+        tops = [sprite.top for sprite in ball]
+        in_its_way = (rows > min(tops)) & (rows < max(tops)) & (rows > 34) & (rows < 194) & (abs(columns - 80) < 60)
+        assert len(rows) > 2000 and not in_its_way.any()
 
 
 def test_a_placebo_changes_as_many_pixels_and_touches_no_object(painting):
@@ -171,8 +177,9 @@ def test_the_summary_claims_only_what_beats_the_placebo(explained_pacman):
         return " ".join(sentences)
 
     as_bad_as_the_placebo = said(_effect("the dots", score=-900, placebo=-880))
-    assert "no sign that it uses the dots" in as_bad_as_the_placebo and "relies" not in as_bad_as_the_placebo
-    assert "relies" not in said(_effect("the dots", score=0, placebo=-880))
+    assert "unclear whether it uses the dots" in as_bad_as_the_placebo and "relies" not in as_bad_as_the_placebo
+    harmless = said(_effect("the dots", score=0, placebo=-880))
+    assert "no sign that it uses the dots" in harmless and "relies" not in harmless
     ghosts, far = _effect("the ghosts", moves=0.2, score=-900), _effect("distant ghosts", "far", score=-400)
     heedless = said(ghosts, _effect("nearby ghosts", "near"), far, _effect("the pills", moves=0.1))
     assert "relies on the ghosts" in heedless and "900 points" in heedless and "dodging" in heedless

@@ -2,6 +2,7 @@
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
+from threadpoolctl import threadpool_limits
 
 from silver_core.distill.concept_tree import Decisions
 
@@ -17,7 +18,9 @@ def boosted_moves(known: Decisions, asked: Decisions, rng: np.random.Generator) 
     if np.count_nonzero(counts >= FEWEST_EXAMPLES) < 2:
         return np.full(len(asked), counts.argmax())
     model = HistGradientBoostingClassifier(max_iter=80, l2_regularization=1.0, early_stopping=False, random_state=0)
-    return model.fit(known.table[common], known.moves[common]).predict(asked.table)
+    # Its threads spin while they wait for each other, which takes many times as long once a core is busy.
+    with threadpool_limits(1):
+        return model.fit(known.table[common], known.moves[common]).predict(asked.table)
 
 
 def commonest_moves(known: Decisions, asked: Decisions) -> np.ndarray:

@@ -49,7 +49,9 @@ class Opening:
 def _verdict(effect: Effect) -> str:
     if effect.score_direction:
         return "Yes: it scores less" if effect.score_direction < 0 else "Yes: it scores more"
-    return "It sways its moves" if effect.steers else "No sign of it"
+    if effect.steers:
+        return "It sways its moves"
+    return "Unclear: a placebo does as much" if effect.unclear else "No sign of it"
 
 
 def _signed(estimate: Estimate, style: str) -> str:

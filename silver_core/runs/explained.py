@@ -20,6 +20,8 @@ CLIP = "agent.mp4"
 VALUES, BOUNDARY, EXPLAINEES = "concept-shapley.npz", "concept-boundary.npz", "concept-explainees.npz"
 SILVER_SUFFIX = "-on-concepts"
 """Ends the name of each of the paper's models, fitted to the boundary states among the concepts."""
+MANY_MOVES = 0.1
+"""When this share of its moves change, nobody would say that there is no sign of an effect."""
 
 Box = tuple[int, int, int, int]
 """Left, top, width and height on the game's screen."""
@@ -59,6 +61,12 @@ class Effect(Frozen):
     @property
     def relies(self) -> bool:
         return self.steers or self.score_direction != 0
+
+    @property
+    def unclear(self) -> bool:
+        """The change plainly disturbs the agent, but so does its placebo."""
+        disturbed = direction(self.score.effect) != 0 or self.moves.effect.mean > MANY_MOVES
+        return disturbed and not self.relies
 
 
 class Reliance(Document):

@@ -109,12 +109,15 @@ class _Writer:
     def the_rest(self, effects: Sequence[Effect]) -> str | None:
         """What changes only its moves, and what changes nothing."""
         steering = [effect for effect in effects if effect.relies and not effect.score_direction]
-        unused = [effect for effect in effects if not effect.relies]
+        unclear = [effect for effect in effects if effect.unclear]
+        unused = [effect for effect in effects if not (effect.relies or effect.unclear)]
         clauses = []
         if steering:
             shares = few_named([percent(effect.moves.effect.mean) for effect in steering])
             test = f"{self.denying} {_names(steering, 'or')}"
             clauses.append(f"{test} changes {shares} of its moves, but not clearly its score")
+        if unclear:
+            clauses.append(f"it is unclear whether it uses {_names(unclear, 'or')}, as a placebo upsets it as much")
         if unused:
             clauses.append(f"there is no sign that it uses {_names(unused, 'or')}")
         return capitalised("; ".join(clauses)) + "." if clauses else None
@@ -126,7 +129,7 @@ class _Writer:
                 return f"{verb} it {self._score_changes([effect])} points"
             if effect.steers:
                 return f"changes {percent(effect.moves.effect.mean)} of its moves but not clearly its score"
-            return "makes no clear difference"
+            return "upsets it no more than a placebo" if effect.unclear else "makes no clear difference"
 
         facts = f"hiding only the {near.name} {outcome(near)}, and hiding only the distant ones {outcome(far)}"
         if near.score_direction or direction(near.score.effect):
@@ -188,6 +191,7 @@ def _effect_figures(effect: Effect) -> dict[str, Any]:
     return {
         "name": effect.name,
         "relies": effect.relies,
+        "unclear": effect.unclear,
         "changes_moves": effect.steers,
         "changes_return": effect.score_direction != 0,
         **_flat("action_change", effect.moves.effect),

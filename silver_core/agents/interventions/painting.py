@@ -87,7 +87,9 @@ class Painter:
                 counts[kind] = counts.get(kind, 0) + found
         rivals = np.max([np.zeros(256), *(_shares(inside) for inside, _, _ in counts.values())], axis=0)
         looks = {kind: _Look.learn(inside, close, around, rivals) for kind, (inside, close, around) in counts.items()}
-        return cls(looks, usual.astype(np.uint8), _by_squares(_stillest(unusual / len(screens) + busy)))
+        # A blot on the ground that objects cross would pass for one of them, such as a second ball.
+        field = np.isin(usual, [look.ground for look in looks.values()]) & _bounding_box(busy)
+        return cls(looks, usual.astype(np.uint8), _by_squares(_stillest(unusual / len(screens) + (busy | field))))
 
     def pixels_of(self, screen: np.ndarray, sprites: Sequence[Sprite]) -> np.ndarray:
         """Where these sprites, all of one kind, are drawn."""
@@ -135,6 +137,13 @@ class Painter:
         before = result.ravel()[places].astype(int)
         result.ravel()[places] = np.where(before < 128, before + amounts, before - amounts).clip(0, 255)
         return result
+
+
+def _bounding_box(mask: np.ndarray) -> np.ndarray:
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    box = np.zeros_like(mask)
+    box[top : top + height, left : left + width] = True
+    return box
 
 
 def _stillest(activity: np.ndarray) -> np.ndarray:

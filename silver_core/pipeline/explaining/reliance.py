@@ -1,5 +1,6 @@
 """What an agent relies on: deny it one thing at a time, and set the effect beside a placebo's."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -19,7 +20,7 @@ from silver_core.agents.interventions.changes import (
 )
 from silver_core.agents.interventions.glimpses import Glimpse
 from silver_core.agents.interventions.painting import Painter
-from silver_core.agents.play import play
+from silver_core.agents.play import Match, play_matches
 from silver_core.concepts import Concepts, States
 from silver_core.pipeline.explaining.columns import numbers_tested
 from silver_core.runs.decisions import Decisions
@@ -34,6 +35,7 @@ ATARI_STEPS, VECTOR_STEPS = 8_500, 50_000
 FEWEST_GAMES = 6
 DECISIONS_ASKED = 480
 ASKED_AT_ONCE = 16
+PLAYED_AT_ONCE = 48
 SHARED_PLACEBO = 2
 """What is this many times smaller than the largest intervention gets a smaller placebo for its score."""
 
@@ -148,6 +150,18 @@ def _changed_moves(
     return [_moves_contrast(real, placebo, game) for real, placebo in zip(changed, by_placebo, strict=True)]
 
 
+def _returns_by_change(run: Run, agent: Agent, matches: Sequence[Match], progress: Progress) -> dict[int, np.ndarray]:
+    """By the `id` of each change. Games under different changes are played together, as a network likes batches."""
+    returns = defaultdict(list)
+    rounds = np.array_split(np.arange(len(matches)), -(-len(matches) // PLAYED_AT_ONCE)) if matches else []
+    for done, numbers in enumerate(rounds):
+        progress("Playing with things hidden", done / len(rounds))
+        together = [matches[number] for number in numbers]
+        for match, game in zip(together, play_matches(agent, together, run.record.settings.protocol), strict=True):
+            returns[id(match.alteration)].append(game.returns.item())
+    return {change: np.array(own) for change, own in returns.items()}
+
+
 def _changed_scores(
     run: Run, agent: Agent, tests: Sequence[_Test], games: Sequence[int], seen: Sequence[Glimpse], progress: Progress
 ) -> list[Contrast]:
@@ -155,11 +169,9 @@ def _changed_scores(
     placebos = _score_placebos(tests, seen)
     plan = {id(test.change): (test.change, count) for test, count in zip(tests, games, strict=True)}
     plan |= {id(placebo): (placebo, max(games)) for placebo in placebos.values()}
-    returns = {}
-    for done, (key, (change, count)) in enumerate(plan.items()):
-        progress("Playing with things hidden", done / len(plan))
-        seeds = run.held_out.seeds[:count].tolist()
-        returns[key] = play(agent, seeds, run.record.settings.protocol, alteration=change).returns
+    seeds = run.held_out.seeds.tolist()
+    matches = [Match(None, seed, change) for change, count in plan.values() for seed in seeds[:count]]
+    returns = _returns_by_change(run, agent, matches, progress)
     contrasts = []
     for test, count in zip(tests, games, strict=True):
         unaltered = run.held_out.returns[:count]
