@@ -12,6 +12,7 @@ from benchmarks.measure import PROJECT, command, empty_workspace, release, verdi
 from silver_core.files.workspace import Workspace
 
 FIRST_RELEASE = "49db521"
+NEEDED_ONLY_THEN = ("beautifulsoup4", "tabulate")
 
 preset, *options = sys.argv[1:]
 name = f"{preset}-mspacman-dqn"
@@ -34,7 +35,7 @@ verdict("Time", took, "s", most={"quick": 120, "paper": 1200}[preset])
 verdict("Peak memory, workers included", memory, "GB", most={"quick": 2, "paper": 3}[preset])
 verdict("On disk", sum(path.stat().st_size for path in run.folder.rglob("*")) / 1e6, "MB", most=200)
 if preset == "quick":
-    with release(FIRST_RELEASE) as code, empty_workspace() as other:
+    with release(FIRST_RELEASE, NEEDED_ONLY_THEN) as code, empty_workspace() as other:
         first_took = distilled(other, code)[0]
     verdict("The first release", first_took, "s")
     verdict("Speed-up", first_took / took, "times", least=1.5)

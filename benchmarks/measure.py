@@ -2,10 +2,11 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -68,11 +69,12 @@ def empty_workspace() -> Iterator[Workspace]:
 
 
 @contextmanager
-def release(commit: str) -> Iterator[Path]:
-    """A folder with the project as it stood at that commit."""
+def release(commit: str, packages: Sequence[str]) -> Iterator[Path]:
+    """A folder with the project as it stood at that commit, and with the packages that it has since dropped."""
     with tempfile.TemporaryDirectory() as folder:
         archive = subprocess.run(["git", "archive", commit], cwd=PROJECT, check=True, capture_output=True).stdout
         subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", "--target", folder, *packages], check=True)
         yield Path(folder)
 
 
