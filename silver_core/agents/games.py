@@ -114,7 +114,7 @@ class AtariGame:
         self.observation = np.concatenate([self.observation[1:], frame[None]])
         self.ram, self._state = emulator.getRAM(), emulator.cloneState()
         self.screens = (*self.screens[-3:], (screen, self.ram))
-        if (checksum := zlib.crc32(frame)) not in self._seen:
+        if (checksum := zlib.crc32(frame.data)) not in self._seen:
             self._seen.add(checksum)
             self._last_new_frame = self._steps
         limit = min(environments.MAX_EPISODE_STEPS, self._last_new_frame + STALLED_STEPS)

@@ -87,7 +87,7 @@ class _Playing:
     def step(self, features: np.ndarray, outputs: np.ndarray, action: np.ndarray) -> None:
         lives = self.game.lives
         ram = self.game.ram
-        fingerprint = zlib.crc32(np.ascontiguousarray(self.game.observation))
+        fingerprint = zlib.crc32(np.ascontiguousarray(self.game.observation).data)
         reward = self.game.step(action)
         self.steps.append(_Step(features, outputs, action, reward, lives, ram, fingerprint))
 
