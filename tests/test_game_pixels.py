@@ -134,7 +134,8 @@ def test_pongs_time_to_spare_is_the_balls_flight_less_the_paddles():
     coming, distance = game.value("the ball is coming") > 0, game.value("distance to the ball")
     assert (up[~coming] == pong.PLENTY_OF_STEPS).all()
     steps = np.flatnonzero((up < pong.PLENTY_OF_STEPS) & (distance > 20) & (distance < 60))[:-15]
-    flights = [(distance[start:] < 2).argmax() for start in steps]
+    arrived = ~coming | (distance == 0)
+    flights = [arrived[start:].argmax() for start in steps]
     assert len(steps) > 20 and np.median(np.abs((up + down)[steps] / 2 - flights)) < 1
     below = game.value("ball's aim from the paddle")[steps] > 25
     assert below.any() and (down < up)[steps][below].all()

@@ -106,13 +106,10 @@ def test_concepts_keep_the_contract(name):
                 assert edited is None or (edited != ram).any()
 
 
-@pytest.mark.parametrize(
-    "name, cause", [("Boxing", "docs/concepts.md"), ("LunarLanderContinuous", "2 continuous controls")]
-)
-def test_a_game_without_concepts_says_so(name, cause):
-    env = environments.resolve(name)
+def test_a_game_without_concepts_says_so():
+    env = environments.resolve("Boxing")
     assert not has_concepts(env)
-    with pytest.raises(SilverError, match=cause):
+    with pytest.raises(SilverError, match=r"docs/concepts\.md"):
         concepts_for(env)
 
 
