@@ -55,7 +55,7 @@ def make_learner(settings: TrainSettings, spec: EnvSpec, recipe: Recipe, steps_d
     """A model on CUDA when it is there. A resumed one plays new games, not the first ones again."""
     seed = (settings.seed + steps_done) % 2**30
     model = ALGORITHMS[settings.algo].model(
-        "MlpPolicy",
+        "CnnPolicy" if spec.pixels else "MlpPolicy",
         training_env(spec, recipe, seed),
         learning_rate=recipe.schedule(),
         policy_kwargs=_policy_options(settings, spec, recipe),
