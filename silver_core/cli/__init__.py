@@ -3,6 +3,7 @@
 May use every other package.
 """
 
+import gc
 import sqlite3
 import sys
 
@@ -44,6 +45,8 @@ app.add_typer(study.app, name="study")
 def main() -> None:
     from silver_core.errors import SilverError
 
+    # At Python's default, collections take a sixth of the time that torch and scikit-learn need to load.
+    gc.set_threshold(50_000)
     # Names and rules hold signs such as ≤, which Windows cannot print to a pipe in its default encoding.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
