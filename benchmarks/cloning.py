@@ -2,7 +2,7 @@
 
 One PPO expert learns HalfCheetah for two million steps. Clones of its shape learn 500 of its games, with sampled
 actions, for 125 epochs of plain SGD. The paper does not say whether clones normalise their inputs, so five do and five
-do not. It takes about 20 minutes of one core.
+do not. It takes about half an hour of one core.
 """
 
 import copy

@@ -31,4 +31,4 @@ def compare(what: str, grid: str, least: float | None) -> None:
 
 
 compare("Eight tiny distillations", TINY, least=None)
-compare("Six trainings with their regions", TRAINING, least=1.7)
+compare("Six trainings with their regions", TRAINING, least=1.75)
