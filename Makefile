@@ -19,4 +19,5 @@ test: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/python -m compileall -q silver_core pages
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)

@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -17,6 +18,21 @@ from tests.support import SMALL, Server, chromium, new_page
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 expect.set_options(timeout=30_000)
+
+ONE_CORE = {"LOKY_MAX_CPU_COUNT": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+# The first makes the shared runs, while the second needs none.
+LONGEST_FIRST = ["explain", "whole_way", "story", "docs", "continuous", "concept_tree", "known_answers", "sweeps"]
+
+
+def pytest_configure():
+    """The tests run side by side, so each keeps to one core unless it asks for `all_cores`."""
+    os.environ.update(ONE_CORE)
+
+
+def pytest_collection_modifyitems(items):
+    """So that the last file to start is short."""
+    places = {f"test_{name}": place for place, name in enumerate(LONGEST_FIRST)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))
 
 
 def pytest_addoption(parser):
@@ -59,6 +75,12 @@ def pacman(made):
 @pytest.fixture(scope="session")
 def cartpole(made):
     return Run(made.find("run", "cartpole"))
+
+
+@pytest.fixture
+def all_cores(monkeypatch):
+    for name in ONE_CORE:
+        monkeypatch.delenv(name)
 
 
 @pytest.fixture

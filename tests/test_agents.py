@@ -2,7 +2,6 @@ import ale_py
 import numpy as np
 import pytest
 import torch
-from joblib import parallel_config
 
 from silver_core import SilverError
 from silver_core.agents import environments, games
@@ -100,9 +99,9 @@ def test_a_game_replays_from_its_seed_and_actions(pacman):
     np.testing.assert_allclose(agent.observe(states[-1][0][None])[0][0], played.features[rows][-1], atol=1e-2)
 
 
-def test_any_number_of_workers_plays_the_same_games(pacman):
-    with parallel_config("sequential"):
-        again = play(Agent.load(pacman.folder / "agent"), pacman.held_out.seeds, PlayProtocol())
+def test_any_number_of_workers_plays_the_same_games(pacman, all_cores):
+    """The shared run was made on one core."""
+    again = play(Agent.load(pacman.folder / "agent"), pacman.held_out.seeds, PlayProtocol())
     assert (again.features == pacman.held_out.features).all()
 
 

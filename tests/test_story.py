@@ -12,7 +12,7 @@ def open_page(page, name):
     settled(page)
 
 
-def test_the_whole_story(workspace, browser):
+def test_the_whole_story(workspace, browser, all_cores):
     with Server(workspace) as server:
         first_tab = new_page(browser)
         first_tab.goto(server.sign_in)
