@@ -109,6 +109,8 @@ def test_the_round_trip_from_prolific_over_https_behind_nginx(server, served, pr
         researcher = new_page(browser, ignore_https_errors=True)
         researcher.goto(server.sign_in.replace(server.url + "/", base))
         researcher.get_by_role("link", name="Studies").click()
+        researcher.get_by_text(served.join_path).first.wait_for()
+        settled(researcher)
         researcher.get_by_role("button", name="For Prolific").last.click()
         prolific.link = researcher.get_by_text(f"{served.join_path}?PROLIFIC_PID").inner_text()
         assert prolific.link == base + served.join_path[1:] + PROLIFIC_QUERY
