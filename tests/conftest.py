@@ -39,6 +39,17 @@ def pytest_addoption(parser):
     parser.addoption("--made", type=Path, help="Keep the shared runs in this folder, and reuse them next time.")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def short_films():
+    """Drawing frames is dear. Commands and the server, in their own processes, still make them at full length."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("silver_core.pipeline.explaining.moments.ATARI_STEPS", 160)
+        patch.setattr("silver_core.pipeline.explaining.moments.VECTOR_STEPS", 60)
+        patch.setattr("silver_core.pipeline.explaining.whole.CLIP_SECONDS", 3)
+        patch.setattr("silver_core.pipeline.study_media.CLIP_SECONDS", 3)
+        yield
+
+
 def _make(workspace):
     from silver_core.agents.agent import Agent
     from silver_core.pipeline.create_study import create_study

@@ -12,13 +12,10 @@ from silver_core.runs.run import Run
 
 @pytest.fixture(scope="session")
 def explained(made):
-    from silver_core.pipeline.explaining import moments, whole
+    from silver_core.pipeline.explaining import whole
 
     workspace = Workspace(made.root.with_name(f"{made.root.name}-explained"))
-    with FileLock(workspace.root.with_suffix(".lock")), pytest.MonkeyPatch.context() as patch:
-        patch.setattr(moments, "ATARI_STEPS", 160)
-        patch.setattr(moments, "VECTOR_STEPS", 60)
-        patch.setattr(whole, "CLIP_SECONDS", 3)
+    with FileLock(workspace.root.with_suffix(".lock")):
         for name in ("cartpole", "pacman"):
             run = Run(workspace.place("run", name))
             if account_of(run) is None:

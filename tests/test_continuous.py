@@ -23,6 +23,7 @@ BRIEF = {
     "collect": {"games": 6, "states": 500},
     "refine": {"rounds": 1, "games": 1},
 }
+FEW_STATES = {"predictions": 2, "pool": 8}
 
 
 def swing(observation):
@@ -67,7 +68,7 @@ def test_the_chosen_one_of_several_controls_is_explained_and_studied(workspace, 
     assert set(played.executed[:, 1]) <= {-1, -0.5, 0, 0.5, 1}
 
     for preset, surrogate in (("controlled", "refined-linear"), ("understanding", None)):
-        study = create_study(Workspace.default(), run, preset, preset, surrogate)
+        study = create_study(Workspace.default(), run, preset, preset, surrogate, settings=FEW_STATES)
         simulate(study, 3)
         study.store.close()
         answers = silver_core.read_study(preset, include_simulated=True).trials.answer
@@ -96,9 +97,8 @@ def test_one_control_goes_the_whole_way(workspace):
     assert "turn it" in " ".join(run.surrogate("concept-tree").rules())
 
     for preset in ("controlled", "understanding"):
-        study = create_study(
-            Workspace.default(), run, preset, preset, "refined-tree" if preset == "controlled" else None
-        )
+        surrogate = "refined-tree" if preset == "controlled" else None
+        study = create_study(Workspace.default(), run, preset, preset, surrogate, settings=FEW_STATES)
         simulate(study, 3)
         study.store.close()
         trials = silver_core.read_study(preset, include_simulated=True).trials

@@ -2,12 +2,14 @@
 
 import re
 import shlex
+import shutil
 import tomllib
 from pathlib import Path
 
 import numpy as np
 import tomli_w
 import typer
+from typer.testing import CliRunner
 
 import silver_core
 from silver_core.cli import app
@@ -21,7 +23,7 @@ from silver_core.study.design.definition import Item
 from silver_core.study.design.scale_files import read_scale
 from silver_core.sweeps.grid import SweepFile
 from silver_core.sweeps.running import plan_sweep
-from tests.support import ROOT, SMALL, silver
+from tests.support import ROOT, SMALL
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -35,17 +37,19 @@ def commands(page):
     return [shlex.split(line.split(" > ")[0], comments=True)[1:] for line in lines if line.startswith("silver ")]
 
 
-def test_the_tutorial_the_regions_example_and_the_python_examples(workspace, tmp_path):
+def test_the_tutorial_the_regions_example_and_the_python_examples(pacman, workspace, tmp_path, monkeypatch):
+    shutil.copytree(pacman.folder, workspace.place("run", "pacman"))  # its stages are reused
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "small.toml").write_text(tomli_w.dumps(SMALL))
     smaller = {"distill": ["--config", "small.toml"], "train": ["--steps", 1, "--snapshots", 1, "--episodes", 1]}
     for words in commands("docs/tutorial.md") + commands("docs/regions.md")[:2]:
         if words[0] == "explain":
             continue  # it takes minutes, and the fixture `explained` does the same
-        done = silver(workspace, *words, *smaller.get(words[0], []), cwd=tmp_path)
-        assert done.returncode == 0, done.stderr
+        done = CliRunner().invoke(app, [*words, *map(str, smaller.get(words[0], []))], catch_exceptions=False)
+        assert done.exit_code == 0, done.output
     assert len((tmp_path / "pilot-data" / "trials.csv").read_text().splitlines()) == 81
     exec("\n".join(blocks("docs/python.md", "python")), {})
-    assert {"first", "notebook", "lean"} == set(workspace.names("run"))
+    assert {"pacman", "first", "notebook", "lean"} == set(workspace.names("run"))
     assert all(command in commands("docs/tutorial.md") for command in commands("README.md") if command != ["app"])
 
 

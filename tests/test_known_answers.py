@@ -8,7 +8,6 @@ import pytest
 from gymnasium.wrappers import TransformObservation
 
 import silver_core
-from silver_core.pipeline.explaining import moments, whole
 from silver_core.runs.account import account_of
 from tests.planted import PLANTED, explained_planted
 
@@ -21,11 +20,7 @@ TINY = {
 }
 
 
-@pytest.fixture(autouse=True)
-def short_replays(monkeypatch, workspace):
-    monkeypatch.setattr(moments, "ATARI_STEPS", 100)
-    monkeypatch.setattr(moments, "VECTOR_STEPS", 30)
-    monkeypatch.setattr(whole, "CLIP_SECONDS", 1)
+pytestmark = pytest.mark.usefixtures("workspace")
 
 
 @pytest.mark.parametrize("name", ["lean", "pump", "swing", "echo", "reckless"])
