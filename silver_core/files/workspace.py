@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -54,6 +55,12 @@ def check_name(name: str) -> str:
     return name
 
 
+@cache
+def _resolved(home: Path) -> Path:
+    """Every request asks for the workspace, and following its links takes a system call for each folder."""
+    return home.resolve()
+
+
 @dataclass(frozen=True)
 class Workspace:
     root: Path
@@ -61,7 +68,7 @@ class Workspace:
     @classmethod
     def default(cls) -> "Workspace":
         if home := os.environ.get("SILVER_HOME"):
-            return cls(Path(home).expanduser().resolve())
+            return cls(_resolved(Path(home).expanduser().absolute()))
         in_checkout = (PACKAGE.parent / "pyproject.toml").exists() and (PACKAGE.parent / "app.py").exists()
         return cls((PACKAGE.parent if in_checkout else Path.cwd()) / "study_data")
 

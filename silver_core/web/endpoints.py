@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
-from starlette.concurrency import run_in_threadpool
+from anyio import CapacityLimiter, to_thread
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
@@ -58,20 +58,23 @@ async def _json_body(request: Request) -> dict[str, Any]:
 
 def _handle(handler: Handler, request: Request, body: dict[str, Any]) -> Response:
     name = request.path_params["study"]
-    if not already_open(name) and name not in Workspace.default().names("study"):
+    study = already_open(name)
+    if not study and name not in Workspace.default().names("study"):
         raise HTTPException(404, "This link does not lead to a study. Please check it, or ask whoever sent it.")
     try:
-        study = open_study(name)
+        study = study or open_study(name)
     except SilverError as damage:
         raise OSError(damage) from None  # its message names paths, which are for the researcher's log
     result = handler(study, request, body)
     return result if isinstance(result, Response) else JSONResponse(result, headers=UNCACHED)
 
 
-def endpoint(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
+def endpoint(handler: Handler, threads: CapacityLimiter | None = None) -> Callable[[Request], Awaitable[Response]]:
+    """A route for `handler`, which runs on one of `threads`, or else on one of the server's own."""
+
     async def respond(request: Request) -> Response:
         try:
-            return await run_in_threadpool(_handle, handler, request, await _json_body(request))
+            return await to_thread.run_sync(_handle, handler, request, await _json_body(request), limiter=threads)
         except HTTPException as refusal:
             status, message = refusal.status_code, refusal.detail
         except (sqlite3.Error, OSError, StoreError, NewerFormatError) as error:

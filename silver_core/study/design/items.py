@@ -66,7 +66,7 @@ class Item(Frozen):
     """In its scale's score, the highest answer counts as the lowest."""
 
     def _is_default(self, name: str) -> bool:
-        return bool(getattr(self, name) == type(self).model_fields[name].default)
+        return bool(getattr(self, name) == _DEFAULTS[name])
 
     @model_serializer(mode="wrap")
     def _briefly(self, write: SerializerFunctionWrapHandler) -> dict[str, Any]:
@@ -75,7 +75,7 @@ class Item(Frozen):
 
     @model_validator(mode="after")
     def _settings_fit_the_kind(self) -> Self:
-        for name in type(self).model_fields:
+        for name in _DEFAULTS:
             if name not in (*OF_EVERY_KIND, *SETTINGS[self.kind]) and not self._is_default(name):
                 raise ValueError(f"the {self.kind} item {self.id} takes no {name}")
         if self.scale is None and (self.subscale or self.reverse):
@@ -139,6 +139,9 @@ class Item(Frozen):
     def scored(self, value: int) -> int:
         """The value as its scale counts it."""
         return self.lowest + self.highest - value if self.reverse else value
+
+
+_DEFAULTS = {name: field.default for name, field in Item.model_fields.items()}
 
 
 def check_questionnaires(lists: Sequence[Sequence[Item]]) -> None:

@@ -1,10 +1,11 @@
 """The timed trials about one moment of the game: following the surrogate, and predicting the agent."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from silver_core.study.delivery.steps.base import Feedback, Panel, Phase, Scoring, Step
 from silver_core.study.delivery.steps.parts import Part
-from silver_core.study.design.choices import choices_at
+from silver_core.study.design.choices import Choices, choices_at
 from silver_core.study.design.definition import Item
 from silver_core.study.design.pools import Task
 from silver_core.study.design.trials import Trial
@@ -13,9 +14,14 @@ _LABELS = {"practice": "Practice", "inference": "Trial", "prediction": "Predicti
 _TIMED = "Each trial is timed from when you press Start."
 
 
-def _scoring(part: Part, trial: Trial, as_moves: bool, phase: Phase | None) -> Scoring:
+@lru_cache(maxsize=1_000)
+def _choice(question: str, options: tuple[str, ...]) -> Item:
+    """Every consent asks for the same few, and checking them is dear."""
+    return Item(id="choice", kind="choice", prompt=question, options=options)
+
+
+def _scoring(part: Part, trial: Trial, choices: Choices, phase: Phase | None) -> Scoring:
     materials = part.materials
-    choices = choices_at(materials, trial.state, as_moves)
     several = len(part.definition.runs) > 1
     scoring = Scoring(
         stimulus=f"{materials.run}/state-{trial.state}" if several else f"state-{trial.state}",
@@ -36,15 +42,15 @@ def _trials(part: Part, task: Task, question: str, as_moves: bool, phase: Phase 
     shown = () if phase == "before" else part.of_policy
     for number, index in enumerate(part.session.order(f"{part.label}/{name}", len(hand)), 1):
         trial = hand[index]
-        options = choices_at(part.materials, trial.state, as_moves).names
-        scoring = _scoring(part, trial, as_moves, phase)
+        choices = choices_at(part.materials, trial.state, as_moves)
+        scoring = _scoring(part, trial, choices, phase)
         if phase == "before" and part.followed:
             trial = trial.changed(worksheet=part.materials.plain_sheet(trial.state))
         yield part.step(
             f"{name}-{number}",
             task=task,
             title=f"{_LABELS[task]} {number} of {len(hand)}",
-            items=(Item(id="choice", kind="choice", prompt=question, options=options),),
+            items=(_choice(question, choices.names),),
             screen="trial",
             state=trial.state,
             as_moves=as_moves,
