@@ -120,6 +120,8 @@ def run(source: str, trial: Trial) -> None:
     if trial.most_ms:
         verdict("  Median of an answer", np.median(tally.latencies) * 1000, "ms")
         verdict("  p95 of an answer", np.quantile(tally.latencies, 0.95) * 1000, "ms", most=trial.most_ms)
+        later = tally.latencies[len(tally.latencies) // 2 :]
+        verdict("  p95 of the later half, when all have arrived", np.quantile(later, 0.95) * 1000, "ms")
         verdict("  Server's processor time, arrivals included", used / len(tally.confirmed) * 1000, "ms an answer")
         verdict("  Server's peak memory", peak[0], "GB", most=1)
 
