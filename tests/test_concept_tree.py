@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from silver_core.agents.play import play_alone
 from silver_core.agents.policies import one_hot
 from silver_core.concepts import States, concepts_for
+from silver_core.concepts.words import joined
 from silver_core.distill.concept_tree import Decisions, fit_concept_tree
 from silver_core.figures.trees import PANE, fitting_svg
 from silver_core.files.workspace import Workspace
@@ -79,6 +80,10 @@ def test_its_rules_are_sentences_without_what_they_imply(pacman):
 def test_a_denial_never_stands_before_a_statement_that_it_could_be_read_into(pacman):
     tree = parse_rules("if there is no dot above her and there is a dot below her: down\nelse: up", pacman.card.env)
     assert "If there is a dot below her and no dot above her: go down." in tree.rules()
+
+
+def test_what_is_denied_of_one_subject_is_denied_of_each_part():
+    assert joined(["no truck is coming", "no truck is in the top lanes"]) == "no truck is coming or in the top lanes"
 
 
 def test_a_runs_figures_are_those_of_its_held_out_junctions(run):

@@ -54,6 +54,11 @@ def range_words(column: Column, above: float, at_most: float) -> list[str]:
     return [side_words(column, limit, side) for limit, side in limits if math.isfinite(limit)]
 
 
+def _clause(subject: str, rests: list[str]) -> str:
+    """After "no truck is", an "and" would deny only that one truck does both."""
+    return subject + listed(rests, " or " if subject.startswith("no ") else " and ")
+
+
 def joined(statements: Sequence[str]) -> str:
     """One clause of them all. Those about one subject share it: "she is in the top half and heading left"."""
     said: dict[str, list[str]] = {}
@@ -63,4 +68,4 @@ def joined(statements: Sequence[str]) -> str:
     for rests in said.values():
         # Denials go last, or a reader would carry their "not" over to what follows.
         rests.sort(key=lambda rest: rest.startswith(("no ", "not ")))
-    return listed([subject + listed(rests) for subject, rests in said.items()], ", and ")
+    return listed([_clause(subject, rests) for subject, rests in said.items()], ", and ")
