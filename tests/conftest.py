@@ -1,6 +1,7 @@
 import os
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from filelock import FileLock
@@ -63,7 +64,9 @@ def _make(workspace):
     run = distil(workspace, Agent.named(workspace, "mspacman-dqn"), "pacman", run_settings(SMALL))
     for extra in (variable_tree, feature_cards, prepare_replay):
         extra(run)
-    create_study(workspace, run, "pilot", surrogate="refined-tree").store.close()
+    # Tests tell these clips apart, and every policy's game opens alike.
+    with mock.patch("silver_core.pipeline.study_media.CLIP_SECONDS", 20):
+        create_study(workspace, run, "pilot", surrogate="refined-tree").store.close()
 
 
 @pytest.fixture(scope="session")
