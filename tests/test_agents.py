@@ -9,7 +9,7 @@ from silver_core.agents.agent import Agent
 from silver_core.agents.basis import align, unalign
 from silver_core.agents.networks import Frames
 from silver_core.agents.play import game_seeds, play, score
-from silver_core.agents.remembering import Remembering
+from silver_core.agents.remembering import STEADY_BATCH, Remembering
 from silver_core.concepts import States
 from silver_core.files.workspace import PRETRAINED
 from silver_core.schema.settings import PlayProtocol
@@ -79,13 +79,13 @@ def test_a_network_is_asked_once_about_each_observation_and_answers_as_before():
         asked.append(len(states.observations))
         return agent.policy.respond(states)
 
-    frames = games.sample_states(agent.card.env, 120).observations[-5:]
+    frames = games.sample_states(agent.card.env, 120).observations[-8:]
     remembering = Remembering(respond)
-    for rows in ([0, 1, 0], [1, 0], [4, 1, 2, 3, 2]):
+    for rows in ([0, 1, 0, 1, 1], [1, 0, 0, 1], [1, 0], [7, 1, 2, 3, 2, 6, 5, 4]):
         np.testing.assert_allclose(
             remembering(States(observations=frames[rows])).outputs, agent.observe(frames[rows]).outputs, atol=1e-4
         )
-    assert asked == [2, 3]
+    assert asked == [STEADY_BATCH, 2, 6]
 
 
 def test_a_game_replays_from_its_seed_and_actions(pacman):
