@@ -69,7 +69,7 @@ def test_any_tile_shrinks_as_it_does_within_its_screen():
     for _ in range(50):
         before, noise = rng.integers(256, size=(2, 210, 160), dtype=np.uint8)
         after = np.where(rng.random(before.shape) < 0.005, noise, before)
-        assert (games._shrink_changes(after, before, games.shrink(before)) == games.shrink(after)).all()
+        assert (games.shrink_changes(after, before, games.shrink(before)) == games.shrink(after)).all()
 
 
 def test_a_network_is_asked_once_about_each_observation_and_answers_as_before():

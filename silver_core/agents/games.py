@@ -52,7 +52,7 @@ def shrink(screen: np.ndarray) -> np.ndarray:
     return cv2.resize(screen, (84, 84), interpolation=cv2.INTER_AREA)
 
 
-def _shrink_changes(screen: np.ndarray, earlier_screen: np.ndarray, earlier_frame: np.ndarray) -> np.ndarray:
+def shrink_changes(screen: np.ndarray, earlier_screen: np.ndarray, earlier_frame: np.ndarray) -> np.ndarray:
     """The same as `shrink(screen)`, but quicker. A tile of 5×40 pixels shrinks to 2×21, and few tiles have changed."""
     if screen.shape != (210, 160):
         return shrink(screen)
@@ -109,7 +109,7 @@ class AtariGame:
         reward += emulator.act(presses[-1])
         # Sprites flicker on alternate frames.
         screen = np.maximum(earlier, emulator.getScreenGrayscale(), out=earlier)
-        frame = _shrink_changes(screen, self.screens[-1][0], self.observation[-1]) if self.screens else shrink(screen)
+        frame = shrink_changes(screen, self.screens[-1][0], self.observation[-1]) if self.screens else shrink(screen)
         self._colours = (earlier_colour, emulator.getScreenRGB()) if earlier_colour is not None else None
         self.observation = np.concatenate([self.observation[1:], frame[None]])
         self.ram, self._state = emulator.getRAM(), emulator.cloneState()

@@ -8,13 +8,13 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
 
 from silver_core.agents import games
 from silver_core.agents.agent import Agent
 from silver_core.agents.networks import one_thread
 from silver_core.agents.policies.base import Response, outputs_for
 from silver_core.agents.remembering import Remembering
+from silver_core.agents.workers import MOST_WORKERS, results_of, workers_for
 from silver_core.concepts import States
 from silver_core.schema.arrays import Rollouts
 from silver_core.schema.cards import EnvSpec, Score
@@ -31,7 +31,6 @@ Alteration = Callable[[games.Game, int], Sight]
 
 BATCH = 32
 GAMES_PER_TASK = 64
-MOST_WORKERS = 8
 
 
 def game_seeds(seed: int, purpose: str, count: int) -> list[int]:
@@ -148,18 +147,15 @@ class _Arena:
                 running = [match for match in running if not match.game.over]
         return [finished[number] for number in range(len(matches))]
 
-    def play(self, matches: Sequence[Match], report: Report, in_workers: bool = True) -> list[Rollouts]:
+    def play(self, matches: Sequence[Match], report: Report, most_workers: int = MOST_WORKERS) -> list[Rollouts]:
         """A batch's size changes the last bit of a network's sums. So the split into tasks depends on the
         matches alone, and any number of workers gives the same games.
         """
         n_tasks = min(len(matches), 2 * -(-len(matches) // (2 * GAMES_PER_TASK))) if self.spec.atari else 1
-        workers = min(n_tasks, effective_n_jobs(-1), MOST_WORKERS) if in_workers else 1
-        tasks = (delayed(self._play_task)(matches[task::n_tasks]) for task in range(n_tasks))
+        tasks = [partial(self._play_task, matches[task::n_tasks]) for task in range(n_tasks)]
         played: dict[int, Rollouts] = {}
-        report(0)
-        for task, results in enumerate(Parallel(workers, return_as="generator", max_nbytes=None)(tasks)):
+        for task, results in enumerate(results_of(tasks, most_workers, report)):
             played |= zip(range(task, len(matches), n_tasks), results, strict=True)
-            report((task + 1) / n_tasks)
         return [played[number] for number in range(len(matches))]
 
 
@@ -169,7 +165,7 @@ def play_matches(
     """Every match played to its end, in the order given. The agent labels each state, whoever plays."""
     remembers = agent.card.env.atari and agent.policy.READS_OBSERVATION_ALONE
     arena = _Arena(agent.card.env, protocol, agent.policy.respond, remembers)
-    return arena.play(matches, report, in_workers=agent.policy.IN_WORKERS)
+    return arena.play(matches, report, workers_for(agent, MOST_WORKERS))
 
 
 def play(

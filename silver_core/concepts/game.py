@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -61,7 +62,7 @@ class Sprite:
     colour: Colour | None = None
     """Its commonest colour, where that is fixed."""
 
-    @property
+    @cached_property
     def box(self) -> tuple[slice, slice]:
         """Its rows and columns in a picture."""
         rows = slice(max(self.top, 0), max(self.top + self.height, 0))

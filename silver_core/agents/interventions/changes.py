@@ -9,8 +9,8 @@ from math import dist, inf
 import numpy as np
 
 from silver_core.agents.agent import Agent
-from silver_core.agents.games import AtariGame, Game, shrink
-from silver_core.agents.interventions.glimpses import Glimpse
+from silver_core.agents.games import AtariGame, Game, shrink_changes
+from silver_core.agents.interventions.glimpses import Glimpse, Screens
 from silver_core.agents.interventions.painting import Painter
 from silver_core.agents.networks import one_thread
 from silver_core.agents.play import Sight
@@ -77,6 +77,11 @@ def _stacked(frames: Sequence[np.ndarray]) -> np.ndarray:
     return np.stack([*[np.zeros_like(frames[0])] * (4 - len(frames)), *frames])
 
 
+def _with_frames(screens: Screens, observation: np.ndarray) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Each screen with its memory, and the frame that it shrank to."""
+    return [(*pair, frame) for pair, frame in zip(screens, observation[-len(screens) :], strict=True)]
+
+
 @dataclass(frozen=True)
 class Retouched(Change):
     """Objects painted out of the frames, or shifted in them."""
@@ -95,21 +100,25 @@ class Retouched(Change):
         screen, ram = glimpse.screens[-1]
         return int((self.screen(screen, ram, glimpse.seed) != screen).sum())
 
+    def _frame(self, screen: np.ndarray, ram: np.ndarray, true_frame: np.ndarray, seed: int) -> np.ndarray:
+        altered = self.screen(screen, ram, seed)
+        return true_frame if altered is screen else shrink_changes(altered, screen, true_frame)
+
     def shown(self, glimpse: Glimpse) -> Shown:
-        frames = [shrink(self.screen(screen, ram, glimpse.seed)) for screen, ram in glimpse.screens]
+        frames = [self._frame(*seen, glimpse.seed) for seen in _with_frames(glimpse.screens, glimpse.observation)]
         return glimpse.ram, glimpse.previous_ram, _stacked(frames)
 
     def __call__(self, game: Game, seed: int) -> Sight:
         assert isinstance(game, AtariGame)
         painted: list[tuple[np.ndarray, np.ndarray]] = []
 
-        def frame(screen: np.ndarray, ram: np.ndarray) -> np.ndarray:
+        def frame(screen: np.ndarray, ram: np.ndarray, true_frame: np.ndarray) -> np.ndarray:
             """A screen stays in view for four steps, and is painted once."""
             known = [result for source, result in painted if source is screen]
-            return known[0] if known else shrink(self.screen(screen, ram, seed))
+            return known[0] if known else self._frame(screen, ram, true_frame, seed)
 
         def sight() -> tuple[np.ndarray, np.ndarray]:
-            painted[:] = [(screen, frame(screen, ram)) for screen, ram in game.screens]
+            painted[:] = [(seen[0], frame(*seen)) for seen in _with_frames(game.screens, game.observation)]
             return _stacked([result for _, result in painted]), game.ram
 
         return sight

@@ -29,7 +29,11 @@ def covered(sprites: Sequence[Sprite], margin: int = 0) -> np.ndarray:
     mask = np.zeros(SCREEN, np.uint8)
     for sprite in sprites:
         mask[sprite.box] = 1
-    return (cv2.dilate(mask, np.ones((2 * margin + 1,) * 2, np.uint8)) if margin else mask).view(bool)
+    return _widened(mask.view(bool), margin)
+
+
+def _widened(mask: np.ndarray, margin: int) -> np.ndarray:
+    return cv2.dilate(mask.view(np.uint8), np.ones((2 * margin + 1,) * 2, np.uint8)).view(bool) if margin else mask
 
 
 def _shares(counts: np.ndarray) -> np.ndarray:
@@ -59,6 +63,13 @@ class _Look:
         own[ground] = False
         return cls(own, own & (inside > 0) & (_shares(around) < RARE), ground)
 
+    def behind(self, screen: np.ndarray, beside: np.ndarray) -> int:
+        """The flat index of a pixel `beside` the object that shows its ground. A later level may have another."""
+        usual = beside & (screen == self.ground)
+        if not usual.any():
+            usual = beside & (screen == np.bincount(screen[beside]).argmax())
+        return int(usual.argmax())
+
 
 @dataclass(frozen=True, eq=False)
 class Painter:
@@ -80,8 +91,8 @@ class Painter:
             busy |= covered(sprites)
             unusual += screen != usual
             for kind in {sprite.kind for sprite in sprites}:
-                own = [sprite for sprite in sprites if sprite.kind == kind]
-                inside, close, around = (covered(own, margin) for margin in (0, MARGIN, SURROUNDINGS))
+                inside = covered([sprite for sprite in sprites if sprite.kind == kind])
+                close, around = _widened(inside, MARGIN), _widened(inside, SURROUNDINGS)
                 zones = inside, close & ~inside, around & ~close
                 found = np.array([np.bincount(screen[zone], minlength=256) for zone in zones])
                 counts[kind] = counts.get(kind, 0) + found
@@ -91,37 +102,33 @@ class Painter:
         field = np.isin(usual, [look.ground for look in looks.values()]) & _bounding_box(busy)
         return cls(looks, usual.astype(np.uint8), _by_squares(_stillest(unusual / len(screens) + (busy | field))))
 
-    def pixels_of(self, screen: np.ndarray, sprites: Sequence[Sprite]) -> np.ndarray:
-        """Where these sprites, all of one kind, are drawn."""
-        if not sprites or sprites[0].kind not in self.looks:
-            return np.zeros(SCREEN, bool)
-        look = self.looks[sprites[0].kind]
+    def _drawn(self, screen: np.ndarray, look: _Look, boxes: np.ndarray) -> np.ndarray:
+        """Where the objects in these boxes are drawn."""
         own, telling = (cv2.LUT(screen, shades.view(np.uint8)).view(bool) for shades in (look.own, look.telling))
         # Pong's ball has the shade of the borders. Beside its box, that shade is the ball wherever it is unusual.
         spilled = telling | (own & (screen != self.usual))
-        return (own & covered(sprites)) | (spilled & covered(sprites, MARGIN))
+        return (own & boxes) | (spilled & _widened(boxes, MARGIN))
 
     def retouched(
         self, image: np.ndarray, screen: np.ndarray, sprites: Sequence[Sprite], shift: tuple[int, int] | None = None
     ) -> np.ndarray:
-        """`image`, which is the grey `screen` or its colour picture, without the sprites, or with them shifted."""
-        drawn = self.pixels_of(screen, sprites)
+        """`image`, which is the grey `screen` or its colour picture, without the sprites, or with them shifted.
+
+        The sprites are all of one kind.
+        """
+        if not sprites or sprites[0].kind not in self.looks:
+            return image
+        look, boxes = self.looks[sprites[0].kind], covered(sprites)
+        drawn = self._drawn(screen, look, boxes)
         if not drawn.any():
             return image
         result = image.copy()
-        result[drawn] = image.reshape(screen.size, -1)[self._ground(screen, sprites, drawn)]
+        result[drawn] = image.reshape(screen.size, -1)[look.behind(screen, _widened(boxes, SURROUNDINGS) & ~drawn)]
         if shift:
             rows, columns = np.nonzero(drawn)
             across, down = shift
             result[(rows + down).clip(0, SCREEN[0] - 1), (columns + across).clip(0, SCREEN[1] - 1)] = image[drawn]
         return result
-
-    def _ground(self, screen: np.ndarray, sprites: Sequence[Sprite], drawn: np.ndarray) -> int:
-        """The flat index of a pixel that shows what lies behind the sprites. A later level may have another ground."""
-        beside = np.flatnonzero(covered(sprites, SURROUNDINGS) & ~drawn)
-        shades = screen.ravel()[beside]
-        usual = shades == self.looks[sprites[0].kind].ground
-        return int(beside[(usual if usual.any() else shades == np.bincount(shades).argmax()).argmax()])
 
     def placebo(self, screen: np.ndarray, altered: np.ndarray, seed: int) -> np.ndarray:
         """The screen with as many pixels changed, each by as much, as in `altered`; but all of them in the scenery."""

@@ -53,9 +53,19 @@ class Board:
         self.maze = self.ram[:, MAZE] % MAZES
         self.heading = self.ram[:, HEADING] % 4
         self.back = (self.heading + 2) % 4
-        self.cell = cell_ahead(self.ram[:, PLAYER_X], self.ram[:, PLAYER_Y], self.heading)
-        self.row, self.column = np.divmod(self.cell, COLUMNS)
         self.each = np.arange(len(ram))
+
+    @cached_property
+    def cell(self) -> np.ndarray:
+        return cell_ahead(self.ram[:, PLAYER_X], self.ram[:, PLAYER_Y], self.heading)
+
+    @property
+    def row(self) -> np.ndarray:
+        return self.cell // COLUMNS
+
+    @property
+    def column(self) -> np.ndarray:
+        return self.cell % COLUMNS
 
     @cached_property
     def gap(self) -> np.ndarray:
@@ -109,7 +119,8 @@ class Board:
     @cached_property
     def hunting(self) -> np.ndarray:
         """(states, ghosts): those in the maze that can catch her. An eaten ghost's eyes are harmless."""
-        return ~self.blue & ~self.penned & ~np.isin(self.ram[:, GHOST_MODES] & MODE, EYES)
+        eaten = (self.ram[:, GHOST_MODES, None] & MODE == EYES).any(axis=2)
+        return ~self.blue & ~self.penned & ~eaten
 
     def cells_of(self, ghosts: np.ndarray) -> np.ndarray:
         """(states, cells): where the chosen ghosts are."""

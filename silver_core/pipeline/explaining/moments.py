@@ -3,6 +3,7 @@
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 
@@ -11,19 +12,21 @@ from silver_core.agents.agent import Agent
 from silver_core.agents.interventions.glimpses import Glimpse, glimpses
 from silver_core.agents.interventions.painting import Painter
 from silver_core.agents.pictures import png
+from silver_core.agents.workers import results_of, workers_for
 from silver_core.concepts import States
 from silver_core.files.atomic import staged_file
 from silver_core.pipeline.explaining.columns import numbers_tested
 from silver_core.pipeline.explaining.counterfactuals import NumberEditor, ObjectEditor
 from silver_core.pipeline.explaining.credit import Credit
 from silver_core.runs.decisions import Decisions
-from silver_core.runs.explained import FRAMES, RULE_FRAMES, Moment
+from silver_core.runs.explained import FRAMES, RULE_FRAMES, Counterfactual, Moment
 from silver_core.runs.moments import decision_rows, example_games
 from silver_core.runs.run import Run
 from silver_core.schema.progress import Progress
 
 ATARI_STEPS, VECTOR_STEPS = 675, 500
 EXAMPLES = 48
+EXAMINED_AT_ONCE = 32
 
 
 def steps_replayed(run: Run) -> int:
@@ -61,6 +64,18 @@ def _credited(rows: Iterable[int], held_out: Decisions, credit: Credit) -> dict[
     }
 
 
+def _examined(
+    editor: ObjectEditor | NumberEditor, seen: Sequence[Glimpse], states: States
+) -> tuple[dict[int, Counterfactual], dict[str, bytes]]:
+    """The counterfactuals that were found, by row, and the album's pictures, by name."""
+    counterfactuals, pictures = {}, {}
+    for number, (glimpse, live) in enumerate(zip(seen, editor.concepts.live(states), strict=True)):
+        pictures[f"{glimpse.row}.png"] = glimpse.picture
+        if live and (found := editor.smallest(glimpse, states[[number]])):
+            counterfactuals[glimpse.row], pictures[f"{glimpse.row}-altered.png"] = found
+    return counterfactuals, {name: png(picture) for name, picture in pictures.items() if picture is not None}
+
+
 def prepare_moments(
     run: Run,
     seen: Sequence[Glimpse],
@@ -72,20 +87,15 @@ def prepare_moments(
     """A moment for each glimpse, by row. Their pictures go into the run's album."""
     rows = [glimpse.row for glimpse in seen]
     states = States.of(run.held_out, rows)
-    live = held_out.concepts.live(states)
     moments = dict.fromkeys(rows, Moment()) | _credited(rows, held_out, credit)
+    batches = [slice(start, start + EXAMINED_AT_ONCE) for start in range(0, len(seen), EXAMINED_AT_ONCE)]
+    tasks = [partial(_examined, editor, seen[batch], states[batch]) for batch in batches]
+    report = partial(progress, "Looking for counterfactuals")
     with _album(run, FRAMES) as album:
-        for done, glimpse in enumerate(seen):
-            progress("Looking for counterfactuals", done / len(seen))
-            if glimpse.picture is not None:
-                album.writestr(f"{glimpse.row}.png", png(glimpse.picture))
-            found = editor.smallest(glimpse, states[[done]]) if live[done] else None
-            if found is None:
-                continue
-            counterfactual, altered = found
-            moments[glimpse.row] = moments[glimpse.row].changed(counterfactual=counterfactual)
-            if altered is not None:
-                album.writestr(f"{glimpse.row}-altered.png", png(altered))
+        for counterfactuals, pictures in results_of(tasks, workers_for(editor.agent), report):
+            moments |= {row: moments[row].changed(counterfactual=found) for row, found in counterfactuals.items()}
+            for name, picture in pictures.items():
+                album.writestr(name, picture)
     return moments
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -21,6 +22,7 @@ from silver_core.agents.interventions.changes import (
 from silver_core.agents.interventions.glimpses import Glimpse
 from silver_core.agents.interventions.painting import Painter
 from silver_core.agents.play import Match, play_matches
+from silver_core.agents.workers import results_of, workers_for
 from silver_core.concepts import Concepts, States
 from silver_core.pipeline.explaining.columns import numbers_tested
 from silver_core.runs.decisions import Decisions
@@ -128,26 +130,34 @@ def _score_contrast(returns: np.ndarray, placebo: np.ndarray, unaltered: np.ndar
     )
 
 
+def _swayed(
+    agent: Agent, concepts: Concepts, tests: Sequence[_Test], truth: States, seen: Sequence[Glimpse]
+) -> np.ndarray:
+    """(tests, 2, moments): whether the change alters the agent's move, and whether its placebo does."""
+
+    def moves_under(change: Change) -> np.ndarray:
+        return moves_when_shown(agent, concepts, truth, [change.shown(glimpse) for glimpse in seen])
+
+    own = moves_under(Unchanged())
+    swayed = np.zeros((len(tests), 2, len(seen)), bool)
+    for number, test in enumerate(tests):
+        swayed[number, 0] = moves_under(test.change) != own
+        if test.placebo:
+            swayed[number, 1] = moves_under(test.placebo) != own
+    return swayed
+
+
 def _changed_moves(
     run: Run, agent: Agent, concepts: Concepts, tests: Sequence[_Test], seen: Sequence[Glimpse], progress: Progress
 ) -> list[Contrast]:
     rows = np.array([glimpse.row for glimpse in seen])
     truth = States.of(run.held_out, rows)
-    changed, by_placebo = np.zeros((2, len(tests), len(seen)), bool)
-
-    def moves_under(change: Change, batch: slice) -> np.ndarray:
-        return moves_when_shown(agent, concepts, truth[batch], [change.shown(glimpse) for glimpse in seen[batch]])
-
-    for start in range(0, len(seen), ASKED_AT_ONCE):
-        progress("Asking the agent about altered moments", start / len(seen))
-        batch = slice(start, start + ASKED_AT_ONCE)
-        own = moves_under(Unchanged(), batch)
-        for number, test in enumerate(tests):
-            changed[number, batch] = moves_under(test.change, batch) != own
-            if test.placebo:
-                by_placebo[number, batch] = moves_under(test.placebo, batch) != own
+    batches = [slice(start, start + ASKED_AT_ONCE) for start in range(0, len(seen), ASKED_AT_ONCE)]
+    tasks = [partial(_swayed, agent, concepts, tests, truth[batch], seen[batch]) for batch in batches]
+    report = partial(progress, "Asking the agent about altered moments")
+    swayed = np.concatenate(list(results_of(tasks, workers_for(agent), report)), axis=2)
     game = np.unique(run.held_out.games[rows], return_inverse=True)[1]
-    return [_moves_contrast(real, placebo, game) for real, placebo in zip(changed, by_placebo, strict=True)]
+    return [_moves_contrast(real, placebo, game) for real, placebo in swayed]
 
 
 def _returns_by_change(run: Run, agent: Agent, matches: Sequence[Match], progress: Progress) -> dict[int, np.ndarray]:
