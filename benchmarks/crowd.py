@@ -99,8 +99,8 @@ async def take_part(port: int, study: str, tally: Tally, seed: int, pause: tuple
         return screen, interrupted
 
     await browser.ask(f"/join/{study}")
-    await browser.ask(f"/take-part?study={study}")
-    version = (await screen_after("step"))[0]["version"]
+    page, _ = await browser.ask(f"/take-part?study={study}")
+    version = json.loads(page.partition(b'id="data">')[2].partition(b"</script>")[0])["first"]["version"]
     screen, _ = await screen_after("consent", {"agreed": True, "version": version})
     browser.headers["Silver-Tab"] = f"participant={screen['participant']}"
     while "position" in screen and time.monotonic() < until:

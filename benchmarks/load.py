@@ -1,7 +1,8 @@
 """Simulated participants on the real routes:  python -m benchmarks.load STUDY [TRIAL...]
 
-The study is copied, and the server listens on loopback with a hard limit of 1,024 open files. People arrive over 30
-seconds, and answer every 4 to 8 seconds for two minutes more. An answer's time includes the next screen's media.
+The study is copied, and the server listens on loopback with the usual soft limit of 1,024 open files. People arrive
+over 30 seconds, and answer every 4 to 8 seconds for two minutes more. An answer's time includes the next screen's
+media.
 """
 
 import asyncio
@@ -24,8 +25,6 @@ from silver_core.study.delivery.simulate import simulate
 from silver_core.web.connections import raise_file_limit
 from tests.support import SILVER, Server, chromium, new_page, settled
 
-USUAL_LIMIT = ["sh", "-c", 'ulimit -n 1024 && exec "$@"', "sh", *SILVER]
-
 
 @dataclass(frozen=True)
 class Trial:
@@ -38,12 +37,20 @@ class Trial:
     kills: int = 0
     distilling: bool = False
     stored_and_watched: int = 0
+    may_open_more_files: bool = True
+
+    @property
+    def command(self) -> list[str]:
+        limit = "-Sn" if self.may_open_more_files else "-n"
+        return ["sh", "-c", f'ulimit {limit} 1024 && exec "$@"', "sh", *SILVER]
 
 
 TRIALS = {
     "few": Trial("20 participants, as the baseline", 20, 100, arriving=5, seconds=60),
     "1000": Trial("1,000 participants at once", 1_000, 100),
-    "2000": Trial("2,000 participants at once", 2_000, 100),
+    # A study takes at most 1,200 consents a minute.
+    "2000": Trial("2,000 participants at once, who arrive over 105 s", 2_000, 100, arriving=105, seconds=45),
+    "few-files": Trial("1,000 under a hard limit of 1,024 open files", 1_000, 1_000, may_open_more_files=False),
     "progress": Trial("200 beside an open Progress view, with 3,000 stored", 200, 100, stored_and_watched=3_000),
     "distilling": Trial("200 while a distillation runs", 200, 1_000, seconds=60, distilling=True),
     "kills": Trial("The server killed 20 times", 40, pause=(1, 4), arriving=2, seconds=600, kills=20),
@@ -97,7 +104,7 @@ def run(source: str, trial: Trial) -> None:
     with copied_study(source) as (workspace, study), ExitStack() as stack:
         if trial.stored_and_watched:
             simulate(study, trial.stored_and_watched)
-        server = stack.enter_context(Server(workspace, USUAL_LIMIT))
+        server = stack.enter_context(Server(workspace, trial.command))
         peak = stack.enter_context(peak_memory(server.process.pid))
         time.sleep(6)  # the server is still loading the researcher's pages
         if trial.stored_and_watched:

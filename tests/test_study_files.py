@@ -5,8 +5,8 @@ import os
 import shutil
 import sqlite3
 import subprocess
+import threading
 from collections import namedtuple
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 
@@ -23,7 +23,7 @@ from silver_core.study.delivery import flow
 from silver_core.study.recruiting import recruitment_warnings
 from silver_core.study.study import Study
 from tests.participants import finish, join
-from tests.support import SILVER, contents, silver, unzip_released, wait_for
+from tests.support import SILVER, contents, silver, unzip_released
 
 
 def on_disk(study):
@@ -155,21 +155,51 @@ def test_a_study_on_a_network_file_system_gets_a_warning(study, workspace, monke
     assert recruitment_warnings(study) == []
 
 
+def queued_behind_another_job(store, jobs, statements):
+    """The jobs' outcomes, once they have all waited for their turn together."""
+    holding, queued = threading.Event(), threading.Event()
+
+    def hold():
+        holding.set()
+        queued.wait()
+        with store.transaction() as db:
+            db.set_trace_callback(statements.append)
+
+    store.soon(hold)
+    holding.wait()
+    outcomes = [store.soon(job) for job in jobs]
+    queued.set()
+    return [str(outcome.exception() or outcome.result()) for outcome in outcomes]
+
+
 def test_writes_that_queue_up_share_a_commit_and_one_that_fails_is_undone_alone(study):
     store = study.store
     statements = []
 
     def decline(visitor):
-        store.set_declined(visitor, True)
-        if visitor == "unfit":
-            raise SilverError("refused")
+        with store.transaction():
+            store.set_declined(visitor, True)
+            if visitor == "unfit":
+                raise SilverError("refused")
+        if visitor == "unanswered":
+            raise SilverError("stored, but no reply")
         return visitor
 
-    with ThreadPoolExecutor(4) as pool:
-        with store.transaction() as db:
-            outcomes = [pool.submit(store.together, partial(decline, name)) for name in ("a", "unfit", "b", "c")]
-            wait_for(lambda: len(store._queued) == 4)
-            assert not any(outcome.done() for outcome in outcomes)
-            db.set_trace_callback(statements.append)
-        assert [str(outcome.exception() or outcome.result()) for outcome in outcomes] == ["a", "refused", "b", "c"]
+    jobs = [partial(decline, name) for name in ("a", "unfit", "unanswered", "c")]
+    assert queued_behind_another_job(store, jobs, statements) == ["a", "refused", "stored, but no reply", "c"]
     assert statements.count("BEGIN IMMEDIATE") == 1 and Study(study.folder).headcount().declined == 3
+
+
+def test_a_full_disk_confirms_no_write_that_it_has_undone(study):
+    store = study.store
+
+    def fill_the_disk():
+        with store.transaction() as db:
+            db.execute(f"PRAGMA max_page_count = {store.value('PRAGMA page_count')}")
+            db.execute("INSERT INTO marks VALUES (?)", ["x" * 1_000_000])
+
+    jobs = [partial(store.set_declined, "a", True), fill_the_disk, partial(store.set_declined, "b", True)]
+    assert queued_behind_another_job(store, jobs, []) == ["database or disk is full"] * 3
+    assert Study(study.folder).headcount().declined == 0
+    store.soon(jobs[0]).result()
+    assert Study(study.folder).headcount().declined == 1

@@ -1,12 +1,14 @@
 """What the study routes share: limits on size and rate, and one way to refuse."""
 
+import asyncio
 import json
 import logging
 import sqlite3
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from anyio import CapacityLimiter, to_thread
+from anyio import to_thread
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
@@ -56,31 +58,37 @@ async def _json_body(request: Request) -> dict[str, Any]:
     return body
 
 
-def _handle(handler: Handler, request: Request, body: dict[str, Any]) -> Response:
-    name = request.path_params["study"]
-    study = already_open(name)
-    if not study and name not in Workspace.default().names("study"):
+def _opened(name: str) -> "Study":
+    if name not in Workspace.default().names("study"):
         raise HTTPException(404, "This link does not lead to a study. Please check it, or ask whoever sent it.")
     try:
-        study = study or open_study(name)
+        return open_study(name)
     except SilverError as damage:
         raise OSError(damage) from None  # its message names paths, which are for the researcher's log
+
+
+def _handle(handler: Handler, study: "Study", request: Request, body: dict[str, Any]) -> Response:
     result = handler(study, request, body)
     return result if isinstance(result, Response) else JSONResponse(result, headers=UNCACHED)
 
 
-def endpoint(handler: Handler, threads: CapacityLimiter | None = None) -> Callable[[Request], Awaitable[Response]]:
-    """A route for `handler`, which runs on one of `threads`, or else on one of the server's own."""
+def endpoint(handler: Handler, shares_commit: bool = False) -> Callable[[Request], Awaitable[Response]]:
+    """A route for `handler`. With `shares_commit` it takes its turn on the study's one thread for writing.
+
+    In a crowd, a thread for each request would spend the time on passing the interpreter and the database round.
+    """
 
     async def respond(request: Request) -> Response:
+        name = request.path_params["study"]
         try:
-            return await to_thread.run_sync(_handle, handler, request, await _json_body(request), limiter=threads)
+            body = await _json_body(request)
+            study = already_open(name) or await to_thread.run_sync(_opened, name)
+            job = partial(_handle, handler, study, request, body)
+            return await (asyncio.wrap_future(study.store.soon(job)) if shares_commit else to_thread.run_sync(job))
         except HTTPException as refusal:
             status, message = refusal.status_code, refusal.detail
         except (sqlite3.Error, OSError, StoreError, NewerFormatError) as error:
-            logging.getLogger("silver").error(
-                "The study %r cannot be read or written: %s", request.path_params["study"], error
-            )
+            logging.getLogger("silver").error("The study %r cannot be read or written: %s", name, error)
             status, message = 503, CANNOT_STORE
         except (SilverError, ClientDisconnect) as error:
             status, message = 422, str(error)

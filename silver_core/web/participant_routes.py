@@ -73,9 +73,12 @@ def _enrolled(study: Study, visitor: Visitor) -> Participant:
     raise HTTPException(403, NOT_TAKING_PART)
 
 
-def _is_gone(study: Study, visitor: Visitor) -> bool:
-    """Whether the tab shows someone who has since withdrawn, or been erased."""
-    return bool(visitor.participant) and not identity.claimed(study, visitor)
+def _unless_gone(study: Study, visitor: Visitor) -> Participant | None:
+    """None if the tab shows someone who has since withdrawn, or been erased."""
+    participant = identity.recognise(study, visitor)
+    if participant or (visitor.participant and not identity.claimed(study, visitor)):
+        return participant
+    raise HTTPException(403, NOT_TAKING_PART)
 
 
 def join(request: Request) -> Response:
@@ -113,18 +116,17 @@ def seen(study: Study, request: Request, body: dict[str, Any]) -> dict[str, Any]
 def answer(study: Study, request: Request, body: dict[str, Any]) -> Response:
     """200 once the answer is on disk; 409 when it is not for the current step. Both carry the current screen."""
     visitor = _visitor(study, request)
-    if _is_gone(study, visitor):
+    participant = _unless_gone(study, visitor)
+    if participant is None:
         return JSONResponse(sent(flow.current(study, visitor)), 409, UNCACHED)
-    participant = _enrolled(study, visitor)
     walk = flow.record(study, participant, Answer.parse(body, "the answer"), visitor.browser)
     return JSONResponse(sent(flow.screen_for(study, participant, walk)), 200 if walk else 409, UNCACHED)
 
 
 def withdraw(study: Study, request: Request, body: dict[str, Any]) -> dict[str, Any]:
     visitor = _visitor(study, request)
-    if _is_gone(study, visitor):
-        return sent(flow.current(study, visitor))
-    return sent(flow.withdraw(study, _enrolled(study, visitor)))
+    participant = _unless_gone(study, visitor)
+    return sent(flow.withdraw(study, participant) if participant else flow.current(study, visitor))
 
 
 def clip_of(study: Study, step: Step | None, side: str) -> Response:

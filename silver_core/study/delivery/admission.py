@@ -1,11 +1,13 @@
 """Whether a newcomer is admitted, the arm that they join, and the plan that is stored for them."""
 
 import secrets
+from collections.abc import Hashable
+from functools import lru_cache
 from typing import Literal
 
 from silver_core.files.documents import now
 from silver_core.study.delivery.messages import Consent
-from silver_core.study.delivery.steps import Session, plan
+from silver_core.study.delivery.steps import Session, Step, plan
 from silver_core.study.store import Participant
 from silver_core.study.study import Study
 
@@ -30,6 +32,11 @@ def refusal(study: Study, from_prolific: bool) -> Literal["draft", "closed", "fu
     return "taken" if capped and people.completed + people.active >= definition.quota else None
 
 
+@lru_cache(maxsize=4)
+def _shared_steps(study: Study, version_digest: str) -> dict[Hashable, Step]:
+    return {}
+
+
 def _assign(study: Study, simulated: bool, seed: int) -> Session:
     """At random among the latest version's emptiest arms. Abandoned places do not count, so they are refilled."""
     version = study.version()
@@ -37,7 +44,9 @@ def _assign(study: Study, simulated: bool, seed: int) -> Session:
     counts = [held.get(arm, 0) for arm in range(len(version.definition.arms()))]
     fewest = min(counts)
     emptiest = [arm for arm, count in enumerate(counts) if count == fewest]
-    return Session(version, study.materials, emptiest[seed % len(emptiest)], seed, rank=fewest)
+    return Session(
+        version, study.materials, emptiest[seed % len(emptiest)], seed, fewest, _shared_steps(study, version.digest)
+    )
 
 
 def enrol(study: Study, consent: Consent, browser: str | None = None, simulated_seed: int | None = None) -> Participant:
@@ -62,7 +71,7 @@ def enrol(study: Study, consent: Consent, browser: str | None = None, simulated_
             shared_browser=bool(browser and store.users_of(browser)),
             **consent.model_dump(exclude={"agreed", "version"}),
         )
-        store.add_participant(participant, [step.model_dump_json() for step in steps])
+        store.add_participant(participant, [step.document for step in steps])
         if browser:
             store.set_latest(browser, participant.id)
     return participant

@@ -1,7 +1,6 @@
 """A participant's way through a study. Progress lives in SQLite, so any tab, after any restart, resumes it."""
 
 from dataclasses import replace
-from functools import partial
 
 from silver_core.files.documents import now
 from silver_core.study.delivery import screens
@@ -107,7 +106,8 @@ def _record(study: Study, participant: Participant, answer: Answer, browser: str
 
 def record(study: Study, participant: Participant, answer: Answer, browser: str = "") -> Walk | None:
     """Commit the answer if it is for their current step, and return their walk after it. The first answer wins."""
-    return study.store.together(partial(_record, study, participant, answer, browser))
+    with study.store.transaction():
+        return _record(study, participant, answer, browser)
 
 
 def withdraw(study: Study, participant: Participant) -> Screen:

@@ -6,8 +6,9 @@ import sqlite3
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
-from contextlib import closing, contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
@@ -22,8 +23,10 @@ from silver_core.study.store.schema import SCHEMA_VERSION, migrate
 BUSY_SECONDS = 20
 SCRUB_PATIENCE_MS = 200
 """While the log is being emptied nobody can store an answer, so a reader is not waited for any longer."""
+MOST_IN_A_COMMIT = 32
 
 Result = TypeVar("Result")
+Job = tuple[Callable[[], Any], Future[Any]]
 
 
 class StoreError(SilverError):
@@ -75,7 +78,10 @@ class Database:
         self._write_lock = threading.RLock()
         self._writing_thread: int | None = None
         self._read_lock = threading.Lock()
-        self._queued: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
+        self._queued: deque[Job] = deque()
+        self._writer = ThreadPoolExecutor(1)
+        self._sharing_commit = False
+        """While it holds, the next transaction is one of several in a commit, and not part of another."""
         self._file = self._private_copy() if self.read_only else path
         self._connection = connect(self._file)
         try:
@@ -115,6 +121,7 @@ class Database:
                 raise _damaged(self.path.parent, f"its versions or materials cannot be read: {error!r}") from None
 
     def close(self) -> None:
+        self._writer.shutdown()
         self._reader.close()
         self._connection.close()
         if self.read_only:
@@ -146,59 +153,74 @@ class Database:
         return found[0][0] if found else None
 
     @contextmanager
-    def transaction(self, durable: bool = True) -> Iterator[sqlite3.Connection]:
-        """All of the block's writes, or none. One inside another is part of it.
-
-        Unless `durable`, the disk is not waited for, so a power cut may lose the block, though nothing before it.
-        """
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """All of the block's writes, or none. One inside another is part of it."""
         if self.read_only:
             raise StoreError(f"{self.path.parent} is read-only. Copy the workspace, or allow writing, to change it.")
-        with self._writing():
-            if self._connection.in_transaction:
-                yield self._connection
-                return
-            self._connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-            # A deferred transaction fails when a read turns into a write.
-            self._connection.execute("BEGIN IMMEDIATE")
-            try:
-                yield self._connection
-                self._connection.commit()
-            finally:
-                self._connection.rollback()
+        with self._writing(), self._next_transaction():
+            yield self._connection
 
-    def together(self, write: Callable[[], Result]) -> Result:
-        """Like a transaction, but writes that queue up behind a slow disk share one wait for it.
+    def _next_transaction(self) -> AbstractContextManager[None]:
+        if not self._connection.in_transaction:
+            return self._whole()
+        return self._savepoint() if self._sharing_commit else nullcontext()
 
-        It returns only once the write is on disk. A write that raises is undone alone.
-        """
-        if self._writing_thread == threading.get_ident():
-            return write()
-        outcome: Future[Result] = Future()
-        self._queued.append((write, outcome))
-        with self._write_lock:
-            if not outcome.done():
-                self._commit([self._queued.popleft() for _ in range(len(self._queued))])
-        return outcome.result()
-
-    def _commit(self, batch: list[tuple[Callable[[], Any], Future[Any]]]) -> None:
-        succeeded = []
+    @contextmanager
+    def _whole(self) -> Iterator[None]:
+        # A deferred transaction fails when a read turns into a write.
+        self._connection.execute("BEGIN IMMEDIATE")
         try:
-            with self.transaction() as db:
-                for write, outcome in batch:
-                    db.execute("SAVEPOINT one")
-                    try:
-                        succeeded.append((outcome, write()))
-                    except Exception as error:
-                        outcome.set_exception(error)
-                        # This fails too if the error, such as a full disk, has ended the whole transaction.
-                        db.execute("ROLLBACK TO one")
-        except BaseException as error:
-            for _, outcome in batch:
-                if not outcome.done():
-                    outcome.set_exception(error)
-        else:
-            for outcome, result in succeeded:
-                outcome.set_result(result)
+            yield
+            self._connection.commit()
+        finally:
+            self._sharing_commit = False
+            self._connection.rollback()
+
+    @contextmanager
+    def _savepoint(self) -> Iterator[None]:
+        self._connection.execute("SAVEPOINT one")
+        self._sharing_commit = False
+        try:
+            yield
+        except Exception:
+            if self._connection.in_transaction:
+                self._connection.execute("ROLLBACK TO one")
+            raise
+        finally:
+            self._sharing_commit = True
+
+    def soon(self, job: Callable[[], Result]) -> Future[Result]:
+        """Run `job` on the database's own thread. Jobs that queue up share one commit, and so one wait for the disk.
+
+        The outcome comes only once the job's writes are on disk. A transaction that raises is undone alone.
+        """
+        outcome: Future[Result] = Future()
+        self._queued.append((job, outcome))
+        self._writer.submit(self._run_queued)
+        return outcome
+
+    def _run_queued(self) -> None:
+        taken = [self._queued.popleft() for _ in range(min(len(self._queued), MOST_IN_A_COMMIT))]
+        batch = [(job, outcome) for job, outcome in taken if outcome.set_running_or_notify_cancel()]
+        try:
+            replies = self._replies_to(batch) if batch else []
+        except Exception as error:
+            replies = [partial(outcome.set_exception, error) for _, outcome in batch]
+        for reply in replies:
+            reply()
+
+    def _replies_to(self, batch: list[Job]) -> list[Callable[[], None]]:
+        replies: list[Callable[[], None]] = []
+        with self.transaction() as db:
+            self._sharing_commit = True
+            for job, outcome in batch:
+                try:
+                    replies.append(partial(outcome.set_result, job()))
+                except Exception as error:
+                    if not db.in_transaction:  # a full disk, for one, undoes the earlier jobs too
+                        raise
+                    replies.append(partial(outcome.set_exception, error))
+        return replies
 
     @contextmanager
     def snapshot(self) -> Iterator[sqlite3.Connection]:

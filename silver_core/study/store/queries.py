@@ -6,7 +6,7 @@ import secrets
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,9 @@ Plan = tuple[str, ...]
 
 _IN_ORDER_OF_CONSENT = "SELECT * FROM participants WHERE simulated <= ? ORDER BY rowid"
 _HOLDS_A_PLACE = "(completed_at IS NOT NULL OR last_seen_at > ?)"
+
+
+_digest_of_step = lru_cache(maxsize=20_000)(digest)
 
 
 def _participant(row: Mapping[str, Any]) -> Participant:
@@ -160,7 +163,7 @@ class Store(Database):
 
     def add_participant(self, participant: Participant, steps: Sequence[str]) -> None:
         """With their plan, as each step's document. People who meet the same step share its row."""
-        digests = [digest(document) for document in steps]
+        digests = list(map(_digest_of_step, steps))
         with self.transaction() as db:
             self._insert("participants", vars(participant))
             db.executemany("INSERT OR IGNORE INTO steps VALUES (?, ?)", zip(digests, steps, strict=True))
@@ -218,7 +221,7 @@ class Store(Database):
 
     def note_sightings(self, pseudonym: str, position: int, browser: str, seen: Sightings) -> None:
         """What one browser has shown of the step at `position`, if that is still to be answered."""
-        with self.transaction(durable=False) as db:
+        with self.transaction() as db:
             db.execute(
                 "INSERT OR REPLACE INTO sightings"
                 " SELECT id, steps_done, ?, ?, ? FROM participants WHERE id = ? AND steps_done = ?",

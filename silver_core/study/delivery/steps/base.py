@@ -1,7 +1,8 @@
 """One step of a participant's plan, and all that decides which steps they meet."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -103,6 +104,11 @@ class Step(Document):
     feedback: Feedback | None = None
     """Takes the place of `text`."""
 
+    @cached_property
+    def document(self) -> str:
+        """As it is stored."""
+        return self.model_dump_json()
+
     def is_passed(self, values: Mapping[str, Value]) -> bool | None:
         return all(values.get(item) == right for item, right in self.key.items()) if self.key else None
 
@@ -117,6 +123,8 @@ class Session:
     seed: int
     rank: int = 0
     """How many held a place in this arm of this version when they joined, for rotating through stimuli."""
+    shared: dict[Hashable, Step] = field(default_factory=dict)
+    """Steps that were made for others in this version. Most of a plan is the same trials, dealt in another order."""
 
     @property
     def definition(self) -> Definition:

@@ -1,7 +1,7 @@
 """The timed trials about one moment of the game: following the surrogate, and predicting the agent."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import partial
 
 from silver_core.study.delivery.steps.base import Feedback, Panel, Phase, Scoring, Step
 from silver_core.study.delivery.steps.parts import Part
@@ -12,12 +12,6 @@ from silver_core.study.design.trials import Trial
 
 _LABELS = {"practice": "Practice", "inference": "Trial", "prediction": "Prediction"}
 _TIMED = "Each trial is timed from when you press Start."
-
-
-@lru_cache(maxsize=1_000)
-def _choice(question: str, options: tuple[str, ...]) -> Item:
-    """Every consent asks for the same few, and checking them is dear."""
-    return Item(id="choice", kind="choice", prompt=question, options=options)
 
 
 def _scoring(part: Part, trial: Trial, choices: Choices, phase: Phase | None) -> Scoring:
@@ -40,17 +34,17 @@ def _trials(part: Part, task: Task, question: str, as_moves: bool, phase: Phase 
     hand = part.hand(task, int(phase == "after"), 2 if phase else 1)
     name = "pretest" if phase == "before" else task
     shown = () if phase == "before" else part.of_policy
-    for number, index in enumerate(part.session.order(f"{part.label}/{name}", len(hand)), 1):
-        trial = hand[index]
+
+    def step(trial: Trial, number: int) -> Step:
         choices = choices_at(part.materials, trial.state, as_moves)
         scoring = _scoring(part, trial, choices, phase)
         if phase == "before" and part.followed:
             trial = trial.changed(worksheet=part.materials.plain_sheet(trial.state))
-        yield part.step(
+        return part.step(
             f"{name}-{number}",
             task=task,
             title=f"{_LABELS[task]} {number} of {len(hand)}",
-            items=(_choice(question, choices.names),),
+            items=(Item(id="choice", kind="choice", prompt=question, options=choices.names),),
             screen="trial",
             state=trial.state,
             as_moves=as_moves,
@@ -60,6 +54,9 @@ def _trials(part: Part, task: Task, question: str, as_moves: bool, phase: Phase 
             number=number,
             key={"choice": scoring.agent_choice if task == "prediction" else scoring.implied},
         )
+
+    for number, index in enumerate(part.session.order(f"{part.label}/{name}", len(hand)), 1):
+        yield part.once((name, number, hand[index].state), partial(step, hand[index], number))
 
 
 def _feedback(step: Step) -> Step:

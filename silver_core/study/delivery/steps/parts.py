@@ -1,6 +1,6 @@
 """One block of a participant's session, which shows one condition of one agent, and what they are dealt in it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -51,7 +51,7 @@ class Part:
     def materials(self) -> Materials:
         return self.session.materials.of(self.run)
 
-    @property
+    @cached_property
     def label(self) -> str:
         return self.definition.label(self.condition, self.run)
 
@@ -76,6 +76,13 @@ class Part:
 
     def step(self, name: str, **fields: Any) -> Step:
         return Step(id=f"{self.label}/{name}", condition=self.condition, run=self.run, **fields)
+
+    def once(self, key: Hashable, make: Callable[[], Step]) -> Step:
+        """The step that `make` gives, which must depend on nothing but this block's label and the `key`."""
+        shared, key = self.session.shared, (self.label, key)
+        if key not in shared:
+            shared[key] = make()
+        return shared[key]
 
     def hand(self, task: Task, turn: int = 0, turns: int = 1) -> Sequence[Trial]:
         """The trials for one of this block's `turns` at a task."""

@@ -1,12 +1,14 @@
 """What a participant learns before they are tested: the game, the explanation, and examples of the agent's play."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from silver_core.study.delivery.steps.base import Panel, Session, Step
 from silver_core.study.delivery.steps.parts import Part
 from silver_core.study.design.choices import choices_at
 from silver_core.study.design.materials import Materials
+from silver_core.study.design.trials import Trial
 
 
 def _speaks_of_moves(session: Session, materials: Materials) -> bool:
@@ -87,10 +89,10 @@ def studying(part: Part) -> Iterator[Step]:
                 panels=[Panel(run=part.run, shows=[name])],
             )
     hand, as_moves = part.hand("example"), definition.predict == "moves"
-    for number, index in enumerate(part.session.order(f"{part.label}/example", len(hand)), 1):
-        trial = hand[index]
+
+    def example(trial: Trial, number: int) -> Step:
         made = choices_at(part.materials, trial.state, as_moves).made[trial.agent_action]
-        yield part.step(
+        return part.step(
             f"example-{number}",
             task="example",
             title=f"Example {number} of {len(hand)}",
@@ -102,3 +104,6 @@ def studying(part: Part) -> Iterator[Step]:
             trial=trial,
             number=number,
         )
+
+    for number, index in enumerate(part.session.order(f"{part.label}/example", len(hand)), 1):
+        yield part.once(("example", number, hand[index].state), partial(example, hand[index], number))
