@@ -48,12 +48,12 @@ def test_a_mistake_is_named_before_anything_runs(workspace, grid, message):
 
 
 def test_a_failed_cell_stops_nothing_and_a_rerun_continues(workspace, monkeypatch):
-    from silver_core.sweeps import cells as sweep_cells
+    from silver_core.sweeps import worker
 
     settings = {"env": "CartPole", "algo": "ppo", "steps": 1, "snapshots": 1, "episodes": 2}
     sweep, train, trained = (
         SweepFile(kind="regions", name="grid", settings=settings, grid={"hidden": [[4], [3, 3]]}),
-        sweep_cells.train,
+        worker.train,
         [],
     )
 
@@ -63,7 +63,7 @@ def test_a_failed_cell_stops_nothing_and_a_rerun_continues(workspace, monkeypatc
             raise MemoryError("out of memory")
         return train(workspace, name, settings)
 
-    monkeypatch.setattr(sweep_cells, "train", failing_once)
+    monkeypatch.setattr(worker, "train", failing_once)
     record, rows = run_sweep(workspace, sweep, workers=1)
     assert [row["neurons"] for row in rows] == [6] and record.failed[0].error == "MemoryError: out of memory"
     record, rows = run_sweep(workspace, sweep, workers=1)

@@ -17,7 +17,7 @@ from silver_core.files.workspace import Workspace
 from silver_core.pipeline.packing import pack, unpack
 from silver_core.regions.records import regions_folder
 from silver_core.schema.progress import Progress, no_progress
-from silver_core.sweeps.cells import Cell, Outcome, plan_cell, run_cell
+from silver_core.sweeps.cells import Cell, Outcome, plan_cell
 from silver_core.sweeps.grid import CellFailure, CellResult, SweepFile, SweepRecord, cell_path, sweep_results
 
 CONNECT_SECONDS = 10
@@ -61,6 +61,13 @@ def _workers(scheduler: str | None, count: int) -> Iterator[tuple[type[Exception
             yield KilledWorker, FutureCancelledError
 
 
+def _run_cell(cell: Cell, packed_source: bytes | None) -> Outcome:
+    """Only the workers import torch, so they need not wait while this process does."""
+    from silver_core.sweeps.worker import run_cell
+
+    return run_cell(cell, packed_source)
+
+
 def _keep(workspace: Workspace, sweep: str, cell: Cell, outcome: Outcome, scratch: Path) -> None:
     """The cell's own file comes last: only then does it count as finished."""
     assert outcome.row is not None
@@ -98,7 +105,7 @@ def run_sweep(
             return (Path(scratch) / "source.zip").read_bytes() if agent else None
 
         record.save(folder / "sweep.json")
-        tasks = [delayed(run_cell)(cell, packed(cell.source)) for cell in waiting.values()]
+        tasks = [delayed(_run_cell)(cell, packed(cell.source)) for cell in waiting.values()]
         progress(f"Running {len(tasks)} of {len(cells)} cells", 0)
         # The cells that lost workers did not finish keep the message given above.
         with suppress(*lost):

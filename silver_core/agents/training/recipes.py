@@ -4,9 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
-from stable_baselines3 import A2C, DQN, PPO, SAC
-from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
-
 from silver_core.errors import SilverError
 from silver_core.schema.cards import EnvSpec, Outputs
 from silver_core.schema.settings import TrainSettings
@@ -66,8 +63,8 @@ def _atari_a2c(settings: TrainSettings) -> Recipe:
 class Algorithm:
     """A way to train. It has no recipe for the kinds of environment that it cannot learn."""
 
-    model: Any
-    """Its class in Stable-Baselines3."""
+    class_name: str
+    """In Stable-Baselines3. That takes seconds to import, and settings are checked without it."""
     discrete: Recipe | None = None
     continuous: Recipe | None = None
     atari: Callable[[TrainSettings], Recipe] | None = None
@@ -79,7 +76,15 @@ class Algorithm:
     """Whether its optimiser on vector observations is Adam."""
 
     @property
+    def model(self) -> Any:
+        import stable_baselines3
+
+        return getattr(stable_baselines3, self.class_name)
+
+    @property
     def on_policy(self) -> bool:
+        from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
+
         return issubclass(self.model, OnPolicyAlgorithm)
 
     def can_learn(self, spec: EnvSpec) -> bool:
@@ -98,23 +103,23 @@ _DQN_OPTIONS = {
 }
 ALGORITHMS = {
     "ppo": Algorithm(
-        PPO,
+        "PPO",
         discrete=Recipe(16, 1e-3, {"n_steps": 128, "batch_size": 256, "gae_lambda": 0.95}, normalise=True),
         continuous=Recipe(8, 3e-4, {"n_steps": 256, "batch_size": 128}, normalise=True, anneal=False),
         atari=_atari_ppo,
         critic="vf",
     ),
     "a2c": Algorithm(
-        A2C,
+        "A2C",
         discrete=Recipe(8, 7e-4, normalise=True),
         continuous=Recipe(8, 7e-4, normalise=True, anneal=False),
         atari=_atari_a2c,
         critic="vf",
         adam=False,
     ),
-    "dqn": Algorithm(DQN, discrete=Recipe(1, 1e-3, _DQN_OPTIONS), atari=_atari_dqn, outputs="values"),
+    "dqn": Algorithm("DQN", discrete=Recipe(1, 1e-3, _DQN_OPTIONS), atari=_atari_dqn, outputs="values"),
     "sac": Algorithm(
-        SAC, continuous=Recipe(1, 3e-4, {"ent_coef": "auto_0.1", "buffer_size": 1_000_000}, anneal=False), critic="qf"
+        "SAC", continuous=Recipe(1, 3e-4, {"ent_coef": "auto_0.1", "buffer_size": 1_000_000}, anneal=False), critic="qf"
     ),
 }
 _TUNED: dict[tuple[str, str], dict[str, Any]] = {
