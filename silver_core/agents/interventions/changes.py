@@ -171,3 +171,16 @@ def moves_when_shown(agent: Agent, concepts: Concepts, truth: States, shown: Seq
             states = States(*map(np.array, zip(*shown[start : start + BATCH], strict=True)))
             actions.append(agent.card.env.choice_of(agent.policy.respond(states).outputs))
     return concepts.moves_made(truth, np.concatenate(actions))
+
+
+def swayed_by(
+    changes: Sequence[Change | None], agent: Agent, concepts: Concepts, truth: States, seen: Sequence[Glimpse]
+) -> np.ndarray:
+    """(changes, moments): whether the change alters the agent's move there. None alters nothing."""
+
+    def moves_under(change: Change) -> np.ndarray:
+        return moves_when_shown(agent, concepts, truth, [change.shown(glimpse) for glimpse in seen])
+
+    own = moves_under(Unchanged())
+    moves = [moves_under(change) if change else own for change in changes]
+    return np.reshape(moves, (len(changes), len(seen))) != own

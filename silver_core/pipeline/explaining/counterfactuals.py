@@ -1,4 +1,7 @@
-"""The smallest edit to one moment that changes the agent's move, found by asking the agent."""
+"""The smallest edit to one moment that changes the agent's move, found by asking the agent.
+
+Workers import this, so it must not bring in scikit-learn, which would add to the memory of each.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -21,7 +24,7 @@ from silver_core.agents.interventions.changes import (
 )
 from silver_core.agents.interventions.glimpses import Glimpse
 from silver_core.agents.interventions.painting import Painter
-from silver_core.agents.pictures import fitted
+from silver_core.agents.pictures import fitted, png
 from silver_core.concepts import Column, Concepts, Sprite, States
 from silver_core.concepts.words import side_words
 from silver_core.runs.explained import Counterfactual
@@ -184,3 +187,15 @@ class NumberEditor(_Asking):
         posed = glimpse.picture is not None and isinstance(self.model, GymGame) and self.model.pose(observations[row])
         picture = self.model.picture() if posed else None
         return found, None if picture is None else fitted(picture)
+
+
+def examined(
+    editor: ObjectEditor | NumberEditor, seen: Sequence[Glimpse], states: States
+) -> tuple[dict[int, Counterfactual], dict[str, bytes]]:
+    """The counterfactuals that were found, by row, and the album's pictures, by name."""
+    counterfactuals, pictures = {}, {}
+    for number, (glimpse, live) in enumerate(zip(seen, editor.concepts.live(states), strict=True)):
+        pictures[f"{glimpse.row}.png"] = glimpse.picture
+        if live and (found := editor.smallest(glimpse, states[[number]])):
+            counterfactuals[glimpse.row], pictures[f"{glimpse.row}-altered.png"] = found
+    return counterfactuals, {name: png(picture) for name, picture in pictures.items() if picture is not None}

@@ -16,10 +16,10 @@ from silver_core.agents.workers import results_of, workers_for
 from silver_core.concepts import States
 from silver_core.files.atomic import staged_file
 from silver_core.pipeline.explaining.columns import numbers_tested
-from silver_core.pipeline.explaining.counterfactuals import NumberEditor, ObjectEditor
+from silver_core.pipeline.explaining.counterfactuals import NumberEditor, ObjectEditor, examined
 from silver_core.pipeline.explaining.credit import Credit
 from silver_core.runs.decisions import Decisions
-from silver_core.runs.explained import FRAMES, RULE_FRAMES, Counterfactual, Moment
+from silver_core.runs.explained import FRAMES, RULE_FRAMES, Moment
 from silver_core.runs.moments import decision_rows, example_games
 from silver_core.runs.run import Run
 from silver_core.schema.progress import Progress
@@ -64,18 +64,6 @@ def _credited(rows: Iterable[int], held_out: Decisions, credit: Credit) -> dict[
     }
 
 
-def _examined(
-    editor: ObjectEditor | NumberEditor, seen: Sequence[Glimpse], states: States
-) -> tuple[dict[int, Counterfactual], dict[str, bytes]]:
-    """The counterfactuals that were found, by row, and the album's pictures, by name."""
-    counterfactuals, pictures = {}, {}
-    for number, (glimpse, live) in enumerate(zip(seen, editor.concepts.live(states), strict=True)):
-        pictures[f"{glimpse.row}.png"] = glimpse.picture
-        if live and (found := editor.smallest(glimpse, states[[number]])):
-            counterfactuals[glimpse.row], pictures[f"{glimpse.row}-altered.png"] = found
-    return counterfactuals, {name: png(picture) for name, picture in pictures.items() if picture is not None}
-
-
 def prepare_moments(
     run: Run,
     seen: Sequence[Glimpse],
@@ -89,7 +77,7 @@ def prepare_moments(
     states = States.of(run.held_out, rows)
     moments = dict.fromkeys(rows, Moment()) | _credited(rows, held_out, credit)
     batches = [slice(start, start + EXAMINED_AT_ONCE) for start in range(0, len(seen), EXAMINED_AT_ONCE)]
-    tasks = [partial(_examined, editor, seen[batch], states[batch]) for batch in batches]
+    tasks = [partial(examined, editor, seen[batch], states[batch]) for batch in batches]
     report = partial(progress, "Looking for counterfactuals")
     with _album(run, FRAMES) as album:
         for counterfactuals, pictures in results_of(tasks, workers_for(editor.agent), report):

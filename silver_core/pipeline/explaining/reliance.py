@@ -16,8 +16,7 @@ from silver_core.agents.interventions.changes import (
     Forgotten,
     Objects,
     Retouched,
-    Unchanged,
-    moves_when_shown,
+    swayed_by,
 )
 from silver_core.agents.interventions.glimpses import Glimpse
 from silver_core.agents.interventions.painting import Painter
@@ -130,32 +129,16 @@ def _score_contrast(returns: np.ndarray, placebo: np.ndarray, unaltered: np.ndar
     )
 
 
-def _swayed(
-    agent: Agent, concepts: Concepts, tests: Sequence[_Test], truth: States, seen: Sequence[Glimpse]
-) -> np.ndarray:
-    """(tests, 2, moments): whether the change alters the agent's move, and whether its placebo does."""
-
-    def moves_under(change: Change) -> np.ndarray:
-        return moves_when_shown(agent, concepts, truth, [change.shown(glimpse) for glimpse in seen])
-
-    own = moves_under(Unchanged())
-    swayed = np.zeros((len(tests), 2, len(seen)), bool)
-    for number, test in enumerate(tests):
-        swayed[number, 0] = moves_under(test.change) != own
-        if test.placebo:
-            swayed[number, 1] = moves_under(test.placebo) != own
-    return swayed
-
-
 def _changed_moves(
     run: Run, agent: Agent, concepts: Concepts, tests: Sequence[_Test], seen: Sequence[Glimpse], progress: Progress
 ) -> list[Contrast]:
     rows = np.array([glimpse.row for glimpse in seen])
     truth = States.of(run.held_out, rows)
     batches = [slice(start, start + ASKED_AT_ONCE) for start in range(0, len(seen), ASKED_AT_ONCE)]
-    tasks = [partial(_swayed, agent, concepts, tests, truth[batch], seen[batch]) for batch in batches]
+    changes = [change for test in tests for change in (test.change, test.placebo)]
+    tasks = [partial(swayed_by, changes, agent, concepts, truth[batch], seen[batch]) for batch in batches]
     report = partial(progress, "Asking the agent about altered moments")
-    swayed = np.concatenate(list(results_of(tasks, workers_for(agent), report)), axis=2)
+    swayed = np.hstack(list(results_of(tasks, workers_for(agent), report))).reshape(len(tests), 2, len(seen))
     game = np.unique(run.held_out.games[rows], return_inverse=True)[1]
     return [_moves_contrast(real, placebo, game) for real, placebo in swayed]
 
