@@ -168,7 +168,11 @@ def queued_behind_another_job(store, jobs, statements):
     store.soon(hold)
     holding.wait()
     outcomes = [store.soon(job) for job in jobs]
+    answered_early = []
+    last = store.soon(lambda: answered_early.extend(outcome for outcome in outcomes if outcome.done()))
     queued.set()
+    last.exception()
+    assert not answered_early
     return [str(outcome.exception() or outcome.result()) for outcome in outcomes]
 
 

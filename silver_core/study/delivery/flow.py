@@ -83,31 +83,27 @@ def note_sighting(study: Study, participant: Participant, sighting: Sighting, br
     study.store.note_sightings(participant.id, sighting.position, browser, seen)
 
 
-def _record(study: Study, participant: Participant, answer: Answer, browser: str) -> Walk | None:
-    walk = walk_of(study, participant)
-    if walk.current is None or answer.position != walk.position:
-        study.store.count_repeat(participant.id, answer.position, answer.nonce)
-        return None
-    check_values(walk.current, answer.values)
-    elsewhere = study.store.sightings_elsewhere(participant.id, answer.position, browser)
-    stored = StoredAnswer(
-        participant=participant.id,
-        step=walk.current.id,
-        given=answer.values,
-        received_at=now(),
-        exposures=answer.exposures + elsewhere.exposures,
-        earlier_ms=answer.earlier_ms + elsewhere.earlier_ms,
-        **answer.model_dump(exclude={"values", "exposures", "earlier_ms"}),
-    )
-    walk = walk.after(answer.values)
-    study.store.add_answer(stored, walk.current.id if walk.current else None)
-    return walk
-
-
 def record(study: Study, participant: Participant, answer: Answer, browser: str = "") -> Walk | None:
     """Commit the answer if it is for their current step, and return their walk after it. The first answer wins."""
     with study.store.transaction():
-        return _record(study, participant, answer, browser)
+        walk = walk_of(study, participant)
+        if walk.current is None or answer.position != walk.position:
+            study.store.count_repeat(participant.id, answer.position, answer.nonce)
+            return None
+        check_values(walk.current, answer.values)
+        elsewhere = study.store.sightings_elsewhere(participant.id, answer.position, browser)
+        stored = StoredAnswer(
+            participant=participant.id,
+            step=walk.current.id,
+            given=answer.values,
+            received_at=now(),
+            exposures=answer.exposures + elsewhere.exposures,
+            earlier_ms=answer.earlier_ms + elsewhere.earlier_ms,
+            **answer.model_dump(exclude={"values", "exposures", "earlier_ms"}),
+        )
+        walk = walk.after(answer.values)
+        study.store.add_answer(stored, walk.current.id if walk.current else None)
+        return walk
 
 
 def withdraw(study: Study, participant: Participant) -> Screen:
