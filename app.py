@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from silver_core.web.gate import is_researcher
-from silver_core.web.routes import MIDDLEWARE, ROUTES
-from silver_core.web.widgets import show_error
+from silver_core.server.gate import is_researcher
+from silver_core.server.routes import MIDDLEWARE, ROUTES
+from silver_core.ui.widgets import show_error
 
 
 def page(path: str, title: str, icon: str) -> st.Page:

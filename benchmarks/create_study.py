@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from silver_core.account.account import account_of
 from silver_core.files.workspace import Workspace
-from silver_core.runs.account import account_of
 from silver_core.runs.run import Run
 from tests.support import silver
 

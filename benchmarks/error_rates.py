@@ -17,8 +17,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from silver_core.study.analysis.crossed import QUASI_F, Crossed, Measure
-from silver_core.study.analysis.planted import Spread, design_of, deviations, draw_correct
+from silver_core.study.models.crossed import QUASI_F, Crossed, Measure
+from silver_core.study.models.planted import Spread, design_of, deviations, draw_correct
 
 MOST_FALSE = 0.07
 LEAST_COVERAGE = 0.92

@@ -3,11 +3,11 @@
 import sys
 
 from benchmarks.measure import command, empty_workspace, verdict
+from silver_core.account.account import account_of
+from silver_core.account.shapley_view import over_concepts
+from silver_core.account.summary import summary
 from silver_core.explanations.opening import fidelity_blocks, reliance_blocks
-from silver_core.runs.account import account_of
 from silver_core.runs.run import Run
-from silver_core.runs.shapley_view import over_concepts
-from silver_core.runs.summary import summary
 
 for agent in sys.argv[1:] or ["mspacman-dqn"]:
     with empty_workspace() as workspace:

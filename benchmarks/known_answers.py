@@ -4,7 +4,7 @@ import os
 import sys
 
 from benchmarks.measure import empty_workspace
-from silver_core.pipeline.explaining import moments
+from silver_core.account import moments
 from tests.planted import PLANTED, explained_planted
 
 SETTINGS = {"episodes": 6, "collect": {"games": 2, "states": 1000}, "refine": {"leaves": 8, "rounds": 1, "games": 2}}

@@ -20,9 +20,9 @@ import psutil
 from benchmarks.crowd import Tally, take_part
 from benchmarks.measure import copied_study, peak_memory, verdict
 from silver_core import jobs
+from silver_core.server.connections import raise_file_limit
 from silver_core.study.delivery.plans import histories
-from silver_core.study.delivery.simulate import simulate
-from silver_core.web.connections import raise_file_limit
+from silver_core.study.simulate import simulate
 from tests.support import SILVER, Server, chromium, new_page, settled
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from silver_core.files.workspace import Workspace
-from silver_core.pipeline.packing import pack, unpack
+from silver_core.packing import pack, unpack
 from silver_core.study.study import Study
 from tests.support import SILVER
 

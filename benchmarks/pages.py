@@ -11,7 +11,7 @@ from playwright.sync_api import Locator, Page
 
 from benchmarks.measure import command, seconds, verdict
 from silver_core.files.workspace import Workspace
-from silver_core.web.run_views import VIEWS
+from silver_core.ui.run_views import VIEWS
 from tests.support import Server, chromium, new_page
 
 DRAWN = """() => {

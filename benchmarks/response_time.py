@@ -9,7 +9,7 @@ import random
 import sys
 
 from benchmarks.measure import copied_study, verdict
-from silver_core.study.analysis.export import read_data
+from silver_core.study.export.tidy import read_data
 from tests.support import Server, chromium, new_page, press, reach_first_trial
 
 TRIALS = 20

@@ -10,7 +10,7 @@ from stable_baselines3.common.vec_env import VecFrameStack
 import silver_core
 from benchmarks.measure import seconds, verdict
 from silver_core.agents.environments import load_emulator
-from silver_core.agents.games import FRAMESKIP
+from silver_core.agents.episodes import FRAMESKIP
 from silver_core.agents.play import play
 from silver_core.schema.settings import PlayProtocol
 

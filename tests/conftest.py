@@ -44,20 +44,20 @@ def pytest_addoption(parser):
 def short_films():
     """Drawing frames is dear. Commands and the server, in their own processes, still make them at full length."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("silver_core.pipeline.explaining.moments.ATARI_STEPS", 160)
-        patch.setattr("silver_core.pipeline.explaining.moments.VECTOR_STEPS", 60)
-        patch.setattr("silver_core.pipeline.explaining.whole.CLIP_SECONDS", 3)
-        patch.setattr("silver_core.pipeline.study_media.CLIP_SECONDS", 3)
+        patch.setattr("silver_core.account.moments.ATARI_STEPS", 160)
+        patch.setattr("silver_core.account.moments.VECTOR_STEPS", 60)
+        patch.setattr("silver_core.pipeline.explain.CLIP_SECONDS", 3)
+        patch.setattr("silver_core.study.building.media.CLIP_SECONDS", 3)
         yield
 
 
 def _make(workspace):
     from silver_core.agents.agent import Agent
-    from silver_core.pipeline.create_study import create_study
     from silver_core.pipeline.distil import distil
     from silver_core.pipeline.extras import size_curve, variable_tree
     from silver_core.pipeline.feature_cards import feature_cards
     from silver_core.pipeline.replay import prepare_replay
+    from silver_core.study.building.create import create_study
 
     cartpole = distil(workspace, Agent.named(workspace, "cartpole-ppo"), "cartpole", run_settings(SMALL))
     size_curve(cartpole, [2])
@@ -65,7 +65,7 @@ def _make(workspace):
     for extra in (variable_tree, feature_cards, prepare_replay):
         extra(run)
     # Tests tell these clips apart, and every policy's game opens alike.
-    with mock.patch("silver_core.pipeline.study_media.CLIP_SECONDS", 20):
+    with mock.patch("silver_core.study.building.media.CLIP_SECONDS", 20):
         create_study(workspace, run, "pilot", surrogate="refined-tree").store.close()
 
 

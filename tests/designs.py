@@ -35,9 +35,9 @@ UNDERSTANDING |= {"half_right": False, "trust": False, "clips": False}
 def _make(made, workspace):
     from silver_core.agents import environments
     from silver_core.agents.scripted import rules_agent
-    from silver_core.pipeline.create_study import create_study
     from silver_core.pipeline.distil import distil
     from silver_core.pipeline.own_surrogate import add_surrogate
+    from silver_core.study.building.create import create_study
 
     shutil.copytree(made.root / "runs", workspace.root / "runs")
     (workspace.root / "route.rules").write_text(MAZE_RULES)

@@ -5,14 +5,14 @@ import shutil
 import pytest
 from filelock import FileLock
 
+from silver_core.account.account import account_of
 from silver_core.files.workspace import Workspace
-from silver_core.runs.account import account_of
 from silver_core.runs.run import Run
 
 
 @pytest.fixture(scope="session")
 def explained(made):
-    from silver_core.pipeline.explaining import whole
+    from silver_core.pipeline import explain as whole
 
     workspace = Workspace(made.root.with_name(f"{made.root.name}-explained"))
     with FileLock(workspace.root.with_suffix(".lock")):

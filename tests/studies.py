@@ -1,9 +1,9 @@
 """Designs for the tests of the analysis, filled with simulated participants."""
 
-from silver_core.study.analysis.planted import Spread
-from silver_core.study.analysis.results import analyse
-from silver_core.study.delivery.simulate import Effects, simulate
 from silver_core.study.design.items import AGREEMENT, Item
+from silver_core.study.models.planted import Spread
+from silver_core.study.reporting.results import analyse
+from silver_core.study.simulate import Effects, simulate
 
 CONDITIONS = [{"name": "tree", "surrogate": "refined-tree"}, {"name": "table", "surrogate": "logistic"}]
 CONTROL = {"name": "control"}

@@ -4,12 +4,12 @@ import pytest
 import torch
 
 from silver_core import SilverError
-from silver_core.agents import environments, games
+from silver_core.agents import environments, episodes
 from silver_core.agents.agent import Agent
 from silver_core.agents.basis import align, unalign
+from silver_core.agents.cached_policy import STEADY_BATCH, CachedPolicy
 from silver_core.agents.networks import Frames
 from silver_core.agents.play import game_seeds, play, score
-from silver_core.agents.remembering import STEADY_BATCH, Remembering
 from silver_core.concepts import States
 from silver_core.files.workspace import PRETRAINED
 from silver_core.schema.settings import PlayProtocol
@@ -47,8 +47,8 @@ def test_a_shipped_agent_meets_its_floor_and_plays_as_its_card_says(name):
 @pytest.mark.parametrize("game", ["MsPacman", "RoadRunner"])
 def test_frames_and_rewards_are_those_of_the_vector_emulator(game):
     spec, rng = environments.resolve(game), np.random.default_rng(0)
-    ours, other = games.start(spec, PlayProtocol(sticky=0), 0), games.start(spec, PlayProtocol(), 1)
-    ours._state = games._console(spec.rom)[1]  # the vector emulator can start with no idle frames at all
+    ours, other = episodes.start(spec, PlayProtocol(sticky=0), 0), episodes.start(spec, PlayProtocol(), 1)
+    ours._state = episodes._console(spec.rom)[1]  # the vector emulator can start with no idle frames at all
     peer = ale_py.AtariVectorEnv(spec.rom, 1, noop_max=0, use_fire_reset=False, reward_clipping=False)
     peer.reset(seed=0)
     for step, action in enumerate(rng.integers(len(spec.action_names), size=300)):
@@ -60,8 +60,8 @@ def test_frames_and_rewards_are_those_of_the_vector_emulator(game):
 
 @pytest.mark.parametrize("game", ["Pong", "Freeway", "AirRaid"])
 def test_a_frame_is_its_whole_screen_shrunk(game):
-    for state in games.replay(environments.resolve(game), PlayProtocol(), 0, np.arange(150) // 7 % 3):
-        assert (state.observation[-1] == games.shrink(state.screens[-1][0])).all()
+    for state in episodes.replay(environments.resolve(game), PlayProtocol(), 0, np.arange(150) // 7 % 3):
+        assert (state.observation[-1] == episodes.shrink(state.screens[-1][0])).all()
 
 
 def test_any_tile_shrinks_as_it_does_within_its_screen():
@@ -69,7 +69,7 @@ def test_any_tile_shrinks_as_it_does_within_its_screen():
     for _ in range(50):
         before, noise = rng.integers(256, size=(2, 210, 160), dtype=np.uint8)
         after = np.where(rng.random(before.shape) < 0.005, noise, before)
-        assert (games.shrink_changes(after, before, games.shrink(before)) == games.shrink(after)).all()
+        assert (episodes.shrink_changes(after, before, episodes.shrink(before)) == episodes.shrink(after)).all()
 
 
 def test_a_network_is_asked_once_about_each_observation_and_answers_as_before():
@@ -79,8 +79,8 @@ def test_a_network_is_asked_once_about_each_observation_and_answers_as_before():
         asked.append(len(states.observations))
         return agent.policy.respond(states)
 
-    frames = games.sample_states(agent.card.env, 120).observations[-8:]
-    remembering = Remembering(respond)
+    frames = episodes.sample_states(agent.card.env, 120).observations[-8:]
+    remembering = CachedPolicy(respond)
     for rows in ([0, 1, 0, 1, 1], [1, 0, 0, 1], [1, 0], [7, 1, 2, 3, 2, 6, 5, 4]):
         np.testing.assert_allclose(
             remembering(States(observations=frames[rows])).outputs, agent.observe(frames[rows]).outputs, atol=1e-4
@@ -93,7 +93,7 @@ def test_a_game_replays_from_its_seed_and_actions(pacman):
     rows = played.rows(1)
     states = [
         (s.observation, s.ram)
-        for s in games.replay(agent.card.env, PlayProtocol(), played.seeds[1], played.executed[rows])
+        for s in episodes.replay(agent.card.env, PlayProtocol(), played.seeds[1], played.executed[rows])
     ]
     assert (np.array([ram for _, ram in states]) == played.ram[rows]).all()
     np.testing.assert_allclose(agent.observe(states[-1][0][None])[0][0], played.features[rows][-1], atol=1e-2)
@@ -119,7 +119,7 @@ def test_the_first_convolution_is_natures():
 def test_alignment_whitens_and_orders_the_features_and_keeps_the_outputs(pacman):
     raw = unalign(Agent.load(pacman.folder / "agent").network)
     frames = torch.from_numpy(
-        np.array([s.observation for s in games.replay(pacman.card.env, PlayProtocol(), 0, np.arange(300) // 9 % 9)])
+        np.array([s.observation for s in episodes.replay(pacman.card.env, PlayProtocol(), 0, np.arange(300) // 9 % 9)])
     )
     features, outputs = raw(frames)
     aligned = align(raw, features.numpy())
@@ -160,7 +160,7 @@ def test_the_toy_car_follows_its_equations():
 
 
 def test_a_game_that_stands_still_ends():
-    game, steps = games.start(environments.resolve("Breakout"), PlayProtocol(), 0), 0
+    game, steps = episodes.start(environments.resolve("Breakout"), PlayProtocol(), 0), 0
     while not game.over and steps < 1000:
         steps += 1 + int(game.step(0))
-    assert games.STALLED_STEPS <= steps < 1000 and game.lives == 5
+    assert episodes.STALLED_STEPS <= steps < 1000 and game.lives == 5

@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect
 from pydantic import ValidationError
 
+from silver_core.account.concept_tree import concept_tree
 from silver_core.agents.play import play_alone
 from silver_core.agents.policies import one_hot
 from silver_core.concepts import States, concepts_for
@@ -18,7 +19,6 @@ from silver_core.concepts.words import joined
 from silver_core.distill.concept_tree import Decisions, fit_concept_tree
 from silver_core.figures.trees import PANE, fitting_svg
 from silver_core.files.workspace import Workspace
-from silver_core.pipeline.concept_tree import concept_tree
 from silver_core.runs.run import Run
 from silver_core.schema.cards import AgentCard, EnvSpec
 from silver_core.schema.env_setup import EnvSetup

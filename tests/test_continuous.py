@@ -9,12 +9,12 @@ import silver_core
 from silver_core.agents.play import play
 from silver_core.agents.scripted import rules_agent
 from silver_core.files.workspace import Workspace
-from silver_core.pipeline.create_study import create_study
 from silver_core.pipeline.replay import prepare_replay
 from silver_core.report.pages import report
 from silver_core.runs import findings
 from silver_core.schema.settings import PlayProtocol
-from silver_core.study.delivery.simulate import simulate
+from silver_core.study.building.create import create_study
+from silver_core.study.simulate import simulate
 from silver_core.surrogates.rules import rule_text
 
 BRIEF = {

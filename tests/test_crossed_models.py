@@ -9,9 +9,9 @@ from scipy import stats
 
 from benchmarks import error_rates
 from benchmarks.error_rates import Cell, is_treated, layout
-from silver_core.study.analysis import crossed
-from silver_core.study.analysis.crossed import MIXED_MODEL, QUASI_F, REDUCED_MODEL, Crossed, Effect
-from silver_core.study.analysis.planted import Spread, design_of, deviations, draw_correct
+from silver_core.study.models import crossed
+from silver_core.study.models.crossed import MIXED_MODEL, QUASI_F, REDUCED_MODEL, Crossed, Effect
+from silver_core.study.models.planted import Spread, design_of, deviations, draw_correct
 
 needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R with lme4 is not installed (Debian: r-cran-lme4)")
 BETWEEN = Cell("between", 30, 16, 16, 1.0, (0.6, 0.8))

@@ -16,11 +16,11 @@ from silver_core.cli import app
 from silver_core.concepts import States, Variables, variables
 from silver_core.distill import fitting
 from silver_core.schema.settings import RunSettings, run_settings
-from silver_core.study.analysis.export import read_data
 from silver_core.study.delivery import steps
-from silver_core.study.delivery.simulate import simulate
 from silver_core.study.design.definition import Item
 from silver_core.study.design.scale_files import read_scale
+from silver_core.study.export.tidy import read_data
+from silver_core.study.simulate import simulate
 from silver_core.sweeps.grid import SweepFile
 from silver_core.sweeps.running import plan_sweep
 from tests.support import ROOT, SMALL

@@ -11,19 +11,19 @@ from PIL import Image
 
 import silver_core
 from silver_core import SilverError
-from silver_core.agents import environments, games
+from silver_core.account.account import Account, account_of
+from silver_core.account.interventions.changes import Objects, Retouched, Unchanged
+from silver_core.account.interventions.occlusion import Painter, covered
+from silver_core.account.interventions.replayed_states import glimpses
+from silver_core.account.records import Contrast, Effect
+from silver_core.account.summary import figures, summary
+from silver_core.agents import environments, episodes
 from silver_core.agents.agent import Agent
-from silver_core.agents.interventions.changes import Objects, Retouched, Unchanged
-from silver_core.agents.interventions.glimpses import glimpses
-from silver_core.agents.interventions.painting import Painter, covered
 from silver_core.agents.play import play
 from silver_core.concepts import States, concepts_for
-from silver_core.pipeline.explaining import whole
+from silver_core.pipeline import explain as whole
 from silver_core.report.pages import report
-from silver_core.runs.account import Account, account_of
-from silver_core.runs.explained import Contrast, Effect
 from silver_core.runs.run import Run
-from silver_core.runs.summary import figures, summary
 from silver_core.schema.cards import Estimate
 from silver_core.schema.settings import PlayProtocol
 from tests.support import silver_json
@@ -61,7 +61,7 @@ def test_painting_takes_out_one_kind_and_leaves_the_others(painting):
 @pytest.mark.parametrize("game", ["Pong", "Breakout", "Freeway"])
 def test_no_trace_of_a_hidden_object_is_left_in_the_other_games(game):
     spec = environments.resolve(game)
-    concepts, playing = concepts_for(spec), games.start(spec, PlayProtocol(), 0, pictures=True)
+    concepts, playing = concepts_for(spec), episodes.start(spec, PlayProtocol(), 0, pictures=True)
     seen = []
     for action in np.random.default_rng(0).integers(len(spec.action_names), size=25).repeat(6):
         playing.step(action)

@@ -6,10 +6,10 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
+from silver_core.account.account import account_of
+from silver_core.account.summary import summary
 from silver_core.files.workspace import Workspace
-from silver_core.runs.account import account_of
 from silver_core.runs.run import Run
-from silver_core.runs.summary import summary
 from tests.researcher import box, choose, idle, open_page, select, signed_in
 from tests.support import Server, press
 

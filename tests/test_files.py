@@ -11,7 +11,7 @@ from silver_core import SilverError
 from silver_core.files.atomic import staged_folder, write_file
 from silver_core.files.documents import Document
 from silver_core.files.versions import NewerFormatError
-from silver_core.pipeline.packing import pack, unpack
+from silver_core.packing import pack, unpack
 from silver_core.runs.run import Run
 from silver_core.schema.cards import AgentCard
 from silver_core.sweeps.grid import sweep_results

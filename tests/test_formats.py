@@ -13,13 +13,13 @@ import silver_core
 from silver_core import SilverError
 from silver_core.agents.agent import Agent
 from silver_core.files.workspace import Workspace
-from silver_core.pipeline.packing import pack, unpack
+from silver_core.packing import pack, unpack
 from silver_core.regions.records import PlaneRegions, stored_regions
 from silver_core.report.pages import report
 from silver_core.schema.cards import AgentCard
-from silver_core.study.analysis.export import export, read_data
 from silver_core.study.delivery import flow
-from silver_core.study.delivery.simulate import simulate
+from silver_core.study.export.tidy import export, read_data
+from silver_core.study.simulate import simulate
 from silver_core.study.study import Study
 from silver_core.sweeps.grid import sweep_results
 from tests.participants import newcomer

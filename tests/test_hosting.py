@@ -16,8 +16,8 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from silver_core.study.analysis.export import read_data, recruitment_ids
-from silver_core.web.study_widgets import PROLIFIC_QUERY
+from silver_core.study.export.tidy import read_data, recruitment_ids
+from silver_core.ui.study_views.status import PROLIFIC_QUERY
 from tests.firefox import firefox
 from tests.participants import edit
 from tests.support import (

@@ -21,7 +21,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNorm
 from torch import nn
 
 from silver_core import SilverError, load_agent
-from silver_core.agents import environments, games
+from silver_core.agents import environments, episodes
 from silver_core.agents.environments.wrappers import wrapped, wrapper_called
 from silver_core.agents.play import game_seeds, play
 from silver_core.agents.training.envs import AtariTrainingEnv
@@ -55,7 +55,7 @@ def assert_same_games(agent, model, env, seeds=range(4), steps=60):
     ours = environments.example(agent.card.env).actions
     rng, taken = np.random.default_rng(0), []
     for seed in seeds:
-        game = games.start(agent.card.env, PlayProtocol(), seed)
+        game = episodes.start(agent.card.env, PlayProtocol(), seed)
         env.seed(seed)
         observation = env.reset()
         for _ in range(steps):

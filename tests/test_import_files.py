@@ -22,9 +22,9 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from silver_core import SilverError
 from silver_core.agents.importing import Request, read_agent
+from silver_core.agents.importing.import_agent import import_agent
 from silver_core.agents.importing.pickles import read_state_dict
 from silver_core.agents.importing.statistics import read_statistics
-from silver_core.pipeline.import_agent import import_agent
 
 STATES = np.random.default_rng(0).normal(0, 0.05, (200, 4)).astype(np.float32)
 

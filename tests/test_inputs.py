@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from silver_core import SilverError
-from silver_core.agents import environments, games
+from silver_core.agents import environments, episodes
 from silver_core.concepts import Features, States, Variables, concepts_for, has_concepts, variables
 from silver_core.concepts.games import GAMES
 from silver_core.concepts.words import side_words
@@ -17,7 +17,7 @@ ENVIRONMENTS = [*GAMES, "CartPole", "MountainCar", "Acrobot", "LunarLander", "Pe
 
 
 def random_states(env, steps=400):
-    game = games.start(env, PlayProtocol(), 0)
+    game = episodes.start(env, PlayProtocol(), 0)
     seen = []
     for action in np.random.default_rng(0).integers(len(env.choices), size=steps // 4).repeat(4):
         seen.append(game.ram if env.rom else game.observation)

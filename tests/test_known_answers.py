@@ -8,7 +8,7 @@ import pytest
 from gymnasium.wrappers import TransformObservation
 
 import silver_core
-from silver_core.runs.account import account_of
+from silver_core.account.account import account_of
 from tests.planted import PLANTED, explained_planted
 
 TINY = {

@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 from silver_core import jobs
 from silver_core.schema.cards import TrainingStatus
 from silver_core.schema.settings import TrainSettings
-from silver_core.study.analysis.export import read_data
 from silver_core.study.design.scale_files import TEMPLATE
+from silver_core.study.export.tidy import read_data
 from tests.participants import edit
 from tests.questions import EVERY_KIND
 from tests.researcher import choose, idle, open_page, save, select, signed_in, type_in

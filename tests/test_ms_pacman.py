@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 import pytest
 
-from silver_core.agents import environments, games
+from silver_core.agents import environments, episodes
 from silver_core.concepts import States, concepts_for
 from silver_core.concepts.games.ms_pacman_mazes import COLUMN_X, COLUMNS, ROW_Y, mazes
 from silver_core.concepts.games.ms_pacman_memory import GHOST_COLOURS, HEADING, MAZE, PLAYER_X, PLAYER_Y, Board
@@ -30,7 +30,7 @@ def poke(game, values):
 
 def started(maze, pictures=True):
     """A game that opens in this maze, at the moment when play begins."""
-    game = games.start(ENV, PlayProtocol(sticky=0), 0, pictures)
+    game = episodes.start(ENV, PlayProtocol(sticky=0), 0, pictures)
     poke(game, {MAZE: maze})
     while not CONCEPTS.live(States(game.ram[None]))[0]:
         game.step(0)

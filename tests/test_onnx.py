@@ -11,7 +11,7 @@ from onnx import TensorProto, helper
 from torch import nn
 
 from silver_core import SilverError, load_agent
-from silver_core.agents import games
+from silver_core.agents import episodes
 from silver_core.agents.play import play
 from silver_core.agents.policies import onnx_graphs
 from silver_core.schema.settings import PlayProtocol
@@ -56,7 +56,7 @@ def test_torchs_default_export_with_its_weights_beside_it(project):  # noqa: F81
     imported("Acrobot")
     (project / "agent.onnx.data").unlink()
     agent = load_agent("mine")
-    rows = games.sample_states(agent.card.env).observations
+    rows = episodes.sample_states(agent.card.env).observations
     np.testing.assert_allclose(agent.observe(rows).outputs, network(torch.from_numpy(rows)).detach(), atol=1e-5)
     assert agent.card.outputs == "logits"
 
@@ -117,7 +117,7 @@ def test_an_atari_network_gets_features_from_its_last_hidden_layer(monkeypatch):
     network = Calling(lambda layers, x: layers(x / 255), *layers)
     exported(network, torch.zeros(1, 4, 84, 84), output="values")
     agent = imported("MsPacman")
-    frames = games.sample_states(agent.card.env).observations
+    frames = episodes.sample_states(agent.card.env).observations
     features, outputs = agent.observe(frames)
     np.testing.assert_allclose(outputs, network(torch.from_numpy(frames)).detach(), atol=1e-5)
     assert features.shape == (24, 16) and np.ptp(features[:, 0]) and "40 features were reduced" in agent.card.notes[0]

@@ -7,7 +7,7 @@ import silver_core
 from silver_core.distill.boundary import find_boundary
 from silver_core.distill.fitting import fit_logistic
 from silver_core.distill.planes import planes_through
-from silver_core.pipeline.choices import no_worse_than_cart
+from silver_core.distillation.choices import no_worse_than_cart
 from silver_core.pipeline.extras import steps_of
 from silver_core.runs import findings
 from silver_core.schema.arrays import Attributions

@@ -10,10 +10,10 @@ import pytest
 
 import silver_core
 from silver_core import SilverError
+from silver_core.account.concept_tree import concept_tree
 from silver_core.agents import environments
 from silver_core.concepts import States, concepts_for, has_concepts
-from silver_core.pipeline.concept_tree import concept_tree
-from silver_core.pipeline.packing import pack, unpack
+from silver_core.packing import pack, unpack
 from silver_core.runs.run import Run
 from tests.support import ROOT, SMALL, silver
 from tests.test_docs import blocks

@@ -14,7 +14,7 @@ from silver_core import SilverError, load_agent, wrap_policy
 from silver_core.agents.play import play
 from silver_core.files.workspace import Workspace
 from silver_core.jobs import JOB_VARIABLE
-from silver_core.pipeline.packing import pack, unpack
+from silver_core.packing import pack, unpack
 from silver_core.schema.cards import AgentCard
 from silver_core.schema.env_setup import EnvSetup, Wrapper
 from silver_core.schema.settings import PlayProtocol
@@ -162,9 +162,10 @@ def test_training_on_an_own_environment(workspace):
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere there is always a screen")
 def test_mujoco_with_no_screen_draws_no_pictures_and_goes_on():
     program = """
-from silver_core.agents import environments, games
+from silver_core.agents import episodes
+from silver_core.agents import environments
 spec = environments.resolve("InvertedPendulum")
-print([games.start(spec, None, seed, pictures=True).picture() for seed in range(3)])
+print([episodes.start(spec, None, seed, pictures=True).picture() for seed in range(3)])
 """
     blind = {key: value for key, value in os.environ.items() if "DISPLAY" not in key} | {"MUJOCO_GL": "glfw"}
     done = subprocess.run([sys.executable, "-c", program], env=blind, capture_output=True, text=True)

@@ -13,7 +13,7 @@ import silver_core
 from silver_core import SilverError
 from silver_core.agents.pictures import revisit
 from silver_core.concepts import States
-from silver_core.pipeline.edit_study import add_to_study
+from silver_core.study.building.edit import add_to_study
 from silver_core.study.own_material import states_archive
 from tests.designs import opened
 from tests.participants import edit, finish, join

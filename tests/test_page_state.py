@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from silver_core import jobs
 from silver_core.runs.run import Run
 from silver_core.schema.cards import AgentCard
-from silver_core.study.delivery.simulate import simulate
+from silver_core.study.simulate import simulate
 from tests.researcher import box, choose, follow, idle, open_page, save, select, signed_in, type_in
 from tests.support import press, wait_for
 

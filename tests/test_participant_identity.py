@@ -6,8 +6,8 @@ from contextlib import closing
 
 from playwright.sync_api import expect
 
-from silver_core.study.analysis.export import read_data
 from silver_core.study.delivery.plans import histories
+from silver_core.study.export.tidy import read_data
 from tests.participants import edit, finish, join
 from tests.support import new_page, press, reach_first_trial, wait_for
 

@@ -3,8 +3,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from silver_core.study.analysis.export import read_data
 from silver_core.study.design.presets import preset
+from silver_core.study.export.tidy import read_data
 from tests.support import press, reach_first_trial
 
 

@@ -12,7 +12,6 @@ from silver_core import SilverError
 from silver_core.agents.pictures import saliency
 from silver_core.concepts import variables
 from silver_core.figures import exports, shapley, tables
-from silver_core.pipeline.create_study import create_study
 from silver_core.pipeline.feature_cards import feature_cards
 from silver_core.report.pages import report
 from silver_core.runs import findings
@@ -21,6 +20,7 @@ from silver_core.runs.records import METHOD, RANDOM
 from silver_core.runs.run import Run
 from silver_core.runs.shapley_view import over_features
 from silver_core.schema.cards import Estimate
+from silver_core.study.building.create import create_study
 from tests.support import SMALL
 
 

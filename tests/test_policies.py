@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from silver_core import SilverError, wrap_policy
-from silver_core.agents import environments, games, policies
+from silver_core.agents import environments, episodes, policies
 from silver_core.agents.agent import Agent
 from silver_core.agents.importing import Request, read_agent
 from silver_core.agents.play import play, play_alone
@@ -68,7 +68,7 @@ def agent(request, examples):
 
 def some_states(agent, steps=12):
     """The opening of a game that the agent plays, one row a step."""
-    game = games.start(agent.card.env, PlayProtocol(), 0)
+    game = episodes.start(agent.card.env, PlayProtocol(), 0)
     observations, memories = [], [game.ram]
     while len(observations) < steps and not game.over:
         observations.append(game.observation)

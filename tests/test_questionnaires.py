@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from silver_core.errors import SilverError
-from silver_core.study.analysis.export import read_data
-from silver_core.study.delivery.simulate import simulate
 from silver_core.study.delivery.steps import Step
 from silver_core.study.delivery.values import check_values
 from silver_core.study.design.items import Item, pages
 from silver_core.study.design.scale_files import TEMPLATE, read_scale
+from silver_core.study.export.tidy import read_data
+from silver_core.study.simulate import simulate
 from tests.participants import edit, finish, join
 from tests.questions import EVERY_KIND, RATING, SCALE
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from silver_core import SilverError
 from silver_core.agents.agent import Agent
-from silver_core.pipeline.count_regions import count_regions
+from silver_core.experiments.count_regions import count_regions
 from silver_core.regions import plane as planes
 from silver_core.regions import trace, tracing
 from silver_core.regions.measures import ReluNetwork

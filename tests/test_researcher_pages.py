@@ -9,9 +9,9 @@ from silver_core import jobs
 from silver_core.runs.feature_names import name_features
 from silver_core.runs.run import Run
 from silver_core.schema.cards import AgentCard
-from silver_core.study.analysis.export import read_data
-from silver_core.study.delivery.simulate import simulate
-from silver_core.web import builder, results_views, run_views
+from silver_core.study.export.tidy import read_data
+from silver_core.study.simulate import simulate
+from silver_core.ui import builder, results_views, run_views
 from tests.support import ROOT, press, reach_first_trial, settled, wait_for
 
 PAGES = sorted(path.stem for path in (ROOT / "pages" / "researcher").glob("*.py") if path.stem != "home")

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from silver_core import jobs
-from silver_core.study.analysis import labels
+from silver_core.study.reporting import labels
 from tests.participants import edit
 from tests.researcher import choose, idle, open_page, select, signed_in, type_in
 from tests.studies import CONDITIONS, PREDICTING, fill, only, results_of

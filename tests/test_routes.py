@@ -9,8 +9,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from silver_core.study.analysis.export import read_data
-from silver_core.web import rates
+from silver_core.server import rates
+from silver_core.study.export.tidy import read_data
 from tests.support import answer_to
 
 

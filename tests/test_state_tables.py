@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from silver_core import SilverError
+from silver_core.experiments.fit_table import fit_table
 from silver_core.files.state_tables import MOST_ROWS, StateTable, parse_states, read_states
 from silver_core.files.tables import read_table
 from silver_core.files.text import decode, parse_toml
-from silver_core.pipeline.fit_table import fit_table
 from silver_core.schema.settings import RunSettings
 from tests.support import SHARED, needs_shared, silver_json
 

@@ -8,10 +8,10 @@ import pytest
 from silver_core.study.delivery import flow
 from silver_core.study.delivery.identity import Visitor, new_token
 from silver_core.study.delivery.messages import Recruitment
-from silver_core.study.delivery.simulate import simulate
 from silver_core.study.design.presets import preset
 from silver_core.study.edits import consequences
 from silver_core.study.recruiting import recruitment_warnings
+from silver_core.study.simulate import simulate
 from tests.participants import edit, finish, join, newcomer
 
 THREE = [{"name": name, "surrogate": "refined-tree"} for name in "abc"]

@@ -8,16 +8,17 @@ from scipy import stats
 import silver_core
 from silver_core.errors import SilverError
 from silver_core.figures.study import dots
-from silver_core.study.analysis import contrasts, derived, trial_effects
-from silver_core.study.analysis.crossed import QUASI_F, Crossed
-from silver_core.study.analysis.exclusions import RULES, apply_rules
-from silver_core.study.analysis.export import read_data
-from silver_core.study.analysis.panels import panels
-from silver_core.study.analysis.rating_effects import cronbach
-from silver_core.study.analysis.rows import TABLES, Results
 from silver_core.study.design.analysis_plan import RuleName
 from silver_core.study.design.items import AGREEMENT, Item
 from silver_core.study.design.presets import preset
+from silver_core.study.export.exclusions import RULES, apply_rules
+from silver_core.study.export.tidy import read_data
+from silver_core.study.models import contrasts, trial_effects
+from silver_core.study.models.crossed import QUASI_F, Crossed
+from silver_core.study.models.rating_effects import cronbach
+from silver_core.study.models.rows import TABLES, Results
+from silver_core.study.reporting import derived
+from silver_core.study.reporting.panels import panels
 from tests.participants import edit, finish, join
 from tests.studies import CONDITIONS, CONTROL, PREDICTING, WORKLOAD, fill, only, results_of, with_runs
 from tests.support import ROOT, SHARED, needs_shared

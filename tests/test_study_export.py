@@ -6,9 +6,9 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from silver_core.study.analysis.export import export, read_data
-from silver_core.study.delivery.simulate import simulate
 from silver_core.study.design.definition import Item
+from silver_core.study.export.tidy import export, read_data
+from silver_core.study.simulate import simulate
 from tests.participants import edit, finish, join
 
 EASY = Item(id="effort", kind="likert", prompt="It was easy.", options=("Disagree", "Agree"))

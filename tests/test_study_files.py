@@ -17,9 +17,9 @@ import pytest
 from silver_core import SilverError
 from silver_core.files.workspace import Workspace
 from silver_core.study import study as study_module
-from silver_core.study.analysis.export import read_data
 from silver_core.study.backups import back_up, materials_in, restore
 from silver_core.study.delivery import flow
+from silver_core.study.export.tidy import read_data
 from silver_core.study.recruiting import recruitment_warnings
 from silver_core.study.study import Study
 from tests.participants import finish, join

@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 
 from silver_core import SilverError
-from silver_core.study.analysis.export import export, read_data
 from silver_core.study.backups import back_up
 from silver_core.study.delivery import flow
 from silver_core.study.delivery.messages import Consent
-from silver_core.study.delivery.simulate import simulate
 from silver_core.study.design.presets import preset
+from silver_core.study.export.tidy import export, read_data
+from silver_core.study.simulate import simulate
 from tests.participants import edit, finish, join, newcomer, walk
 
 

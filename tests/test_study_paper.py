@@ -6,10 +6,10 @@ import zipfile
 import pandas as pd
 import pytest
 
-from silver_core.study.analysis.paper import write_bundle
-from silver_core.study.analysis.paper.latex import latex
-from silver_core.study.analysis.tables import Table
 from silver_core.study.design.definition import Definition
+from silver_core.study.reporting.paper import write_bundle
+from silver_core.study.reporting.paper.latex import latex
+from silver_core.study.reporting.tables import Table
 from tests.participants import edit
 from tests.studies import CONDITIONS, CONTROL, PREDICTING, WORKLOAD, fill, results_of, with_runs
 from tests.test_crossed_models import needs_r

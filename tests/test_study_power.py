@@ -4,10 +4,10 @@ from scipy import stats
 
 import silver_core
 from silver_core.errors import SilverError
-from silver_core.study.analysis import power
-from silver_core.study.analysis.export import read_data
-from silver_core.study.analysis.planted import Spread
-from silver_core.study.analysis.power import Request, estimate_power
+from silver_core.study.export.tidy import read_data
+from silver_core.study.models.planted import Spread
+from silver_core.study.reporting import power
+from silver_core.study.reporting.power import Request, estimate_power
 from tests.participants import edit
 from tests.studies import CONDITIONS, CONTROL, PREDICTING, fill
 from tests.support import silver, silver_json

@@ -2,9 +2,9 @@
 
 import shutil
 
-from silver_core.runs.account import account_of
+from silver_core.account.account import account_of
 from silver_core.runs.run import Run
-from silver_core.study.analysis.export import read_data
+from silver_core.study.export.tidy import read_data
 from tests.designs import opened
 from tests.participants import finish, join
 from tests.support import silver, silver_json

@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from silver_core.files.workspace import Workspace
-from silver_core.study.analysis.export import read_data
 from silver_core.study.design.review import reader_scores
+from silver_core.study.export.tidy import read_data
 from silver_core.study.managing import duplicate
 from tests.designs import opened
 from tests.participants import edit

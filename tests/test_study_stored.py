@@ -8,11 +8,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from silver_core.study.analysis.export import read_data
 from silver_core.study.delivery import steps
 from silver_core.study.delivery.plans import histories
 from silver_core.study.design.definition import Definition
 from silver_core.study.design.trials import Version
+from silver_core.study.export.tidy import read_data
 from silver_core.study.study import Study
 from tests.participants import finish, join, walk
 

@@ -14,16 +14,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from silver_core import SilverError
-from silver_core.agents.films import opening
+from silver_core.agents.video_clips import opening
 from silver_core.concepts import States, concepts_for
-from silver_core.pipeline.edit_study import prepare_for
 from silver_core.runs import moments
 from silver_core.runs.run import Run
-from silver_core.study.analysis.export import read_data
+from silver_core.study.building.edit import prepare_for
 from silver_core.study.delivery.steps.parts import dealt
 from silver_core.study.design.arms import crossed
 from silver_core.study.design.review import design_warnings, reader_scores
 from silver_core.study.design.trials import freeze, with_replacement
+from silver_core.study.export.tidy import read_data
 from tests.designs import opened, plans, scored, version_of
 from tests.participants import finish, join
 from tests.support import ROOT

@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 from silver_core import SilverError
-from silver_core.study.analysis.export import read_data
+from silver_core.server.sources import STUDY_SCRIPTS, joined, page_phrases
 from silver_core.study.delivery import flow
 from silver_core.study.delivery.texts import as_html
 from silver_core.study.delivery.word_list import phrases, words_file
 from silver_core.study.design.presets import preset
 from silver_core.study.design.wording import Wording
-from silver_core.web.sources import STUDY_SCRIPTS, joined, page_phrases
+from silver_core.study.export.tidy import read_data
 from tests.participants import edit, newcomer
 from tests.support import ROOT, go_through
 

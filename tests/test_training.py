@@ -8,8 +8,8 @@ from silver_core.agents.environments import resolve
 from silver_core.agents.training.checkpoints import checkpoint_status, restore_checkpoint, save_checkpoint
 from silver_core.agents.training.learners import make_learner, network_of
 from silver_core.agents.training.recipes import recipe_for
+from silver_core.agents.training.train import train
 from silver_core.agents.training.warm_start import warm_start
-from silver_core.pipeline.train import train
 from silver_core.schema.cards import TrainingStatus
 from silver_core.schema.settings import TrainSettings
 

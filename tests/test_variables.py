@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from silver_core.agents import environments, games
+from silver_core.agents import environments, episodes
 from silver_core.concepts import variables
 from silver_core.schema.settings import PlayProtocol
 
 
 def replayed(spec, seed, actions):
-    states = [(state.ram, state.picture()) for state in games.replay(spec, PlayProtocol(), seed, actions)]
+    states = [(state.ram, state.picture()) for state in episodes.replay(spec, PlayProtocol(), seed, actions)]
     return np.array([ram for ram, _ in states]).astype(int), [picture for _, picture in states]
 
 

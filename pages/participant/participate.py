@@ -1,3 +1,3 @@
-from silver_core.web.components import study_view
+from silver_core.ui.components import study_view
 
 study_view()

@@ -4,11 +4,13 @@ import streamlit as st
 from silver_core.figures import performance
 from silver_core.jobs import Job
 from silver_core.schema.cards import AgentCard, TrainingStatus, readable_cards
-from silver_core.web import agent_actions, rule_editor, trainings
-from silver_core.web.agent_forms import import_form, training_form
-from silver_core.web.gate import require_researcher
-from silver_core.web.job_panel import job_panel
-from silver_core.web.widgets import chart, header, link, pick, plain, section, view
+from silver_core.server.gate import require_researcher
+from silver_core.ui import rule_editor
+from silver_core.ui.agent_views import actions as agent_actions
+from silver_core.ui.agent_views import trainings
+from silver_core.ui.agent_views.forms import import_form, training_form
+from silver_core.ui.job_panel import job_panel
+from silver_core.ui.widgets import chart, header, link, pick, plain, section, view
 
 workspace = require_researcher()
 header("Agents", "The policies to explain: shipped with SILVER Lab, trained here or imported.")

@@ -1,11 +1,11 @@
 import streamlit as st
 
+from silver_core.server.gate import require_researcher
 from silver_core.study.design.review import design_warnings
-from silver_core.web.builder import VIEWS, preview, saving
-from silver_core.web.draft import Draft
-from silver_core.web.gate import require_researcher
-from silver_core.web.study_widgets import pick_study, status_button, status_line
-from silver_core.web.widgets import plain, reporting, view
+from silver_core.ui.builder import VIEWS, preview, saving
+from silver_core.ui.builder.draft import Draft
+from silver_core.ui.study_views.status import pick_study, status_button, status_line
+from silver_core.ui.widgets import plain, reporting, view
 
 workspace = require_researcher()
 study = pick_study(workspace, "Builder")

@@ -6,11 +6,11 @@ import streamlit as st
 from silver_core.figures import performance, tables
 from silver_core.files.text import to_csv
 from silver_core.runs.run import Run
+from silver_core.server.gate import require_researcher
 from silver_core.sweeps.grid import sweep_results
-from silver_core.web import glossary
-from silver_core.web.gate import require_researcher
-from silver_core.web.state import kept
-from silver_core.web.widgets import chart, download, header, nothing_yet, pick, plain, section, usable_runs, view
+from silver_core.ui import glossary
+from silver_core.ui.state import kept
+from silver_core.ui.widgets import chart, download, header, nothing_yet, pick, plain, section, usable_runs, view
 
 MOST_AT_FIRST = 6
 

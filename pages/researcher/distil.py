@@ -4,11 +4,11 @@ import tomli_w
 from silver_core.runs.run import Run
 from silver_core.schema.cards import AgentCard, readable_cards
 from silver_core.schema.settings import RUN_PRESETS, run_settings
-from silver_core.web import glossary
-from silver_core.web.gate import require_researcher
-from silver_core.web.job_panel import job_panel, launch
-from silver_core.web.state import kept, key_for
-from silver_core.web.widgets import free_name, header, link, name_box, pick, reporting
+from silver_core.server.gate import require_researcher
+from silver_core.ui import glossary
+from silver_core.ui.job_panel import job_panel, launch
+from silver_core.ui.state import kept, key_for
+from silver_core.ui.widgets import free_name, header, link, name_box, pick, reporting
 
 workspace = require_researcher()
 header("Distil", "Fit trees and regressions to an agent, and evaluate them. The job carries on if you close this tab.")

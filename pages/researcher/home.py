@@ -1,7 +1,7 @@
 import streamlit as st
 
-from silver_core.web.gate import require_researcher
-from silver_core.web.widgets import header, link, plain, preload_plots, section
+from silver_core.server.gate import require_researcher
+from silver_core.ui.widgets import header, link, plain, preload_plots, section
 
 workspace = require_researcher()
 header("SILVER Lab")

@@ -1,9 +1,9 @@
 from silver_core.regions.records import stored_regions
 from silver_core.schema.cards import readable_cards
-from silver_core.web.gate import require_researcher
-from silver_core.web.job_panel import on_demand
-from silver_core.web.region_views import curves, plane
-from silver_core.web.widgets import header, header_with_pick, nothing_yet, view
+from silver_core.server.gate import require_researcher
+from silver_core.ui.job_panel import on_demand
+from silver_core.ui.region_views import curves, plane
+from silver_core.ui.widgets import header, header_with_pick, nothing_yet, view
 
 workspace = require_researcher()
 cards = {card.name: card for card in readable_cards(workspace)[0] if card.has_regions}

@@ -1,12 +1,12 @@
 import streamlit as st
 
-from silver_core.web import results_views
-from silver_core.web.gate import require_researcher
-from silver_core.web.job_panel import on_demand
-from silver_core.web.results_views import fitting, progress
-from silver_core.web.state import kept, key_for
-from silver_core.web.study_widgets import pick_study
-from silver_core.web.widgets import link, view
+from silver_core.server.gate import require_researcher
+from silver_core.ui import results_views
+from silver_core.ui.job_panel import on_demand
+from silver_core.ui.results_views import fitting, progress
+from silver_core.ui.state import kept, key_for
+from silver_core.ui.study_views.status import pick_study
+from silver_core.ui.widgets import link, view
 
 workspace = require_researcher()
 study = pick_study(workspace, "Results")

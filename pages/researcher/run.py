@@ -2,10 +2,10 @@ import streamlit as st
 
 from silver_core.errors import SilverError
 from silver_core.runs.listing import newest_first, readable_runs
-from silver_core.web.deleting import offer_if_damaged
-from silver_core.web.gate import require_researcher
-from silver_core.web.run_views import VIEWS
-from silver_core.web.widgets import cached_run, header, header_with_pick, nothing_yet, show_error, view
+from silver_core.server.gate import require_researcher
+from silver_core.ui.deleting import offer_if_damaged
+from silver_core.ui.run_views import VIEWS
+from silver_core.ui.widgets import cached_run, header, header_with_pick, nothing_yet, show_error, view
 
 workspace = require_researcher()
 if not (names := newest_first(workspace)):

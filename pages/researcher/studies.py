@@ -1,11 +1,12 @@
 import streamlit as st
 
-from silver_core.web import new_study, study_actions
-from silver_core.web.gate import require_researcher
-from silver_core.web.job_panel import job_panel
-from silver_core.web.studies import open_study
-from silver_core.web.study_widgets import address, summary
-from silver_core.web.widgets import header, nothing_yet, reporting, usable_runs
+from silver_core.server.gate import require_researcher
+from silver_core.server.studies import open_study
+from silver_core.ui.job_panel import job_panel
+from silver_core.ui.study_views import actions as study_actions
+from silver_core.ui.study_views import new_study
+from silver_core.ui.study_views.status import address, summary
+from silver_core.ui.widgets import header, nothing_yet, reporting, usable_runs
 
 workspace = require_researcher()
 header("Studies", "Find out which explanations help people to predict an agent, and how far they trust them.")

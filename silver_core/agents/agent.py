@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from silver_core.agents import games, policies
+from silver_core.agents import episodes, policies
 from silver_core.agents.networks import Network
 from silver_core.agents.policies import Policy, Response
 from silver_core.agents.policies.network import NetworkPolicy
@@ -105,7 +105,7 @@ def observing_agent(name: str, spec: EnvSpec, policy: Policy, own_features: bool
     """An agent that reads the observation. Its features are the observation's numbers, or else its own."""
     names = spec.observation_names
     if own_features or spec.pixels:
-        features = policy.respond(games.sample_states(spec, 1)).features
+        features = policy.respond(episodes.sample_states(spec, 1)).features
         names = tuple(f"Feature {index + 1}" for index in range(features.shape[1]))
     return new_agent(name, spec, policy, names, reads="pixels" if spec.pixels else "numbers", **facts)
 

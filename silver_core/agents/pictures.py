@@ -10,7 +10,7 @@ import imageio_ffmpeg
 import numpy as np
 from PIL import Image
 
-from silver_core.agents.games import replay
+from silver_core.agents.episodes import replay
 from silver_core.files.atomic import staged_file
 from silver_core.schema.arrays import Evaluation, Rollouts
 from silver_core.schema.cards import EnvSpec

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from silver_core.agents import games
+from silver_core.agents import episodes
 from silver_core.agents.agent import Agent
+from silver_core.agents.cached_policy import CachedPolicy
 from silver_core.agents.networks import one_thread
 from silver_core.agents.policies.base import Response, outputs_for
-from silver_core.agents.remembering import Remembering
 from silver_core.agents.workers import MOST_WORKERS, results_of, workers_for
 from silver_core.concepts import States
 from silver_core.schema.arrays import Rollouts
@@ -26,7 +26,7 @@ from silver_core.surrogates import Surrogate
 Report = Callable[[float], None]
 Sight = Callable[[], tuple[np.ndarray, np.ndarray]]
 """Called once before each step of one game: the observation and the memory that the agent is shown."""
-Alteration = Callable[[games.Game, int], Sight]
+Alteration = Callable[[episodes.Game, int], Sight]
 """Given a game that has just started, and its seed. It must leave the game as it is, and is sent to the workers."""
 
 BATCH = 32
@@ -42,7 +42,7 @@ def _silent(share: float) -> None:
     pass
 
 
-def unaltered(game: games.Game, seed: int) -> Sight:
+def unaltered(game: episodes.Game, seed: int) -> Sight:
     return lambda: (game.observation, game.ram)
 
 
@@ -71,7 +71,7 @@ class _Playing:
     number: int
     player: Surrogate | None
     seed: int
-    game: games.Game
+    game: episodes.Game
     sight: Sight
     steps: list[_Step] = field(default_factory=list)
     _shown_ram: np.ndarray | None = None
@@ -116,7 +116,7 @@ class _Arena:
     remembers: bool = False
 
     def _start(self, number: int, match: Match) -> _Playing:
-        game = games.start(self.spec, self.protocol, match.seed)
+        game = episodes.start(self.spec, self.protocol, match.seed)
         return _Playing(number, match.player, match.seed, game, match.alteration(game, match.seed))
 
     def _step(self, running: list[_Playing], respond: Callable[[States], Response]) -> None:
@@ -137,7 +137,7 @@ class _Arena:
         waiting = deque(enumerate(matches))
         running: list[_Playing] = []
         finished: dict[int, Rollouts] = {}
-        respond = Remembering(self.respond) if self.remembers else self.respond
+        respond = CachedPolicy(self.respond) if self.remembers else self.respond
         with one_thread():
             while waiting or running:
                 while waiting and len(running) < BATCH:

@@ -9,6 +9,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from silver_core.account.records import explained
+from silver_core.account.shapley_view import over_concepts
+from silver_core.account.summary import figures
 from silver_core.api.concepts import add_concepts as add_concepts
 from silver_core.api.studies import load_study as load_study
 from silver_core.api.studies import make_study as make_study
@@ -16,14 +19,12 @@ from silver_core.concepts import Features, States, concepts_for
 from silver_core.errors import SilverError, unknown
 from silver_core.figures import performance, shapley
 from silver_core.files.workspace import Workspace
-from silver_core.runs.explained import explained
 from silver_core.runs.run import Run
-from silver_core.runs.shapley_view import ShapleyView, over_concepts, over_features
-from silver_core.runs.summary import figures
+from silver_core.runs.shapley_view import ShapleyView, over_features
 from silver_core.schema.env_setup import Names
 from silver_core.schema.progress import Progress, no_progress
 from silver_core.schema.settings import run_settings
-from silver_core.study.analysis.export import StudyData, read_data
+from silver_core.study.export.tidy import StudyData, read_data
 from silver_core.study.study import Study
 
 if TYPE_CHECKING:
@@ -130,14 +131,14 @@ def explain(
         agent: Needed for a run of a wrapped function, which is not stored.
         progress: Called with a stage and its share done.
     """
-    from silver_core.pipeline.explaining import whole
+    from silver_core.pipeline import explain as whole
 
     return figures(whole.explain(load_run(run) if isinstance(run, str) else run, leaves, progress, agent))
 
 
 def _shapley_view(run: Run, over: str) -> ShapleyView:
     if over == "features":
-        from silver_core.pipeline.noise_floor import with_noise_floor
+        from silver_core.distillation.noise_floor import with_noise_floor
 
         return over_features(with_noise_floor(run))
     if over != "concepts":

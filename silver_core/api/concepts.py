@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from silver_core.agents import own_concepts
 from silver_core.files.workspace import Workspace
-from silver_core.pipeline import own_concepts
 
 if TYPE_CHECKING:
     from silver_core.agents.agent import Agent

@@ -9,13 +9,13 @@ from typing import Any, Literal
 import pandas as pd
 
 from silver_core.files.workspace import Workspace
-from silver_core.pipeline.edit_study import prepare_for
 from silver_core.runs.run import Run
 from silver_core.schema.progress import Progress, no_progress
 from silver_core.schema.settings import merged
 from silver_core.study import managing
-from silver_core.study.analysis.export import StudyData, read_data
+from silver_core.study.building.edit import prepare_for
 from silver_core.study.design.definition import Definition
+from silver_core.study.export.tidy import StudyData, read_data
 from silver_core.study.study import Study
 
 
@@ -114,8 +114,8 @@ class StudyHandle:
             include_simulated: Whether simulated participants count.
             exclusions: Rules in place of the plan's, which makes every contrast exploratory.
         """
-        from silver_core.study.analysis.results import analyse
-        from silver_core.study.analysis.rows import TABLES
+        from silver_core.study.models.rows import TABLES
+        from silver_core.study.reporting.results import analyse
 
         with self._opened() as study:
             found = analyse(study, include_simulated, exclusions).results
@@ -160,7 +160,7 @@ def make_study(
         progress: Called with a stage and the share of it done.
         settings: Those of a definition file, laid over the preset.
     """
-    from silver_core.pipeline.create_study import create_study
+    from silver_core.study.building.create import create_study
 
     workspace = Workspace.default()
     given = [runs] if isinstance(runs, Run | str) else runs

@@ -1,4 +1,4 @@
-"""Private. The `silver` command. Commands import their work when they run, so that `--help` answers at once.
+"""The `silver` command. Commands import their work when they run, so that `--help` answers at once.
 
 May use every other package.
 """

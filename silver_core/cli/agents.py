@@ -90,7 +90,7 @@ def train(
     workspace().vacant("agent", name)
 
     from silver_core.agents.environments import code_names
-    from silver_core.pipeline.train import train as train_agent
+    from silver_core.agents.training.train import train as train_agent
 
     trust_what_was_typed(code_names(env))
     with progress() as report:

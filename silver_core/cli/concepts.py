@@ -22,10 +22,10 @@ def concepts(
 
     Example: silver concepts MsPacman
     """
+    from silver_core.agents.own_concepts import environment_named
     from silver_core.concepts import concepts_for, has_concepts
     from silver_core.concepts.own import own_name, register
     from silver_core.concepts.sources import add_own
-    from silver_core.pipeline.own_concepts import environment_named
     from silver_core.surrogates.rules import vocabulary
 
     if add and remove:

@@ -27,9 +27,9 @@ def regions(
 
     import pandas as pd
 
+    from silver_core.experiments.count_regions import count_regions
     from silver_core.files.atomic import write_file
     from silver_core.files.text import to_csv
-    from silver_core.pipeline.count_regions import count_regions
 
     with progress() as report:
         study = count_regions(workspace(), agent, seed, progress=report)

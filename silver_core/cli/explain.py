@@ -24,9 +24,9 @@ def explain(
     run = open_run(name)
     concepts_for(run.card.env)  # a game without concepts is refused before anything slow is loaded
 
+    from silver_core.account.summary import figures, summary
     from silver_core.explanations.opening import fidelity_blocks, reliance_blocks
-    from silver_core.pipeline.explaining.whole import explain as explain_run
-    from silver_core.runs.summary import figures, summary
+    from silver_core.pipeline.explain import explain as explain_run
 
     with progress() as report:
         account = explain_run(run, leaves, report)
@@ -41,7 +41,7 @@ def noise(name: RunName, as_json: AsJson = False) -> None:
     """Measure the importance that pure noise would get among a run's features. New runs have it already."""
     run = open_run(name)
 
-    from silver_core.pipeline.noise_floor import measure_noise_floor
+    from silver_core.distillation.noise_floor import measure_noise_floor
     from silver_core.runs.shapley_view import over_features
 
     with progress() as report:

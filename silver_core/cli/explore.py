@@ -150,7 +150,7 @@ def report(
     """
     run = open_run(name)
 
-    from silver_core.pipeline.noise_floor import with_noise_floor
+    from silver_core.distillation.noise_floor import with_noise_floor
     from silver_core.report.pages import write_report
 
     write_report(with_noise_floor(run), out, tables)

@@ -94,7 +94,7 @@ def import_(
     workspace().vacant("agent", name)
 
     from silver_core.agents.importing import Request
-    from silver_core.pipeline.import_agent import import_agent
+    from silver_core.agents.importing.import_agent import import_agent
     from silver_core.schema.env_setup import Names
 
     setup = _setup(env_arg or [], wrapper or [], frame_stack, masks)

@@ -98,7 +98,7 @@ def fit(
 
     settings, states = RunSettings.parse({"rounding": rounding}), read_states(path, label, ignore or ())
 
-    from silver_core.pipeline.fit_table import fit_table
+    from silver_core.experiments.fit_table import fit_table
 
     models, summary = fit_table(states, settings)
     lines = [
@@ -126,7 +126,7 @@ def paper(
 
     Example: silver paper --out figures
     """
-    from silver_core.pipeline.paper import AGENTS, rerun_paper
+    from silver_core.experiments.paper import AGENTS, rerun_paper
     from silver_core.schema.settings import run_settings
 
     settings = run_settings({"preset": preset, "episodes": episodes, "refine": {"leaves": leaves}})

@@ -43,7 +43,7 @@ def create(
     Example: silver study create first --name pilot
     """
     from silver_core.files.text import read_toml
-    from silver_core.pipeline.create_study import create_study
+    from silver_core.study.building.create import create_study
     from silver_core.study.design.definition import Definition
 
     settings = Definition.typed(read_toml(config), config) if config else {}
@@ -103,7 +103,7 @@ def edit(
     Example: silver study edit pilot --config pilot.toml
     """
     from silver_core.files.text import read_toml
-    from silver_core.pipeline.edit_study import prepare_for
+    from silver_core.study.building.edit import prepare_for
     from silver_core.study.edits import consequences
 
     study = open_study(name)

@@ -54,7 +54,7 @@ def simulate(
 
     Example: silver study simulate pilot --participants 30
     """
-    from silver_core.study.delivery import simulate as simulation
+    from silver_core.study import simulate as simulation
 
     settings = {
         "accuracy": _by_condition(accuracy, "--accuracy", "0.8"),
@@ -88,10 +88,10 @@ def power(
 
     Example: silver study power pilot --accuracy tree=0.7 --accuracy examples=0.55
     """
-    from silver_core.study.analysis import derived
-    from silver_core.study.analysis.power import Request, estimate_power
     from silver_core.study.design.definition import Definition
     from silver_core.study.design.trials import freeze
+    from silver_core.study.reporting import derived
+    from silver_core.study.reporting.power import Request, estimate_power
 
     study = open_study(name)
     settings = {
@@ -131,9 +131,9 @@ def results(
     """
     from silver_core.files.atomic import write_files
     from silver_core.files.text import to_csv
-    from silver_core.study.analysis import derived, tables
-    from silver_core.study.analysis.results import analyse
-    from silver_core.study.analysis.rows import TABLES
+    from silver_core.study.models.rows import TABLES
+    from silver_core.study.reporting import derived, tables
+    from silver_core.study.reporting.results import analyse
 
     study = open_study(name)
     rules = None if exclude is None else set(exclude.replace(",", " ").split()) - {"none"}
@@ -165,7 +165,7 @@ def export(
 
     Example: silver study export pilot --out pilot-data
     """
-    from silver_core.study.analysis import export as exports
+    from silver_core.study.export import tidy as exports
 
     counts = exports.export(open_study(name), out, include_simulated, recruitment_ids, excel)
     for file in (exports.WORKBOOK, "recruitment.csv"):
@@ -186,8 +186,8 @@ def paper(
 
     Example: silver study paper pilot --out pilot-paper.zip
     """
-    from silver_core.study.analysis import derived
-    from silver_core.study.analysis.paper import write_bundle
+    from silver_core.study.reporting import derived
+    from silver_core.study.reporting.paper import write_bundle
 
     study = open_study(name)
     path = derived.paper_path(study, include_simulated) if keep else out or Path(f"{name}-paper.zip")

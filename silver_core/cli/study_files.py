@@ -16,9 +16,9 @@ def words(name: StudyName, as_json: AsJson = False) -> None:
 
     Example: silver study words pilot > words.toml
     """
+    from silver_core.server.sources import page_phrases
     from silver_core.study.delivery.word_list import phrases, words_file
     from silver_core.study.study import Study
-    from silver_core.web.sources import page_phrases
 
     study = Study(workspace().find("study", name))
     definition = study.version().definition

@@ -37,7 +37,7 @@ def check(name: StudyName, as_json: AsJson = False) -> None:
 @app.command()
 def prepare(name: StudyName, as_json: AsJson = False) -> None:
     """Bring in every explanation, picture and clip that the study's runs can give now."""
-    from silver_core.pipeline.create_study import complete_study
+    from silver_core.study.building.create import complete_study
 
     study = open_study(name)
     with progress() as report:
@@ -68,7 +68,7 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Add your own explanation: files named policy.* or after each exported state, or a rule file."""
-    from silver_core.pipeline.edit_study import add_to_study
+    from silver_core.study.building.edit import add_to_study
 
     opened = open_study(study)
     with progress() as report:

@@ -26,7 +26,7 @@ def watch(
     if out.suffix.lower() != ".mp4":
         raise typer.BadParameter("--out must end in .mp4.")
 
-    from silver_core.pipeline.watch import record_game
+    from silver_core.agents.watch import record_game
 
     with progress() as report:
         score = record_game(workspace(), agent, seed, seconds, out, report)

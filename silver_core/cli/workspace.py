@@ -19,7 +19,7 @@ def serve(
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8501,
 ) -> None:
     """Start the web app, and print the link that signs the researcher in."""
-    from silver_core.web.server import serve as serve_app
+    from silver_core.server.launch import serve as serve_app
 
     serve_app(host, port)
 
@@ -32,7 +32,7 @@ def pack(
 
     Example: silver pack run first --out first.zip
     """
-    from silver_core.pipeline.packing import pack as pack_one
+    from silver_core.packing import pack as pack_one
 
     pack_one(workspace(), kind.value, name, out)  # type: ignore[arg-type]
     emit(as_json, {"path": str(out)}, f"Wrote {out}")
@@ -45,7 +45,7 @@ def unpack(
     as_json: AsJson = False,
 ) -> None:
     """Open a packed agent, run or study in this workspace."""
-    from silver_core.pipeline.packing import unpack as unpack_one
+    from silver_core.packing import unpack as unpack_one
 
     manifest = unpack_one(workspace(), path, name)
     emit(as_json, {"kind": manifest.kind, "name": manifest.name}, f"The {manifest.kind} {manifest.name} is ready.")

@@ -1,4 +1,4 @@
-"""Private. What a model reads from a game's state, as named columns, and each game in a person's words.
+"""What a model reads from a game's state, as named columns, and each game in a person's words.
 
 Uses `schema` and `files`. `Inputs` is the interface; `Features`, `Variables` and each game's `Concepts` fulfil it.
 """

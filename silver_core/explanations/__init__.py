@@ -1,4 +1,4 @@
-"""Private. What can be shown to a person about an agent, as frozen blocks. A new kind is a file and a line in `KINDS`.
+"""What can be shown to a person about an agent, as frozen blocks. A new kind is a file and a line in `KINDS`.
 
 Uses `figures`, `runs` and what lies below them. A kind that is `live` may also import `agents` and `shapley`, inside
 its methods, so that the server never loads them.

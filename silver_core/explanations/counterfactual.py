@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
+from silver_core.account.account import Account
 from silver_core.explanations.base import AtState
 from silver_core.explanations.blocks import Blocks, Row, Text
 from silver_core.explanations.of_account import OfAccount, scene
-from silver_core.runs.account import Account
 
 NONE_FOUND = "None of the small edits that were tried changes its move."
 FRAGILE = "As large a change to the scenery alters its move too, so this is a close call and may mean little."

@@ -54,8 +54,8 @@ class Highlights(Explanation):
         return "Highlights" if ranks_moments else "Highlights (drawn at random: this agent gives no values)"
 
     def whole(self) -> Blocks:
-        from silver_core.agents.films import excerpts, steps_per_second
         from silver_core.agents.pictures import write_video
+        from silver_core.agents.video_clips import excerpts, steps_per_second
 
         spec, protocol = self.run.card.env, self.run.record.settings.protocol
         steps = round(SECONDS * steps_per_second(spec, protocol))

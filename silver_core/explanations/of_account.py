@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import ClassVar, Self
 
+from silver_core.account.account import Account, account_of
+from silver_core.account.records import Box
+from silver_core.account.scenes import marked_frame
 from silver_core.concepts import Move
 from silver_core.explanations.base import Explanation
 from silver_core.explanations.blocks import Picture
-from silver_core.figures.scenes import marked_frame
-from silver_core.runs.account import Account, account_of
-from silver_core.runs.explained import Box
 from silver_core.runs.run import Run
 
 

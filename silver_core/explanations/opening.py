@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
+from silver_core.account.account import Account
+from silver_core.account.records import SILVER_SUFFIX, Effect
+from silver_core.account.summary import few_named, percent, summary
 from silver_core.explanations.blocks import Clip, Flowchart, Picture, Table, Text
 from silver_core.explanations.policy_map import map_picture
 from silver_core.explanations.summary import illustrated, terms
 from silver_core.figures.trees import boxes_of
 from silver_core.phrasing import capitalised
-from silver_core.runs.account import Account
-from silver_core.runs.explained import SILVER_SUFFIX, Effect
 from silver_core.runs.findings import return_style
-from silver_core.runs.summary import few_named, percent, summary
 from silver_core.schema.cards import Estimate
 
 TREE_GUIDE = "Begin at Start, and answer each question until you reach a coloured box, which names the move."

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
+from silver_core.account.account import Account
+from silver_core.account.map_reading import UNKNOWN, usual_moves
+from silver_core.account.scenes import axis_title, map_of_concepts, map_of_places
+from silver_core.account.summary import gloss
 from silver_core.concepts import States
 from silver_core.explanations.base import AtState
 from silver_core.explanations.blocks import Blocks, Picture, Table
 from silver_core.explanations.of_account import OfAccount
-from silver_core.figures.scenes import axis_title, map_of_concepts, map_of_places
-from silver_core.runs.account import Account
-from silver_core.runs.map_reading import UNKNOWN, usual_moves
-from silver_core.runs.summary import gloss
 from silver_core.surrogates.base import number_text
 
 

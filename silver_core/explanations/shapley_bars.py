@@ -5,14 +5,14 @@ from typing import ClassVar
 
 import numpy as np
 
+from silver_core.account.account import Account
+from silver_core.account.records import Player
 from silver_core.concepts import Column, States
 from silver_core.concepts.words import side_words
 from silver_core.explanations.base import AtState
 from silver_core.explanations.blocks import Blocks, Table, Text
 from silver_core.explanations.of_account import OfAccount
 from silver_core.phrasing import capitalised
-from silver_core.runs.account import Account
-from silver_core.runs.explained import Player
 from silver_core.surrogates.base import number_text
 
 MOST_FACTS = 2

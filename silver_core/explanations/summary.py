@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
+from silver_core.account.account import Account, Rule
+from silver_core.account.summary import gloss, summary, told_rules
 from silver_core.concepts import States
 from silver_core.explanations.base import AtState
 from silver_core.explanations.blocks import Blocks, Picture, Row, Text
 from silver_core.explanations.of_account import OfAccount, scene
-from silver_core.runs.account import Account, Rule
-from silver_core.runs.summary import gloss, summary, told_rules
 
 
 def illustrated(account: Account, rule: Rule) -> Picture | Text:

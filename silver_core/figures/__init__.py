@@ -1,1 +1,1 @@
-"""Private. Plots, drawn trees and tables. Uses `runs` and what lies below it, and never Streamlit."""
+"""Plots, drawn trees and tables. Uses `runs` and what lies below it, and never Streamlit."""

@@ -1,1 +1,1 @@
-"""Private. Atomic writes, archives, text and tables, the workspace and format upgrades. Uses only `errors`."""
+"""Atomic writes, archives, text and tables, the workspace and format upgrades. Uses only `errors`."""

@@ -1,1 +1,1 @@
-"""Private. The order of stages, and their reuse. Uses `study`, `report` and all that lies below them."""
+"""The order of a run's parts, and their reuse."""

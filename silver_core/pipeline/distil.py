@@ -9,13 +9,12 @@ import numpy as np
 from silver_core.agents.agent import Agent
 from silver_core.distill.boundary import cluster_count
 from silver_core.distill.fitting import FITTERS
+from silver_core.distillation.baselines import compare, with_refined
+from silver_core.distillation.choices import chosen_pairwise, refined_models
+from silver_core.distillation.noise_floor import measure_noise_floor
+from silver_core.distillation.steps import Steps, policy_result
 from silver_core.files.documents import now, versions
 from silver_core.files.workspace import Workspace
-from silver_core.pipeline.baselines import compare, with_refined
-from silver_core.pipeline.choices import chosen_pairwise, refined_models
-from silver_core.pipeline.noise_floor import measure_noise_floor
-from silver_core.pipeline.stages import Stages, code_of
-from silver_core.pipeline.steps import Steps, policy_result
 from silver_core.runs.records import (
     REFINED,
     Comparison,
@@ -25,13 +24,14 @@ from silver_core.runs.records import (
     shapley_stage,
 )
 from silver_core.runs.run import Run
+from silver_core.runs.stages import Stages, code_of
 from silver_core.schema.arrays import Attributions, BoundarySet, Evaluation, Rollouts
 from silver_core.schema.progress import Progress, no_progress
 from silver_core.schema.settings import RunSettings
 from silver_core.surrogates import Tree
 
 PLAYING = ("agents", "concepts", "surrogates")
-FITTING = ("distill", "pipeline", "surrogates")
+FITTING = ("distill", "distillation", "pipeline", "surrogates")
 """The packages whose code decides how games go, and which models are fitted."""
 
 

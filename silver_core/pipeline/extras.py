@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from silver_core.agents.agent import Agent
 from silver_core.concepts import variables
+from silver_core.distillation.steps import Steps, policy_result
 from silver_core.errors import SilverError
 from silver_core.pipeline.distil import evaluated, refined
-from silver_core.pipeline.stages import Stages
-from silver_core.pipeline.steps import Steps, policy_result
 from silver_core.runs.records import REFINED, VARIABLE_TREE, RefinedTree, SizeCurve
 from silver_core.runs.run import Run
+from silver_core.runs.stages import Stages
 from silver_core.schema.progress import Progress, no_progress
 
 

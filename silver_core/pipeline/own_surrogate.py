@@ -7,23 +7,22 @@ from typing import Any
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
+from silver_core.account.concept_tree import concepts_of, evaluated_over_concepts
 from silver_core.concepts import concepts_for, has_concepts
 from silver_core.distill.fitting import tree_nodes
+from silver_core.distillation.steps import policy_result
 from silver_core.errors import SilverError
 from silver_core.explanations import explanations_of
-from silver_core.pipeline.concept_tree import concepts_of, evaluated_over_concepts
 from silver_core.pipeline.extras import steps_of
-from silver_core.pipeline.steps import policy_result
 from silver_core.runs.records import CONCEPT_TREE, VARIABLE_TREE, Addition, PolicyResult
 from silver_core.runs.run import AGENT, Run
 from silver_core.schema.progress import Progress, no_progress
-from silver_core.study.design.materials import EXAMPLES
 from silver_core.surrogates import Labels, Node, Quantity, Surrogate, Tree
 from silver_core.surrogates.rules import parse_rules, read_rules
 
 MOST_LEAVES = 256
 _NAME = re.compile(r"[a-z][a-z0-9-]{0,33}")
-_RESERVED = {AGENT, CONCEPT_TREE, VARIABLE_TREE, EXAMPLES, "replay", "shapley"}
+_RESERVED = {AGENT, CONCEPT_TREE, VARIABLE_TREE, "examples", "replay", "shapley"}
 
 
 def _action(label: Any, actions: tuple[str, ...]) -> int:

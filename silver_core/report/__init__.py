@@ -1,1 +1,1 @@
-"""Private. Self-contained HTML pages about runs. Uses `explanations`, `figures` and what lies below them."""
+"""Self-contained HTML pages about runs. Uses `explanations`, `figures` and what lies below them."""

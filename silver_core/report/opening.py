@@ -6,10 +6,10 @@ from functools import lru_cache
 import jinja2
 from markupsafe import Markup
 
+from silver_core.account.account import Account
 from silver_core.explanations.blocks import Flowchart
 from silver_core.explanations.opening import opening
 from silver_core.report.blocks import TEMPLATES, blocks_html
-from silver_core.runs.account import Account
 
 
 @dataclass(frozen=True)

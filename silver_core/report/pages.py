@@ -11,6 +11,8 @@ import tomli_w
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
+from silver_core.account.account import account_of
+from silver_core.account.shapley_view import about_concept_values, over_concepts
 from silver_core.explanations import explanations_of
 from silver_core.explanations.exhibits import exhibit
 from silver_core.explanations.policy_map import PolicyMap
@@ -20,9 +22,8 @@ from silver_core.files.atomic import write_file
 from silver_core.report.blocks import TEMPLATES, blocks_html, blocks_style
 from silver_core.report.opening import opening_html
 from silver_core.runs import findings
-from silver_core.runs.account import account_of
 from silver_core.runs.run import Run
-from silver_core.runs.shapley_view import about_concept_values, over_concepts, over_features
+from silver_core.runs.shapley_view import over_features
 
 
 def _plot(figure: go.Figure) -> Markup:

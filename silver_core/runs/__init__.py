@@ -1,1 +1,1 @@
-"""Private. Finished work, read from disk and put into words. Uses `surrogates`, `concepts` and what lies below them."""
+"""Finished work, read from disk and put into words. Uses `surrogates`, `concepts` and what lies below them."""

@@ -7,9 +7,9 @@ import numpy as np
 from silver_core.concepts import States
 from silver_core.errors import unknown
 from silver_core.files.names import plain
-from silver_core.runs.albums import Album
 from silver_core.runs.feature_names import names_of
 from silver_core.runs.folder import RunFolder
+from silver_core.runs.image_archive import ImageArchive
 from silver_core.runs.records import (
     VARIABLE_TREE,
     Addition,
@@ -39,9 +39,9 @@ class Run(RunFolder):
     def feature_names(self) -> tuple[str, ...]:
         return names_of(self)
 
-    def album(self, name: str) -> Album:
+    def album(self, name: str) -> ImageArchive:
         """Pictures that were drawn on demand, such as `features` or `replay`."""
-        return Album(self.extra(f"{name}.zip"))
+        return ImageArchive(self.extra(f"{name}.zip"))
 
     @property
     def size_curve(self) -> SizeCurve | None:

@@ -1,1 +1,1 @@
-"""Private. Settings, agents' cards and array types: frozen and checked. Uses `files`."""
+"""Settings, agents' cards and array types: frozen and checked. Uses `files`."""

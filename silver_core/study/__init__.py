@@ -1,1 +1,1 @@
-"""Private. A study: `design`, `store`, `delivery` and `analysis`, each of which may use those before it."""
+"""Studies with people. pyproject.toml gives the order in which its parts may use one another."""

@@ -1,4 +1,4 @@
-"""Private. Small policies stored as JSON. A new kind is a new file, imported here. Uses `concepts`."""
+"""Small policies stored as JSON. A new kind is a new file, imported here. Uses `concepts`."""
 
 from typing import Annotated, Any
 

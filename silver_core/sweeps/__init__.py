@@ -1,1 +1,1 @@
-"""Private. Grids of trainings and distillations, run here or on a cluster. Uses `pipeline` and what lies below it."""
+"""Grids of trainings and distillations, run here or on a cluster. Uses `pipeline` and what lies below it."""

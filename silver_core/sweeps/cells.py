@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from silver_core.agents import environments
+from silver_core.agents.training.checks import check_training
 from silver_core.errors import SilverError
 from silver_core.files.frozen import digest
 from silver_core.files.workspace import Workspace
-from silver_core.pipeline.training_checks import check_training
 from silver_core.regions.records import RegionStudy
 from silver_core.schema.cards import AgentCard, EnvSpec
 from silver_core.schema.settings import RunSettings, TrainSettings, run_settings

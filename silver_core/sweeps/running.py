@@ -14,7 +14,7 @@ from silver_core.errors import SilverError
 from silver_core.files.atomic import write_file
 from silver_core.files.text import to_csv
 from silver_core.files.workspace import Workspace
-from silver_core.pipeline.packing import pack, unpack
+from silver_core.packing import pack, unpack
 from silver_core.regions.records import regions_folder
 from silver_core.schema.progress import Progress, no_progress
 from silver_core.sweeps.cells import Cell, Outcome, plan_cell

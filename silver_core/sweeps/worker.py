@@ -10,12 +10,12 @@ from threadpoolctl import threadpool_limits
 
 from silver_core.agents.agent import Agent
 from silver_core.agents.networks import one_thread
+from silver_core.agents.training.train import train
 from silver_core.errors import SilverError
+from silver_core.experiments.count_regions import count_regions
 from silver_core.files.workspace import Workspace
-from silver_core.pipeline.count_regions import count_regions
+from silver_core.packing import pack, unpack
 from silver_core.pipeline.distil import distil
-from silver_core.pipeline.packing import pack, unpack
-from silver_core.pipeline.train import train
 from silver_core.sweeps.cells import Cell, Outcome
 from silver_core.sweeps.grid import flatten
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from silver_core.agents import environments, games
+from silver_core.agents import environments, episodes
 from silver_core.agents.policies.answers import as_array, masked, outputs_for
 from silver_core.agents.policies.base import Policy, Response
 from silver_core.concepts import States
@@ -27,7 +27,7 @@ class Reference(Frozen):
     function: str
     encoder: str | None = None
     outputs: tuple[tuple[float, ...], ...] = ()
-    """In the states of `games.sample_states`. Empty if the environment cannot give those again."""
+    """In the states of `episodes.sample_states`. Empty if the environment cannot give those again."""
 
 
 def takes_a_mask(function: Function) -> bool:
@@ -102,7 +102,7 @@ class FunctionPolicy(Policy):
         """The trusted function MODULE:NAME. It must act alike whenever it meets the same state."""
         reference = Reference(function=function, encoder=encoder)
         policy = cls._loaded(reference, env)
-        states = games.sample_states(env)
+        states = episodes.sample_states(env)
         outputs = policy.respond(states).outputs
         if not np.allclose(outputs, policy.respond(states[::-1]).outputs[::-1], atol=1e-4):
             raise SilverError(
@@ -121,7 +121,7 @@ class FunctionPolicy(Policy):
         reference = Reference.model_validate_json(content)
         policy = cls._loaded(reference, card.env)
         if reference.outputs:
-            outputs = policy.respond(games.sample_states(card.env)).outputs
+            outputs = policy.respond(episodes.sample_states(card.env)).outputs
             if outputs.shape != np.shape(reference.outputs) or not np.allclose(outputs, reference.outputs, 1e-3, 1e-3):
                 raise SilverError(
                     f"{reference.function} no longer acts as it did when {card.name} was imported: it or its "

@@ -1,4 +1,4 @@
-"""Private. One file an Atari game, and one line in `GAMES`.
+"""One file an Atari game, and one line in `GAMES`.
 
 An exported tree carries its game's source. So these files import only NumPy, the standard library, and names from
 `concepts.game`, `concepts.inputs` and one another.

@@ -1,4 +1,4 @@
-"""Private. The few plain readings of an Atari game's memory that `variable-tree` tests and feature cards track."""
+"""The few plain readings of an Atari game's memory that `variable-tree` tests and feature cards track."""
 
 from collections.abc import Callable, Mapping
 

@@ -1,1 +1,1 @@
-"""Private. A participant's way through a study: steps, screens and answers. Uses `design` and the store."""
+"""A participant's way through a study: steps, screens and answers. Uses `design` and the store."""

@@ -1,1 +1,1 @@
-"""Private. What a researcher decides, and the frozen versions made from it. Uses no other part of `study`."""
+"""What a researcher decides, and the frozen versions made from it. Uses no other part of `study`."""

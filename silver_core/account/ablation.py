@@ -1,0 +1,220 @@
+"""What an agent relies on: deny it one thing at a time, and set the effect beside a placebo's."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from silver_core.account.columns import numbers_tested
+from silver_core.account.decisions import Decisions
+from silver_core.account.interventions.changes import (
+    PLAYER,
+    Borrowed,
+    Change,
+    Forgotten,
+    Objects,
+    Retouched,
+    swayed_by,
+)
+from silver_core.account.interventions.occlusion import Painter
+from silver_core.account.interventions.replayed_states import ReplayedState
+from silver_core.account.records import Contrast, Effect, Reliance
+from silver_core.agents.agent import Agent
+from silver_core.agents.play import Match, play_matches
+from silver_core.agents.workers import results_of, workers_for
+from silver_core.concepts import Concepts, States
+from silver_core.runs.run import Run
+from silver_core.schema.cards import Estimate
+from silver_core.schema.progress import Progress
+from silver_core.stats import direction, mean_interval, ratio_interval
+
+ATARI_STEPS, VECTOR_STEPS = 8_500, 50_000
+"""About how many steps are played under each intervention."""
+FEWEST_GAMES = 6
+DECISIONS_ASKED = 480
+ASKED_AT_ONCE = 16
+PLAYED_AT_ONCE = 48
+SHARED_PLACEBO = 2
+"""What is this many times smaller than the largest intervention gets a smaller placebo for its score."""
+
+
+@dataclass(frozen=True)
+class _Test:
+    name: str
+    kind: str
+    change: Change
+    placebo: Change | None = None
+    """None for an agent that is given nothing that cannot matter. Its placebo is the unaltered game."""
+    reach: Literal["all", "near", "far"] = "all"
+
+
+def games_tested(run: Run) -> int:
+    """How many of the held-out games, from the first."""
+    lengths = run.held_out.lengths
+    steps = ATARI_STEPS if run.card.env.atari else VECTOR_STEPS
+    return min(len(lengths), max(FEWEST_GAMES, round(steps / lengths.mean())))
+
+
+def rows_asked(run: Run, decisions: np.ndarray) -> np.ndarray:
+    """A sample of the held-out `decisions`, the same number from each tested game that has them."""
+    rng, count = np.random.default_rng(run.record.settings.seed), games_tested(run)
+    by_game = [decisions[run.held_out.games[decisions] == game] for game in range(count)]
+    return np.sort(np.concatenate([rng.permutation(rows)[: DECISIONS_ASKED // count] for rows in by_game]))
+
+
+def _selections(concepts: Concepts, kind: str) -> list[tuple[str, Objects, Literal["all", "near", "far"]]]:
+    every = Objects(concepts, kind)
+    name = "its own figure" if kind == PLAYER else f"the {kind.removeprefix('the ')}"
+    if kind not in concepts.near:
+        return [(name, every, "all")]
+    radius = concepts.near[kind]
+    near, far = replace(every, within=radius), replace(every, beyond=radius)
+    return [(name, every, "all"), (f"nearby {kind}", near, "near"), (f"distant {kind}", far, "far")]
+
+
+def _object_tests(
+    concepts: Concepts, painter: Painter | None, seen: Sequence[ReplayedState]
+) -> tuple[list[_Test], list[str]]:
+    """A test for each kind of object that was seen, and the names of those that cannot be taken out of memory."""
+    examples = {sprite.kind: (glimpse.ram, sprite) for glimpse in seen for sprite in concepts.sprites(glimpse.ram)}
+    tests, untested = [], []
+    for kind, (ram, sprite) in examples.items():
+        for name, objects, reach in _selections(concepts, kind):
+            if painter:
+                hidden = Retouched(painter, objects)
+                tests.append(_Test(name, kind, hidden, replace(hidden, placebo=True), reach))
+            elif concepts.without(ram, [sprite]) is None:
+                untested.append(name)
+            else:
+                tests.append(_Test(name, kind, Forgotten(objects), reach=reach))
+    return tests, untested
+
+
+def _number_tests(run: Run, agent: Agent, collected: Decisions) -> tuple[list[_Test], list[str]]:
+    names, observations = run.card.env.observation_names, States.of(run.rollouts).observations
+    columns = numbers_tested(agent, collected)
+    tests = [_Test(names[column], names[column], Borrowed(column, observations[:, column])) for column in columns]
+    return tests, [name for column, name in enumerate(names) if column not in columns]
+
+
+def _score_placebos(tests: Sequence[_Test], seen: Sequence[ReplayedState]) -> dict[str, Change]:
+    """Whole games are dear, so there are two placebos at most. A test gets the lesser that is as large as itself."""
+    sizes = {
+        test.name: np.mean([test.change.pixels_changed(glimpse) for glimpse in seen[::4]])
+        for test in tests
+        if isinstance(test.change, Retouched)
+    }
+    placebos = {test.name: test.placebo for test in tests if test.placebo}
+    ranked = sorted(placebos, key=lambda name: -sizes[name])
+    small = [name for name in ranked if sizes[name] * SHARED_PLACEBO < sizes[ranked[0]]]
+    return {name: placebos[(small if name in small else ranked)[0]] for name in ranked}
+
+
+def _moves_contrast(changed: np.ndarray, placebo_changed: np.ndarray, game: np.ndarray) -> Contrast:
+    def share(values: np.ndarray, low: float = 0) -> Estimate:
+        return ratio_interval(np.bincount(game, values), np.bincount(game), (low, 1))
+
+    excess = changed.astype(int) - placebo_changed
+    return Contrast(effect=share(changed), placebo=share(placebo_changed), excess=share(excess, -1))
+
+
+def _score_contrast(returns: np.ndarray, placebo: np.ndarray, unaltered: np.ndarray) -> Contrast:
+    return Contrast(
+        effect=mean_interval(returns - unaltered),
+        placebo=mean_interval(placebo - unaltered),
+        excess=mean_interval(returns - placebo),
+    )
+
+
+def _changed_moves(
+    run: Run,
+    agent: Agent,
+    concepts: Concepts,
+    tests: Sequence[_Test],
+    seen: Sequence[ReplayedState],
+    progress: Progress,
+) -> list[Contrast]:
+    rows = np.array([glimpse.row for glimpse in seen])
+    truth = States.of(run.held_out, rows)
+    batches = [slice(start, start + ASKED_AT_ONCE) for start in range(0, len(seen), ASKED_AT_ONCE)]
+    changes = [change for test in tests for change in (test.change, test.placebo)]
+    tasks = [partial(swayed_by, changes, agent, concepts, truth[batch], seen[batch]) for batch in batches]
+    report = partial(progress, "Asking the agent about altered moments")
+    swayed = np.hstack(list(results_of(tasks, workers_for(agent), report))).reshape(len(tests), 2, len(seen))
+    game = np.unique(run.held_out.games[rows], return_inverse=True)[1]
+    return [_moves_contrast(real, placebo, game) for real, placebo in swayed]
+
+
+def _returns_by_change(run: Run, agent: Agent, matches: Sequence[Match], progress: Progress) -> dict[int, np.ndarray]:
+    """By the `id` of each change. Games under different changes are played together, as a network likes batches."""
+    returns = defaultdict(list)
+    rounds = np.array_split(np.arange(len(matches)), -(-len(matches) // PLAYED_AT_ONCE)) if matches else []
+    for done, numbers in enumerate(rounds):
+        progress("Playing with things hidden", done / len(rounds))
+        together = [matches[number] for number in numbers]
+        for match, game in zip(together, play_matches(agent, together, run.record.settings.protocol), strict=True):
+            returns[id(match.alteration)].append(game.returns.item())
+    return {change: np.array(own) for change, own in returns.items()}
+
+
+def _changed_scores(
+    run: Run,
+    agent: Agent,
+    tests: Sequence[_Test],
+    games: Sequence[int],
+    seen: Sequence[ReplayedState],
+    progress: Progress,
+) -> list[Contrast]:
+    """`games` says how many each test plays."""
+    placebos = _score_placebos(tests, seen)
+    plan = {id(test.change): (test.change, count) for test, count in zip(tests, games, strict=True)}
+    plan |= {id(placebo): (placebo, max(games)) for placebo in placebos.values()}
+    seeds = run.held_out.seeds.tolist()
+    matches = [Match(None, seed, change) for change, count in plan.values() for seed in seeds[:count]]
+    returns = _returns_by_change(run, agent, matches, progress)
+    contrasts = []
+    for test, count in zip(tests, games, strict=True):
+        unaltered = run.held_out.returns[:count]
+        placebo = returns[id(placebos[test.name])][:count] if test.placebo else unaltered
+        contrasts.append(_score_contrast(returns[id(test.change)], placebo, unaltered))
+    return contrasts
+
+
+def measure_reliance(
+    run: Run,
+    agent: Agent,
+    collected: Decisions,
+    painter: Painter | None,
+    seen: Sequence[ReplayedState],
+    progress: Progress,
+) -> Reliance:
+    """Deny the agent each kind of object, or each number of its observation.
+
+    Args:
+        run: Its held-out games give the seeds and the unaltered returns.
+        agent: The run's agent.
+        collected: The agent's decisions in the games that were collected.
+        painter: Needed for an agent that reads pixels, and None for any other.
+        seen: The moments of `rows_asked`.
+        progress: Told of each stage.
+    """
+    concepts = collected.concepts
+    if not run.card.env.atari:
+        how, (tests, untested) = "borrowed", _number_tests(run, agent, collected)
+    else:
+        how, (tests, untested) = "painted" if painter else "forgotten", _object_tests(concepts, painter, seen)
+    moves = _changed_moves(run, agent, concepts, tests, seen, progress)
+    games = games_tested(run)
+    # On Atari, what sways no more moves than a placebo is only checked briefly for an effect on the score.
+    brief = min(games, FEWEST_GAMES) if run.card.env.atari else games
+    counts = [games if direction(changed.excess) > 0 else brief for changed in moves]
+    scores = _changed_scores(run, agent, tests, counts, seen, progress)
+    effects = [
+        Effect(name=test.name, kind=test.kind, reach=test.reach, moves=changed, score=score)
+        for test, changed, score in zip(tests, moves, scores, strict=True)
+    ]
+    returns = mean_interval(run.held_out.returns[:games])
+    return Reliance(how=how, games=games, returns=returns, effects=effects, untested=untested)

@@ -1,0 +1,201 @@
+"""The smallest edit to one moment that changes the agent's move, found by asking the agent.
+
+Workers import this, so it must not bring in scikit-learn, which would add to the memory of each.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from silver_core.account.interventions.changes import (
+    PLAYER,
+    Forgotten,
+    Objects,
+    Retouched,
+    Shown,
+    Unchanged,
+    moves_when_shown,
+)
+from silver_core.account.interventions.occlusion import Painter
+from silver_core.account.interventions.replayed_states import ReplayedState
+from silver_core.account.records import Counterfactual
+from silver_core.agents.agent import Agent
+from silver_core.agents.episodes import Game, GymGame
+from silver_core.agents.pictures import fitted, png
+from silver_core.concepts import Column, Concepts, Sprite, States
+from silver_core.concepts.words import side_words
+from silver_core.surrogates.base import number_text, shown
+
+FEW = 8
+"""Objects of a kind that has at most this many are edited one by one."""
+SHIFTS = (4, 12, 28)
+WAYS = {"higher": (0, -1), "lower": (0, 1), "farther left": (-1, 0), "farther right": (1, 0)}
+REACHES = (20, 45)
+"""Objects of a kind that has many are hidden within these distances of the player, in pixels."""
+NUDGES = np.geomspace(0.02, 6, 24)
+"""In standard deviations."""
+
+Found = tuple[Counterfactual, np.ndarray | None]
+"""With the altered picture, where the edit can be seen."""
+
+
+@dataclass(frozen=True)
+class _Edit:
+    words: str
+    objects: Objects
+    shift: tuple[int, int] | None = None
+
+
+def _called(sprite: Sprite) -> str:
+    if sprite.name[0].isupper() or sprite.name.startswith("the "):
+        return sprite.name
+    return f"one of the {sprite.kind}" if sprite.name[-1].isdigit() else f"the {sprite.name}"
+
+
+@dataclass(frozen=True)
+class _Asking:
+    agent: Agent
+    concepts: Concepts
+
+    def moves(self, truth: States, versions: Sequence[Shown]) -> np.ndarray:
+        """The agent's move in one true state, for each version of it that it is shown."""
+        return moves_when_shown(self.agent, self.concepts, truth[[0] * len(versions)], versions)
+
+
+@dataclass(frozen=True)
+class ObjectEditor(_Asking):
+    painter: Painter | None
+    """None for an agent that reads memory. Then objects are only taken away, never shifted."""
+    illustrator: Painter
+
+    def _tiers(self, sprites: Sequence[Sprite], free: bool) -> Iterator[list[_Edit]]:
+        """Edits, the smallest first. Shifts need an open field: in a maze they would put things into walls."""
+        counts = Counter(sprite.kind for sprite in sprites)
+        single = {
+            sprite: Objects(self.concepts, sprite.kind, sprite.name) for sprite in sprites if counts[sprite.kind] <= FEW
+        }
+        for pixels in SHIFTS if free and self.painter else ():
+            yield [
+                _Edit(f"{_called(sprite)} is {pixels} pixels {way}", objects, (across * pixels, down * pixels))
+                for sprite, objects in single.items()
+                for way, (across, down) in WAYS.items()
+            ]
+        yield [
+            _Edit(f"{_called(sprite)} is hidden", objects)
+            for sprite, objects in single.items()
+            if sprite.kind != PLAYER
+        ]
+        for reach in REACHES:
+            yield [
+                _Edit(f"the marked {kind} are hidden", Objects(self.concepts, kind, within=reach))
+                for kind, count in counts.items()
+                if count > FEW
+            ]
+        several = [kind for kind, count in counts.items() if count > 1]
+        yield [_Edit(f"all the {kind} are hidden", Objects(self.concepts, kind)) for kind in several]
+
+    def _change(self, edit: _Edit) -> Retouched | Forgotten:
+        return Retouched(self.painter, edit.objects, edit.shift) if self.painter else Forgotten(edit.objects)
+
+    def smallest(self, glimpse: ReplayedState, truth: States) -> Found | None:
+        sprites = self.concepts.sprites(glimpse.ram)
+        (own,) = self.moves(truth, [Unchanged().shown(glimpse)])
+        for tier in self._tiers(sprites, free=self.concepts.place(truth) is None):
+            edits = [edit for edit in tier if edit.objects.among(sprites)]
+            if not edits:
+                continue
+            moves = self.moves(truth, [self._change(edit).shown(glimpse) for edit in edits])
+            working = [(edit, move) for edit, move in zip(edits, moves, strict=True) if move != own]
+            if working:
+                edit, move = min(working, key=lambda found: len(found[0].objects.among(sprites)))
+                return self._described(glimpse, truth, edit, own, move)
+        return None
+
+    def _described(self, glimpse: ReplayedState, truth: States, edit: _Edit, own: int, move: int) -> Found:
+        change, edited = self._change(edit), edit.objects.on_screen(glimpse.ram)
+        fragile = False
+        if isinstance(change, Retouched):
+            fragile = self.moves(truth, [replace(change, placebo=True).shown(glimpse)])[0] != own
+        across, down = edit.shift or (0, 0)
+        boxes = [(sprite.left + across, sprite.top + down, sprite.width, sprite.height) for sprite in edited]
+        found = Counterfactual(edit=edit.words, move=self.concepts.moves[move].name, boxes=boxes, fragile=fragile)
+        if glimpse.picture is None:
+            return found, None
+        return found, self.illustrator.retouched(glimpse.picture, glimpse.screens[-1][0], edited, edit.shift)
+
+
+@dataclass(frozen=True)
+class _Scale:
+    lowest: float
+    highest: float
+    spread: float
+    whole: bool
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> Self:
+        return cls(float(values.min()), float(values.max()), float(values.std()), not (values % 1).any())
+
+    def around(self, value: float) -> set[float]:
+        """Other values, rounded as they will be shown, so that the agent is asked about just what the reader sees."""
+        nudged = (value + np.outer([-1, 1], NUDGES).ravel() * self.spread).clip(self.lowest, self.highest)
+        return {shown(other) for other in (nudged.round() if self.whole else nudged)} - {shown(value)}
+
+
+@dataclass(frozen=True, eq=False)
+class NumberEditor(_Asking):
+    seen: dict[int, np.ndarray]
+    """For each column that may be edited, its values in the collected games. An edit stays within them."""
+    model: Game
+    """Posed for the altered pictures."""
+
+    @cached_property
+    def _scales(self) -> dict[int, _Scale]:
+        return {column: _Scale.of(values) for column, values in self.seen.items() if np.ptp(values)}
+
+    def _edits(self, observation: np.ndarray) -> list[tuple[int, float]]:
+        """Columns and new values, the smallest change first."""
+        edits = [
+            (abs(value - observation[column]) / scale.spread, column, value)
+            for column, scale in self._scales.items()
+            for value in scale.around(observation[column])
+        ]
+        return [(column, value) for _, column, value in sorted(edits)]
+
+    def _words(self, column: int, old: float, new: float) -> str:
+        name = self.agent.card.env.observation_names[column]
+        concept = self.concepts.column(name) if name in self.concepts.names else Column(name)
+        if concept.kind == "flag":
+            return side_words(concept, 0, new > 0)
+        return f"{name} is {number_text(new)} {concept.unit}".strip() + f" instead of {number_text(old)}"
+
+    def smallest(self, glimpse: ReplayedState, truth: States) -> Found | None:
+        edits = self._edits(glimpse.observation)
+        observations = np.tile(glimpse.observation, (len(edits) + 1, 1))
+        for row, (column, value) in enumerate(edits, 1):
+            observations[row, column] = value
+        moves = self.moves(truth, [(glimpse.ram, glimpse.previous_ram, observation) for observation in observations])
+        if (moves == moves[0]).all():
+            return None
+        row = int((moves != moves[0]).argmax())
+        column, value = edits[row - 1]
+        words = self._words(column, glimpse.observation[column], value)
+        found = Counterfactual(edit=words, move=self.concepts.moves[moves[row]].name)
+        posed = glimpse.picture is not None and isinstance(self.model, GymGame) and self.model.pose(observations[row])
+        picture = self.model.picture() if posed else None
+        return found, None if picture is None else fitted(picture)
+
+
+def examined(
+    editor: ObjectEditor | NumberEditor, seen: Sequence[ReplayedState], states: States
+) -> tuple[dict[int, Counterfactual], dict[str, bytes]]:
+    """The counterfactuals that were found, by row, and the album's pictures, by name."""
+    counterfactuals, pictures = {}, {}
+    for number, (glimpse, live) in enumerate(zip(seen, editor.concepts.live(states), strict=True)):
+        pictures[f"{glimpse.row}.png"] = glimpse.picture
+        if live and (found := editor.smallest(glimpse, states[[number]])):
+            counterfactuals[glimpse.row], pictures[f"{glimpse.row}-altered.png"] = found
+    return counterfactuals, {name: png(picture) for name, picture in pictures.items() if picture is not None}

@@ -1,0 +1,186 @@
+"""The changes that can be made to what an agent is shown: in one moment, or all through a game."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from math import dist, inf
+
+import numpy as np
+
+from silver_core.account.interventions.occlusion import Painter
+from silver_core.account.interventions.replayed_states import ReplayedState, Screens
+from silver_core.agents.agent import Agent
+from silver_core.agents.episodes import AtariGame, Game, shrink_changes
+from silver_core.agents.networks import one_thread
+from silver_core.agents.play import Sight
+from silver_core.concepts import Concepts, Sprite, States
+
+PLAYER = "player"
+BATCH = 32
+
+Shown = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""The memory, the step before's memory and the observation."""
+
+
+def _centre(sprite: Sprite) -> tuple[float, float]:
+    return sprite.left + sprite.width / 2, sprite.top + sprite.height / 2
+
+
+@lru_cache(128)
+def _sprites(concepts: Concepts, ram: bytes) -> list[Sprite]:
+    """One moment is altered in many ways."""
+    return concepts.sprites(np.frombuffer(ram, np.uint8))
+
+
+@dataclass(frozen=True)
+class Objects:
+    """Some of the objects of one kind."""
+
+    concepts: Concepts
+    kind: str
+    name: str | None = None
+    beyond: float = -inf
+    within: float = inf
+    """Distances from the player, in pixels."""
+
+    def among(self, sprites: Sequence[Sprite]) -> list[Sprite]:
+        chosen = [sprite for sprite in sprites if sprite.kind == self.kind and self.name in (None, sprite.name)]
+        if (self.beyond, self.within) == (-inf, inf):
+            return chosen
+        player = next((_centre(sprite) for sprite in sprites if sprite.kind == PLAYER), None)
+        return [sprite for sprite in chosen if player and self.beyond < dist(player, _centre(sprite)) <= self.within]
+
+    def on_screen(self, ram: np.ndarray) -> list[Sprite]:
+        return self.among(_sprites(self.concepts, ram.tobytes()))
+
+
+class Change(ABC):
+    @abstractmethod
+    def shown(self, glimpse: ReplayedState) -> Shown:
+        """What the agent is shown in place of this moment."""
+
+    @abstractmethod
+    def __call__(self, game: Game, seed: int) -> Sight:
+        """The same change all through a game, as `play` takes it."""
+
+
+class Unchanged(Change):
+    def shown(self, glimpse: ReplayedState) -> Shown:
+        return glimpse.ram, glimpse.previous_ram, glimpse.observation
+
+    def __call__(self, game: Game, seed: int) -> Sight:
+        return lambda: (game.observation, game.ram)
+
+
+def _stacked(frames: Sequence[np.ndarray]) -> np.ndarray:
+    return np.stack([*[np.zeros_like(frames[0])] * (4 - len(frames)), *frames])
+
+
+def _with_frames(screens: Screens, observation: np.ndarray) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Each screen with its memory, and the frame that it shrank to."""
+    return [(*pair, frame) for pair, frame in zip(screens, observation[-len(screens) :], strict=True)]
+
+
+@dataclass(frozen=True)
+class Retouched(Change):
+    """Objects painted out of the frames, or shifted in them."""
+
+    painter: Painter
+    objects: Objects
+    shift: tuple[int, int] | None = None
+    placebo: bool = False
+    """Leave the objects alone, and change as much of the scenery."""
+
+    def screen(self, screen: np.ndarray, ram: np.ndarray, seed: int) -> np.ndarray:
+        altered = self.painter.retouched(screen, screen, self.objects.on_screen(ram), self.shift)
+        return self.painter.placebo(screen, altered, seed) if self.placebo else altered
+
+    def pixels_changed(self, glimpse: ReplayedState) -> int:
+        screen, ram = glimpse.screens[-1]
+        return int((self.screen(screen, ram, glimpse.seed) != screen).sum())
+
+    def _frame(self, screen: np.ndarray, ram: np.ndarray, true_frame: np.ndarray, seed: int) -> np.ndarray:
+        altered = self.screen(screen, ram, seed)
+        return true_frame if altered is screen else shrink_changes(altered, screen, true_frame)
+
+    def shown(self, glimpse: ReplayedState) -> Shown:
+        frames = [self._frame(*seen, glimpse.seed) for seen in _with_frames(glimpse.screens, glimpse.observation)]
+        return glimpse.ram, glimpse.previous_ram, _stacked(frames)
+
+    def __call__(self, game: Game, seed: int) -> Sight:
+        assert isinstance(game, AtariGame)
+        painted: list[tuple[np.ndarray, np.ndarray]] = []
+
+        def frame(screen: np.ndarray, ram: np.ndarray, true_frame: np.ndarray) -> np.ndarray:
+            """A screen stays in view for four steps, and is painted once."""
+            known = [result for source, result in painted if source is screen]
+            return known[0] if known else self._frame(screen, ram, true_frame, seed)
+
+        def sight() -> tuple[np.ndarray, np.ndarray]:
+            painted[:] = [(seen[0], frame(*seen)) for seen in _with_frames(game.screens, game.observation)]
+            return _stacked([result for _, result in painted]), game.ram
+
+        return sight
+
+
+@dataclass(frozen=True)
+class Forgotten(Change):
+    """Objects taken out of the memory, for an agent that reads that."""
+
+    objects: Objects
+
+    def memory(self, ram: np.ndarray) -> np.ndarray:
+        sprites = self.objects.on_screen(ram)
+        altered = self.objects.concepts.without(ram, sprites) if sprites else None
+        return ram if altered is None else altered
+
+    def shown(self, glimpse: ReplayedState) -> Shown:
+        return self.memory(glimpse.ram), self.memory(glimpse.previous_ram), glimpse.observation
+
+    def __call__(self, game: Game, seed: int) -> Sight:
+        return lambda: (game.observation, self.memory(game.ram))
+
+
+@dataclass(frozen=True, eq=False)
+class Borrowed(Change):
+    """One number of the observation, drawn anew at each step from `values`: those that it had at other moments."""
+
+    column: int
+    values: np.ndarray
+
+    def _observation(self, observation: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        altered = observation.copy()
+        altered[self.column] = self.values[rng.integers(len(self.values))]
+        return altered
+
+    def shown(self, glimpse: ReplayedState) -> Shown:
+        rng = np.random.default_rng([glimpse.seed, glimpse.row])
+        return glimpse.ram, glimpse.previous_ram, self._observation(glimpse.observation, rng)
+
+    def __call__(self, game: Game, seed: int) -> Sight:
+        rng = np.random.default_rng([seed, self.column])
+        return lambda: (self._observation(game.observation, rng), game.ram)
+
+
+def moves_when_shown(agent: Agent, concepts: Concepts, truth: States, shown: Sequence[Shown]) -> np.ndarray:
+    """The move that the agent's action makes in each true state, when it is shown something else."""
+    actions = []
+    with one_thread():
+        for start in range(0, len(shown), BATCH):
+            states = States(*map(np.array, zip(*shown[start : start + BATCH], strict=True)))
+            actions.append(agent.card.env.choice_of(agent.policy.respond(states).outputs))
+    return concepts.moves_made(truth, np.concatenate(actions))
+
+
+def swayed_by(
+    changes: Sequence[Change | None], agent: Agent, concepts: Concepts, truth: States, seen: Sequence[ReplayedState]
+) -> np.ndarray:
+    """(changes, moments): whether the change alters the agent's move there. None alters nothing."""
+
+    def moves_under(change: Change) -> np.ndarray:
+        return moves_when_shown(agent, concepts, truth, [change.shown(glimpse) for glimpse in seen])
+
+    own = moves_under(Unchanged())
+    moves = [moves_under(change) if change else own for change in changes]
+    return np.reshape(moves, (len(changes), len(seen))) != own

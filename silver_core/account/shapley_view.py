@@ -1,0 +1,34 @@
+"""The Shapley values over a run's concepts, with all that their plots need."""
+
+from silver_core.account.records import BOUNDARY, EXPLAINEES, VALUES, Explained, Explainees
+from silver_core.runs.run import Run
+from silver_core.runs.shapley_view import NoiseFloor, ShapleyView
+from silver_core.schema.arrays import Attributions, BoundarySet
+
+
+def over_concepts(run: Run, found: Explained) -> ShapleyView:
+    explainees = Explainees.load(run.extra(EXPLAINEES))
+    return ShapleyView(
+        attributions=Attributions.load(run.extra(VALUES)),
+        boundary=BoundarySet.load(run.extra(BOUNDARY)),
+        names=tuple(player.name for player in found.players),
+        levels=explainees.levels,
+        level_names=tuple(player.concepts[0] for player in found.players),
+        taken=explainees.moves,
+        choices=found.moves,
+        noise=NoiseFloor(share=found.noise_share),
+        subject="group" if any(len(player.concepts) > 1 for player in found.players) else "concept",
+        choice="move",
+    )
+
+
+def about_concept_values(found: Explained, view: ShapleyView) -> str:
+    target = (
+        "the move's index (Eq. 2)" if view.attributions.target == "index" else "the chance of the move made (Eq. 3)"
+    )
+    sentences = [f"On-manifold values of {target}, at {len(view.taken):,} decisions."]
+    if view.subject == "group":
+        leading = "; ".join(f"{player.name}, “{player.concepts[0]}”" for player in found.players)
+        sentences.append(f"Each group of concepts shares as one, and is plotted by its leading concept: {leading}.")
+    sentences.append("Credit also goes to what merely varies with a cause; the Overview says what the agent relies on.")
+    return " ".join(sentences)

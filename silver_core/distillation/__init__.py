@@ -1,0 +1,1 @@
+"""The steps of a SILVER distillation that need the agent to play, and the baselines beside them."""

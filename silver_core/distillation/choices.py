@@ -1,0 +1,57 @@
+"""Choices among fitted models. They are made on validation games, never on those that a run reports."""
+
+import numpy as np
+
+from silver_core.agents.play import game_seeds
+from silver_core.distill.families import Continuous
+from silver_core.distill.planes import fit_pairwise, planes_through
+from silver_core.distillation.steps import Steps, agreement_per_game
+from silver_core.runs.records import REFINED, REFINED_LINEAR
+from silver_core.schema.arrays import Attributions, BoundarySet, Rollouts
+from silver_core.surrogates import Pairwise, Surrogate, Tree
+
+
+def _fidelity(model: Surrogate, games: Rollouts) -> float:
+    return float(agreement_per_game(model, games).sum() / len(games))
+
+
+def _returns(steps: Steps, models: list[Surrogate], games: int, stage: str) -> list[np.ndarray]:
+    seeds = game_seeds(steps.settings.seed, "choose", games)
+    return [played.returns for played in steps.evaluate([(model, seeds) for model in models], stage)]
+
+
+def chosen_pairwise(steps: Steps, rollouts: Rollouts, attributions: Attributions, boundary: BoundarySet) -> Pairwise:
+    """A plane through ten states is fragile, so of its variants the one that plays best is kept."""
+    if steps.settings.boundary.planes == "between":
+        return fit_pairwise(rollouts.features, attributions, boundary, steps.labels())
+    candidates = planes_through(rollouts.features, attributions, boundary, steps.labels())
+    returns = _returns(steps, list(candidates), 2 * steps.settings.refine.games, "Choosing among the planes")
+    merits = [(own.mean(), _fidelity(model, rollouts)) for own, model in zip(returns, candidates, strict=True)]
+    return candidates[merits.index(max(merits))]
+
+
+def no_worse_than_cart(steps: Steps, rollouts: Rollouts, refined: Tree) -> Tree:
+    """A refined tree that is less faithful than CART stays only if it plays better than a faithful one."""
+    family = steps.family()
+    own_states = steps.sample(rollouts)
+    cart = family.cart(own_states, refined.size)
+    if _fidelity(refined, rollouts) >= _fidelity(cart, rollouts):
+        return refined
+    faithful = max((family.faithful_tree(own_states), cart), key=lambda tree: _fidelity(tree, rollouts))
+    own, other = _returns(steps, [refined, faithful], steps.validation_games, "Setting the tree against CART")
+    return refined if own.mean() > other.mean() else faithful
+
+
+def refined_models(steps: Steps, rollouts: Rollouts, boundary: BoundarySet) -> dict[str, Surrogate]:
+    tree = steps.refine_tree(rollouts, boundary)
+    family = steps.family()
+    if not isinstance(family, Continuous):
+        return {REFINED: no_worse_than_cart(steps, rollouts, tree)}
+    # Absolute error keeps the fine pushes that hold a balance, and squared error the rare large ones. A task may need
+    # either, so both are tried.
+    other = steps.refine(rollouts, boundary, family.labels, family.tree_by_squares, "Refining by squared error")
+    own, others = _returns(steps, [tree, other], steps.validation_games, "Choosing between the trees")
+    return {
+        REFINED: no_worse_than_cart(steps, rollouts, tree if own.mean() >= others.mean() else other),
+        REFINED_LINEAR: steps.refine(rollouts, boundary, family.labels, family.linear, "Refining the linear model"),
+    }

@@ -1,0 +1,105 @@
+"""An agent's linear regions, through every checkpoint that it kept."""
+
+import shutil
+
+import numpy as np
+
+from silver_core.agents import episodes
+from silver_core.agents.agent import Agent
+from silver_core.agents.basis import relu_parts
+from silver_core.agents.play import game_seeds
+from silver_core.errors import SilverError
+from silver_core.files.atomic import staged_folder
+from silver_core.files.workspace import Workspace
+from silver_core.regions.measures import ReluNetwork
+from silver_core.regions.plane import Plane
+from silver_core.regions.records import Checkpoint, PlaneView, RegionStudy, regions_folder
+from silver_core.schema.cards import AgentCard, EnvSpec
+from silver_core.schema.progress import Progress, no_progress
+from silver_core.schema.settings import PlayProtocol
+
+RANDOM_EPISODES = 10
+_WHOLE_SPACES = {"ToyCar": (-50.0, 150.0, -20.0, 20.0), "MountainCar": (-1.2, 0.6, -0.07, 0.07)}
+
+
+def _episode(spec: EnvSpec, agent: Agent | None, seed: int) -> tuple[np.ndarray, float]:
+    """Every state, the last included, and the return. Without an agent the actions are uniform."""
+    game, rng, total = episodes.start(spec, PlayProtocol(), seed), np.random.default_rng(seed), 0.0
+    states = [game.observation]
+    while not game.over:
+        if agent:
+            (outputs,) = agent.observe(game.observation[None])[1]
+        else:
+            outputs = rng.uniform(*spec.action_bounds) if spec.action_bounds else rng.random(len(spec.action_names))
+        total += game.step(outputs if spec.continuous else outputs.argmax())
+        states.append(game.observation)
+    return np.array(states), total
+
+
+def _view(spec: EnvSpec, trajectory: np.ndarray, rng: np.random.Generator) -> PlaneView:
+    if spec.family in _WHOLE_SPACES and len(spec.observation_names) == 2:
+        plane, names, anchors = (
+            Plane(np.zeros(2), np.eye(2), _WHOLE_SPACES[spec.family]),
+            spec.observation_names,
+            trajectory[:0],
+        )
+    else:
+        anchors = trajectory[rng.choice(len(trajectory), 3, replace=len(trajectory) < 3)]
+        plane, names = Plane.through(anchors), ("First direction in the plane", "Second direction in the plane")
+    return PlaneView(
+        origin=plane.origin.tolist(),
+        axes=plane.axes.tolist(),
+        window=plane.window,
+        axis_names=names,
+        trajectory=plane.project(trajectory).tolist(),
+        anchors=plane.project(anchors).tolist(),
+    )
+
+
+def count_regions(
+    workspace: Workspace, name: str, seed: int = 0, planes: bool = True, progress: Progress = no_progress
+) -> RegionStudy:
+    card, source = AgentCard.named(workspace, name), workspace.find("agent", name)
+    card.check_piecewise_linear()
+    own_seed, *random_seeds = game_seeds(seed, "regions", 1 + RANDOM_EPISODES)
+    agents = {steps: Agent.load(source, steps) for steps in card.snapshots} | {card.steps: Agent.load(source)}
+    fixed = _episode(card.env, agents[card.steps], own_seed)[0]
+    random = [_episode(card.env, None, other)[0] for other in random_seeds]
+    checkpoints = []
+    for done, (steps, agent) in enumerate(agents.items()):
+        progress("Tracing trajectories", done / len(agents))
+        current, episode_return = _episode(card.env, agent, own_seed)
+        for role, layers in (("policy", agent.network.head), ("value", agent.network.value)):
+            if parts := relu_parts(layers):
+                network = ReluNetwork(**parts)
+                checkpoints.append(
+                    Checkpoint(
+                        steps=steps,
+                        network=role,
+                        hidden=[len(bias) for _, bias in network.hidden],
+                        episode_return=episode_return,
+                        fixed=network.along([fixed]),
+                        current=network.along([current]),
+                        random=network.along(random),
+                        random_lines=network.on_random_lines(fixed, np.random.default_rng(seed)),
+                    )
+                )
+    study, drawn = RegionStudy(agent_digest=card.digest, seed=seed, checkpoints=checkpoints), {}
+    try:
+        if planes:
+            view = _view(card.env, fixed, np.random.default_rng(seed))
+            for done, (steps, agent) in enumerate(agents.items()):
+                progress("Cutting the plane", done / len(agents))
+                drawn[steps] = ReluNetwork(**relu_parts(agent.network.head)).on_plane(
+                    view.plane, not card.env.continuous
+                )
+            study = study.changed(view=view)
+    except SilverError as refusal:
+        study, drawn = study.changed(notes=(f"No plane was drawn. {refusal}",)), {}
+    with workspace.exclusive("agent", name):
+        shutil.rmtree(destination := regions_folder(workspace, name), ignore_errors=True)
+        with staged_folder(destination) as folder:
+            study.save(folder / "regions.json")
+            for steps, regions in drawn.items():
+                regions.save(folder / f"plane-{steps}.npz")
+    return study

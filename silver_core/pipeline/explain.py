@@ -1,0 +1,111 @@
+"""`silver explain`: the concept tree, and then everything that does not depend on it."""
+
+from silver_core.account import moments
+from silver_core.account.ablation import measure_reliance, rows_asked
+from silver_core.account.account import Account
+from silver_core.account.attribution import share_credit
+from silver_core.account.concept_tree import concept_games, concept_tree, concepts_of
+from silver_core.account.decisions import Decisions
+from silver_core.account.interventions.occlusion import Painter
+from silver_core.account.interventions.replayed_states import ReplayedState, glimpses
+from silver_core.account.policy_map import draw_up_map
+from silver_core.account.records import CLIP, Explained, Reliance, explained, explained_path
+from silver_core.account.silver import silver_over_concepts
+from silver_core.agents.agent import Agent
+from silver_core.agents.pictures import footage, write_video
+from silver_core.concepts import Concepts, States
+from silver_core.distillation.steps import Steps
+from silver_core.errors import SilverError
+from silver_core.files.frozen import digest
+from silver_core.runs.run import AGENT, Run
+from silver_core.runs.stages import Stages, code_of
+from silver_core.schema.arrays import Rollouts
+from silver_core.schema.progress import Progress, no_progress
+
+CLIP_SECONDS = 40
+
+
+def _painter(concepts: Concepts, run: Run, seen: list[ReplayedState]) -> Painter | None:
+    if not run.card.env.atari:
+        return None
+    live = concepts.live(States.of(run.held_out, [glimpse.row for glimpse in seen]))
+    return Painter.learn(concepts, [glimpse.screens[-1] for glimpse, on in zip(seen, live, strict=True) if on])
+
+
+def _beyond_the_tree(run: Run, steps: Steps, concepts: Concepts, key: str) -> Explained:
+    agent, settings, progress = steps.agent, steps.settings, steps.progress
+    collected = Decisions(concepts, Rollouts.join([run.rollouts, concept_games(run, steps)]))
+    held_out = Decisions(concepts, run.held_out)
+
+    progress("Replaying the held-out games", 0)
+    asked = set(rows_asked(run, held_out.rows).tolist())
+    examples = moments.example_rows(run)
+    shown = {*range(moments.steps_replayed(run)), *examples}
+    seen = list(glimpses(run.card.env, settings.protocol, run.held_out, asked, shown))
+    painter = _painter(concepts, run, seen)
+
+    def measure() -> Reliance:
+        sample = [glimpse for glimpse in seen if glimpse.row in asked]
+        needed = painter if run.card.reads == "pixels" else None
+        return measure_reliance(run, agent, collected, needed, sample, progress)
+
+    # It is the dearest stage, so it outlasts a cancelled command.
+    reliance = Stages(run.folder / "stages", []).get("reliance", Reliance, measure, key)
+    ignored = {effect.name for effect in reliance.effects if not effect.relies} | set(reliance.untested)
+
+    progress("Computing Shapley values over concepts", 0)
+    credit, values, noise = share_credit(collected, held_out, settings)
+    silver_over_concepts(run, steps, collected, credit, values)
+
+    editor = moments.editor_for(run, agent, collected, painter)
+    pictured = [glimpse for glimpse in seen if glimpse.row in shown]
+    prepared = moments.prepare_moments(run, pictured, held_out, credit, editor, progress)
+
+    progress("Recording a clip", 0)
+    write_video(footage(run.card.env, settings.protocol, run.evaluation(AGENT), CLIP_SECONDS), run.extra(CLIP))
+    return Explained(
+        key=key,
+        moves=[move.name for move in concepts.moves],
+        reliance=reliance,
+        policy_map=draw_up_map(collected, held_out, ignored),
+        players=credit.players,
+        noise_share=noise,
+        replayed=moments.steps_replayed(run),
+        examples=examples,
+        moments=prepared,
+    )
+
+
+def explain(
+    run: Run, leaves: int | None = None, progress: Progress = no_progress, agent: Agent | None = None
+) -> Account:
+    """Say how the run's agent plays. What the run already has is reused, so another size of tree costs little.
+
+    Args:
+        run: A finished run, on a game with concepts.
+        leaves: The concept tree's most leaves; by default, as many as the run's refined tree may have.
+        progress: Told of each stage.
+        agent: Needed only for an agent that cannot be loaded from the run, such as a wrapped function.
+    """
+    concepts = concepts_of(run.card)
+    if agent is None and not run.card.stored:
+        raise SilverError(f"{run.name} came from a function, which is not stored. In Python, pass it as `agent`.")
+    agent = agent or Agent.load(run.folder / "agent")
+    if agent.card.digest != run.card.digest:
+        raise SilverError(f"That is not the agent that {run.name} was made from. Pass the one given to `make_run`.")
+    agent = agent.with_card(env=run.card.env)
+    concept_tree(run, leaves, progress, agent)
+    code = code_of("concepts", "shapley", "account", "pipeline")
+    key = digest(concepts.names, concepts.fingerprint, code)
+    found = explained(run)
+    if found is None or found.key != key:
+        # Its files are about to be replaced one by one, and must not be shown as a mixture.
+        explained_path(run).unlink(missing_ok=True)
+        found = _beyond_the_tree(run, Steps(agent, run.record.settings, progress), concepts, key)
+
+    progress("Drawing a frame for each rule", 0)
+    account = Account(run, found)
+    backdrop = [] if found.policy_map.backdrop is None else [found.policy_map.backdrop]
+    moments.draw_rule_frames(run, [*account.typical_rows(), *backdrop])
+    found.save(explained_path(run))
+    return Account(run, found)

@@ -1,1 +1,0 @@
-"""The stages of `silver explain`. `whole.explain` runs them."""

@@ -1,0 +1,1 @@
+"""The HTTP server: the researcher's gate, participants' routes, and the scripts that their browsers run."""

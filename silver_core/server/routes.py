@@ -1,0 +1,40 @@
+"""Every route beside Streamlit's own."""
+
+from starlette.middleware import Middleware
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.routing import Route
+
+from silver_core.server import participant_routes as participant
+from silver_core.server import researcher_routes as researcher
+from silver_core.server.endpoints import endpoint
+from silver_core.server.gate import Gate, sign_in, sign_out
+from silver_core.server.participant_page import take_part
+from silver_core.server.shortcut import Shortcut
+
+FOR_PARTICIPANTS = [
+    Route("/api/{study}/answer", endpoint(participant.answer, shares_commit=True), methods=["POST"]),
+    Route("/api/{study}/seen", endpoint(participant.seen, shares_commit=True), methods=["POST"]),
+    Route("/api/{study}/consent", endpoint(participant.consent, shares_commit=True), methods=["POST"]),
+    Route("/api/{study}/step", endpoint(participant.step)),
+    Route("/api/{study}/clip/{side}", endpoint(participant.clip)),
+    Route("/api/{study}/media/{slot}", endpoint(participant.media)),
+    Route("/api/{study}/withdraw", endpoint(participant.withdraw), methods=["POST"]),
+    Route("/join/{study}", participant.join),
+    Route("/take-part", take_part),
+]
+ROUTES = [
+    Route("/signin", sign_in),
+    Route("/signout", sign_out),
+    *FOR_PARTICIPANTS,
+    Route("/research/{study}/{table}.csv", endpoint(researcher.csv_file)),
+    Route("/research/{study}/study.xlsx", endpoint(researcher.workbook)),
+    Route("/research/{study}/preview", endpoint(researcher.preview), methods=["POST"]),
+    Route("/research/{study}/clip/{side}", endpoint(researcher.preview_clip), methods=["POST"]),
+    Route("/research/{study}/media/{slot}", endpoint(researcher.preview_media), methods=["POST"]),
+]
+MIDDLEWARE = [
+    Middleware(Gate),
+    Middleware(Shortcut, FOR_PARTICIPANTS),
+    # Streamlit sends its scripts uncompressed, and the one for plots alone is nearly 5 MB.
+    Middleware(GZipMiddleware, minimum_size=100_000, compresslevel=1),
+]

@@ -1,0 +1,215 @@
+"""From runs to a study, which holds its own copy of all that it shows; and adding to that copy later."""
+
+import zlib
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from silver_core.account.account import account_of
+from silver_core.account.concept_tree import concepts_of
+from silver_core.errors import SilverError
+from silver_core.explanations import explanations_of
+from silver_core.figures.trees import fitting_svg
+from silver_core.files.atomic import staged_folder
+from silver_core.files.workspace import Workspace
+from silver_core.pipeline.explain import explain
+from silver_core.pipeline.own_surrogate import add_surrogate, check_name, own_model
+from silver_core.runs.run import AGENT, Run, inputs_for
+from silver_core.schema.progress import Progress, no_progress
+from silver_core.schema.settings import merged
+from silver_core.study.building.media import Studio
+from silver_core.study.building.states import chosen_rows, game_of, states_at
+from silver_core.study.design.definition import MOST_RUNS, Definition
+from silver_core.study.design.materials import Materials
+from silver_core.study.design.presets import preset, preset_named
+from silver_core.study.design.trials import freeze, pictures_needed
+from silver_core.study.study import Study, initialise
+
+CLIP_GAMES = 4
+
+
+def _source(run: Run) -> str:
+    return f"{run.card.digest}-{zlib.crc32(run.held_out.fingerprints.tobytes()):08x}"
+
+
+def _with_what_is_new(materials: Materials, run: Run) -> Materials:
+    """With the run's surrogates and explanations that it lacks. What it holds stays, for people have seen that."""
+    rows = [state.row for state in materials.states if state.row is not None]
+    new = {name: surrogate for name, surrogate in run.surrogates.items() if name not in materials.surrogates}
+    readings = {
+        name: inputs_for(surrogate, run.held_out)[rows].tolist()
+        for name, surrogate in new.items()
+        if not surrogate.needs_network
+    }
+    materials = materials.changed(
+        surrogates=materials.surrogates | new,
+        results=materials.results | {name: run.results[name] for name in new},
+        drawings=materials.drawings | {n: fitting_svg(tree, start=True) for n, tree in run.trees.items() if n in new},
+        readings=materials.readings | readings,
+    )
+    lacking = {name: found.title for name, found in explanations_of(run).items() if name not in materials.showings}
+    return materials.changed(unprepared=lacking)
+
+
+def _materials(runs: Sequence[Run]) -> list[Materials]:
+    """Without their media."""
+    seen: set[int] = set()
+    made = []
+    for number, run in enumerate(runs, 1):
+        uses = chosen_rows(run, seen)
+        seen.update(run.held_out.fingerprints[list(uses)].tolist())
+        materials = Materials(
+            run=run.name,
+            agent=run.card.name,
+            env=run.card.env,
+            feature_names=run.feature_names,
+            surrogates={},
+            results={},
+            drawings={},
+            states=states_at(run, uses),
+            has_pictures=True,
+            prefix=f"run{number}" if number > 1 else None,
+            source=_source(run),
+            agent_return=run.record.agent.returns,
+            goal=run.card.goal,
+            game=game_of(run),
+        )
+        made.append(_with_what_is_new(materials, run))
+    return made
+
+
+def _together(materials: Sequence[Materials]) -> Materials:
+    return materials[0].changed(others=materials[1:])
+
+
+def _explained(studio: Studio, materials: Materials, wanted: Collection[str]) -> Materials:
+    """With the explanations that are wanted, and all that are quick to make."""
+    for name, explanation in explanations_of(studio.run).items():
+        if name in materials.unprepared and (name in wanted or not explanation.live):
+            materials = studio.explanation(materials, explanation)
+    return materials
+
+
+def _filmed(studio: Studio, materials: Materials, definition: Definition, alone: bool) -> Materials:
+    """With the media that the definition needs. A study of one run gets what the commonest edits need, too."""
+    if definition.runs and materials.run not in definition.runs:
+        return studio.demonstration(studio.pictures(materials, "examples"))
+    level = pictures_needed(definition, materials)
+    materials = studio.pictures(materials, "frames" if alone and level == "examples" else level)
+    if not materials.has_pictures:
+        return materials
+    shown = materials.models(definition.shown)
+    for policy in (AGENT, *materials.surrogates):
+        if definition.clips and shown and policy in (AGENT, *shown):
+            materials = studio.clips(materials, policy, CLIP_GAMES)
+        elif alone and definition.clips:
+            materials = studio.clips(materials, policy, 1)
+    return studio.demonstration(materials)
+
+
+def _explain_where_needed(runs: Sequence[Run], progress: Progress) -> None:
+    waiting = [run for run in runs if account_of(run) is None]
+    for run in waiting:
+        concepts_of(run.card)  # refuses a game without concepts, before any slow work
+    for run in waiting:
+
+        def report(stage: str, share: float, run: Run = run) -> None:
+            progress(f"Explaining {run.name}: {stage[0].lower()}{stage[1:]}", share)
+
+        explain(run, progress=report)
+
+
+def _check_runs(runs: Sequence[Run], preset_name: str) -> None:
+    if len(runs) < preset_named(preset_name).fewest_runs:
+        raise SilverError(f"People tell agents apart in the preset {preset_name}, so name at least two runs.")
+    if not 1 <= len({run.name for run in runs}) == len(runs) <= MOST_RUNS:
+        raise SilverError(f"A study takes from 1 to {MOST_RUNS} runs, each named once.")
+
+
+def create_study(
+    workspace: Workspace,
+    runs: Run | Sequence[Run],
+    name: str,
+    preset_name: str = "paper",
+    surrogate: str | None = None,
+    draft: bool = False,
+    settings: Mapping[str, Any] | None = None,
+    progress: Progress = no_progress,
+) -> Study:
+    """`settings` are a definition file's, laid over the preset."""
+    runs = [runs] if isinstance(runs, Run) else runs
+    workspace.vacant("study", name)
+    _check_runs(runs, preset_name)
+    if preset_named(preset_name).needs_explaining:
+        _explain_where_needed(runs, progress)
+    made = _materials(runs)
+    start = preset(preset_name, _together(made), surrogate)
+    definition = Definition.parse(merged(start.model_dump(), settings or {}), "the study's definition")
+
+    with workspace.exclusive("study", name), staged_folder(destination := workspace.vacant("study", name)) as folder:
+        studios = [Studio(run, folder, progress) for run in runs]
+        made = [_explained(studio, own, definition.shown) for studio, own in zip(studios, made, strict=True)]
+        # A definition that cannot work is refused before the slow part.
+        freeze(definition, _together([own.changed(has_pictures=False) for own in made]))
+        made = [_filmed(studio, own, definition, len(runs) == 1) for studio, own in zip(studios, made, strict=True)]
+        materials = _together(made)
+        initialise(folder, materials, freeze(definition, materials), "draft" if draft else "open")
+    return Study(destination)
+
+
+def _run_behind(workspace: Workspace, materials: Materials) -> Run:
+    if not materials.source:
+        raise SilverError("This study was made by an earlier release, so nothing can be added. Create a new study.")
+    if materials.run in workspace.names("run"):
+        run = Run(workspace.find("run", materials.run))
+        if _source(run) == materials.source:
+            return run
+    raise SilverError(f"This needs the run {materials.run} as it was when the study was made, and that run is gone.")
+
+
+def _completed(studio: Studio, materials: Materials, definition: Definition | None) -> Materials:
+    """With all that the run can give, or with a definition only what that needs."""
+    run = studio.run
+    materials = _with_what_is_new(materials, run)
+    if definition and definition.runs and materials.run not in definition.runs:
+        return materials
+    materials = _explained(studio, materials, definition.shown if definition else materials.unprepared)
+    if not materials.has_pictures:
+        return materials
+    level = pictures_needed(definition, materials) if definition else "scenes"
+    if not materials.is_drawn_to(level):
+        materials = studio.pictures(materials, level)
+    policies = list(run.surrogates)
+    if definition:
+        policies = materials.models(definition.shown) if definition.clips else []
+    for policy in [AGENT, *policies] if policies else []:
+        # A surrogate that the run has since fitted again is not the one that the study shows.
+        if policy == AGENT or run.results.get(policy) == materials.results[policy]:
+            materials = studio.clips(materials, policy, CLIP_GAMES)
+    return materials
+
+
+def complete_study(
+    workspace: Workspace, study: Study, progress: Progress = no_progress, definition: Definition | None = None
+) -> None:
+    """Bring in all that the study's runs can give now, or only what a definition needs. No version changes."""
+    with workspace.exclusive("study", study.name):
+        held = study.reloaded_materials().runs.values()
+        studios = [Studio(_run_behind(workspace, own), study.folder, progress) for own in held]
+        made = [_completed(studio, own, definition) for studio, own in zip(studios, held, strict=True)]
+        study.keep_materials(_together(made))
+
+
+def add_rules(workspace: Workspace, study: Study, path: Path, name: str, progress: Progress = no_progress) -> None:
+    """Evaluate a rule file as a surrogate of each of the study's agents, and let conditions show it."""
+    with workspace.exclusive("study", study.name):
+        held = list(study.reloaded_materials().runs.values())
+        runs = [_run_behind(workspace, own) for own in held]
+        for run, own in zip(runs, held, strict=True):
+            if name in own.showings:
+                raise SilverError(f"{study.name} already has an explanation named {name}. Choose another name.")
+            check_name(run, name)
+            own_model(run, path)
+        for run in runs:
+            add_surrogate(run, name, path, progress)
+        study.keep_materials(_together([_with_what_is_new(own, run) for run, own in zip(runs, held, strict=True)]))

@@ -1,0 +1,1 @@
+"""A study's answers as tidy tables, with their codebook and exclusion flags."""

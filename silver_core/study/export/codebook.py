@@ -1,0 +1,114 @@
+"""Every exported column, with its type and meaning. These lists also fix the columns' order."""
+
+from silver_core.study.export import design_columns
+from silver_core.study.export.exclusions import RULES
+
+_WHO = {
+    "participant": ("text", "Random pseudonym."),
+    "simulated": ("integer", "1 for a simulated participant, 0 for a person."),
+    "version": ("integer", "Version of the study that the participant met."),
+}
+_CONDITION = ("text", "Name of the condition in which this was asked; empty outside any.")
+_WORDING = ("integer", "1 for the item as first asked; 2 and up for each other form that an edit gave it.")
+_IN_A_SCALE = {
+    "questionnaire": ("text", "The scale that the item belongs to."),
+    "subscale": ("text", "Its part of that scale."),
+    "reverse": ("integer", "1 when the scale's score counts it as low + high - value."),
+}
+
+
+def _flags(table: str) -> dict[str, tuple[str, str]]:
+    rules = {name: rule for name, rule in RULES.items() if rule.unit == table}
+    flags = {f"flag_{name}": ("integer", f"1 when this holds: {rule.description}.") for name, rule in rules.items()}
+    return flags | {"excluded": ("integer", "1 when the exclusions in the study's latest plan leave this row out.")}
+
+
+COLUMNS: dict[str, dict[str, tuple[str, str]]] = {
+    "participants": {
+        **_WHO,
+        "condition": ("text", "Assigned condition; within participants, all of them in order, joined by '>'."),
+        "status": ("text", "completed; active; or abandoned, when silent for longer than the study's timeout."),
+        "consent_version": ("text", "Fingerprint of the consent text that was agreed to."),
+        "consented_at": ("time", "Time of consent, ISO 8601 in UTC."),
+        "completed_at": ("time", "Time of the last answer; empty when unfinished."),
+        "steps_done": ("integer", "Steps answered."),
+        "current_step": ("text", "The step not yet answered; empty when finished."),
+        "comprehension_tries": ("integer", "Tries at the comprehension check; empty when not reached."),
+        "comprehension_passed": ("integer", "1 when the last try was right."),
+        "attention_failed": ("integer", "Attention checks failed; empty when none was reached."),
+        **design_columns.RUNS,
+        "rejoined": ("integer", "1 when their browser or Prolific ID had withdrawn, or been erased, before."),
+        "shared_browser": ("integer", "1 when another participant had already used their browser."),
+        "window_width": ("integer", "Width of the browser's window at consent, in CSS pixels; empty if not recorded."),
+        "window_height": ("integer", "Its height."),
+        **_flags("participants"),
+    },
+    "trials": {
+        **_WHO,
+        "condition": _CONDITION,
+        "task": ("text", "inference (the surrogate's action), prediction (the agent's), goal, comparison or practice."),
+        "trial": ("integer", "Position in this participant's order, from 1, within the condition and task."),
+        "state": ("integer", "Which of the run's states was shown; the same number is the same state."),
+        "choice": ("text", "Action, move, goal or agent that the participant chose."),
+        "answer": ("text", "The right option."),
+        "correct": ("integer", "1 when choice equals answer."),
+        "rt_ms": ("number", "Milliseconds from the stimulus's last appearance to the choice, timed in the browser."),
+        "confidence": ("integer", "1 (guessing) to 5 (certain); empty when not asked."),
+        "options": ("integer", "Number of options offered."),
+        "surrogate": ("text", "Surrogate shown; empty in a control."),
+        "surrogate_action": ("text", "The explanation's action in this state; its move, where moves were offered."),
+        "agent_action": ("text", "The agent's action in this state; its move, where moves were offered."),
+        "exposures": ("integer", "Times the stimulus appeared; above 1 after a reload, Back or a second tab."),
+        "earlier_ms": ("number", "Milliseconds for which it was shown before its last appearance."),
+        "hidden_ms": ("number", "Milliseconds of rt_ms during which the tab was hidden."),
+        "disconnections": ("integer", "Times the network was lost, or sending failed, before the answer was stored."),
+        "repeats": ("integer", "Later answers to this trial that were refused: a double click or a second tab."),
+        "received_at": ("time", "Time that the server stored the answer, ISO 8601 in UTC."),
+        **design_columns.PLACE,
+        **design_columns.TRIAL,
+        "window_width": ("integer", "Width of the browser's window, in CSS pixels; empty if not recorded."),
+        "window_height": ("integer", "Its height."),
+        **_flags("trials"),
+    },
+    "ratings": {
+        **_WHO,
+        "condition": _CONDITION,
+        "item": ("text", "trust (overall), clip_trust_agent, clip_trust_surrogate, or the id of a rating or slider."),
+        "value": (
+            "integer",
+            "The chosen option's value, never reversed: its number from 1, unless items.csv gives other values. "
+            "Empty for an option that counts as missing. For trust, 1 is very low and 5 very high.",
+        ),
+        "scale": ("integer", "Number of options."),
+        "side": ("text", "For a clip, A or B: where this policy was shown."),
+        "watched": ("integer", "For a clip, 1 when both clips played to their end."),
+        "rt_ms": ("number", "Milliseconds spent on the page that held the item."),
+        "wording": _WORDING,
+        **_IN_A_SCALE,
+        **design_columns.PLACE,
+        **_flags("ratings"),
+    },
+    "items": {
+        "version": ("integer", "Version of the study that asked the item like this."),
+        "item": ("text", "The item's id."),
+        "wording": _WORDING,
+        "asked": ("text", "at the start, after each condition, or at the end."),
+        "kind": ("text", "likert or slider, in ratings.csv; choice, multiple, number or text, in participants.csv."),
+        "intro": ("text", "Text at the top of the page that this item begins."),
+        "prompt": ("text", "The question as it was shown."),
+        "options": ("text", "The options' labels in order, as a JSON list. An empty one is an unlabelled point."),
+        "values": ("text", "What each option of a rating scores, as a JSON list."),
+        "missing": ("text", "A further option, which counts as missing."),
+        "low": ("integer", "Lowest value."),
+        "high": ("integer", "Highest value."),
+        "required": ("integer", "1 when it had to be answered."),
+        **_IN_A_SCALE,
+    },
+    "versions": {
+        "version": ("integer", "Version of the study."),
+        "part": ("text", "text, condition or setting."),
+        "name": ("text", "Its name."),
+        "value": ("text", "The text as this version had it, what the condition shows, or the setting as JSON."),
+        "changed": ("integer", "1 when it is new in this version, or differs from the version before."),
+    },
+}

@@ -1,0 +1,152 @@
+"""A study's answers as tidy tables, one row an observation."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from silver_core.files.atomic import write_files
+from silver_core.files.text import to_csv
+from silver_core.files.workbooks import to_workbook
+from silver_core.runs.run import AGENT
+from silver_core.study.delivery.plans import History, Walk, histories
+from silver_core.study.delivery.steps import Step
+from silver_core.study.design.definition import Definition
+from silver_core.study.export import design_columns, questions
+from silver_core.study.export.codebook import COLUMNS
+from silver_core.study.export.exclusions import with_flags
+from silver_core.study.export.versions_table import version_rows
+from silver_core.study.study import Study
+
+Row = dict[str, Any]
+FILES = ("participants", "trials", "ratings", "items", "versions", "codebook")
+WORKBOOK = "study.xlsx"
+_TYPES = {"text": "str", "time": "str", "integer": "Int64", "number": "float64"}
+
+
+@dataclass(frozen=True)
+class StudyData:
+    participants: pd.DataFrame
+    trials: pd.DataFrame
+    ratings: pd.DataFrame
+    codebook: pd.DataFrame
+    items: pd.DataFrame
+    versions: pd.DataFrame
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {name: getattr(self, name) for name in FILES}
+
+
+def _trial_row(walk: Walk, step: Step, answer: Row) -> Row:
+    values = walk.given[step.id]
+    return answer | {
+        "task": step.task,
+        "trial": step.number,
+        "choice": values["choice"],
+        "answer": step.key["choice"],
+        "correct": step.is_passed(values),
+        "confidence": walk.given.get(f"{step.id}/confidence", {}).get("confidence"),
+        **design_columns.trial_cells(step),
+    }
+
+
+def _rating_rows(walk: Walk, step: Step, answer: Row) -> Iterator[Row]:
+    for item in step.items:
+        if item.is_rating and step.task != "confidence" and item.id in walk.given[step.id]:
+            row = answer | questions.rating_cells(item, walk.given[step.id][item.id])
+            if step.clips:
+                rated = "agent" if step.clips[item.id] == AGENT else "surrogate"
+                row |= {"item": f"clip_trust_{rated}", "side": item.id.upper()}
+            yield row
+
+
+def _participant_row(history: History, cutoff: str) -> Row:
+    person = history.participant
+    walk = history.walk
+    done = walk.done
+    passed = {
+        task: [step.is_passed(walk.given[step.id]) for step in done if step.task == task]
+        for task in ("comprehension", "attention")
+    }
+    silent = person.last_seen_at <= cutoff
+    return {
+        **vars(person),
+        "participant": person.id,
+        **questions.answer_cells(walk),
+        "condition": ">".join(condition.name for condition in walk.conditions),
+        "status": "completed" if person.completed_at else "abandoned" if silent else "active",
+        "comprehension_tries": len(passed["comprehension"]) or None,
+        "comprehension_passed": passed["comprehension"][-1] if passed["comprehension"] else None,
+        "attention_failed": passed["attention"].count(False) if passed["attention"] else None,
+    }
+
+
+def _codebook(definitions: list[Definition]) -> tuple[dict[str, dict[str, tuple[str, str]]], pd.DataFrame]:
+    columns = COLUMNS | {"participants": COLUMNS["participants"] | questions.answer_columns(definitions)}
+    item = ("text", COLUMNS["ratings"]["item"][1] + questions.rating_key(definitions))
+    columns["ratings"] = columns["ratings"] | {"item": item}
+    rows = [(f"{file}.csv", name, *entry) for file, entries in columns.items() for name, entry in entries.items()]
+    return columns, pd.DataFrame(rows, columns=["file", "column", "type", "description"])
+
+
+def read_data(study: Study, include_simulated: bool = False) -> StudyData:
+    rows: dict[str, list[Row]] = {file: [] for file in COLUMNS}
+    cutoff = study.cutoff()
+    people = list(histories(study, include_simulated))
+    definitions = [study.version(number).definition for number in range(1, study.latest_number + 1)]
+    for history in people:
+        rows["participants"].append(
+            _participant_row(history, cutoff) | design_columns.runs_cell(study.materials, history.walk)
+        )
+        blocks = design_columns.blocks_in(history.walk)
+        who = {"simulated": history.participant.simulated, "version": history.participant.version}
+        for step in history.walk.done:
+            condition = step.condition.name if step.condition else None
+            answer = vars(history.answers[step.id]) | who | {"condition": condition}
+            answer |= design_columns.place_cells(study.materials, blocks, step)
+            rows["trials"] += [_trial_row(history.walk, step, answer)] if step.screen == "trial" else []
+            rows["ratings"] += _rating_rows(history.walk, step, answer)
+    wordings = questions.wordings(definitions)
+    for row in rows["ratings"]:
+        row["wording"] = questions.wording_number(wordings, row["item"], row["version"])
+    rows["items"] += questions.item_rows(definitions)
+    rows["versions"] += version_rows(definitions)
+    columns, codebook = _codebook(definitions)
+    tables = {
+        file: pd.DataFrame(rows[file], columns=list(entries), dtype=object).astype(
+            {name: _TYPES[kind] for name, (kind, _) in entries.items()}
+        )
+        for file, entries in columns.items()
+    }
+    return with_flags(StudyData(**tables, codebook=codebook), definitions[-1].analysis.exclusions)
+
+
+def recruitment_ids(study: Study) -> pd.DataFrame:
+    """The only table that links pseudonyms to people. It is for paying them, not for publishing."""
+    columns = ["participant", "prolific_pid", "prolific_study", "prolific_session", "completed_at"]
+    people = study.store.participants(include_simulated=False)
+    rows = [vars(person) | {"participant": person.id} for person in people if person.prolific_pid]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def export(
+    study: Study, folder: Path, include_simulated: bool = False, recruitment: bool = False, excel: bool = False
+) -> dict[str, int]:
+    """Write the files as one set, and return each one's number of rows.
+
+    Args:
+        study: Whose answers to write.
+        folder: Where. Files of the same names are replaced.
+        include_simulated: Whether simulated participants are among the rows.
+        recruitment: Also write the Prolific IDs, in a file apart.
+        excel: Also write a workbook with every table but those IDs.
+    """
+    tables = read_data(study, include_simulated).tables()
+    workbook = {WORKBOOK: to_workbook(tables)} if excel else {}
+    workbook_rows = dict.fromkeys(workbook, sum(map(len, tables.values())))
+    if recruitment:
+        tables["recruitment"] = recruitment_ids(study)
+    write_files(folder, {f"{name}.csv": to_csv(table) for name, table in tables.items()} | workbook)
+    return {f"{name}.csv": len(table) for name, table in tables.items()} | workbook_rows

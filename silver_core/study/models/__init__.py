@@ -1,0 +1,1 @@
+"""The statistical models of a study's answers: estimates, contrasts and tests."""

@@ -1,0 +1,100 @@
+"""Collects the rows that the analyses of one sample find, and chooses the contrasts that they test."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import Any
+
+from silver_core.study.design.analysis_plan import CHANCE, Contrast
+from silver_core.study.models.crossed import Effect
+from silver_core.study.models.rows import FEWEST, Average, Calibration, Difference, ModelTerm, Reliability, Unit
+from silver_core.study.models.samples import Sample
+
+TOO_FEW = "too few participants"
+
+
+@dataclass(frozen=True)
+class Question:
+    """One contrast to test."""
+
+    contrast: Contrast
+    factor: str
+    is_primary: bool
+
+    @property
+    def is_against_chance(self) -> bool:
+        return self.factor == CHANCE
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Something that has no number, and why."""
+
+    topic: str
+    task: str
+    measure: str
+    versions: str
+    subject: str
+    reason: str
+
+
+@dataclass
+class Findings:
+    sample: Sample
+    primary: Sequence[Contrast]
+    estimates: list[Average] = field(default_factory=list)
+    tests: list[Difference] = field(default_factory=list)
+    models: list[ModelTerm] = field(default_factory=list)
+    scales: list[Reliability] = field(default_factory=list)
+    calibration: list[Calibration] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
+
+    @property
+    def conditions(self) -> list[str]:
+        return [condition.name for condition in self.sample.definition.conditions]
+
+    def in_order(self, present: Sequence[str]) -> list[str]:
+        """Conditions or runs in the definition's order, followed by any others."""
+        known = [name for name in (*self.conditions, *self.sample.definition.runs) if name in present]
+        return list(dict.fromkeys([*known, *present]))
+
+    def lack(self, topic: str, task: str, measure: str, subject: str, reason: str) -> None:
+        self.gaps.append(Gap(topic, task, measure, self.sample.label, subject, reason))
+
+    def enough(self, participants: int, topic: str, task: str, measure: str, subject: str) -> bool:
+        if participants < FEWEST:
+            reason = f"{TOO_FEW} for an estimate ({participants} so far, {FEWEST} needed)"
+            self.lack(topic, task, measure, subject, reason)
+        return participants >= FEWEST
+
+    def questions(self, task: Any, measure: str, conditions: Sequence[str], runs: Sequence[str]) -> Iterator[Question]:
+        """The planned contrasts, and then every other pair of conditions, overall and for each agent, and of agents."""
+        planned = [contrast for contrast in self.primary if (contrast.task, contrast.measure) == (task, measure)]
+        for contrast in planned:
+            factor = "run" if contrast.a not in self.conditions else "explanation"
+            is_against_chance = contrast.b == CHANCE and CHANCE not in self.conditions
+            yield Question(contrast, CHANCE if is_against_chance else factor, is_primary=True)
+        several = runs if len(runs) > 1 else []
+        pairs = [("explanation", a, b, run) for run in ("", *several) for a, b in combinations(conditions, 2)]
+        pairs += [("run", a, b, "") for a, b in combinations(several, 2)]
+        for factor, a, b, run in pairs:
+            contrast = Contrast(task=task, measure=measure, a=a, b=b, run=run)
+            if contrast.question not in [other.question for other in planned]:
+                yield Question(contrast, factor, is_primary=False)
+
+    def add_test(self, question: Question, effect: Effect, unit: Unit, **more: Any) -> None:
+        """`more` holds further fields of the row. Its p-values are corrected later, with the rest of its family."""
+        contrast = question.contrast
+        row = {
+            **dict(contrast),
+            "factor": question.factor,
+            "versions": self.sample.label,
+            "family": "primary" if question.is_primary else "exploratory",
+            **vars(effect),
+            "low": effect.low,
+            "high": effect.high,
+            "unit": unit,
+            "p": effect.p,
+            "p_equivalence": effect.p_equivalence(contrast.bound) if contrast.bound else None,
+        }
+        self.tests.append(Difference(**row | more))

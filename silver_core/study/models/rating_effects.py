@@ -1,0 +1,114 @@
+"""Ratings and scales: each condition's mean, every contrast, and each scale's reliability."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from silver_core.stats import mean_interval
+from silver_core.study.design.analysis_plan import Contrast
+from silver_core.study.models.contrasts import WILCOXON, people_at, rating_difference, signed_rank_p
+from silver_core.study.models.crossed import Effect
+from silver_core.study.models.findings import Findings, Question
+from silver_core.study.models.rows import FEWEST, Average, Reliability
+from silver_core.study.models.scores import BLOCK, CLIP_GAP, EVERYONE
+
+TASK = "rating"
+
+
+def _add_average(found: Findings, scores: pd.DataFrame, condition: str, run: str) -> None:
+    first = scores.iloc[0]
+    (people,) = people_at(scores, "explanation", [condition], run)
+    topic = "paired_trust" if first.measure == CLIP_GAP else "ratings"
+    if not found.enough(len(people), topic, TASK, first.measure, condition):
+        return
+    mean = mean_interval(people, (first.low, first.high))
+    row = Average(
+        task=TASK,
+        measure=first.measure,
+        condition=condition,
+        run=run,
+        versions=first.versions,
+        estimate=mean.mean,
+        low=mean.low,
+        high=mean.high,
+        unit="scale",
+        participants=len(people),
+        method="Student's t",
+        median=people.median(),
+        lowest=first.low,
+        highest=first.high,
+        by_participant=sorted(people.round(4)),
+    )
+    found.estimates.append(row)
+
+
+def _effect_size(first: pd.Series, second: pd.Series) -> float:
+    """Hedges' g between participants; d_z, corrected alike, within."""
+    if first.index.equals(second.index):
+        freedom = len(first) - 1
+        spread = (first - second).std()
+    else:
+        freedom = len(first) + len(second) - 2
+        spread = np.sqrt(((len(first) - 1) * first.var() + (len(second) - 1) * second.var()) / freedom)
+    return float((first.mean() - second.mean()) / spread * (1 - 3 / (4 * freedom - 1)))
+
+
+def _add_test(found: Findings, scores: pd.DataFrame, question: Question) -> None:
+    contrast = question.contrast
+    subject = f"{contrast.a} less {contrast.b}"
+    first, second = people_at(scores, question.factor, [contrast.a, contrast.b], contrast.run)
+    if not found.enough(min(len(first), len(second)), "contrasts", TASK, contrast.measure, subject):
+        return
+    if effect := rating_difference(first, second):
+        more = {"versions": scores.versions.iloc[0], "effect_size": _effect_size(first, second)}
+        found.add_test(question, effect, "scale", **more)
+    else:
+        found.lack("contrasts", TASK, contrast.measure, subject, "the values do not vary, so there is nothing to test")
+
+
+def _add_clip_test(found: Findings, scores: pd.DataFrame, condition: str) -> None:
+    (gaps,) = people_at(scores, "explanation", [condition], "")
+    if len(gaps) < FEWEST or not gaps.std():
+        return
+    effect = Effect(gaps.mean(), gaps.sem(), len(gaps) - 1, WILCOXON, "the interval is Student's")
+    contrast = Contrast.model_construct(task="rating", measure=CLIP_GAP, a=condition, b="agent")
+    question = Question(contrast, "clip", is_primary=False)
+    found.add_test(question, effect, "scale", versions=scores.versions.iloc[0], p=signed_rank_p(gaps))
+
+
+def add_ratings(found: Findings, scores: pd.DataFrame) -> None:
+    for (measure, _), own in scores.groupby(["measure", "versions"], sort=False):
+        conditions = found.in_order(list(own.explanation.unique()))
+        runs = found.in_order([run for run in own.run.unique() if run])
+        for run in ["", *runs] if len(runs) > 1 else [""]:
+            for condition in conditions:
+                _add_average(found, own, condition, run)
+        compared = [name for name in conditions if name != EVERYONE]
+        if measure == CLIP_GAP:
+            for condition in compared:
+                _add_clip_test(found, own, condition)
+        elif not measure.startswith("clip_trust_"):
+            for question in found.questions(TASK, measure, compared, runs):
+                _add_test(found, own, question)
+
+
+def cronbach(answers: pd.DataFrame) -> tuple[float, float, float]:
+    """Alpha, with Feldt's 95% interval, from a row for each participant and a column for each item."""
+    people, items = answers.shape
+    alpha = items / (items - 1) * (1 - answers.var().sum() / answers.sum(axis=1).var())
+    low, high = 1 - (1 - alpha) * stats.f.ppf([0.975, 0.025], people - 1, (people - 1) * (items - 1))
+    return alpha, low, high
+
+
+def add_reliabilities(found: Findings, rated: pd.DataFrame) -> None:
+    """From each participant's first complete set of answers, so that the rows are independent."""
+    for (scale, versions, length), own in rated[rated.length > 1].groupby(["measure", "versions", "length"]):
+        answers = own.pivot_table("value", BLOCK, "item", sort=False).dropna().groupby("participant").head(1)
+        if not found.enough(len(answers) * (answers.shape[1] == length), "reliability", TASK, scale, "reliability"):
+            continue
+        if not answers.sum(axis=1).var():
+            found.lack("reliability", TASK, scale, "reliability", "everyone has the same score")
+            continue
+        alpha, low, high = cronbach(answers)
+        sizes = {"items": length, "participants": len(answers)}
+        found.scales.append(Reliability(scale=scale, versions=versions, alpha=alpha, low=low, high=high, **sizes))

@@ -1,0 +1,141 @@
+"""Accuracy and time in each task: every cell's average, every contrast, and the models behind them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from silver_core.study.models.contrasts import against, chance_of, task_trials, weights_of
+from silver_core.study.models.crossed import Crossed, Measure
+from silver_core.study.models.findings import Findings
+from silver_core.study.models.rows import FEWEST, Average, ModelTerm, Position, Unit
+
+TASKS = ("prediction", "goal", "comparison", "inference")
+_UNITS: dict[Measure, Unit] = {"accuracy": "share", "time": "seconds"}
+_TOPICS = {"accuracy": "accuracy", "time": "response_times"}
+
+
+def _plain_averages(analysis: Crossed, weights: np.ndarray, unit: str) -> list[float]:
+    """Each participant's or stimulus's own average, or own gain, in the weighted cells."""
+    outcomes = pd.Series(analysis.outcome, analysis.units[unit])
+    sides = [outcomes[(sign * weights > 0)[analysis.cell]].groupby(level=0).mean() for sign in (1, -1)]
+    values = (sides[0] - sides[1]).dropna() if len(sides[1]) else sides[0]
+    return sorted((np.exp(values) if analysis.measure == "time" else values).round(4))
+
+
+def average_of(analysis: Crossed, weights: np.ndarray, **fields: object) -> Average:
+    """The row for an average or a gain. `fields` name it."""
+    effect = analysis.effect(weights)
+    is_gain = (weights < 0).any()
+    low, high = (max(-1, effect.low), min(1, effect.high)) if is_gain else analysis.interval(weights)
+    met = {unit: int(counts[:, weights != 0].any(axis=1).sum()) for unit, counts in analysis.counts.items()}
+    numbers = {
+        "estimate": effect.estimate,
+        "low": low,
+        "high": high,
+        "unit": _UNITS[analysis.measure],
+        "participants": met["participant"],
+        "stimuli": met["stimulus"],
+        "method": effect.method,
+        "note": effect.note,
+        "by_participant": _plain_averages(analysis, weights, "participant"),
+        "by_stimulus": [] if is_gain else _plain_averages(analysis, weights, "stimulus"),
+    }
+    return Average.model_validate(numbers | fields)
+
+
+class _Task:
+    def __init__(self, found: Findings, trials: pd.DataFrame, task: str, measure: Measure) -> None:
+        self.found = found
+        self.trials = trials
+        self.task = task
+        self.analysis = Crossed(trials, measure)
+        self.conditions = found.in_order(list(self.analysis.cells.explanation))
+        self.runs = found.in_order(list(self.analysis.cells.run))
+        self.has_pretest = found.sample.definition.pretest and task == "prediction"
+        self.measures = [measure, "gain"] if self.has_pretest and measure == "accuracy" else [measure]
+
+    def _has_enough(self, weights: np.ndarray | None, topic: str, measure: str, subject: str) -> bool:
+        participants = 0 if weights is None else self.analysis.fewest("participant", weights)
+        return self.found.enough(participants, topic, self.task, measure, subject)
+
+    def _context(self, weights: np.ndarray, measure: str) -> dict[str, float]:
+        own = self.trials[(weights != 0)[self.analysis.cell]]
+        if measure == "time":
+            return {"median": float(own.rt_ms.median() / 1000)}
+        if measure == "gain":
+            return {}
+        commonest = float(own.answer.value_counts(normalize=True).max())
+        return {"chance": chance_of(self.trials, self.analysis, weights), "commonest": commonest}
+
+    def _wanted_averages(self) -> Iterator[tuple[str, str, str, str]]:
+        for measure in self.measures:
+            phases = ["gain"] if measure == "gain" else ["before", "after"] if self.has_pretest else ["after"]
+            for run in ["", *self.runs] if len(self.runs) > 1 else [""]:
+                for condition in self.conditions:
+                    yield from ((measure, run, condition, phase) for phase in phases)
+
+    def add_averages(self) -> None:
+        for measure, run, condition, phase in self._wanted_averages():
+            weights = weights_of(self.analysis.cells, "explanation", [condition], run, phase)
+            if not self._has_enough(weights, _TOPICS[self.analysis.measure], measure, condition) or weights is None:
+                continue
+            names = {"task": self.task, "measure": measure, "condition": condition, "run": run}
+            names["phase"] = phase if self.has_pretest and measure != "gain" else ""
+            context = self._context(weights, measure)
+            row = average_of(self.analysis, weights, versions=self.found.sample.label, **names, **context)
+            self.found.estimates.append(row)
+
+    def add_tests(self) -> None:
+        analysis = self.analysis
+        for measure in self.measures:
+            for question in self.found.questions(self.task, measure, self.conditions, self.runs):
+                contrast = question.contrast
+                levels = [contrast.a] if question.is_against_chance else [contrast.a, contrast.b]
+                factor = "explanation" if question.is_against_chance else question.factor
+                phase = "gain" if measure == "gain" else "after"
+                weights = weights_of(analysis.cells, factor, levels, contrast.run, phase)
+                subject = f"{contrast.a} less {contrast.b}"
+                if not self._has_enough(weights, "contrasts", measure, subject) or weights is None:
+                    continue
+                effect = analysis.effect(weights)
+                if question.is_against_chance:
+                    effect = against(effect, chance_of(self.trials, analysis, weights))
+                after = np.where(analysis.cells.phase == "before", 0, weights)
+                same_stimuli = analysis.shares_stimuli(after) if question.factor == "explanation" else None
+                self.found.add_test(question, effect, _UNITS[analysis.measure], same_stimuli=same_stimuli)
+
+    def add_model(self) -> None:
+        model = self.analysis.model
+        cells = self.analysis.cells.drop(columns=[] if len(self.runs) > 1 else "run")
+        names = [", ".join(filter(None, cell)) for cell in cells.itertuples(index=False)]
+        errors = np.sqrt(np.diag(model.covariance))
+        terms: list[dict[str, object]] = [{"term": model.failure, "kind": "failure"}] if model.failure else []
+        for name, coefficient, se in zip(names, model.coefficients, errors, strict=False):
+            terms.append({"term": name, "kind": "coefficient", "estimate": coefficient, "se": se})
+        terms += [{"term": term, "kind": "sd", "estimate": sd} for term, sd in model.sds.items()]
+        shared = {"task": self.task, "measure": self.analysis.measure, "formula": model.formula}
+        for term in terms:
+            self.found.models.append(ModelTerm.model_validate(shared | term | {"versions": self.found.sample.label}))
+
+
+def add_task(found: Findings, trials: pd.DataFrame, task: str) -> None:
+    own = task_trials(trials, task)
+    for measure in _UNITS if len(own) else ():
+        analysed = _Task(found, own, task, measure)
+        analysed.add_averages()
+        analysed.add_tests()
+        if own.participant.nunique() >= FEWEST:
+            analysed.add_model()
+
+
+def positions(trials: pd.DataFrame) -> list[Position]:
+    """Plain counts and averages for each position in the order, with no claim about people in general."""
+    timed = trials.assign(seconds=trials.rt_ms / 1000, condition=trials.explanation, phase=trials.phase.fillna(""))
+    table = timed.groupby(["task", "condition", "phase", "trial"]).agg(
+        answers=("correct", "size"),
+        accuracy=("correct", "mean"),
+        mean_seconds=("seconds", "mean"),
+        median_seconds=("seconds", "median"),
+    )
+    return [Position(**row) for row in table.reset_index().to_dict("records")]

@@ -1,0 +1,71 @@
+"""The names and numbers of results as people read them, alike on the page, in the terminal and in a paper."""
+
+from silver_core.study.models.rows import Average, Difference, Results, Unit
+
+TASKS = {
+    "prediction": "predicting the agent",
+    "goal": "naming the goal",
+    "comparison": "comparing agents",
+    "inference": "following the surrogate",
+}
+_RATINGS = {
+    "trust": "overall trust",
+    "clip_trust_agent": "trust in the agent's clip",
+    "clip_trust_surrogate": "trust in the surrogate's clip",
+    "clip_trust_gap": "trust in blinded clips",
+}
+_MEASURES = {"accuracy": "accuracy", "gain": "gain in accuracy", "time": "time", "followed": "reliance"}
+_SUFFIXES = {"share": " points", "seconds": " s", "scale": ""}
+
+
+def outcome(task: str, measure: str) -> str:
+    return (
+        _RATINGS.get(measure, measure.replace(".", ": ")) if task == "rating" else f"{_MEASURES[measure]} {TASKS[task]}"
+    )
+
+
+def is_dated(results: Results, row: Average | Difference) -> bool:
+    """Whether a row must name its versions, because others were analysed apart."""
+    alike = [other for other in results.estimates if (other.task, other.measure) == (row.task, row.measure)]
+    return results.several_samples or len({other.versions for other in alike}) > 1
+
+
+def subject(results: Results, row: Average | Difference) -> str:
+    parts = [row.condition, row.run, row.phase] if isinstance(row, Average) else [f"{row.a} less {row.b}", row.run]
+    return ", ".join(filter(None, parts)) + f" (version {row.versions})" * is_dated(results, row)
+
+
+def number(value: float, unit: Unit, signed: bool = False) -> str:
+    """A level, or with `signed` a difference, without the name of its unit."""
+    if unit == "share":
+        return f"{100 * value:+z.1f}" if signed else f"{value:.0%}"
+    return f"{value:{'+' * signed}z.{1 if unit == 'seconds' else 2}f}"
+
+
+def is_signed(row: Average | Difference) -> bool:
+    return isinstance(row, Difference) or row.measure == ("clip_trust_gap" if row.task == "rating" else "gain")
+
+
+def amount(row: Average | Difference) -> str:
+    suffix = _SUFFIXES[row.unit] if is_signed(row) or row.unit != "share" else ""
+    return number(row.estimate, row.unit, is_signed(row)) + suffix
+
+
+def interval(row: Average | Difference) -> str:
+    return " to ".join(number(end, row.unit, is_signed(row)) for end in (row.low, row.high))
+
+
+def p_value(p: float | None) -> str:
+    return "" if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def p_text(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def bound(test: Difference) -> str:
+    return number(test.bound, test.unit, signed=True).lstrip("+") + _SUFFIXES[test.unit] if test.bound else ""
+
+
+def method(row: Average | Difference) -> str:
+    return f"{row.method} ({row.note})" if row.note else row.method

@@ -1,0 +1,80 @@
+"""Results sorted into figures: for each measure, its averages over the raw data, and its contrasts."""
+
+from dataclasses import dataclass
+
+from silver_core.figures.study import Axis, Dot
+from silver_core.phrasing import capitalised
+from silver_core.study.models.rows import ALPHA, Average, Difference, Results
+from silver_core.study.reporting import labels
+
+
+@dataclass(frozen=True)
+class Panel:
+    task: str
+    measure: str
+    by_agent: bool
+    rows: list[Average]
+    tests: list[Difference]
+    averages: list[Dot]
+    axis: Axis
+    differences: list[Dot]
+    difference_axis: Axis
+
+    @property
+    def name(self) -> str:
+        return f"{self.task}-{self.measure}{'-by-agent' * self.by_agent}"
+
+    @property
+    def title(self) -> str:
+        return capitalised(labels.outcome(self.task, self.measure)) + ", by agent" * self.by_agent
+
+
+def _axis(rows: list[Average]) -> Axis:
+    first = rows[0]
+    if first.unit == "seconds":
+        return Axis("Seconds (log scale)", logarithmic=True)
+    if first.unit == "scale":
+        ends = [end for row in rows for end in (row.lowest, row.highest) if end is not None]
+        title = "Surrogate less agent" if labels.is_signed(first) else "Rating"
+        return Axis(title, (min(ends), max(ends)), marks_zero=labels.is_signed(first))
+    if first.measure == "gain":
+        return Axis("After less before, in points", marks_zero=True)
+    return Axis("Right answers, %" if first.measure == "accuracy" else "Predictions that followed it, %", (0, 100))
+
+
+def _dot(results: Results, row: Average | Difference, colours: dict[str, int]) -> Dot:
+    factor = 100 if row.unit == "share" else 1
+    numbers = (labels.subject(results, row), factor * row.estimate, factor * row.low, factor * row.high)
+    if isinstance(row, Difference):
+        bound = factor * row.bound if row.bound else None
+        return Dot(*numbers, faint=row.p_adjusted >= ALPHA, primary=row.family == "primary", bound=bound)
+    return Dot(
+        *numbers,
+        colour=colours[row.condition],
+        faint=row.phase == "before",
+        people=[factor * value for value in row.by_participant],
+        stimuli=[factor * value for value in row.by_stimulus],
+        chance=None if row.chance is None else factor * row.chance,
+    )
+
+
+def panels(results: Results) -> list[Panel]:
+    colours = {name: index for index, name in enumerate(dict.fromkeys(row.condition for row in results.estimates))}
+    groups: dict[tuple[str, str, bool], list[Average]] = {}
+    for row in results.estimates:
+        if not (row.run and row.phase == "before"):
+            groups.setdefault((row.task, row.measure, bool(row.run)), []).append(row)
+    found = []
+    for key, rows in groups.items():
+        tests = [
+            test for test in results.tests if (test.task, test.measure, bool(test.run or test.factor == "run")) == key
+        ]
+        unit = {"share": "points", "seconds": "seconds", "scale": "points of the scale"}[rows[0].unit]
+        averages = [_dot(results, row, colours) for row in rows]
+        differences = [_dot(results, test, colours) for test in tests if test.factor != "clip"]
+        found.append(
+            Panel(
+                *key, rows, tests, averages, _axis(rows), differences, Axis(f"Difference, in {unit}", marks_zero=True)
+            )
+        )
+    return found

@@ -1,0 +1,110 @@
+"""Puts the paper's files together in one zip."""
+
+import zipfile
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+
+from silver_core.figures import study_print
+from silver_core.files.atomic import staged_file
+from silver_core.files.text import to_csv
+from silver_core.schema.progress import Progress, no_progress
+from silver_core.study.models import contrasts, crossed
+from silver_core.study.models.rows import TABLES, Count, Results, as_frame
+from silver_core.study.reporting import tables
+from silver_core.study.reporting.panels import panels
+from silver_core.study.reporting.paper.latex import latex
+from silver_core.study.reporting.paper.methods import methods, rendered
+from silver_core.study.reporting.results import Analysis, analyse
+from silver_core.study.study import Study
+
+Files = Iterator[tuple[str, str | bytes]]
+FILES = Path(__file__).with_name("files")
+
+
+def _tables(results: Results) -> Files:
+    wanted = {"estimates": (tables.estimates_table(results), "Averages, with 95% intervals.")}
+    for family in ("primary", "exploratory"):
+        tests = [test for test in results.tests if test.family == family]
+        caption = f"{family.capitalize()} contrasts. Holm's method corrects the p-values, and not the intervals."
+        wanted[family] = tables.tests_table(results, tests), caption
+    wanted["models"] = tables.models_table(results), "Mixed models, in log odds for accuracy and log seconds for time."
+    wanted["scales"] = tables.scales_table(results.scales), "Reliability of the scales."
+    for name, (table, caption) in wanted.items():
+        if len(table.cells):
+            yield f"tables/{name}.tex", latex(table, "SIMULATED. " * results.include_simulated + caption, name)
+
+
+def _flow_figure(flow: tuple[Count, ...], stamp: str) -> dict[str, bytes]:
+    def lines(*stages: str) -> str:
+        return "\n".join(f"{count.label}: {count.count}" for count in flow if count.stage in stages)
+
+    stages = [lines("arrived"), lines("consented"), lines("analysed", "arm")]
+    return study_print.flow(stages, [lines("left"), lines("excluded")], stamp)
+
+
+def _figures(results: Results) -> Files:
+    stamp = "SIMULATED" * results.include_simulated
+    figures = {"flow": _flow_figure(results.flow, stamp)}
+    for panel in panels(results):
+        parts = [(panel.averages, panel.axis), (panel.differences, panel.difference_axis)]
+        figures[panel.name] = study_print.dots([part for part in parts if part[0]], stamp)
+    for name, formats in figures.items():
+        for file_format, content in formats.items():
+            yield f"figures/{name}.{file_format}", content
+
+
+def _design(study: Study) -> Files:
+    for number in range(1, study.latest_number + 1):
+        frozen = study.version(number)
+        # The completion code would let a reader of the paper claim payment.
+        definition = frozen.definition.changed(completion_code="")
+        yield f"design/version-{number}.toml", f"# Digest of this version: {frozen.digest}\n{definition.to_toml()}"
+        yield f"design/version-{number}-trials.json", frozen.model_dump_json(indent=1, exclude={"definition"})
+
+
+def _scripts(analysis: Analysis) -> Files:
+    tests = analysis.results.table("tests")
+    is_primary = tests.family == "primary"
+    chosen = tests[is_primary] if is_primary.any() else tests
+    primary = analysis.plan.primary if is_primary.any() else ()
+    sizes = {
+        "family_size": max(len(primary), len(chosen)),
+        "bounded_size": max(sum(contrast.bound is not None for contrast in primary), chosen.bound.count()),
+    }
+    names = ["task", "measure", "a", "b", "factor", "run", "versions", "bound"]
+    yield "scripts/contrasts.csv", to_csv(chosen[names].assign(**sizes))
+    for name in ("reproduce.R", "reproduce.py.txt"):
+        yield f"scripts/{name.removesuffix('.txt')}", (FILES / name).read_bytes()
+    for module in (crossed, contrasts):
+        source = Path(str(module.__file__))
+        yield f"scripts/{source.name}", source.read_text("utf-8").replace("silver_core.study.models.", "")
+    packages = ("glmm", "numpy", "pandas", "scipy")
+    yield "scripts/requirements.txt", "".join(f"{package}=={version(package)}\n" for package in packages)
+
+
+def _files(study: Study, analysis: Analysis) -> Files:
+    results = analysis.results
+    yield "README.md", rendered("README.md", study=study, results=results)
+    yield "methods.md", methods(study, analysis)
+    for name, table in (analysis.data.tables() | {"scores": analysis.scores}).items():
+        yield f"data/{name}.csv", to_csv(table)
+    for name in TABLES:
+        yield f"results/{name}.csv", to_csv(results.table(name))
+    yield "results/flow.csv", to_csv(as_frame(results.flow, Count))
+    yield "results/summary.txt", "\n".join(results.lines())
+    yield from _design(study)
+    yield from _tables(results)
+    yield from _figures(results)
+    yield from _scripts(analysis)
+
+
+def write_bundle(study: Study, path: Path, include_simulated: bool, progress: Progress = no_progress) -> list[str]:
+    """Analyse the study by its plan, write the zip, and return the names in it."""
+    analysis = analyse(study, include_simulated, progress=lambda stage, share: progress(stage, 0.7 * share))
+    progress("Writing the tables and figures", 0.7)
+    with staged_file(path) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.comment = analysis.results.state.encode()
+        for name, content in _files(study, analysis):
+            archive.writestr(name, content)
+        return archive.namelist()

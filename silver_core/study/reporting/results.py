@@ -1,0 +1,153 @@
+"""The whole analysis of a study. It fits models, so the server leaves it to a job."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from silver_core.errors import unknown
+from silver_core.schema.progress import Progress, no_progress
+from silver_core.study.design.analysis_plan import AnalysisPlan
+from silver_core.study.design.definition import Definition
+from silver_core.study.export.exclusions import RULES, apply_rules, of_versions
+from silver_core.study.export.tidy import StudyData, read_data
+from silver_core.study.models import rating_effects, samples, trial_effects, trust
+from silver_core.study.models.contrasts import holm
+from silver_core.study.models.findings import Findings
+from silver_core.study.models.rows import ALPHA, Count, Difference, Results
+from silver_core.study.models.scores import COLUMNS, by_measure, scored_ratings, scores_of
+from silver_core.study.reporting import derived, sentences
+from silver_core.study.study import Study
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """Results, with the very data that they came from."""
+
+    results: Results
+    plan: AnalysisPlan
+    data: StudyData
+    scores: pd.DataFrame
+    samples: list[samples.Sample]
+
+
+def _verdict(test: Difference) -> str:
+    is_within_bound = test.p_equivalence is not None and test.p_equivalence < ALPHA
+    if test.p_adjusted < ALPHA:
+        return "clear but within the bound" if is_within_bound else "clear"
+    return "equivalent" if is_within_bound else "not clear"
+
+
+def _corrected(tests: list[Difference], planned: int, with_bounds: int) -> list[Difference]:
+    """One family, by Holm's method. It is never smaller than was planned."""
+    adjusted = holm([test.p for test in tests], max(planned, len(tests)))
+    bounded = [test.p_equivalence for test in tests if test.p_equivalence is not None]
+    equivalence = iter(holm(bounded, max(with_bounds, len(bounded))))
+    corrected = []
+    for test, p_adjusted in zip(tests, adjusted, strict=True):
+        test = test.changed(p_adjusted=p_adjusted, p_equivalence=next(equivalence) if test.bound else None)
+        corrected.append(test.changed(verdict=_verdict(test)))
+    return corrected
+
+
+def _flow(study: Study, everyone: StudyData, kept: StudyData, rules: Sequence[str]) -> list[Count]:
+    """Each excluded person is counted once, under the first rule that marks them."""
+    people = study.headcount()
+    remaining = everyone.participants
+    counts = [
+        ("arrived", "Answered the consent form", len(remaining) + people.declined + people.withdrawn),
+        ("left", "Declined", people.declined),
+        ("left", "Withdrew or were erased", people.withdrawn),
+        ("consented", "Consented, with data stored", len(remaining)),
+    ]
+    for rule in (RULES[name] for name in rules if RULES[name].unit == "participants"):
+        marked = rule.marked(everyone)[remaining.index]
+        counts.append(("excluded", rule.description, marked.sum()))
+        remaining = remaining[~marked]
+    scored = kept.trials[kept.trials.task != "practice"]
+    has_trials = remaining.participant.isin(scored.participant)
+    counts.append(("excluded", "No scored trial to analyse", (~has_trials).sum()))
+    counts.append(("analysed", "Analysed", has_trials.sum()))
+    counts += [("arm", name, size) for name, size in scored.groupby("explanation").participant.nunique().items()]
+    counts.append(("answers", "Trials analysed", len(scored)))
+    return [Count(stage=stage, label=label, count=count) for stage, label, count in counts]
+
+
+def _plan_was_late(study: Study, definitions: dict[int, Definition], everyone: StudyData) -> int:
+    """How many people had joined under an earlier plan than today's."""
+    plan = study.version().definition.analysis
+    last_other = max((number for number, old in definitions.items() if old.analysis != plan), default=0)
+    people = everyone.participants
+    return int(((people.version <= last_other) & (people.simulated == 0)).sum())
+
+
+def analyse(
+    study: Study,
+    include_simulated: bool = False,
+    exclusions: Collection[str] | None = None,
+    progress: Progress = no_progress,
+) -> Analysis:
+    """
+    Args:
+        study: Its latest version holds the plan.
+        include_simulated: Whether simulated participants count.
+        exclusions: Rules in place of the plan's. With any others than the plan's, every contrast is exploratory.
+        progress: Told of each stage.
+    """
+    plan = study.version().definition.analysis
+    for name in set(exclusions or ()) - set(RULES):
+        raise unknown("exclusion rule", name, RULES)
+    rules = [name for name in RULES if name in (plan.exclusions if exclusions is None else exclusions)]
+    follows_plan = set(rules) == set(plan.exclusions)
+    primary = plan.primary if follows_plan else ()
+
+    progress("Reading the answers", 0)
+    state = derived.state_of(study, include_simulated)
+    everyone = read_data(study, include_simulated)
+    kept = apply_rules(everyone, rules)
+    definitions = {number: study.version(number).definition for number in range(1, study.latest_number + 1)}
+    met = {number: old for number, old in definitions.items() if number in set(kept.participants.version)}
+    groups = samples.samples_of(met)
+    findings = []
+    all_scores = [pd.DataFrame(columns=COLUMNS)] if not groups else []
+    for index, sample in enumerate(groups):
+        found = Findings(sample, primary)
+        data = of_versions(kept, sample.numbers)
+        for done, task in enumerate(trial_effects.TASKS, 1):
+            progress("Fitting the models", (index + done / (len(trial_effects.TASKS) + 1)) / len(groups))
+            trial_effects.add_task(found, data.trials, task)
+        rated = by_measure(scored_ratings(data, sample), data.items)
+        scores = scores_of(rated)
+        rating_effects.add_ratings(found, scores)
+        rating_effects.add_reliabilities(found, rated)
+        trust.add_reliance(found, data.trials)
+        trust.add_calibration(found, of_versions(everyone, sample.numbers).trials, scores, study.materials)
+        findings.append(found)
+        all_scores.append(scores)
+
+    def gathered(name: str) -> list:
+        return [row for found in findings for row in getattr(found, name)]
+
+    bounds = sum(contrast.bound is not None for contrast in primary)
+    tests = _corrected([test for test in gathered("tests") if test.family == "primary"], len(primary), bounds)
+    tests += _corrected([test for test in gathered("tests") if test.family == "exploratory"], 0, 0)
+    results = Results(
+        state=state,
+        include_simulated=include_simulated,
+        exclusions=rules,
+        several_samples=len(groups) > 1,
+        tests=tests,
+        **{name: gathered(name) for name in ("estimates", "models", "scales", "calibration")},
+        positions=trial_effects.positions(kept.trials),
+        flow=_flow(study, everyone, kept, rules),
+        sentences={},
+    )
+    said = {
+        "exclusions": [RULES[name].account(everyone) for name in rules] or ["Nobody is excluded."],
+        "drop_out": [sentences.drop_out(everyone.participants)],
+        "plan": sentences.plan(plan, follows_plan, _plan_was_late(study, definitions, everyone)),
+        "versions": samples.account(groups, definitions) + sentences.reworded(results, groups),
+        "cautions": sentences.cautions(results, groups),
+        **sentences.findings(results, gathered("gaps")),
+    }
+    return Analysis(results.changed(sentences=said), plan, everyone, pd.concat(all_scores), groups)

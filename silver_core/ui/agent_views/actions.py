@@ -1,0 +1,75 @@
+"""What can be done with an agent from its card: evaluating, watching and deleting it."""
+
+import json
+from functools import partial
+
+import streamlit as st
+
+from silver_core import jobs
+from silver_core.files.workspace import PRETRAINED, Workspace
+from silver_core.schema.cards import AgentCard, Estimate
+from silver_core.ui.confirm import confirm
+from silver_core.ui.deleting import delete
+from silver_core.ui.job_panel import job_panel, launch
+from silver_core.ui.state import kept, key_for
+from silver_core.ui.widgets import reporting
+
+VIDEO = "game.mp4"
+
+
+def _finished(topic: str) -> list[jobs.Job]:
+    return [job for job in jobs.list_jobs(Workspace.default(), topic) if job.status().state == "done"]
+
+
+def _evaluation(card: AgentCard) -> None:
+    topic = key_for(card, "evaluate")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        games = st.number_input("Games", 1, 10_000, 20, width=130, **kept(topic, "games"))
+        hint = "The score above comes from seed 0, so another gives fresh games."
+        seed = st.number_input("Seed", 0, 2**31 - 1, 1, width=130, help=hint, **kept(topic, "seed"))
+        pressed = st.button("Evaluate", key=topic)
+    if pressed:
+        with reporting():
+            words = ["evaluate", card.name, "--episodes", games, "--seed", seed, "--json"]
+            launch(f"Evaluate {card.name}", topic, topic, words)
+    job_panel(topic)
+    for job in _finished(topic):
+        found = json.loads(job.output())
+        returns = Estimate(mean=found["return_mean"], low=found["return_low"], high=found["return_high"])
+        with st.container(horizontal=True, vertical_alignment="center"):
+            said = f"**{returns.text(',.1f')}** over {found['episodes']} games from seed {found['seed']}."
+            st.markdown(said, width="stretch")
+            st.button("Dismiss", key=key_for(topic, job.folder.name), type="tertiary", on_click=job.dismiss)
+
+
+def _video(card: AgentCard) -> None:
+    topic = key_for(card, "watch")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        seed = st.number_input("Game's seed", 0, 2**31 - 1, 0, width=130, **kept(topic, "seed"))
+        pressed = st.button("Watch", key=topic, icon=":material/play_arrow:")
+    if pressed:
+        with reporting():
+            for job in _finished(topic):
+                job.dismiss()
+            words = ["watch", card.name, "--out", VIDEO, "--seed", seed, "--json"]
+            launch(f"Record {card.name}", topic, topic, words)
+    job_panel(topic)
+    for job in _finished(topic)[:1]:
+        st.video(job.file(VIDEO).read_bytes(), width=360)
+        st.caption(f"Up to a minute of one game, which scores {json.loads(job.output())['return']:,.1f} in all.")
+
+
+def show(card: AgentCard) -> None:
+    left, right = st.columns(2, gap="large")
+    with left:
+        _evaluation(card)
+    with right:
+        _video(card)
+
+
+def delete_button(workspace: Workspace, name: str) -> None:
+    if workspace.find("agent", name).parent == PRETRAINED:
+        return
+    if st.button("Delete this agent", key=key_for("agent", name, "delete"), icon=":material/delete:", type="tertiary"):
+        about = "Runs made from it keep their own copies."
+        confirm(f"Delete the agent {name}?", about, "Delete for good", partial(delete, "agent", name))

@@ -1,0 +1,107 @@
+"""Conditions and agents, and what happens in each block."""
+
+import streamlit as st
+
+from silver_core.ui.builder import fields
+from silver_core.ui.builder.draft import Draft
+from silver_core.ui.widgets import free_name, plain, section
+
+_DESIGNS = {"between": "One condition each", "within": "Every condition, in Latin-square order"}
+_RUN_DESIGNS = {"between": "One agent each", "within": "Every agent, in Latin-square order"}
+_ANSWERS = {"moves": "The possible moves, after the second before", "actions": "Every action, on a still frame"}
+_SAMPLING = {False: "As the agent's decisions come", True: "So that each surrogate is right on half"}
+
+
+def _shows(draft: Draft, index: int, titles: dict[str, str]) -> None:
+    """One box for all that a condition shows. Its `surrogate` stays where it is for as long as it is chosen."""
+    condition, key = draft.get("conditions", index), draft.key("conditions", index, "shows")
+
+    def keep() -> None:
+        chosen = st.session_state[key]
+        surrogate = condition["surrogate"] if condition["surrogate"] in chosen else None
+        draft.put(("conditions", index, "surrogate"), surrogate)
+        draft.put(("conditions", index, "explanations"), [name for name in chosen if name != surrogate])
+
+    shown = [name for name in (condition["surrogate"], *condition["explanations"]) if name in titles]
+    st.multiselect(
+        "Shows",
+        list(titles),
+        shown,
+        titles.__getitem__,
+        key=key,
+        on_change=keep,
+        placeholder="Nothing at all",
+        wrap=True,
+        label_visibility="collapsed" if index else "visible",
+    )
+
+
+def _conditions(draft: Draft) -> None:
+    section("Conditions", "Each shows any explanations together. Examples only, and nothing at all, are the controls.")
+    names = [condition["name"] for condition in draft.get("conditions")]
+    for index in range(len(names)):
+        labels = "collapsed" if index else "visible"
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            fields.line(draft, ("conditions", index, "name"), "Name", label_visibility=labels, width=150)
+            _shows(draft, index, draft.study.materials.offered)
+            fields.remove_button(draft, ("conditions",), index, disabled=len(names) == 1)
+    new = {"name": free_name("condition", names), "surrogate": None, "explanations": list[str]()}
+    fields.add_button(draft, ("conditions",), "Add a condition", new)
+    fields.choice(draft, "design", "Participants meet", _DESIGNS, radio=True)
+
+
+def _agents(draft: Draft) -> None:
+    section("Agents", "With both factors within participants, each explanation comes with another agent.")
+    runs = draft.study.materials.runs
+    fields.several(draft, "runs", "Runs", {run: f"{run} ({own.env.title})" for run, own in runs.items()}, wrap=True)
+    fields.choice(draft, "run_design", "Agents that participants meet", _RUN_DESIGNS, radio=True)
+    fields.number(draft, "comparisons", "Comparisons: which of two agents scores more?", 0, 28)
+    fields.switch(draft, "goal_question", "Ask which goal each agent pursues")
+    if draft.get("goal_question"):
+        for run in draft.get("runs"):
+            if run not in draft.get("goals"):
+                draft.put(("goals", run), runs[run].goal)
+            fields.line(draft, ("goals", run), f"The goal of {plain(run)}")
+        others = fields.bound(draft, "other_goals", lambda text: [line for line in text.splitlines() if line.strip()])
+        st.text_area("Goals that no agent pursues, one a line", "\n".join(draft.get("other_goals")), **others)
+
+
+def _predicting(draft: Draft) -> None:
+    section("Predicting the agent")
+    with st.container(horizontal=True):
+        fields.number(draft, "predictions", "Prediction trials", 0, 40, help="In each block, and as many before it.")
+        fields.number(draft, "examples", "Examples to study", 0, 24, help="With the move and the explanation.")
+        fields.number(draft, "pool", "Pool of states", 0, 160, help="With 0, everyone meets the same few states.")
+    if draft.get("predictions"):
+        fields.switch(draft, "pretest", "Also predict before studying the explanation")
+        fields.choice(draft, "predict", "People choose among", _ANSWERS)
+        fields.choice(draft, "half_right", "States are drawn", _SAMPLING)
+
+
+def _following(draft: Draft) -> None:
+    section("Following a surrogate", "In the conditions that show a tree, a rule list or a scoring table.")
+    with st.container(horizontal=True):
+        fields.number(draft, "trials", "Inference trials", 0, 40, help="Which action does the surrogate take?")
+        fields.number(draft, "practice", "Practice trials", 0, 5, help="Not scored, and followed by the working.")
+    fields.switch(draft, "trust", "Ask for overall trust in the surrogate")
+    fields.switch(draft, "clips", "Rate blinded clips of the agent and the surrogate")
+
+
+def _checks(draft: Draft) -> None:
+    section("Teaching and checks")
+    fields.switch(draft, "teach", "Show the game and its moves with the instructions")
+    fields.switch(draft, "comprehension_check", "Check that the instructions were understood, with two tries")
+    fields.switch(draft, "confidence", "Ask for confidence after each prediction or judgement")
+    fields.number(draft, "attention_checks", "Attention checks", 0, 5, help="In each condition.", width=200)
+
+
+def show(draft: Draft) -> None:
+    left, right = st.columns(2, gap="large")
+    with left:
+        _conditions(draft)
+        if draft.study.materials.others:
+            _agents(draft)
+    with right:
+        _predicting(draft)
+        _following(draft)
+        _checks(draft)

@@ -1,0 +1,67 @@
+"""Widgets that each show one value of a draft, and write it back as soon as it changes.
+
+They do so in a callback, so an edit is kept even when the click that ends it hides the widget. Further keyword
+arguments go to Streamlit's widget.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import streamlit as st
+
+from silver_core.ui.builder.draft import Draft, Place
+
+
+def _place(place: str | Place) -> Place:
+    return (place,) if isinstance(place, str) else place
+
+
+def bound(draft: Draft, place: str | Place, read: Callable[[Any], Any] = lambda value: value) -> dict[str, Any]:
+    """The arguments that tie any widget to a place. `read` turns the widget's value into the definition's."""
+    key = draft.key(*_place(place))
+    return {"key": key, "on_change": lambda: draft.put(_place(place), read(st.session_state[key]))}
+
+
+def line(draft: Draft, place: str | Place, label: str, **options: Any) -> None:
+    st.text_input(label, draft.get(*_place(place)), **bound(draft, place), **options)
+
+
+def prose(draft: Draft, place: str | Place, label: str, **options: Any) -> None:
+    st.text_area(label, draft.get(*_place(place)), height="content", **bound(draft, place), **options)
+
+
+def number(
+    draft: Draft, place: str | Place, label: str, least: float | None, most: float | None, **options: Any
+) -> None:
+    st.number_input(label, least, most, draft.get(*_place(place)), **bound(draft, place), **options)
+
+
+def switch(draft: Draft, place: str | Place, label: str, **options: Any) -> None:
+    st.checkbox(label, draft.get(*_place(place)), **bound(draft, place), **options)
+
+
+def choice(
+    draft: Draft, place: str | Place, label: str, choices: Mapping[Any, str], radio: bool = False, **options: Any
+) -> None:
+    """`choices` maps each value to its label."""
+    by_label = {text: value for value, text in choices.items()}
+    current = draft.get(*_place(place))
+    index = list(choices).index(current) if current in choices else None
+    widget: Any = st.radio if radio else st.selectbox
+    widget(label, list(by_label), index, **bound(draft, place, by_label.get), **options)
+
+
+def several(draft: Draft, place: str | Place, label: str, choices: Mapping[Any, str], **options: Any) -> None:
+    """`choices` maps each value to its label."""
+    current = [value for value in draft.get(*_place(place)) if value in choices]
+    st.multiselect(label, list(choices), current, choices.__getitem__, **bound(draft, place), **options)
+
+
+def remove_button(draft: Draft, place: Place, index: int, **options: Any) -> None:
+    key = draft.key(*place, index, "remove")
+    st.button("Remove", key=key, type="tertiary", on_click=draft.remove, args=(place, index), **options)
+
+
+def add_button(draft: Draft, place: Place, label: str, row: Any, **options: Any) -> None:
+    key = draft.key(*place, "add", label)
+    st.button(label, key=key, icon=":material/add:", on_click=draft.append, args=(place, row), **options)

@@ -1,0 +1,180 @@
+"""Editing one question, or one scale."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from silver_core.study.design.definition import MOMENTS
+from silver_core.study.design.items import AGREEMENT, OF_EVERY_KIND, SETTINGS, SLIDER_RANGE, Item, Kind
+from silver_core.ui.builder.draft import Draft
+from silver_core.ui.widgets import free_name
+
+KINDS: dict[Kind, str] = {
+    "likert": "Rating",
+    "slider": "Slider",
+    "choice": "One choice",
+    "multiple": "Several choices",
+    "number": "Number",
+    "text": "Free text",
+}
+_OPTIONS_LABELS = {
+    "likert": "Options, one a line, from the lowest. An empty line is a point with no label",
+    "slider": "Labels of the two ends, one a line",
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Neighbouring items of a draft that are edited together."""
+
+    draft: Draft
+    moment: str
+    start: int
+    stop: int
+
+    @property
+    def items(self) -> list[dict[str, Any]]:
+        return self.draft.get(self.moment)[self.start : self.stop]
+
+    @property
+    def is_scale(self) -> bool:
+        return self.get("scale") is not None
+
+    def row(self, offset: int) -> "Entry":
+        return Entry(self.draft, self.moment, self.start + offset, self.start + offset + 1)
+
+    def key(self, *parts: object) -> str:
+        return self.draft.key(self.moment, self.start, self.stop, *parts)
+
+    def get(self, name: str) -> Any:
+        """The first item's setting."""
+        return self.draft.get(self.moment, self.start).get(name, Item.model_fields[name].default)
+
+    def bound(self, name: str, read: Callable[[Any], Any] = lambda value: value) -> dict[str, Any]:
+        """The arguments that make a widget set this for every item."""
+        key = self.key(name)
+
+        def write() -> None:
+            for index in range(self.start, self.stop):
+                self.draft.put((self.moment, index, name), read(st.session_state[key]))
+
+        return {"key": key, "on_change": write}
+
+    def rewrite(self, items: list[dict[str, Any]]) -> None:
+        everything = self.draft.get(self.moment)
+        everything[self.start : self.stop] = items
+        self.draft.replace((self.moment,), everything)
+
+
+def taken_names(draft: Draft) -> list[str]:
+    items = [item for moment in MOMENTS for item in draft.get(moment)]
+    return [name for item in items for name in (item["id"], item.get("scale")) if name]
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.strip().splitlines()]
+
+
+def _filled_lines(text: str) -> list[str]:
+    return [line for line in _lines(text) if line]
+
+
+def _or_none(text: str) -> str | None:
+    return text.strip() or None
+
+
+def _as_kind(item: dict[str, Any], kind: Kind) -> dict[str, Any]:
+    """Settings that the new kind cannot show would otherwise linger unseen, and stop the study from saving."""
+    changed = {name: value for name, value in item.items() if name in (*OF_EVERY_KIND, *SETTINGS[kind])}
+    labels = [label for label in item.get("options", ()) if label] or list(AGREEMENT)
+    if "options" in SETTINGS[kind]:
+        changed["options"] = [labels[0], labels[-1]] if kind == "slider" else labels
+    return changed | {"kind": kind}
+
+
+def _kind(entry: Entry) -> None:
+    kinds = [kind for kind in KINDS if not entry.is_scale or "scale" in SETTINGS[kind]]
+    key = entry.key("kind")
+
+    def change() -> None:
+        entry.rewrite([_as_kind(item, st.session_state[key]) for item in entry.items])
+
+    st.selectbox("Kind", kinds, kinds.index(entry.get("kind")), KINDS.__getitem__, key, on_change=change)
+
+
+def _range(entry: Entry) -> None:
+    is_slider = entry.get("kind") == "slider"
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        for name, label, default in zip(("low", "high"), ("Lowest", "Highest"), SLIDER_RANGE, strict=True):
+            placeholder = str(default) if is_slider else "No limit"
+            st.number_input(label, value=entry.get(name), step=1, placeholder=placeholder, **entry.bound(name))
+        if is_slider:
+            st.number_input("Step", 1, None, entry.get("step"), **entry.bound("step"))
+        else:
+            st.checkbox("Allow decimals", entry.get("decimals"), **entry.bound("decimals"))
+
+
+def _answers(entry: Entry) -> None:
+    kind = entry.get("kind")
+    if "options" in SETTINGS[kind]:
+        label = _OPTIONS_LABELS.get(kind, "Options, one a line")
+        read = _lines if kind == "likert" else _filled_lines
+        st.text_area(label, "\n".join(entry.get("options")), height="content", **entry.bound("options", read))
+        if any(item.get("options") != entry.get("options") for item in entry.items):
+            st.caption("These are the first question's. The others have their own, which an edit here replaces.")
+    if "low" in SETTINGS[kind]:
+        _range(entry)
+    if kind == "likert":
+        with st.container(horizontal=True):
+            values = ", ".join(map(str, entry.get("values")))
+            usual = ", ".join(str(number + 1) for number in range(len(entry.get("options"))))
+            bound = entry.bound("values", lambda text: text.replace(",", " ").split())
+            st.text_input("Their values", values, placeholder=usual, help="Whole numbers, one an option.", **bound)
+            hint = "Offered after the others, and left out of every score."
+            bound = entry.bound("missing", _or_none)
+            st.text_input("An option that counts as missing", entry.get("missing") or "", help=hint, **bound)
+
+
+def _add_row(entry: Entry) -> None:
+    own = {"id": free_name(entry.get("scale"), taken_names(entry.draft)), "prompt": "", "intro": "", "reverse": False}
+    entry.rewrite([*entry.items, entry.items[-1] | own])
+
+
+def _remove_row(entry: Entry, offset: int) -> None:
+    items = entry.items
+    del items[offset]
+    items[0]["intro"] = entry.get("intro")
+    entry.rewrite(items)
+
+
+def _rows(entry: Entry) -> None:
+    count = entry.stop - entry.start
+    for offset in range(count):
+        row = entry.row(offset)
+        shown: dict[str, Any] = {"label_visibility": "collapsed" if offset else "visible"}
+        with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+            st.text_input("Question", row.get("prompt"), **row.bound("prompt"), **shown)
+            st.text_input("Id", row.get("id"), width=100, **row.bound("id"), **shown)
+            st.text_input("Subscale", row.get("subscale") or "", width=100, **row.bound("subscale", _or_none), **shown)
+            st.checkbox("Reverse", row.get("reverse"), **row.bound("reverse"))
+            removal: dict[str, Any] = {"on_click": _remove_row, "args": (entry, offset), "disabled": count == 1}
+            st.button(":material/close:", row.key("drop"), "Remove this question", type="tertiary", **removal)
+    st.button("Add a question to the scale", entry.key("add"), icon=":material/add:", on_click=_add_row, args=(entry,))
+
+
+def show(entry: Entry) -> None:
+    if not entry.is_scale:
+        st.text_input("Question", entry.get("prompt"), **entry.bound("prompt"))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name, label = ("scale", "Name of the scale") if entry.is_scale else ("id", "Id")
+        hint = "Names it in the export. Participants never see it."
+        st.text_input(label, entry.get(name), help=hint, **entry.bound(name))
+        _kind(entry)
+        st.checkbox("Required", entry.get("required"), **entry.bound("required"))
+    if entry.is_scale:
+        _rows(entry)
+    _answers(entry)
+    hint = "A question with such a text starts a new page. A scale always does."
+    st.text_area("Text above it", entry.get("intro"), height="content", help=hint, **entry.row(0).bound("intro"))

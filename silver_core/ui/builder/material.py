@@ -1,0 +1,75 @@
+"""The explanations that conditions can show, and adding the researcher's own."""
+
+from functools import partial
+
+import streamlit as st
+
+from silver_core.study.design.materials import EXAMPLES, Materials
+from silver_core.study.own_material import states_archive
+from silver_core.study.study import Study
+from silver_core.ui.blocks import show_blocks
+from silver_core.ui.builder.draft import Draft
+from silver_core.ui.job_panel import job_panel, launch
+from silver_core.ui.state import kept, key_for
+from silver_core.ui.widgets import download, plain, reporting, section
+
+
+def _start(study: Study, title: str, command: str, *arguments: str, files: dict[str, bytes] | None = None) -> None:
+    with reporting():
+        launch(title, key_for(study, "material"), study.name, ["study", command, study.name, *arguments], files)
+
+
+def _look(study: Study, own: Materials, name: str) -> None:
+    if name in own.unprepared:
+        st.write("This explanation is made by replaying the run's games. Press Prepare to bring it in.")
+        return
+    showing, key = own.showing(name), key_for(study, "material", own.run, name)
+    st.caption(plain(showing.label.guide))
+    if showing.label.scope == "policy":
+        show_blocks(showing.overview(study.folder), key)
+        return
+    state = st.select_slider("Example", own.examples, width=320, **kept(study, "example", own.run))
+    with st.container(horizontal=True, gap="medium"):
+        if own.has_pictures:
+            st.image((study.folder / "media" / own.frame(state)).read_bytes(), width=220)
+        with st.container():
+            show_blocks(showing.at(study.folder, state).blocks, key)
+
+
+def _own(study: Study) -> None:
+    section("Your own pictures, clips, text or rules")
+    st.write(
+        "Export the states that people study, explain them with your own tools, and bring back a zip. Name each file "
+        "after a state in the manifest, or name it `policy` to explain the whole agent. A rule file is evaluated like "
+        "any surrogate."
+    )
+    download("Export the states", f"{study.name}-states.zip", partial(states_archive, study))
+    label = "A zip of PNG, JPEG, SVG, MP4, GIF or text files; or a rule file"
+    upload = st.file_uploader(label, ["zip", "rules"], key=key_for(study, "upload"))
+    with st.container(horizontal=True):
+        name = st.text_input("Name of the explanation", placeholder="my-method", width=220, **kept(study, "own-name"))
+        guide = st.text_input("How participants should read it", **kept(study, "own-guide"))
+    if st.button("Add it", key=key_for(study, "add"), disabled=not (upload and name)) and upload:
+        options = [f"--name={name}", f"--guide={guide}"]
+        file = "upload.rules" if upload.name.lower().endswith(".rules") else "upload.zip"
+        _start(study, f"Add {name}", "add", file, *options, files={file: upload.getvalue()})
+
+
+def show(draft: Draft) -> None:
+    study = draft.study
+    job_panel(key_for(study, "material"))
+    runs = study.materials.runs
+    titles = {name: title for name, title in study.materials.offered.items() if name != EXAMPLES}
+    shown = [name for condition in study.version().definition.conditions for name in condition.shows]
+    first = next((list(titles).index(name) for name in shown if name in titles), 0)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.selectbox(
+            "Explanation", list(titles), first, titles.__getitem__, width=360, **kept(study, "explanation")
+        )
+        run = st.selectbox("Run", list(runs), width=220, **kept(study, "material-run")) if len(runs) > 1 else None
+        hint = "Brings in every explanation, picture and clip that the study's runs can give now."
+        if study.materials.source and st.button("Prepare", key=key_for(study, "prepare"), help=hint):
+            _start(study, f"Prepare {study.name}", "prepare")
+    _look(study, study.materials.of(run), name)
+    if study.materials.examples:
+        _own(study)

@@ -1,0 +1,108 @@
+"""The analysis plan: primary contrasts, their equivalence bounds, and the exclusions."""
+
+from typing import Any
+
+import streamlit as st
+
+from silver_core.phrasing import capitalised
+from silver_core.study.design.analysis_plan import CHANCE, MOST_PRIMARY, measures
+from silver_core.study.design.definition import Definition
+from silver_core.study.export.exclusions import RULES
+from silver_core.study.reporting import labels
+from silver_core.ui.builder import fields, power
+from silver_core.ui.builder.draft import Draft
+from silver_core.ui.widgets import section
+
+PRIMARY = ("analysis", "primary")
+EXCLUSIONS = ("analysis", "exclusions")
+
+
+def _design(draft: Draft) -> Definition:
+    """Without the plan, which may be half edited, or name a condition that has just been renamed."""
+    return Definition.parse(draft.get() | {"analysis": {}}, "the study")
+
+
+def _measure(draft: Draft, index: int, offered: dict[str, tuple[str, str]]) -> None:
+    row = draft.get(*PRIMARY, index)
+    key = draft.key(*PRIMARY, index, "measure")
+
+    def change() -> None:
+        task, measure = offered[st.session_state[key]]
+        draft.replace((*PRIMARY, index), draft.get(*PRIMARY, index) | {"task": task, "measure": measure, "bound": None})
+
+    current = row["task"], row["measure"]
+    position = list(offered.values()).index(current) if current in offered.values() else None
+    st.selectbox("Measure", list(offered), position, key=key, on_change=change, width=330)
+
+
+def _bound(draft: Draft, index: int) -> None:
+    row = draft.get(*PRIMARY, index)
+    unit = "points of the scale" if row["task"] == "rating" else "seconds" if row["measure"] == "time" else "points"
+    factor = 100 if unit == "points" else 1
+    st.number_input(
+        f"Bound, in {unit}",
+        0.0,
+        value=None if row["bound"] is None else float(row["bound"] * factor),
+        step=1.0 if unit == "points" else 0.1,
+        format="%g",
+        placeholder="None",
+        help="The smallest difference that would matter. Only with a bound can Results say that there is none.",
+        width=190,
+        **fields.bound(draft, (*PRIMARY, index, "bound"), lambda value: value / factor if value else None),
+    )
+
+
+def _contrast(draft: Draft, index: int, design: Definition, offered: dict[str, tuple[str, str]]) -> None:
+    runs = design.runs if len(design.runs) > 1 else ()
+    levels = {name: name for name in (*(condition.name for condition in design.conditions), *runs)}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        _measure(draft, index, offered)
+        fields.choice(draft, (*PRIMARY, index, "a"), "Of", levels, width=170)
+        fields.choice(draft, (*PRIMARY, index, "b"), "Less", levels | {CHANCE: CHANCE}, width=170)
+        if runs:
+            agents = {"": "All agents"} | {run: run for run in runs}
+            fields.choice(draft, (*PRIMARY, index, "run"), "For", agents, width=170)
+        _bound(draft, index)
+        fields.remove_button(draft, PRIMARY, index)
+
+
+def _suggestion(design: Definition, task: str, measure: str, rows: list[dict[str, Any]]) -> dict[str, Any]:
+    """The next condition against the last, which is usually the control."""
+    names = [condition.name for condition in design.conditions]
+    last = names.pop() if len(names) > 1 else CHANCE
+    return {"task": task, "measure": measure, "a": names[len(rows) % len(names)], "b": last, "run": "", "bound": None}
+
+
+def _exclusion(draft: Draft, name: str) -> None:
+    key = draft.key(*EXCLUSIONS, name)
+
+    def change() -> None:
+        others = set(draft.get(*EXCLUSIONS)) - {name}
+        chosen = others | {name} if st.session_state[key] else others
+        draft.put(EXCLUSIONS, [rule for rule in RULES if rule in chosen])
+
+    st.checkbox(RULES[name].description, name in draft.get(*EXCLUSIONS), key=key, on_change=change)
+
+
+def show(draft: Draft) -> None:
+    design = _design(draft)
+    offered = {
+        capitalised(labels.outcome(task, measure)): (str(task), measure)
+        for task, names in measures(design).items()
+        for measure in names
+    }
+    section("Primary contrasts")
+    st.caption(
+        "Name the few that the study is for, before anyone takes part. Results corrects them as one family, and marks "
+        "everything else as exploratory."
+    )
+    rows = draft.get(*PRIMARY)
+    for index in range(len(rows)):
+        _contrast(draft, index, design, offered)
+    suggestion = _suggestion(design, *next(iter(offered.values())), rows)
+    fields.add_button(draft, PRIMARY, "Add a primary contrast", suggestion, disabled=len(rows) >= MOST_PRIMARY)
+    section("Exclusions")
+    for name in RULES:
+        _exclusion(draft, name)
+    section("Sample size")
+    power.show(draft)

@@ -1,0 +1,148 @@
+"""The researcher's own questions: an outline of them all, and an editor for the one chosen."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from silver_core.study.design.definition import MOMENTS
+from silver_core.study.design.items import AGREEMENT, MOST_ITEMS
+from silver_core.study.design.scale_files import TEMPLATE, read_scale
+from silver_core.ui.builder import item_editor
+from silver_core.ui.builder.draft import Draft
+from silver_core.ui.builder.item_editor import Entry
+from silver_core.ui.state import announce, kept, key_for
+from silver_core.ui.widgets import download, free_name, plain, reporting
+
+LONGEST_LABEL = 42
+
+
+@dataclass(frozen=True)
+class _Outline:
+    draft: Draft
+
+    def entries(self, moment: str) -> list[Entry]:
+        """Each scale is one entry, and so is each item outside a scale."""
+        found: list[Entry] = []
+        items = self.draft.get(moment)
+        for index, item in enumerate(items):
+            continues = index and item.get("scale") is not None and item["scale"] == items[index - 1].get("scale")
+            start = found.pop().start if continues else index
+            found.append(Entry(self.draft, moment, start, index + 1))
+        return found
+
+    @property
+    def chosen(self) -> Entry | None:
+        everything = [entry for moment in MOMENTS for entry in self.entries(moment)]
+        wanted = st.session_state.get(key_for(self.draft.study, "question"))
+        if wanted is None:
+            return next(iter(everything), None)
+        return next((entry for entry in everything if (entry.moment, entry.start) == wanted), None)
+
+    def choose(self, moment: str, start: int) -> None:
+        st.session_state[key_for(self.draft.study, "question")] = moment, start
+
+    def add(self, moment: str, items: list[dict[str, Any]]) -> None:
+        before = self.draft.get(moment)
+        self.draft.replace((moment,), before + items)
+        self.choose(moment, len(before))
+
+    def add_question(self, moment: str) -> None:
+        name = free_name("question", item_editor.taken_names(self.draft))
+        self.add(moment, [{"id": name, "kind": "likert", "prompt": "", "options": list(AGREEMENT)}])
+
+    def add_scale(self, moment: str) -> None:
+        name = free_name("scale", item_editor.taken_names(self.draft))
+        shared = {"kind": "likert", "prompt": "", "options": list(AGREEMENT), "scale": name}
+        self.add(moment, [shared | {"id": f"{name}-{number}"} for number in (1, 2)])
+
+    def remove(self, entry: Entry) -> None:
+        """Nothing is chosen next, so that a double click cannot remove a neighbour too."""
+        entry.rewrite([])
+        self.choose(entry.moment, -1)
+
+    def swap(self, first: Entry, second: Entry, follow_first: bool) -> None:
+        """Exchange two neighbours."""
+        items = self.draft.get(first.moment)
+        items[first.start : second.stop] = second.items + first.items
+        self.draft.replace((first.moment,), items)
+        self.choose(first.moment, first.start + follow_first * (second.stop - second.start))
+
+    def move(self, entry: Entry, key: str) -> None:
+        moment, items = st.session_state[key], entry.items
+        entry.rewrite([])
+        self.add(moment, items)
+
+
+def _label(entry: Entry) -> str:
+    first = entry.items[0]
+    text = f"{first['scale']}: {len(entry.items)} items" if entry.is_scale else first["prompt"] or first["id"]
+    return plain(text if len(text) <= LONGEST_LABEL else f"{text[: LONGEST_LABEL - 1]}…")
+
+
+def _list(outline: _Outline, moment: str, chosen: Entry | None) -> None:
+    draft = outline.draft
+    st.markdown(f"**{MOMENTS[moment]}**")
+    for entry in outline.entries(moment):
+        st.button(
+            _label(entry),
+            key=draft.key("choose", moment, entry.start),
+            type="primary" if entry == chosen else "secondary",
+            icon=":material/list:" if entry.is_scale else None,
+            width="stretch",
+            on_click=outline.choose,
+            args=(moment, entry.start),
+        )
+    with st.container(horizontal=True):
+        for label, add in (("Add a question", outline.add_question), ("Add a scale", outline.add_scale)):
+            key = draft.key(label, moment)
+            st.button(label, key=key, type="tertiary", icon=":material/add:", on_click=add, args=(moment,))
+
+
+def _import(outline: _Outline) -> None:
+    draft = outline.draft
+    with st.expander("Import a scale from a CSV file"):
+        st.caption("One row a question. A row with no options takes those of the row above.")
+        download("An example to start from", "scale.csv", lambda: TEMPLATE)
+        moment = st.selectbox("Ask it", list(MOMENTS), 1, MOMENTS.__getitem__, **kept(draft.study, "import"))
+        if upload := st.file_uploader("The scale", ["csv", "tsv", "txt"], max_upload_size=1, key=draft.key("scale")):
+            with reporting():
+                items = read_scale(upload.getvalue(), upload.name)
+                outline.add(moment, [item.model_dump(mode="json") for item in items])
+                announce(f"Imported {len(items)} items. Look them over, then save.")
+                st.rerun()
+
+
+def _placing(outline: _Outline, entry: Entry) -> None:
+    entries = outline.entries(entry.moment)
+    index = entries.index(entry)
+    key = entry.key("moment")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        current = list(MOMENTS).index(entry.moment)
+        st.selectbox(
+            "Asked", list(MOMENTS), current, MOMENTS.__getitem__, key, on_change=outline.move, args=(entry, key)
+        )
+        earlier = (entries[index - 1], entry, False)
+        st.button("Earlier", entry.key("earlier"), on_click=outline.swap, args=earlier, disabled=index == 0)
+        later = (entry, entries[(index + 1) % len(entries)], True)
+        st.button("Later", entry.key("later"), on_click=outline.swap, args=later, disabled=entry == entries[-1])
+        st.button("Remove", entry.key("remove"), on_click=outline.remove, args=(entry,), icon=":material/delete:")
+
+
+def show(draft: Draft) -> None:
+    outline = _Outline(draft)
+    chosen = outline.chosen
+    left, right = st.columns([1, 2], gap="large")
+    with left:
+        with st.container(gap="xsmall"):
+            for moment in MOMENTS:
+                _list(outline, moment, chosen)
+        _import(outline)
+        st.caption(f"{sum(len(draft.get(moment)) for moment in MOMENTS)} of at most {MOST_ITEMS} items.")
+    with right:
+        if chosen is None:
+            st.info("Choose a question or a scale to edit, or add one.", icon=":material/lightbulb:")
+            return
+        with st.container(border=True):
+            _placing(outline, chosen)
+            item_editor.show(chosen)

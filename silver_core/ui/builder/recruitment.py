@@ -1,0 +1,31 @@
+"""Who is admitted, and how many."""
+
+import streamlit as st
+
+from silver_core.ui.builder import fields
+from silver_core.ui.builder.draft import Draft
+from silver_core.ui.widgets import section
+
+_CAPS = {
+    "outside-prolific": "On, except for newcomers from Prolific, which counts places itself",
+    "always": "On for everyone",
+    "never": "Off",
+}
+
+
+def show(draft: Draft) -> None:
+    section("Places")
+    with st.container(horizontal=True):
+        fields.number(draft, "quota", "Quota", 0, 20_000, width=200, help="Completions wanted; 0 is no limit.")
+        hint = "After this much silence a place counts as abandoned, and is refilled."
+        fields.number(draft, "timeout_minutes", "Timeout (minutes)", 1, 10_080, width=200, help=hint)
+    hint = "Without this, everyone who starts before the quota is met may finish, so a rush can overshoot it."
+    fields.choice(draft, "hard_cap", "Hard cap: people under way count towards the quota", _CAPS, radio=True, help=hint)
+    section("Prolific")
+    hint = "Shown only once the last answer is stored. A correction also reaches people under way."
+    fields.line(draft, "completion_code", "Completion code", help=hint, width=320)
+    section("Smallest window")
+    st.caption("Anyone with a smaller one is asked to enlarge it, or to use another device. 0 admits any.")
+    with st.container(horizontal=True):
+        fields.number(draft, "min_width", "Width (pixels)", 0, 3_840, step=10, width=200, help="900 keeps phones out.")
+        fields.number(draft, "min_height", "Height (pixels)", 0, 2_160, step=10, width=200)

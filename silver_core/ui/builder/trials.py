@@ -1,0 +1,90 @@
+"""The states that participants will meet, and what a perfect reader would score on them."""
+
+import pandas as pd
+import streamlit as st
+
+from silver_core.study.design.choices import choices_at
+from silver_core.study.design.definition import Condition
+from silver_core.study.design.materials import Materials
+from silver_core.study.design.pools import TASKS, Task, list_name
+from silver_core.study.design.review import reader_scores
+from silver_core.study.design.trials import Trial, Version, runs_in, with_replacement
+from silver_core.ui.builder.draft import Draft
+from silver_core.ui.state import kept
+from silver_core.ui.widgets import plain, reporting, section
+
+COLUMNS = 4
+PAGE = 12
+_READER = (
+    "Someone who applies the explanation without a slip, and guesses where it is silent. Examples, clips and "
+    "explanations of single states give no rule to apply."
+)
+
+
+def _readers(version: Version, materials: Materials) -> None:
+    scores = reader_scores(version, materials)
+    if not scores:
+        return
+    section("What a perfect reader would score", _READER)
+    rows = [
+        {
+            "Condition": plain(score.label),
+            "Perfect reader": "no rule to apply" if score.reader is None else f"**{score.reader:.0%}**",
+            "Best simple habit": f"{score.habit_score:.0%} ({plain(score.habit)})",
+            "Chance": f"{score.chance:.0%}",
+            "States": score.states,
+        }
+        for score in scores
+    ]
+    st.table(pd.DataFrame(rows).set_index("Condition"), border="horizontal")
+    if version.definition.half_right:
+        st.caption("These states were chosen so that each surrogate is right on half. This is not its fidelity.")
+    elif any(score.is_level for score in scores):
+        st.warning("Where the reader and the habit are level, the study cannot show an effect.")
+
+
+def _card(draft: Draft, own: Materials, condition: Condition, task: Task, key: str, trial: Trial) -> None:
+    definition = draft.version().definition
+    follows = task in ("inference", "practice")
+    followed = own.followed(condition.shows)
+    as_moves = own.speaks_of_moves(followed) if follows and followed else definition.predict == "moves"
+    choices = choices_at(own, trial.state, as_moves)
+    answer = choices.of(trial.surrogate_action if follows else trial.agent_action)
+    if own.has_pictures:
+        st.image((draft.study.folder / "media" / own.frame(trial.state)).read_bytes(), width="stretch")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"State {trial.state}: **{plain(answer)}**", width="stretch")
+        if st.button("Replace", key=draft.key("replace", key, trial.state), type="tertiary"):
+            with reporting():
+                draft.load(with_replacement(definition, draft.study.materials, key, trial.state))
+                st.rerun()
+
+
+def show(draft: Draft) -> None:
+    study, version = draft.study, draft.version()
+    definition = version.definition
+    _readers(version, study.materials)
+    lists = {
+        key: (own, condition, task)
+        for own in runs_in(definition, study.materials)
+        for task in TASKS
+        for condition in reversed(definition.conditions)
+        if (key := list_name(definition, own, condition, task)) in definition.states
+    }
+    if not lists:
+        st.write("This design shows no single states.")
+        return
+    section("States", "Each participant is dealt some from each list. Replace swaps one for a like state not yet used.")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        key = st.selectbox("List of trials", list(lists), width=320, **kept(study, "trials"))
+        own, condition, task = lists[key]
+        trials = version.trials[definition.label(condition, own.run)][task]
+        start = 0
+        if len(trials) > PAGE:
+            pages = {first: f"{first + 1} to {min(first + PAGE, len(trials))}" for first in range(0, len(trials), PAGE)}
+            memory = kept(study, "trials", key, len(trials))
+            start = st.selectbox(f"Of its {len(trials)} states", list(pages), 0, pages.__getitem__, width=200, **memory)
+    columns = st.columns(COLUMNS)
+    for index, trial in enumerate(trials[start : start + PAGE]):
+        with columns[index % COLUMNS].container(border=True):
+            _card(draft, own, condition, task, key, trial)

@@ -1,0 +1,74 @@
+"""Every saved version: its wording, what changed in it, and its file."""
+
+import difflib
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from silver_core.files.text import parse_toml
+from silver_core.study.design.definition import MOMENTS, Definition
+from silver_core.study.design.items import Item
+from silver_core.ui.builder.draft import Draft
+from silver_core.ui.state import announce, kept
+from silver_core.ui.widgets import download, plain, reporting, section
+
+
+def _answers(item: Item) -> str:
+    if item.kind == "likert":
+        labels = [f"{value} {label}".strip() for value, label in zip(item.points, item.options, strict=True)]
+        return " · ".join([*labels, *([item.missing] if item.missing else [])])
+    return " · ".join(item.options)
+
+
+def _wording(definition: Definition) -> None:
+    section(plain(definition.title))
+    for name in ("consent", "instructions", "debrief"):
+        with st.expander(name.capitalize()):
+            st.text(getattr(definition.texts, name))
+    rows = [
+        {
+            "Asked": when,
+            "Id": item.id + " (reversed)" * item.reverse,
+            "Question": item.prompt,
+            "Answers": _answers(item),
+        }
+        for moment, when in MOMENTS.items()
+        for item in getattr(definition, moment)
+    ]
+    if rows:
+        st.table(pd.DataFrame(rows).map(plain), hide_index=True, border="horizontal")
+
+
+def _changes(before: Definition, after: Definition) -> str:
+    lines = difflib.unified_diff(before.to_toml().splitlines(), after.to_toml().splitlines(), n=2, lineterm="")
+    return "\n".join("…" if line.startswith("@@") else line for line in list(lines)[3:])
+
+
+def _load(draft: Draft) -> None:
+    if upload := st.file_uploader("Load a definition", "toml", max_upload_size=1, key=draft.key("upload")):
+        with reporting():
+            draft.load(draft.definition().overlaid(parse_toml(upload.getvalue(), upload.name), Path(upload.name)))
+            announce(f"Loaded {upload.name}. Look it over, then save.")
+            st.rerun()
+
+
+def show(draft: Draft) -> None:
+    study = draft.study
+    latest = study.latest_number
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        number = st.selectbox("Version", range(latest, 0, -1), width=120, **kept(study, "version", latest))
+        version = study.version(number)
+        definition = version.definition
+        download("Download the definition", f"{study.name}-version-{number}.toml", definition.to_toml)
+        if number < latest:
+            st.button("Edit from this version", draft.key("restore", number), on_click=draft.load, args=(definition,))
+    st.caption(f"Keep the file with a preregistration. This version's digest is `{version.digest}`.")
+    if number > 1:
+        section(f"Changed since version {number - 1}")
+        changes = _changes(study.version(number - 1).definition, definition)
+        st.code(changes, "diff", wrap_lines=True, height=260 if changes.count("\n") > 10 else "content")
+    _wording(definition)
+    with st.expander("The whole definition"):
+        st.code(definition.to_toml(), "toml", wrap_lines=True)
+    _load(draft)

@@ -1,0 +1,52 @@
+"""Live counts. They read one row a participant and no answers, since they run while people are taking part."""
+
+import pandas as pd
+import streamlit as st
+
+from silver_core.figures.study import drop_out
+from silver_core.study.reporting import sentences
+from silver_core.study.study import Study
+from silver_core.ui.widgets import chart, section
+
+LIVE_SECONDS = 5
+MOST_LISTED = 200
+
+
+@st.fragment(run_every=LIVE_SECONDS)
+def counts(study: Study, simulated: bool) -> None:
+    people = study.headcount(simulated)
+    labels = {"Finished": people.completed, "Under way": people.active, "Left": people.abandoned}
+    labels |= {"Declined": people.declined, "Withdrew": people.withdrawn}
+    for column, (label, count) in zip(st.columns(len(labels)), labels.items(), strict=True):
+        column.metric(label, count)
+
+
+def _people(study: Study, simulated: bool) -> pd.DataFrame:
+    cutoff = study.cutoff()
+    definitions = {number: study.version(number).definition for number in range(1, study.latest_number + 1)}
+    rows = []
+    for person in study.store.participants(simulated):
+        status = "completed" if person.completed_at else "abandoned" if person.last_seen_at <= cutoff else "active"
+        arm = definitions[person.version].arm_name(person.arm)
+        rows.append(
+            (person.id, person.version, arm, status, person.consented_at, person.steps_done, person.current_step)
+        )
+    columns = ["participant", "version", "arm", "status", "consented_at", "steps_done", "current_step"]
+    return pd.DataFrame(rows, columns=columns).astype({"current_step": "str"})
+
+
+@st.fragment(run_every=LIVE_SECONDS)
+def show(study: Study, simulated: bool) -> None:
+    people = _people(study, simulated)
+    section("Drop-out by step", "A place counts as abandoned after the study's timeout.")
+    unfinished = people[people.status != "completed"].sort_values("steps_done")
+    if len(unfinished):
+        steps = unfinished.assign(step=unfinished.current_step.str.replace(r"^[^/]*/", "", regex=True))
+        chart(
+            drop_out(steps.groupby(["step", "status"], sort=False).size().reset_index(name="participants")), "drop_out"
+        )
+    st.write(sentences.drop_out(people))
+    section("Participants")
+    st.dataframe(people[::-1].head(MOST_LISTED), hide_index=True)
+    if len(people) > MOST_LISTED:
+        st.caption(f"The latest {MOST_LISTED}. Everyone is in participants.csv, under Export.")

@@ -1,0 +1,57 @@
+"""What several of the Run page's views share."""
+
+import streamlit as st
+
+from silver_core.account.account import Account, account_of
+from silver_core.figures.trees import PANE
+from silver_core.files.frozen import digest
+from silver_core.runs.records import REFINED
+from silver_core.runs.run import Run
+from silver_core.surrogates import Tree
+from silver_core.ui.job_panel import on_demand
+from silver_core.ui.state import kept, key_for
+from silver_core.ui.widgets import section
+
+
+def pick_surrogate(run: Run) -> str:
+    names = list(run.results)
+    return st.selectbox("Surrogate", names, names.index(REFINED), width=200, **kept(run, "surrogate"))
+
+
+def pick_feature(run: Run) -> int:
+    """The browser knows an option by its label, so the choice is kept apart from a box whose labels may change."""
+    names, chosen = run.feature_names, key_for(run, "feature")
+    box = key_for(run, "feature", digest(names))
+
+    def remember() -> None:
+        st.session_state[chosen] = names.index(st.session_state[box])
+
+    st.selectbox("Feature", names, st.session_state.setdefault(chosen, 0), key=box, on_change=remember, width=280)
+    return st.session_state[chosen]
+
+
+def in_concepts(run: Run) -> Account | None:
+    """The run's account, unless it has none or the researcher asks for the agent's own features."""
+    if (account := account_of(run)) is None:
+        return None
+    terms = ["In concepts", "In the agent's features"]
+    chosen = st.radio("Terms", terms, horizontal=True, label_visibility="collapsed", **kept(run, "terms"))
+    return account if chosen == terms[0] else None
+
+
+def tree_room(tree: Tree) -> tuple[int, int]:
+    """A page's width, and a height that grows with the leaves, so that the letters stay readable."""
+    return PANE[0], min(max(240, 45 + 30 * tree.size), 1000)
+
+
+def prepare(run: Run, command: str, label: str, explanation: str, *options: object) -> None:
+    on_demand(label, explanation, key_for(run, command), [command, run.name, *options])
+
+
+def side_by_side(*panels: tuple[str, str]) -> list:
+    """Columns under their titles and help texts."""
+    columns = st.columns(len(panels), gap="large")
+    for column, (title, help_text) in zip(columns, panels, strict=True):
+        with column:
+            section(title, help_text)
+    return list(columns)

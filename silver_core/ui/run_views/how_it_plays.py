@@ -1,0 +1,63 @@
+"""What the Overview opens with: the agent in plain words, or the way to get them."""
+
+import streamlit as st
+
+from silver_core.account.account import account_of
+from silver_core.concepts import concepts_for
+from silver_core.errors import SilverError
+from silver_core.figures.trees import fitting_chart
+from silver_core.report.blocks import blocks_style
+from silver_core.report.opening import opening_html
+from silver_core.runs.run import Run
+from silver_core.ui import rule_editor
+from silver_core.ui.components import tree_view
+from silver_core.ui.job_panel import job_panel, launch
+from silver_core.ui.run_views.common import tree_room
+from silver_core.ui.state import kept, key_for
+from silver_core.ui.widgets import link, plain, reporting
+
+
+def _start(run: Run, label: str, leaves: int, primary: bool) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        leaves = st.number_input("Most rules", 2, 256, leaves, width=130, **kept(run, "rules"))
+        topic = key_for(run, "explain")
+        if st.button(label, type="primary" if primary else "secondary", key=f"start-{topic}"):
+            with reporting():
+                launch("Explaining", topic, topic, ["explain", run.name, "--leaves", leaves])
+
+
+def _offer(run: Run) -> None:
+    try:
+        concepts_for(run.card.env)
+    except SilverError as error:
+        st.info(plain(f"This agent cannot be explained in plain words. {error}"), icon=":material/lightbulb:")
+        return
+    if not run.card.stored:
+        st.info("To explain a Python function, call `silver_core.explain(run, agent=agent)` in its session.")
+        return
+    with st.container(border=True):
+        took = "about three minutes" if run.card.env.atari else "under a minute"
+        st.markdown(
+            "**How does it play?** Get a summary in plain words, a map of its moves, its rules with pictures, "
+            f"and what it relies on. It takes {took}."
+        )
+        _start(run, "Explain this agent", run.record.settings.refine.leaves, primary=True)
+
+
+def show(run: Run) -> bool:
+    """Returns whether the run is explained."""
+    running, account = job_panel(key_for(run, "explain")), account_of(run)
+    if account is None:
+        if not running:
+            _offer(run)
+        return False
+    parts = opening_html(account)
+    st.html(blocks_style() + parts.above)
+    width, height = tree_room(account.tree)
+    drawing = fitting_chart(parts.tree.boxes, (width, height), signposts=parts.tree.signposts)
+    tree_view(drawing, key_for(run, "opening tree"), height=height)
+    link("agents", "Edit these rules, and watch them play", view=rule_editor.VIEW, start=f"run/{run.name}")
+    st.html(parts.below)
+    if run.card.stored and not running:
+        _start(run, "Fit the rules again", account.fit.leaves, primary=False)
+    return True

@@ -1,0 +1,35 @@
+"""How the agent plays; then each model's fidelity and return, beside the agent's and beside the alternatives."""
+
+import streamlit as st
+
+from silver_core.figures import performance, tables
+from silver_core.runs import findings
+from silver_core.runs.run import Run
+from silver_core.ui import glossary
+from silver_core.ui.run_views import how_it_plays
+from silver_core.ui.run_views.common import side_by_side
+from silver_core.ui.widgets import chart, link, plain, section, sentences
+
+
+def show(run: Run) -> None:
+    if how_it_plays.show(run):
+        st.divider()
+        section("The paper's models, and every other")
+    record = run.record
+    st.caption(plain(" ".join([findings.extent(run), *findings.caveats(run)])))
+    for warning in record.warnings:
+        st.warning(plain(warning), icon=":material/warning:")
+    columns = side_by_side(("Fidelity", glossary.FIDELITY), ("Return", glossary.RETURN))
+    for column, measure in zip(columns, ("fidelity", "returns"), strict=True):
+        with column:
+            chart(performance.by_policy(run, measure))
+    said = [findings.performance(name, result, record.agent) for name, result in run.results.items()]
+    sentences([*said, findings.novelty(run)])
+    st.table(tables.readable_results(run).map(plain), hide_index=True, border="horizontal")
+    section("Did the method beat the alternatives?", glossary.BASELINES)
+    sentences(findings.verdicts(run))
+    measures = ["fidelity", *(["returns"] if record.settings.baseline_games else [])]
+    for column, measure in zip(st.columns(len(measures), gap="large"), measures, strict=True):
+        with column:
+            chart(performance.baselines(run, measure))
+    link("studies", "Create a study from this run", run=run.name)
