@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.measure import benchmark, verdict
 from silver_core.account.account import account_of
 from silver_core.files.workspace import Workspace
 from silver_core.runs.run import Run
@@ -29,8 +30,8 @@ def main(run: str, *goal_runs: str) -> None:
             start = time.perf_counter()
             done = silver(workspace, "study", "create", *runs, "--name", preset, "--preset", preset)
             done.check_returncode()
-            print(f"{preset}, {len(runs)} runs: {time.perf_counter() - start:.0f} s (target {TARGET_SECONDS})")
+            verdict(f"{preset}, {len(runs)} runs", time.perf_counter() - start, "s", most=TARGET_SECONDS)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    benchmark(main)

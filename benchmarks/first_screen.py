@@ -5,12 +5,11 @@ on the Streamlit page is the baseline. The time is the browser's own, to the fra
 """
 
 import statistics
-import sys
 import time
 
 from playwright.sync_api import Browser
 
-from benchmarks.measure import copied_study, verdict
+from benchmarks.measure import benchmark, copied_study, verdict
 from tests.support import Server, chromium, new_page
 
 VISITS = 5
@@ -39,12 +38,17 @@ def visit(browser: Browser, url: str) -> tuple[float, float]:
     return milliseconds / 1000, sum(received) / 1000
 
 
-with copied_study(sys.argv[1]) as (workspace, study), Server(workspace) as server, chromium() as browser:
-    time.sleep(6)  # the server is still loading the researcher's pages
-    for title, path, most in (
-        ("The study's link", study.join_path, 2),
-        ("The Streamlit page", f"/participate?study={study.name}", None),
-    ):
-        seconds, kilobytes = zip(*(visit(browser, server.url + path) for _ in range(VISITS)), strict=True)
-        verdict(f"{title}, median of {VISITS}", statistics.median(seconds), "s", most=most)
-        verdict("  Received", statistics.median(kilobytes), "kB")
+def main(name: str) -> None:
+    with copied_study(name) as (workspace, study), Server(workspace) as server, chromium() as browser:
+        time.sleep(6)  # the server is still loading the researcher's pages
+        for title, path, most in (
+            ("The study's link", study.join_path, 2),
+            ("The Streamlit page", f"/participate?study={study.name}", None),
+        ):
+            seconds, kilobytes = zip(*(visit(browser, server.url + path) for _ in range(VISITS)), strict=True)
+            verdict(f"{title}, median of {VISITS}", statistics.median(seconds), "s", most=most)
+            verdict("  Received", statistics.median(kilobytes), "kB")
+
+
+if __name__ == "__main__":
+    benchmark(main)

@@ -7,7 +7,6 @@ media.
 
 import asyncio
 import random
-import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +17,7 @@ import numpy as np
 import psutil
 
 from benchmarks.crowd import Tally, take_part
-from benchmarks.measure import copied_study, peak_memory, verdict
+from benchmarks.measure import benchmark, copied_study, peak_memory, verdict
 from silver_core import jobs
 from silver_core.server.connections import raise_file_limit
 from silver_core.study.delivery.plans import histories
@@ -30,7 +29,8 @@ from tests.support import SILVER, Server, chromium, new_page, settled
 class Trial:
     title: str
     people: int
-    most_ms: int | None = None
+    most_ms: tuple[int, ...] = ()
+    """Targets for the 95th percentile of an answer's time."""
     pause: tuple[float, float] = (4, 8)
     arriving: float = 30
     seconds: float = 120
@@ -46,13 +46,14 @@ class Trial:
 
 
 TRIALS = {
-    "few": Trial("20 participants, as the baseline", 20, 100, arriving=5, seconds=60),
-    "1000": Trial("1,000 participants at once", 1_000, 100),
-    # A study takes at most 1,200 consents a minute.
-    "2000": Trial("2,000 participants at once, who arrive over 105 s", 2_000, 100, arriving=105, seconds=45),
-    "few-files": Trial("1,000 under a hard limit of 1,024 open files", 1_000, 1_000, may_open_more_files=False),
-    "progress": Trial("200 beside an open Progress view, with 3,000 stored", 200, 100, stored_and_watched=3_000),
-    "distilling": Trial("200 while a distillation runs", 200, 1_000, seconds=60, distilling=True),
+    "few": Trial("20 participants, as the baseline", 20, (100,), arriving=5, seconds=60),
+    "1000": Trial("1,000 participants at once", 1_000, (100,)),
+    "2000": Trial("2,000 participants at once", 2_000, (100,)),
+    # Unlike those above, these stay under a study's limit of 1,200 consents a minute.
+    "2000-slowly": Trial("2,000 participants who arrive over 105 s", 2_000, (100,), arriving=105, seconds=45),
+    "few-files": Trial("1,000 under a hard limit of 1,024 open files", 1_000, (100, 1_000), may_open_more_files=False),
+    "progress": Trial("200 beside an open Progress view, with 3,000 stored", 200, (100,), stored_and_watched=3_000),
+    "distilling": Trial("200 while a distillation runs", 200, (1_000,), seconds=60, distilling=True),
     "kills": Trial("The server killed 20 times", 40, pause=(1, 4), arriving=2, seconds=600, kills=20),
 }
 
@@ -126,14 +127,19 @@ def run(source: str, trial: Trial) -> None:
     verdict("  Refused", tally.refused, "requests", most=0)
     if trial.most_ms:
         verdict("  Median of an answer", np.median(tally.latencies) * 1000, "ms")
-        verdict("  p95 of an answer", np.quantile(tally.latencies, 0.95) * 1000, "ms", most=trial.most_ms)
+        for most in trial.most_ms:
+            verdict("  p95 of an answer", np.quantile(tally.latencies, 0.95) * 1000, "ms", most=most)
         later = tally.latencies[len(tally.latencies) // 2 :]
         verdict("  p95 of the later half, when all have arrived", np.quantile(later, 0.95) * 1000, "ms")
         verdict("  Server's processor time, arrivals included", used / len(tally.confirmed) * 1000, "ms an answer")
         verdict("  Server's peak memory", peak[0], "GB", most=1)
 
 
-if __name__ == "__main__":
+def main(study: str, *trials: str) -> None:
     raise_file_limit()
-    for name in sys.argv[2:] or TRIALS:
-        run(sys.argv[1], TRIALS[name])
+    for name in trials or TRIALS:
+        run(study, TRIALS[name])
+
+
+if __name__ == "__main__":
+    benchmark(main)

@@ -1,4 +1,4 @@
-"""What the benchmarks share: clocks, peak memory and the verdict line."""
+"""What the benchmarks share: clocks, peak memory and verdicts on targets."""
 
 import os
 import subprocess
@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NoReturn
 
 import psutil
 
@@ -19,6 +20,8 @@ from tests.support import SILVER
 
 PROJECT = Path(__file__).parents[1]
 
+_missed: list[str] = []
+
 
 def seconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()
@@ -27,10 +30,20 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def verdict(what: str, value: float, unit: str, most: float | None = None, least: float | None = None) -> None:
-    missed = (most is not None and value > most) or (least is not None and value < least)
+    """Print a figure, and record it as missed if it lies above `most` or below `least`, or is not a number."""
+    met = (most is None or value <= most) and (least is None or value >= least)
     target = f"at most {most:g}" if most is not None else f"at least {least:g}" if least is not None else ""
     figure = f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
-    print(f"{what}: {figure} {unit}" + (f"  [{target}: {'MISSED' if missed else 'met'}]" if target else ""), flush=True)
+    print(f"{what}: {figure} {unit}" + (f"  [{target}: {'met' if met else 'MISSED'}]" if target else ""), flush=True)
+    if not met:
+        _missed.append(what.strip())
+
+
+def benchmark(main: Callable[..., None]) -> NoReturn:
+    """Call `main` with the command line's arguments, and exit with 1 if it missed any target."""
+    _missed.clear()
+    main(*sys.argv[1:])
+    sys.exit(f"Missed: {'; '.join(_missed)}" if _missed else 0)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from functools import partial
 
 from playwright.sync_api import Locator, Page
 
-from benchmarks.measure import command, seconds, verdict
+from benchmarks.measure import benchmark, command, seconds, verdict
 from silver_core.files.workspace import Workspace
 from silver_core.ui.run_views import VIEWS
 from tests.support import Server, chromium, new_page
@@ -45,7 +45,8 @@ def main() -> None:
         page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: sent.append(len(frame))))
 
         def report(what: str, took: float, most: float) -> None:
-            verdict(f"{what} ({sum(sent) / 1e6:.1f} MB{', OVER 5 MB' * (sum(sent) > 5e6)})", took, "s", most=most)
+            verdict(what, took, "s", most=most)
+            verdict(f"{what}, sent", sum(sent) / 1e6, "MB", most=5)
             sent.clear()
 
         try:
@@ -69,4 +70,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    benchmark(main)

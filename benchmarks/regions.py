@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from benchmarks.measure import seconds, verdict
+from benchmarks.measure import benchmark, seconds, verdict
 from silver_core.regions import trace
 from silver_core.regions.layers import Layers
 from silver_core.regions.plane import Plane, plane_regions
@@ -40,18 +40,23 @@ def ours(layers: Layers, points: np.ndarray) -> int:
     return trace([weight for weight, _ in layers], [bias for _, bias in layers], points).transitions
 
 
-small, wide, points, counts = network(64), network(256), rng.normal(size=(10_001, 17)), []
-ours(small, points[:3])  # loads the compiled loop
-fast, slow = (seconds(lambda count=count: counts.append(count(small, points[:1001]))) for count in (ours, walk))
-print(f"Transitions in 1,000 steps through (64, 64): {counts[0]:,}; the walk finds {counts[1]:,}")
-verdict("trace", fast, "s")
-verdict("Speed-up over the walk", slow / fast, "times", least=20)
-once, tenfold = seconds(lambda: ours(wide, points[:1001])), seconds(lambda: ours(wide, points))
-verdict("1,000 steps through (256, 256)", once, "s")
-verdict("Ten times the steps", tenfold / once, "times the time", most=12)
-tracemalloc.start()
-ours(wide, points[:1001])
-verdict("Peak memory of the 1,000 steps", tracemalloc.get_traced_memory()[1] / 1e9, "GB", most=1)
-tracemalloc.stop()
-took = seconds(lambda: counts.append(len(plane_regions(small, Plane.through(points[:3])))))
-verdict(f"A plane through (64, 64), with {counts[-1]:,} regions", took, "s", most=5)
+def main() -> None:
+    small, wide, points, counts = network(64), network(256), rng.normal(size=(10_001, 17)), []
+    ours(small, points[:3])  # loads the compiled loop
+    fast, slow = (seconds(lambda count=count: counts.append(count(small, points[:1001]))) for count in (ours, walk))
+    print(f"Transitions in 1,000 steps through (64, 64): {counts[0]:,}; the walk finds {counts[1]:,}")
+    verdict("trace", fast, "s")
+    verdict("Speed-up over the walk", slow / fast, "times", least=20)
+    once, tenfold = seconds(lambda: ours(wide, points[:1001])), seconds(lambda: ours(wide, points))
+    verdict("1,000 steps through (256, 256)", once, "s")
+    verdict("Ten times the steps", tenfold / once, "times the time", most=12)
+    tracemalloc.start()
+    ours(wide, points[:1001])
+    verdict("Peak memory of the 1,000 steps", tracemalloc.get_traced_memory()[1] / 1e9, "GB", most=1)
+    tracemalloc.stop()
+    took = seconds(lambda: counts.append(len(plane_regions(small, Plane.through(points[:3])))))
+    verdict(f"A plane through (64, 64), with {counts[-1]:,} regions", took, "s", most=5)
+
+
+if __name__ == "__main__":
+    benchmark(main)

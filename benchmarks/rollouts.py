@@ -8,13 +8,14 @@ from stable_baselines3.common.env_util import make_atari_env
 from stable_baselines3.common.vec_env import VecFrameStack
 
 import silver_core
-from benchmarks.measure import seconds, verdict
+from benchmarks.measure import benchmark, seconds, verdict
+from silver_core.agents.agent import Agent
 from silver_core.agents.environments import load_emulator
 from silver_core.agents.episodes import FRAMESKIP
 from silver_core.agents.play import play
 from silver_core.schema.settings import PlayProtocol
 
-PEER_STEPS, GAMES, WORKERS = 2_000, 64, 2
+PEER_STEPS, EPISODES, WORKERS = 2_000, 64, 2
 
 
 def stable_baselines_rate() -> float:
@@ -28,9 +29,9 @@ def stable_baselines_rate() -> float:
     return PEER_STEPS / seconds(loop)
 
 
-def vector_emulator_rate() -> float:
-    """The same agent, with each game seeded, and all stepped until the last has ended."""
-    env, steps = ale_py.AtariVectorEnv("ms_pacman", GAMES // 2, repeat_action_probability=0.25), [0]
+def vector_emulator_rate(agent: Agent) -> float:
+    """The same agent, with each episode seeded, and all stepped until the last has ended."""
+    env, steps = ale_py.AtariVectorEnv("ms_pacman", EPISODES // 2, repeat_action_probability=0.25), [0]
 
     def loop() -> None:
         frames, playing, actions = env.reset(seed=0)[0], np.ones(env.num_envs, bool), np.zeros(env.num_envs, int)
@@ -60,14 +61,18 @@ def bare_emulator_rate(seed: int) -> float:
     return len(actions) / seconds(loop)
 
 
-if __name__ == "__main__":
+def main() -> None:
     agent, played = silver_core.load_agent("mspacman-dqn"), []
     play(agent, [0, 1], PlayProtocol())  # starts the workers
-    took = seconds(lambda: played.append(play(agent, range(GAMES), PlayProtocol())))
+    took = seconds(lambda: played.append(play(agent, range(EPISODES), PlayProtocol())))
     ours, theirs = len(played[0]) / took, stable_baselines_rate()
     verdict("Stable-Baselines3, one environment", theirs, "steps a second")
-    verdict("ALE's vector emulator", vector_emulator_rate(), "steps a second")
+    verdict("ALE's vector emulator", vector_emulator_rate(agent), "steps a second")
     verdict("SILVER Lab", ours, "steps a second")
     limit = sum(Parallel(WORKERS)(delayed(bare_emulator_rate)(seed) for seed in range(WORKERS)))
     verdict("The emulator alone, on as many cores", limit, "steps a second")
     verdict("Speed-up over Stable-Baselines3", ours / theirs, "times", least=7)
+
+
+if __name__ == "__main__":
+    benchmark(main)

@@ -1,35 +1,39 @@
 """Exact Shapley values of a run's real states, against shap's exact explainer:  python -m benchmarks.shapley RUN"""
 
-import sys
-
 import numpy as np
 import shap
 
 import silver_core
-from benchmarks.measure import seconds, verdict
+from benchmarks.measure import benchmark, seconds, verdict
 from silver_core.agents.basis import matrices
 from silver_core.shapley import on_manifold
 
 REFERENCE = 20_000
 
-run = silver_core.load_run(sys.argv[1])
-rows = np.random.default_rng(0).permutation(len(run.rollouts))
-states, actions = run.rollouts.features[rows].astype(float), run.rollouts.actions[rows]
-if len(states) < 10 * REFERENCE:
-    raise SystemExit(f"Give a run of at least {10 * REFERENCE:,} states, such as one with the paper preset.")
-weight, bias = matrices(silver_core.load_agent(run.card.name).network.head[0])
 
-peer = shap.explainers.Exact(lambda batch: (batch @ weight.T + bias).argmax(axis=1).astype(float), states[:100])
-peer(states[100:101], silent=True)
-theirs = seconds(lambda: peer(states[101:106], silent=True)) / 5
-on_manifold(states[:100], actions[:100])
-ours = seconds(lambda: on_manifold(states[:REFERENCE], actions[:REFERENCE]))
-tenfold = seconds(lambda: on_manifold(states[: 10 * REFERENCE], actions[: 10 * REFERENCE]))
-noise = np.random.default_rng(0).normal(size=(REFERENCE, 16))
-unshared = seconds(lambda: on_manifold(noise, actions[:REFERENCE]))
+def main(name: str) -> None:
+    run = silver_core.load_run(name)
+    rows = np.random.default_rng(0).permutation(len(run.rollouts))
+    states, actions = run.rollouts.features[rows].astype(float), run.rollouts.actions[rows]
+    if len(states) < 10 * REFERENCE:
+        raise SystemExit(f"Give a run of at least {10 * REFERENCE:,} states, such as one with the paper preset.")
+    weight, bias = matrices(silver_core.load_agent(run.card.name).network.head[0])
 
-verdict("shap.explainers.Exact, 100 background rows", theirs * 1000, "ms a state")
-verdict("on_manifold, 20,000 reference states", ours / REFERENCE * 1000, "ms a state")
-verdict("Speed-up", theirs / ours * REFERENCE, "times", least=2000)
-verdict("Speed-up on random states, which share no bins", theirs / unshared * REFERENCE, "times", least=2000)
-verdict("Ten times the states", tenfold / ours, "times the time", most=12)
+    peer = shap.explainers.Exact(lambda batch: (batch @ weight.T + bias).argmax(axis=1).astype(float), states[:100])
+    peer(states[100:101], silent=True)
+    theirs = seconds(lambda: peer(states[101:106], silent=True)) / 5
+    on_manifold(states[:100], actions[:100])
+    ours = seconds(lambda: on_manifold(states[:REFERENCE], actions[:REFERENCE]))
+    tenfold = seconds(lambda: on_manifold(states[: 10 * REFERENCE], actions[: 10 * REFERENCE]))
+    noise = np.random.default_rng(0).normal(size=(REFERENCE, 16))
+    unshared = seconds(lambda: on_manifold(noise, actions[:REFERENCE]))
+
+    verdict("shap.explainers.Exact, 100 background rows", theirs * 1000, "ms a state")
+    verdict("on_manifold, 20,000 reference states", ours / REFERENCE * 1000, "ms a state")
+    verdict("Speed-up", theirs / ours * REFERENCE, "times", least=2000)
+    verdict("Speed-up on random states, which share no bins", theirs / unshared * REFERENCE, "times", least=2000)
+    verdict("Ten times the states", tenfold / ours, "times the time", most=12)
+
+
+if __name__ == "__main__":
+    benchmark(main)

@@ -3,7 +3,7 @@
 Each worker first spends some seconds importing torch. Real cells are long enough to repay that; tiny ones are not.
 """
 
-from benchmarks.measure import command, empty_workspace, verdict
+from benchmarks.measure import benchmark, command, empty_workspace, verdict
 from silver_core.sweeps.grid import sweep_results
 
 TINY = """
@@ -30,5 +30,10 @@ def compare(what: str, grid: str, least: float | None) -> None:
     verdict("Cells that differ", sum(a != b for a, b in zip(*results, strict=True)), "", most=0)
 
 
-compare("Eight tiny distillations", TINY, least=None)
-compare("Six trainings with their regions", TRAINING, least=1.75)
+def main() -> None:
+    compare("Eight tiny distillations", TINY, least=None)
+    compare("Six trainings with their regions", TRAINING, least=1.75)
+
+
+if __name__ == "__main__":
+    benchmark(main)
