@@ -2,14 +2,16 @@
 
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
 from silver_core.study.delivery import flow
-from silver_core.study.delivery.identity import Visitor, new_token
+from silver_core.study.delivery.identity import Visitor, follow_link, new_token
 from silver_core.study.delivery.messages import Recruitment
 from silver_core.study.design.presets import preset
 from silver_core.study.edits import consequences
+from silver_core.study.export.tidy import recruitment_ids
 from silver_core.study.recruiting import recruitment_warnings
 from silver_core.study.simulate import simulate
 from tests.participants import edit, finish, join, newcomer
@@ -19,6 +21,12 @@ THREE = [{"name": name, "surrogate": "refined-tree"} for name in "abc"]
 
 def from_prolific(study, pid, session="s"):
     return Visitor(new_token(study), "", Recruitment(prolific_pid=pid, prolific_session=session))
+
+
+def from_batch(visitor, pid, batch):
+    """The same browser, opening a link of the Prolific study `batch`."""
+    link = Recruitment(prolific_pid=pid, prolific_study=batch, prolific_session=f"{pid}-{batch}")
+    return replace(visitor, participant="", link=link)
 
 
 def arms(study, version):
@@ -100,6 +108,51 @@ def test_rejoining_is_flagged_by_browser_or_prolific_id_until_the_study_closes(s
     study.set_status("open")
     join(study, visitor=from_prolific(study, "B"))
     assert [person.rejoined for person in study.store.participants(False)] == [True, True, False, False]
+
+
+def test_someone_elses_withdrawal_in_the_browser_does_not_make_a_prolific_newcomer_rejoined(study):
+    browser = newcomer(study)
+    join(study, visitor=from_batch(browser, "A", "one"))
+    flow.withdraw(study, study.find_participant("A"))
+    for pid in "BA":
+        join(study, visitor=from_batch(browser, pid, "one"))
+    newcomer_b, same_a = study.store.participants(False)
+    assert (newcomer_b.rejoined, newcomer_b.shared_browser, same_a.rejoined) == (False, True, True)
+
+
+def test_only_someone_who_withdrew_is_told_that_they_did(study):
+    tabs = {}
+    for pid in "AB":
+        visitor, screen = join(study, visitor=from_prolific(study, pid))
+        tabs[pid] = replace(visitor, participant=screen["participant"])
+    flow.withdraw(study, study.find_participant("A"))
+    study.erase("B")
+    withdrew, erased = (flow.current(study, tabs[pid]) for pid in "AB")
+    assert withdrew.title == "You have withdrawn" and erased.title == "Your answers have been erased"
+    assert "withdr" not in erased.text and "return your submission" not in erased.text
+
+
+def test_someone_who_finished_gets_no_code_from_a_second_batch_but_someone_under_way_does(study):
+    edit(study, completion_code="FIRST")
+    done, slow = (join(study, visitor=from_batch(newcomer(study), pid, "one"))[0] for pid in "AB")
+    finish(study, done)
+    edit(study, completion_code="SECOND")
+
+    follow_link(study, from_batch(done, "A", "two"))
+    naming_nobody = Visitor(done.token)
+    for visitor in (naming_nobody, from_batch(done, "A", "two"), from_batch(newcomer(study), "A", "three")):
+        screen = join(study, visitor=visitor)[1]
+        assert screen["title"] == "You have already taken part in this study" and "code" not in screen
+    assert flow.current(study, done).code == "FIRST"
+
+    assert flow.current(study, from_batch(newcomer(study), "B", "stranger")).reason == "elsewhere"
+    assert finish(study, from_batch(slow, "B", "two"))[-1]["code"] == "SECOND"
+
+    recorded = recruitment_ids(study)[["prolific_study", "later_studies", "later_sessions", "back_after_finishing"]]
+    assert recorded.values.tolist() == [["one", "two three", "A-two A-three", 1], ["one", "two", "B-two", 0]]
+    assert "1 came back from another Prolific study" in recruitment_warnings(study)[0]
+    study.erase("A")
+    assert study.store.value("SELECT count(*) FROM later_submissions") == 1
 
 
 def test_a_window_that_is_too_small_is_not_enrolled(study):

@@ -37,9 +37,14 @@ def cookie_name(study: Study) -> str:
     return f"silver_study_{study.name}"
 
 
+def _prolific_ids(query: QueryParams) -> dict[str, str]:
+    """By their names in capitals. A researcher who types the link may use any letter case."""
+    return {name.upper(): value for name, value in query.multi_items() if value and name.upper() in PROLIFIC_PARAMETERS}
+
+
 def _link(query: QueryParams) -> Recruitment:
     try:
-        return Recruitment.parse({field: query.get(name) or None for name, field in PROLIFIC_PARAMETERS.items()})
+        return Recruitment.parse({PROLIFIC_PARAMETERS[name]: value for name, value in _prolific_ids(query).items()})
     except SilverError:
         raise HTTPException(422, NOTICES["unfilled"][1]) from None
 
@@ -84,11 +89,10 @@ def _unless_gone(study: Study, visitor: Visitor) -> Participant | None:
 def join(request: Request) -> Response:
     """Stores nothing about a newcomer. Prolific's IDs travel on in the address, until the participant consents."""
     name = request.path_params["study"]
-    query = request.query_params
-    passed_on = {key: query[key][:64] for key in PROLIFIC_PARAMETERS if query.get(key)}
+    passed_on = {key: value[:64] for key, value in _prolific_ids(request.query_params).items()}
     target = "../take-part?" + urlencode({"study": name[:64], **passed_on})
     # Whatever is wrong, the page says so.
-    with suppress(SilverError, DatabaseError):
+    with suppress(SilverError, DatabaseError, OSError):
         study = open_study(name)
         token = token_for(study, request)
         with suppress(HTTPException):

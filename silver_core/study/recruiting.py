@@ -17,4 +17,9 @@ def recruitment_warnings(study: Study) -> list[str]:
     warnings = [network_warning(study.folder)]
     if not study.version().definition.completion_code and study.store.count_from_prolific():
         warnings.append(f"People have come from Prolific. {NO_CODE}")
+    if repeats := study.store.count_back_after_finishing():
+        warnings.append(
+            f"Of those who finished, {repeats} came back from another Prolific study. They were given no new code, "
+            "and asked to return that submission. recruitment.csv marks them."
+        )
     return [warning for warning in warnings if warning]

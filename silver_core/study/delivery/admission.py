@@ -57,6 +57,10 @@ def enrol(study: Study, consent: Consent, browser: str | None = None, simulated_
     with store.transaction():
         session = _assign(study, simulated, seed)
         steps = plan(session)
+        # A Prolific ID tells one person from another, where a browser cannot.
+        identifier = consent.prolific_pid or browser
+        rejoined = bool(identifier and store.has_left(identifier))
+        shared_browser = bool(browser and (store.users_of(browser) or (store.has_left(browser) and not rejoined)))
         participant = Participant(
             id=f"{'sim' if simulated else 'p'}-{secrets.token_hex(5)}",
             version=study.latest_number,
@@ -67,8 +71,8 @@ def enrol(study: Study, consent: Consent, browser: str | None = None, simulated_
             consented_at=now(),
             last_seen_at=now(),
             current_step=steps[0].id,
-            rejoined=any(store.has_left(identifier) for identifier in (browser, consent.prolific_pid) if identifier),
-            shared_browser=bool(browser and store.users_of(browser)),
+            rejoined=rejoined,
+            shared_browser=shared_browser,
             **consent.model_dump(exclude={"agreed", "version"}),
         )
         store.add_participant(participant, [step.document for step in steps])

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from silver_core.files.documents import now
-from silver_core.study.delivery import screens
+from silver_core.study.delivery import identity, screens
 from silver_core.study.delivery.admission import enrol, refusal
-from silver_core.study.delivery.identity import Visitor, claimed, follow_link, recognise
+from silver_core.study.delivery.identity import Visitor
 from silver_core.study.delivery.messages import Answer, Consent, Recruitment, Sighting
 from silver_core.study.delivery.plans import Walk, walk_of
 from silver_core.study.delivery.screens import Screen
@@ -27,24 +27,38 @@ def screen_at(study: Study, version: Version, walk: Walk) -> Screen:
     return screens.debrief(version, code)
 
 
+def _gone(study: Study, pseudonym: str, from_prolific: bool) -> Screen:
+    """For a tab whose participant is no longer stored."""
+    reason = "withdrawn" if study.store.has_withdrawn(pseudonym) else "erased"
+    return screens.notice(study.version(), reason, from_prolific)
+
+
 def screen_for(study: Study, participant: Participant, walk: Walk | None = None) -> Screen:
     """Their current screen. A caller who has just read their `walk` may pass it."""
     walk = walk or walk_of(study, participant)
     if not walk.plan:  # erased a moment ago
-        return screens.notice(study.version(participant.version), "withdrawn", bool(participant.prolific_pid))
-    screen = screen_at(study, study.version(participant.version), walk)
+        return _gone(study, participant.id, bool(participant.prolific_pid))
+    version = study.version(participant.version)
+    if identity.repeat_studies(study, participant):  # today's code may be that of the study they came back from
+        screen: Screen = screens.debrief(version, version.definition.completion_code)
+    else:
+        screen = screen_at(study, version, walk)
     return screen.model_copy(update={"participant": participant.id})
 
 
 def current(study: Study, visitor: Visitor) -> Screen:
     """What this visitor should see. People who have started may finish, even if the study has filled or closed."""
     from_prolific = bool(visitor.link.prolific_pid)
-    if participant := recognise(study, visitor):
-        return screen_for(study, participant)
-    if claimed(study, visitor):
+    identity.note_later_submission(study, visitor)
+    if participant := identity.claimed(study, visitor):
+        repeats = identity.repeat_studies(study, participant)
+        if repeats and visitor.link.prolific_study in (None, *repeats):
+            return screens.notice(study.version(), "repeat", from_prolific=True)
+        if identity.may_act_for(study, visitor, participant):
+            return screen_for(study, participant)
         return screens.notice(study.version(), "elsewhere")
     if visitor.participant:
-        return screens.notice(study.version(), "withdrawn", from_prolific)
+        return _gone(study, visitor.participant, from_prolific)
     if reason := refusal(study, from_prolific):
         return screens.notice(study.version(), reason, from_prolific)
     return screens.consent(study.version())
@@ -63,7 +77,7 @@ def give_consent(study: Study, visitor: Visitor, consent: Consent) -> Screen:
     visitor = replace(visitor, link=link or visitor.link)
     consent = consent.model_copy(update=dict(visitor.link)) if visitor.link.prolific_pid else consent
     with study.store.transaction():
-        follow_link(study, visitor)
+        identity.follow_link(study, visitor)
         due = current(study, visitor)
         # The text may have been edited since it was shown; then the new one is shown in its place.
         if not isinstance(due, screens.ConsentScreen) or due.version != consent.version:
@@ -108,6 +122,6 @@ def record(study: Study, participant: Participant, answer: Answer, browser: str 
 
 def withdraw(study: Study, participant: Participant) -> Screen:
     """If another program is reading the database, copies stay in its files until a later scrub."""
-    study.store.erase(participant)
+    study.store.erase(participant, withdrew=True)
     study.store.scrub()
     return screens.notice(study.version(participant.version), "withdrawn", bool(participant.prolific_pid))

@@ -31,6 +31,14 @@ NOTICES = {
     ),
     "declined": ("Thank you anyway", "Nothing about you has been stored. You can close this page."),
     "withdrawn": ("You have withdrawn", "Your answers have been erased. You can close this page."),
+    "erased": (
+        "Your answers have been erased",
+        "You are no longer taking part. If you did not ask for this, please contact the researcher who invited you.",
+    ),
+    "repeat": (
+        "You have already taken part in this study",
+        "Each person can take part only once, so there is no new completion code. Your earlier answers are kept.",
+    ),
 }
 RETURN_SUBMISSION = "Please go back to Prolific and return your submission, so that your place is freed."
 
@@ -94,7 +102,7 @@ class Debrief(Screen):
 
 def notice(version: Version, reason: str, from_prolific: bool = False) -> Notice:
     title, text = NOTICES[reason]
-    if from_prolific and reason != "elsewhere":
+    if from_prolific and reason not in ("elsewhere", "erased"):
         text += f"\n\n{RETURN_SUBMISSION}"
     return Notice(title=title, text=text, reason=reason).under(version)
 

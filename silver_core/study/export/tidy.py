@@ -123,11 +123,21 @@ def read_data(study: Study, include_simulated: bool = False) -> StudyData:
     return with_flags(StudyData(**tables, codebook=codebook), definitions[-1].analysis.exclusions)
 
 
+def _later_submission_cells(study: Study, pseudonym: str) -> Row:
+    later = study.store.later_submissions(pseudonym)
+    return {
+        "later_studies": " ".join(submission.prolific_study for submission in later),
+        "later_sessions": " ".join(submission.prolific_session or "unknown" for submission in later),
+        "back_after_finishing": int(any(submission.had_finished for submission in later)),
+    }
+
+
 def recruitment_ids(study: Study) -> pd.DataFrame:
     """The only table that links pseudonyms to people. It is for paying them, not for publishing."""
     columns = ["participant", "prolific_pid", "prolific_study", "prolific_session", "completed_at"]
-    people = study.store.participants(include_simulated=False)
-    rows = [vars(person) | {"participant": person.id} for person in people if person.prolific_pid]
+    columns += ["later_studies", "later_sessions", "back_after_finishing"]
+    people = [person for person in study.store.participants(include_simulated=False) if person.prolific_pid]
+    rows = [vars(person) | {"participant": person.id} | _later_submission_cells(study, person.id) for person in people]
     return pd.DataFrame(rows, columns=columns)
 
 

@@ -6,6 +6,7 @@ import secrets
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import astuple
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,15 @@ from typing import Any
 from silver_core.files.documents import now
 from silver_core.files.frozen import digest
 from silver_core.study.store.database import Database
-from silver_core.study.store.records import Headcount, Participant, Sightings, Status, StoredAnswer, Value
+from silver_core.study.store.records import (
+    Headcount,
+    LaterSubmission,
+    Participant,
+    Sightings,
+    Status,
+    StoredAnswer,
+    Value,
+)
 
 DERIVED = "derived"
 """The folder, beside the database, of results that can be worked out again."""
@@ -169,6 +178,18 @@ class Store(Database):
             db.executemany("INSERT OR IGNORE INTO steps VALUES (?, ?)", zip(digests, steps, strict=True))
             db.execute("INSERT INTO plans VALUES (?, ?)", [participant.id, json.dumps(digests)])
 
+    def add_later_submission(self, submission: LaterSubmission) -> None:
+        """Only the first arrival from each Prolific study is kept."""
+        with self.transaction() as db:
+            db.execute("INSERT OR IGNORE INTO later_submissions VALUES (?, ?, ?, ?)", astuple(submission))
+
+    def later_submissions(self, pseudonym: str) -> list[LaterSubmission]:
+        rows = self.rows("SELECT * FROM later_submissions WHERE participant = ? ORDER BY rowid", pseudonym)
+        return [LaterSubmission(**row | {"had_finished": bool(row["had_finished"])}) for row in rows]
+
+    def count_back_after_finishing(self) -> int:
+        return self.value("SELECT count(DISTINCT participant) FROM later_submissions WHERE had_finished")
+
     # Plans and answers
 
     def _documents(self, plan: str) -> Plan:
@@ -250,19 +271,32 @@ class Store(Database):
             if db.execute(sql, [self._fingerprint("declined", visitor)]).rowcount:
                 db.execute("UPDATE study SET declined = declined + ?", [1 if declined else -1])
 
+    def _is_marked(self, event: str, identifier: str) -> bool:
+        return bool(self.value("SELECT 1 FROM marks WHERE fingerprint = ?", self._fingerprint(event, identifier)))
+
     def has_left(self, identifier: str) -> bool:
         """Whether someone with this browser or Prolific ID was erased since the study was last closed."""
-        return bool(self.value("SELECT 1 FROM marks WHERE fingerprint = ?", self._fingerprint("left", identifier)))
+        return self._is_marked("left", identifier)
+
+    def has_withdrawn(self, pseudonym: str) -> bool:
+        """Whether this participant erased their own answers since the study was last closed."""
+        return self._is_marked("withdrew", pseudonym)
 
     def clear_derived(self) -> None:
         shutil.rmtree(self.path.with_name(DERIVED), ignore_errors=True)
 
-    def erase(self, participant: Participant) -> None:
-        """Delete their rows, and all that was made from them. Until `scrub` succeeds, the files may hold copies."""
-        self._delete(participant)
-        self.clear_derived()
+    def erase(self, participant: Participant, withdrew: bool = False) -> None:
+        """Delete their rows, and the results made from them. Until `scrub` succeeds, the files may hold copies.
 
-    def _delete(self, participant: Participant) -> None:
+        Args:
+            participant: Whom to erase.
+            withdrew: Whether they did it themselves, and not the researcher.
+        """
+        self.clear_derived()  # first, in case this process is killed just after the commit
+        self._delete(participant, withdrew)
+        self.clear_derived()  # again, in case a job wrote results meanwhile
+
+    def _delete(self, participant: Participant, withdrew: bool) -> None:
         with self.transaction() as db:
             browsers = db.execute("SELECT token_hash FROM browsers WHERE participant = ?", [participant.id]).fetchall()
             if not db.execute("DELETE FROM participants WHERE id = ?", [participant.id]).rowcount:
@@ -271,5 +305,8 @@ class Store(Database):
             db.execute("UPDATE study SET withdrawn = withdrawn + ?, unscrubbed = unscrubbed + 1", [people])
             if self.status() != "open":
                 return
-            for identifier in filter(None, [participant.prolific_pid, *(row[0] for row in browsers)]):
-                db.execute("INSERT OR IGNORE INTO marks VALUES (?)", [self._fingerprint("left", identifier)])
+            identifiers = filter(None, [participant.prolific_pid, *(row[0] for row in browsers)])
+            marks = [self._fingerprint("left", identifier) for identifier in identifiers]
+            if withdrew:
+                marks.append(self._fingerprint("withdrew", participant.id))
+            db.executemany("INSERT OR IGNORE INTO marks VALUES (?)", zip(marks))

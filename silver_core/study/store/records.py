@@ -30,12 +30,22 @@ class Participant:
     prolific_study: str | None = None
     prolific_session: str | None = None
     rejoined: bool = False
-    """Their browser or Prolific ID had withdrawn, or been erased, before this consent."""
+    """Their Prolific ID, or without one their browser, had withdrawn or been erased before this consent."""
     shared_browser: bool = False
-    """Another stored participant had already used their browser."""
+    """Another participant had already used their browser."""
     window_width: int | None = None
     window_height: int | None = None
     """The browser's window at consent, in CSS pixels; None where it was not recorded."""
+
+
+@dataclass(frozen=True)
+class LaterSubmission:
+    """A participant's arrival from another Prolific study than the one that they consented in."""
+
+    participant: str
+    prolific_study: str
+    prolific_session: str | None
+    had_finished: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +85,7 @@ class Headcount:
     abandoned: int
     declined: int
     withdrawn: int
+    """Those who withdrew, and those whom the researcher erased."""
 
     @property
     def stored(self) -> int:

@@ -8,7 +8,7 @@ from sqlite_utils import Database, Migrations
 from silver_core.files.frozen import digest
 from silver_core.study.store.first_plans import FirstPlan
 
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
 
 
 def first_schema(db: Database) -> None:
@@ -99,6 +99,15 @@ def _plans_and_browsers(db: Database, folder: Path) -> None:
     db.execute("PRAGMA user_version = 2")
 
 
+def later_submissions(db: Database) -> None:
+    db.execute(
+        """CREATE TABLE later_submissions (
+            participant TEXT NOT NULL REFERENCES participants ON DELETE CASCADE, prolific_study TEXT NOT NULL,
+            prolific_session TEXT, had_finished INTEGER NOT NULL, PRIMARY KEY (participant, prolific_study))"""
+    )
+    db.execute("PRAGMA user_version = 3")
+
+
 def migrate(db: Database, folder: Path) -> None:
     """Bring the database of the study in `folder` up to date. Foreign keys must be off, as a table is rebuilt."""
     migrations = Migrations("study")
@@ -108,4 +117,5 @@ def migrate(db: Database, folder: Path) -> None:
     def plans_and_browsers(db: Database) -> None:
         _plans_and_browsers(db, folder)
 
+    migrations()(later_submissions)
     migrations.apply(db)

@@ -16,7 +16,7 @@ MOST_LISTED = 200
 def counts(study: Study, simulated: bool) -> None:
     people = study.headcount(simulated)
     labels = {"Finished": people.completed, "Under way": people.active, "Left": people.abandoned}
-    labels |= {"Declined": people.declined, "Withdrew": people.withdrawn}
+    labels |= {"Declined": people.declined, "Withdrew or erased": people.withdrawn}
     for column, (label, count) in zip(st.columns(len(labels)), labels.items(), strict=True):
         column.metric(label, count)
 
