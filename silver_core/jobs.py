@@ -15,7 +15,7 @@ from typing import Literal
 import psutil
 
 from silver_core.errors import SilverError
-from silver_core.files.atomic import write_file
+from silver_core.files.atomic import retry_while_in_use, write_file
 from silver_core.files.documents import Document, now
 from silver_core.files.workspace import Workspace
 from silver_core.schema.progress import Progress, no_progress
@@ -60,7 +60,7 @@ class Job:
 
     def status(self) -> JobStatus:
         alive = self._process() is not None
-        status = JobStatus.load(self.folder / "status.json")
+        status = retry_while_in_use(lambda: JobStatus.load(self.folder / "status.json"))
         if (self.folder / "cancelled").exists() and status.state != "done":
             return status.changed(state="cancelled")
         if status.state == "running" and not alive:
@@ -165,7 +165,7 @@ def own_reporter() -> Progress:
     def report(stage: str, share: float) -> None:
         nonlocal last
         if stage != last[0] or time.monotonic() - last[1] > SECONDS_BETWEEN_REPORTS:
-            # Windows refuses to replace a file that the page is reading; the next report will do.
+            # Should Windows keep refusing to replace the file, the next report will do.
             with suppress(PermissionError):
                 JobStatus(stage=stage, share=min(1.0, share)).save(path)
             last = stage, time.monotonic()

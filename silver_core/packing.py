@@ -8,7 +8,7 @@ from typing import Literal
 
 from silver_core.errors import SilverError
 from silver_core.files.archives import MEGABYTE, extract, open_zip
-from silver_core.files.atomic import staged_file, staged_folder
+from silver_core.files.atomic import scratch_in, staged_file, staged_folder
 from silver_core.files.documents import Document
 from silver_core.files.workspace import Workspace
 from silver_core.runs.run import Run
@@ -31,7 +31,7 @@ class Manifest(Document):
 def pack(workspace: Workspace, kind: Packable, name: str, path: Path) -> None:
     folder = workspace.find(kind, name)
     with (
-        TemporaryDirectory() as spare,
+        scratch_in(path.parent, ".db") as database,
         staged_file(path) as scratch,
         zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
@@ -42,8 +42,8 @@ def pack(workspace: Workspace, kind: Packable, name: str, path: Path) -> None:
                 archive.write(file, file.relative_to(folder).as_posix())
         if kind == "study":
             with closing(Store(folder / DATABASE)) as store:
-                store.copy_to(Path(spare) / DATABASE)
-            archive.write(Path(spare) / DATABASE, DATABASE)
+                store.copy_to(database)
+            archive.write(database, DATABASE)
 
 
 def _open_all(kind: Packable, folder: Path) -> None:

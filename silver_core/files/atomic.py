@@ -2,14 +2,29 @@
 
 import os
 import shutil
+import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
 SCRATCH_PREFIX = ".silver-scratch-"
+SQLITE_SIDE_FILES = ("-journal", "-wal", "-shm")
+RETRY_SECONDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1)
+
+Result = TypeVar("Result")
+
+
+def retry_while_in_use(action: Callable[[], Result]) -> Result:
+    """Windows refuses to replace a file that is being read, and to read one that is being replaced."""
+    for seconds in RETRY_SECONDS:
+        with suppress(PermissionError):
+            return action()
+        time.sleep(seconds)
+    return action()
 
 
 def _lock_of(scratch: Path) -> Path:
@@ -19,8 +34,9 @@ def _lock_of(scratch: Path) -> Path:
 def _discard(scratch: Path) -> None:
     if scratch.is_dir():
         shutil.rmtree(scratch, ignore_errors=True)
-    else:
-        scratch.unlink(missing_ok=True)
+        return
+    for ending in (*SQLITE_SIDE_FILES, ""):
+        scratch.with_name(scratch.name + ending).unlink(missing_ok=True)
 
 
 @contextmanager
@@ -36,17 +52,21 @@ def _holding(scratch: Path, wait: bool) -> Iterator[None]:
                 _lock_of(scratch).unlink()
 
 
-def _clear_abandoned(folder: Path) -> None:
-    for lock in folder.glob(f"{SCRATCH_PREFIX}*.lock"):
-        with suppress(Timeout, OSError), _holding(lock.with_suffix(""), wait=False):
-            pass
+def clear_abandoned(folder: Path) -> None:
+    """Remove the scratch files and folders that killed processes left in `folder`."""
+    names = {path.name.removesuffix(".lock") for path in folder.glob(f"{SCRATCH_PREFIX}*")}
+    for name in names:
+        if not name.endswith(SQLITE_SIDE_FILES):
+            with suppress(Timeout, OSError), _holding(folder / name, wait=False):
+                pass
 
 
 @contextmanager
-def _scratch_beside(path: Path) -> Iterator[Path]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    _clear_abandoned(path.parent)
-    scratch = path.with_name(f"{SCRATCH_PREFIX}{uuid.uuid4().hex}{path.suffix}")
+def scratch_in(folder: Path, suffix: str = "") -> Iterator[Path]:
+    """An unused hidden path. What is put there goes when the block ends, or with the next `clear_abandoned`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    clear_abandoned(folder)
+    scratch = folder / f"{SCRATCH_PREFIX}{uuid.uuid4().hex}{suffix}"
     with _holding(scratch, wait=True):
         yield scratch
 
@@ -54,20 +74,26 @@ def _scratch_beside(path: Path) -> Iterator[Path]:
 @contextmanager
 def staged_file(path: Path) -> Iterator[Path]:
     """A scratch path that replaces `path` when the block succeeds."""
-    with _scratch_beside(path) as scratch:
+    with scratch_in(path.parent, path.suffix) as scratch:
         yield scratch
         with scratch.open("r+b") as written:
             os.fsync(written.fileno())
-        scratch.replace(path)
+        retry_while_in_use(lambda: scratch.replace(path))
 
 
 @contextmanager
 def staged_folder(path: Path) -> Iterator[Path]:
     """A scratch folder that becomes `path` when the block succeeds, and vanishes when it fails."""
-    with _scratch_beside(path) as scratch:
+    with scratch_in(path.parent) as scratch:
         scratch.mkdir()
         yield scratch
         scratch.rename(path)
+
+
+def remove_folder(path: Path) -> None:
+    """It is hidden first, so a removal that is cut short leaves nothing damaged in view. `clear_abandoned` ends it."""
+    with scratch_in(path.parent) as scratch:
+        shutil.rmtree(path.rename(scratch))
 
 
 def write_file(path: Path, content: str | bytes) -> None:
@@ -77,7 +103,7 @@ def write_file(path: Path, content: str | bytes) -> None:
 
 def write_files(folder: Path, contents: Mapping[str, bytes]) -> None:
     """Write a set of files that belong together. A writer that is killed never leaves new ones beside old ones."""
-    with _scratch_beside(folder / "files") as scratch:
+    with scratch_in(folder) as scratch:
         for name, content in contents.items():
             write_file(scratch / name, content)
         for name in contents:

@@ -5,7 +5,6 @@ import os
 import re
 import secrets
 import shutil
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from typing import Literal
 from filelock import BaseFileLock, FileLock, Timeout
 
 from silver_core.errors import SilverError, unknown
+from silver_core.files.atomic import clear_abandoned, remove_folder
 
 PACKAGE = Path(__file__).resolve().parents[1]
 PRETRAINED = PACKAGE / "pretrained"
@@ -30,6 +30,7 @@ _REMEDIES = {
 }
 _NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9._-]{0,62}[A-Za-z0-9_-])?")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+_DELETED_BY_EARLIER_RELEASES = "." + "[0-9a-f]" * 32
 _IN_USE: dict[Path, BaseFileLock] = {}
 
 
@@ -73,6 +74,7 @@ class Workspace:
         return cls((PACKAGE.parent if in_checkout else Path.cwd()) / "study_data")
 
     def _entries(self, kind: Kind) -> dict[str, Path]:
+        self.clear_leftovers()
         shelves = [PRETRAINED] if kind == "agent" else []
         return {
             path.name: path
@@ -106,8 +108,14 @@ class Workspace:
         for path in self.root.glob(f"locks/{kind}-{name.lower()}@*.lock"):
             if path not in _IN_USE and _is_held(path):
                 raise SilverError(f"A command is using the {kind} {name!r}. Wait for it or cancel it, then delete.")
-        # Hidden first, so that a deletion that is cut short leaves nothing damaged in view.
-        shutil.rmtree(folder.rename(folder.with_name(f".{uuid.uuid4().hex}")))
+        remove_folder(folder)
+
+    def clear_leftovers(self) -> None:
+        """Remove what a killed deletion, restore or backup left hidden: it may hold participants' data."""
+        for name in (*_FOLDERS.values(), "backups"):
+            clear_abandoned(self.root / name)
+            for folder in (self.root / name).glob(_DELETED_BY_EARLIER_RELEASES):
+                shutil.rmtree(folder, ignore_errors=True)
 
     def use(self, kind: Kind, name: str) -> Path:
         """Find it, and keep other processes from deleting it until this one ends.

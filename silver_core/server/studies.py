@@ -47,18 +47,29 @@ def open_study(name: str) -> "Study":
         return _OPEN[folder][1]
 
 
-def close_study(name: str) -> None:
-    """Let go of its files, so that they can be deleted."""
+def _close(folder: Path) -> None:
     with _OPENING:
-        if opened := _OPEN.pop(Workspace.default().find("study", name), None):
+        if opened := _OPEN.pop(folder, None):
             opened[1].close()
 
 
+def close_study(name: str) -> None:
+    """Let go of its files, so that they can be deleted."""
+    _close(Workspace.default().find("study", name))
+
+
+def scrub_open_studies() -> None:
+    """Finish erasures that had to wait for another program, and let go of studies that a command has deleted."""
+    for folder in list(_OPEN):
+        with suppress(SilverError, sqlite3.Error, OSError):
+            if study := already_open(folder.name):
+                study.store.scrub()
+            elif not folder.exists():  # a deleted file keeps its contents on disk for as long as it is open
+                _close(folder)
+
+
 def keep_scrubbing() -> None:
-    """Finish erasures that had to wait for another program to stop reading. It never returns."""
+    """It never returns."""
     while True:
         time.sleep(SCRUB_EVERY_SECONDS)
-        for folder in list(_OPEN):
-            with suppress(SilverError, sqlite3.Error):
-                if study := already_open(folder.name):
-                    study.store.scrub()
+        scrub_open_studies()

@@ -4,19 +4,20 @@ import os
 import shutil
 import sqlite3
 import threading
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import gettempdir
 from typing import Any, TypeVar
 
 import sqlite_utils
-from filelock import FileLock
 
 from silver_core.errors import SilverError
+from silver_core.files.atomic import scratch_in
 from silver_core.files.versions import check_version
 from silver_core.study.store.schema import SCHEMA_VERSION, migrate
 
@@ -40,6 +41,8 @@ def _damaged(path: Path, cause: object) -> StoreError:
 def connect(path: Path) -> sqlite3.Connection:
     connection = sqlite3.connect(path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
     connection.row_factory = sqlite3.Row
+    # On macOS a plain fsync leaves a commit in the drive's cache, where a power cut loses it.
+    connection.execute("PRAGMA fullfsync = ON")
     return connection
 
 
@@ -64,6 +67,44 @@ def check_whole(connection: sqlite3.Connection, file: Path, shown: Path) -> None
             raise _damaged(shown, "it fails SQLite's check of its pages")
 
 
+@contextmanager
+def _private_copy(path: Path) -> Iterator[Path]:
+    """Even to read, SQLite writes beside a database that has a log, and an old one needs migrating."""
+    with scratch_in(Path(gettempdir())) as folder:
+        folder.mkdir(mode=0o700)
+        for file in (path, path.with_name(f"{path.name}-wal")):
+            if file.exists():
+                shutil.copyfile(file, folder / file.name)
+        yield folder / path.name
+
+
+class WriteLock:
+    """Held, across processes, during each commit and checkpoint of one database.
+
+    Before version 3.51.3, SQLite can corrupt a database when one connection commits while another checkpoints: its
+    "WAL-reset bug". Its own write lock does not prevent that, because a checkpoint may run without it.
+    This lock is a transaction on an empty database, which unlike a `FileLock` opens no file when it is taken.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._connection = connect(path)
+        self._connection.execute("PRAGMA journal_mode = MEMORY").fetchall()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        if self._connection.in_transaction:
+            yield
+            return
+        self._connection.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+        finally:
+            self._connection.rollback()
+
+    def close(self) -> None:
+        self._connection.close()
+
+
 class Database:
     """One connection to write, which threads take in turn: a queue in the process is fairer than SQLite's busy wait.
 
@@ -82,23 +123,14 @@ class Database:
         self._writer = ThreadPoolExecutor(1)
         self._sharing_commit = False
         """While it holds, the next transaction is one of several in a commit, and not part of another."""
-        self._file = self._private_copy() if self.read_only else path
-        self._connection = connect(self._file)
-        try:
+        with ExitStack() as opened:
+            self._file = opened.enter_context(_private_copy(path)) if self.read_only else path
+            self._connection = opened.enter_context(closing(connect(self._file)))
+            self._across_processes = opened.enter_context(closing(WriteLock(self._file.with_suffix(".lock"))))
             with self._writing():
                 self._prepare(create)
-        except BaseException:
-            self._connection.close()
-            raise
-        self._reader = connect(self._file)
-
-    def _private_copy(self) -> Path:
-        """Even to read, SQLite writes beside a database that has a log, and an old one needs migrating."""
-        self._spare = TemporaryDirectory(prefix="silver-")
-        for file in (self.path, self.path.with_name(f"{self.path.name}-wal")):
-            if file.exists():
-                shutil.copyfile(file, Path(self._spare.name) / file.name)
-        return Path(self._spare.name) / self.path.name
+            self._reader = opened.enter_context(closing(connect(self._file)))
+            self._close_files = weakref.finalize(self, opened.pop_all().close)
 
     def _prepare(self, create: bool) -> None:
         version = self.value("PRAGMA user_version")
@@ -114,7 +146,7 @@ class Database:
         self.scrub()
 
     def _migrate(self) -> None:
-        with FileLock(self._file.with_suffix(".lock")):
+        with self._across_processes.held():
             try:
                 migrate(sqlite_utils.Database(self._connection, execute_plugins=False), self.path.parent)
             except (ValueError, LookupError, TypeError, FileNotFoundError) as error:
@@ -122,10 +154,8 @@ class Database:
 
     def close(self) -> None:
         self._writer.shutdown()
-        self._reader.close()
-        self._connection.close()
-        if self.read_only:
-            self._spare.cleanup()
+        with self._write_lock, self._read_lock:
+            self._close_files()
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -167,14 +197,15 @@ class Database:
 
     @contextmanager
     def _whole(self) -> Iterator[None]:
-        # A deferred transaction fails when a read turns into a write.
-        self._connection.execute("BEGIN IMMEDIATE")
-        try:
-            yield
-            self._connection.commit()
-        finally:
-            self._sharing_commit = False
-            self._connection.rollback()
+        with self._across_processes.held():
+            # A deferred transaction fails when a read turns into a write.
+            self._connection.execute("BEGIN IMMEDIATE")
+            try:
+                yield
+                self._connection.commit()
+            finally:
+                self._sharing_commit = False
+                self._connection.rollback()
 
     @contextmanager
     def _savepoint(self) -> Iterator[None]:
@@ -196,7 +227,10 @@ class Database:
         """
         outcome: Future[Result] = Future()
         self._queued.append((job, outcome))
-        self._writer.submit(self._run_queued)
+        try:
+            self._writer.submit(self._run_queued)
+        except RuntimeError:
+            raise StoreError(f"{self.path} has been closed, as its study is being deleted.") from None
         return outcome
 
     def _run_queued(self) -> None:
@@ -235,11 +269,12 @@ class Database:
             erasures = self.value("SELECT unscrubbed FROM study")
             if self.read_only or not erasures:
                 return True
-            if not self._empty_log():
-                return False
-            self.rows("VACUUM")
-            if not self._empty_log():
-                return False
+            with self._across_processes.held():
+                if not self._empty_log():
+                    return False
+                self.rows("VACUUM")
+                if not self._empty_log():
+                    return False
             with self.transaction() as db:
                 db.execute("UPDATE study SET unscrubbed = 0 WHERE unscrubbed = ?", [erasures])
             return True
