@@ -36,9 +36,13 @@ _HOLDS_A_PLACE = "(completed_at IS NOT NULL OR last_seen_at > ?)"
 _digest_of_step = lru_cache(maxsize=20_000)(digest)
 
 
+def _with_flags(row: Mapping[str, Any], *names: str) -> dict[str, Any]:
+    """SQLite stores a boolean as 0 or 1."""
+    return dict(row) | {name: bool(row[name]) for name in names}
+
+
 def _participant(row: Mapping[str, Any]) -> Participant:
-    flags: dict[str, Any] = {name: bool(row[name]) for name in ("simulated", "rejoined", "shared_browser")}
-    return Participant(**dict(row) | flags)
+    return Participant(**_with_flags(row, "simulated", "rejoined", "shared_browser"))
 
 
 def _answer(row: Mapping[str, Any]) -> StoredAnswer:
@@ -185,7 +189,7 @@ class Store(Database):
 
     def later_submissions(self, pseudonym: str) -> list[LaterSubmission]:
         rows = self.rows("SELECT * FROM later_submissions WHERE participant = ? ORDER BY rowid", pseudonym)
-        return [LaterSubmission(**row | {"had_finished": bool(row["had_finished"])}) for row in rows]
+        return [LaterSubmission(**_with_flags(row, "had_finished")) for row in rows]
 
     def count_back_after_finishing(self) -> int:
         return self.value("SELECT count(DISTINCT participant) FROM later_submissions WHERE had_finished")
