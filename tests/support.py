@@ -172,7 +172,7 @@ def go_through(page, look=lambda screen: None):
             )
         for question in page.locator("fieldset").all():
             question.locator("input").first.click()
-        for box in page.locator("textarea[required], input[type=number]").all():
+        for box in page.locator("textarea[required], input.number").all():
             box.fill("1")
         page.locator("dialog main :is(.primary, .choice)").first.click()
         screen.wait_for_element_state("hidden")

@@ -67,6 +67,30 @@ def test_three_people_in_one_browser_each_answer_and_withdraw_for_themselves(ser
     assert served.find_participant("X").rejoined
 
 
+def test_back_never_leads_into_the_session_of_whoever_used_the_tab_before(server, served, page):
+    page.goto(link(server, served, "FIRST"))
+    press(page, "I agree to take part")
+    at(page, "About you")
+    page.goto(f"{server.url}{served.join_path}?prolific_pid=SECOND&Study_Id=study&session_id=of-SECOND")
+    for title in (served.version().definition.title, "About you"):  # before their consent, and after it
+        at(page, title)
+        page.go_back()
+        for _ in range(2):
+            expect(page.get_by_text("This page is from an earlier session in this tab")).to_be_visible()
+            expect(page.get_by_role("button", name="Withdraw")).to_be_hidden()
+            page.reload()
+        page.go_forward()
+        if title != "About you":
+            press(page, "I agree to take part")
+    assert served.find_participant("SECOND").prolific_session == "of-SECOND"
+    withdraw(page)
+    page.goto(link(server, served, "FIRST"))
+    at(page, "About you")
+    served.erase("FIRST")
+    page.reload()
+    at(page, "Your answers have been erased")
+
+
 def test_a_prolific_id_gets_no_code_for_what_someone_else_did(server, served, page):
     edit(served, completion_code="C0DE")
     visitor = join(served)[0]
@@ -74,6 +98,10 @@ def test_a_prolific_id_gets_no_code_for_what_someone_else_did(server, served, pa
     page.context.add_cookies([{"name": f"silver_study_{served.name}", "value": visitor.token, "url": server.url}])
     page.goto(server.url + served.join_path)
     expect(page.get_by_text("C0DE")).to_be_visible()
+    finish(served, join(served, prolific_pid="AGAIN", prolific_study="earlier")[0])
+    page.goto(link(server, served, "AGAIN"))
+    at(page, "You have already taken part in this study")
+    expect(page.get_by_text("C0DE")).to_be_hidden()
     page.goto(link(server, served, "Z"))
     for _ in range(2):
         press(page, "I do not agree")

@@ -5,6 +5,7 @@ import hashlib
 import json
 import sqlite3
 from functools import cache
+from html import escape
 from string import Template
 from typing import Any
 
@@ -16,7 +17,7 @@ from silver_core.errors import SilverError
 from silver_core.server.endpoints import UNCACHED
 from silver_core.server.gate import set_cookie
 from silver_core.server.participant_routes import cookie_name, opener_of_link, sent, token_for
-from silver_core.server.sources import STUDY_SCRIPTS, STUDY_STYLES, joined
+from silver_core.server.sources import CANNOT_RUN, STUDY_SCRIPTS, STUDY_STYLES, joined
 from silver_core.server.studies import open_study
 from silver_core.study.delivery import flow, screens
 from silver_core.study.study import Study
@@ -38,7 +39,9 @@ def _headers() -> dict[str, str]:
 def _page(first: dict[str, Any] | None) -> Response:
     data = json.dumps({"css": joined(*STUDY_STYLES), "first": first}).replace("<", "\\u003c")
     language = first["language"] if first else "en"
-    html = Template(joined("study.html")).substitute(language=language, data=data, script=_script())
+    cannot_run = escape((first or {}).get("words", {}).get(CANNOT_RUN, CANNOT_RUN))
+    page = Template(joined("study.html"))
+    html = page.substitute(language=language, data=data, script=_script(), cannot_run=cannot_run)
     return HTMLResponse(html, headers=_headers())
 
 

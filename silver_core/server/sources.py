@@ -27,7 +27,11 @@ NO_COOKIE = "Please open your study link again, and allow cookies: they keep you
 NOT_TAKING_PART = "You are not taking part in this study. Please open your study link again."
 TOO_MANY = "Too many requests. Please wait a minute."
 CANNOT_STORE = "The study's server cannot store anything just now."
-_REFUSALS = (NO_COOKIE, NOT_TAKING_PART, TOO_MANY, CANNOT_STORE)
+CANNOT_RUN = (
+    "This study cannot run in this browser. It needs JavaScript, and at least Safari 15.4, Chrome or Edge 105, or "
+    "Firefox 121. Please update your browser, or open your study link in another one."
+)
+_REFUSALS = (NO_COOKIE, NOT_TAKING_PART, TOO_MANY, CANNOT_STORE, CANNOT_RUN)
 """Those that a participant may meet. Their replacements go out with each screen, while the server still can."""
 
 

@@ -1,5 +1,22 @@
 // An explanation's blocks, as a participant sees them. Media are decoded beforehand, so all appears in one frame.
 
+const PLAY_SYMBOL = "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 160 160'><path d='M0 0h160v160H0z' fill='#30343c'/><path d='M66 58l38 22-38 22z' fill='#fff'/></svg>";
+
+/** Safari on iOS loads no frame until a clip is played, so the poster is a play symbol until the first frame arrives. */
+function silentVideo(file, label, controls = false) {
+  const poster = `data:image/svg+xml,${encodeURIComponent(PLAY_SYMBOL)}`;
+  const video = h("video", { src: URL.createObjectURL(file), poster, controls, playsinline: true, preload: "auto", "aria-label": label });
+  video.muted = true;
+  video.addEventListener("loadeddata", () => {
+    const canvas = h("canvas", { width: video.videoWidth, height: video.videoHeight });
+    const pen = canvas.getContext("2d");
+    pen.drawImage(video, 0, 0);
+    const isBlank = pen.getImageData(0, 0, canvas.width, canvas.height).data.every((value, index) => value === 0 || index % 4 === 3);
+    if (!isBlank) video.poster = canvas.toDataURL();
+  }, { once: true });
+  return video;
+}
+
 async function decoded(source, alt) {
   // As an image, a drawing can run no script, whoever made the study.
   const image = h("img", { src: source, alt, draggable: "false" });
@@ -46,9 +63,7 @@ const BLOCKS = {
 
   async clip({ source, alt, caption }) {
     const file = await (await fetch(source)).blob();
-    const video = h("video", { src: URL.createObjectURL(file), controls: true, preload: "auto", playsinline: true, "aria-label": alt });
-    video.muted = true;
-    return captioned("clip", video, caption);
+    return captioned("clip", silentVideo(file, alt, true), caption);
   },
 
   /** The server adds the drawing. Narrow screens and screen readers get the outline. */

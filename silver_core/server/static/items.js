@@ -3,6 +3,7 @@
 const LONGEST_TEXT = 2000;
 const MOST_POINTS_IN_A_ROW = 11;
 const SLIDER_RANGE = [0, 100];
+const SLIDER_HANDLE_PX = 22;
 
 const promptOf = (item) => [item.prompt, !item.required && [" ", h("span", { class: "aside" }, say("(optional)"))]].flat();
 const group = (item, ...body) => h("fieldset", { class: "question" }, h("legend", { class: "prompt" }, promptOf(item)), ...body);
@@ -21,6 +22,23 @@ function rating(item) {
   return group(item, h("div", { class: "across" }, h("div", { class: kind }, points), missing));
 }
 
+/** Safari on iOS moves a slider only when its handle is dragged: a tap on the track leaves the value as it was. */
+function followTaps(track) {
+  let moved = false;
+  const follow = ({ type, pointerType, clientX }) => {
+    const { left, right, width } = track.getBoundingClientRect();
+    if (moved || clientX < left || clientX > right || (type === "pointerup" && pointerType === "mouse")) return;
+    const fromStart = getComputedStyle(track).direction === "rtl" ? right - clientX : clientX - left;
+    const share = (fromStart - SLIDER_HANDLE_PX / 2) / (width - SLIDER_HANDLE_PX);
+    track.value = Number(track.min) + share * (track.max - track.min);
+    track.dispatchEvent(new Event("input"));
+  };
+  track.addEventListener("pointerdown", () => (moved = false));
+  track.addEventListener("input", (event) => (moved ||= event.isTrusted));
+  // A tap on the handle itself gives no click there.
+  for (const type of ["pointerup", "click"]) track.addEventListener(type, follow);
+}
+
 /** It shows no handle until it is touched: a starting position would suggest an answer, and pass for one. */
 function slider(item) {
   const [min, max] = [item.low ?? SLIDER_RANGE[0], item.high ?? SLIDER_RANGE[1]];
@@ -34,7 +52,8 @@ function slider(item) {
     track.setCustomValidity("");
     chosen.dispatchEvent(new Event("input", { bubbles: true }));
   };
-  for (const type of ["input", "click"]) track.addEventListener(type, touch);
+  track.addEventListener("input", touch);
+  followTaps(track);
   chosen.addEventListener("change", () => {
     if (!chosen.value) return;
     track.value = chosen.value;
@@ -53,16 +72,36 @@ function multiple(item) {
   return group(item, hint, item.options.map((text, index) => option(boxes[index], text)));
 }
 
-/** The browser would complain in its own language. */
+/** With full-width, Arabic and Persian digits and signs as ASCII. */
+function asciiNumber(typed) {
+  const digits = typed.normalize("NFKC").trim().replace(/[٠-٩۰-۹]/g, (digit) => digit.charCodeAt(0) % 16);
+  return digits.replace("−", "-").replace("٫", ".");
+}
+
+const typedNumber = (typed) => Number(asciiNumber(typed).replace(",", "."));
+
+/** What is wrong with a typed number, or nothing. A comma or a point marks the decimals. */
+function numberComplaint(item, typed) {
+  const text = asciiNumber(typed);
+  if (!typed) return "";
+  if (!/^[-+]?(\d{1,12}([.,]\d{0,12})?|[.,]\d{1,12})$/.test(text)) return say("Please give a number.");
+  const number = typedNumber(typed);
+  const mayBeThousands = /^[-+]?[1-9]\d{0,2}[.,]\d{3}$/.test(text);
+  if (!item.decimals && (mayBeThousands || !Number.isInteger(number))) return say("Please give a whole number, without a comma or point.");
+  if (mayBeThousands && text.includes(",")) {
+    return say("That can be read in two ways. Please write {whole} or {decimal}.", { whole: text.replace(",", ""), decimal: text.replace(",", ".") });
+  }
+  if (number < (item.low ?? -Infinity)) return say("The lowest answer allowed is {number}.", { number: item.low });
+  if (number > (item.high ?? Infinity)) return say("The highest answer allowed is {number}.", { number: item.high });
+  return "";
+}
+
+/** A text box, because a number box silently drops a comma that the browser's language does not use: 2,5 becomes 25. */
 function numberBox(item) {
-  const box = h("input", { type: "number", name: item.id, min: item.low, max: item.high, step: item.decimals ? "any" : 1, required: item.required });
-  const complaint = ({ badInput, rangeUnderflow, rangeOverflow, stepMismatch }) => {
-    if (badInput) return say("Please give a number.");
-    if (rangeUnderflow) return say("The lowest answer allowed is {number}.", { number: item.low });
-    if (rangeOverflow) return say("The highest answer allowed is {number}.", { number: item.high });
-    return stepMismatch ? say("Please give a whole number.") : "";
-  };
-  box.addEventListener("input", () => box.setCustomValidity(complaint(box.validity)));
+  // A phone's keypad for numbers may have no minus sign and no point.
+  const inputmode = !item.decimals && (item.low ?? -1) >= 0 && "numeric";
+  const box = h("input", { type: "text", class: "number", dir: "ltr", inputmode, autocomplete: "off", name: item.id, required: item.required });
+  box.addEventListener("input", () => box.setCustomValidity(numberComplaint(item, box.value)));
   return labelled(item, box);
 }
 
@@ -77,7 +116,7 @@ const ITEM_KINDS = {
   multiple: { draw: multiple, read: (indices) => indices.map((index) => Number(index) + 1).join(",") },
   number: {
     draw: numberBox,
-    read: ([digits]) => Number(digits).toLocaleString("en-US", { useGrouping: false, maximumFractionDigits: 12 }),
+    read: ([typed]) => typedNumber(typed).toLocaleString("en-US", { useGrouping: false, maximumFractionDigits: 12 }),
   },
   text: {
     draw: (item) => labelled(item, h("textarea", { name: item.id, rows: 3, maxlength: LONGEST_TEXT, required: item.required })),

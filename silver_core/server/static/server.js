@@ -1,6 +1,7 @@
 const FIRST_WAIT_MS = 500;
 const LONGEST_WAIT_MS = 15000;
 const TIMEOUT_MS = 20000;
+const PROLIFIC_PARAMETERS = ["PROLIFIC_PID", "STUDY_ID", "SESSION_ID"];
 
 /** A request that the server understood and will never accept. */
 class Refusal extends Error {}
@@ -22,6 +23,13 @@ function unlessInterrupted(promise) {
   });
 }
 
+/** As `AbortSignal.timeout`, which Safari lacks before version 16. */
+function timeoutSignal(ms) {
+  const controller = new AbortController();
+  setTimeout(() => controller.abort(), ms);
+  return controller.signal;
+}
+
 function requestOptions(body, headers) {
   if (!body) return { headers, cache: "no-store" };
   return { method: "POST", headers: { ...headers, "Content-Type": "application/json" }, body: JSON.stringify(body) };
@@ -35,7 +43,7 @@ async function ask(path, body, onTrouble, read = (response) => response.json(), 
   for (let wait = FIRST_WAIT_MS; ; wait = Math.min(2 * wait, LONGEST_WAIT_MS)) {
     let message = say("The connection was lost.");
     try {
-      const options = { ...requestOptions(body, headers), signal: AbortSignal.timeout(TIMEOUT_MS + 4 * wait) };
+      const options = { ...requestOptions(body, headers), signal: timeoutSignal(TIMEOUT_MS + 4 * wait) };
       const response = await unlessInterrupted(fetch(path, options));
       if (response.ok || response.status === 409) return await unlessInterrupted(read(response));
       message = (await response.json()).error;
@@ -52,28 +60,60 @@ async function ask(path, body, onTrouble, read = (response) => response.json(), 
 }
 
 /**
- * Every request names whom this tab shows, since other tabs may show other people. The name is kept in the tab's
- * history entry, which a reload keeps and a newly opened link does not.
+ * Whom this page is for. The page's history entry holds their pseudonym, so a reload keeps it and a new link does not.
+ * The tab remembers whom it was last opened for, so that Back cannot lead one person into another's session.
  */
+class PageOwner {
+  constructor(study, prolificId) {
+    this.key = `silver/tab/${study}`;
+    this.prolificId = prolificId;
+    this.participant = history.state?.participant;
+    if (this.participant === undefined) this.takeTab("");
+  }
+
+  /** `participant` is empty before consent. */
+  takeTab(participant) {
+    this.participant = participant;
+    history.replaceState({ ...history.state, participant }, "");
+    try { sessionStorage.setItem(this.key, JSON.stringify([this.prolificId, participant])); } catch { /* storage is forbidden */ }
+  }
+
+  hasLostTab() {
+    try {
+      const [prolificId, participant] = JSON.parse(sessionStorage.getItem(this.key));
+      return prolificId !== this.prolificId || Boolean(participant && this.participant && participant !== this.participant);
+    } catch {
+      return false;
+    }
+  }
+}
+
+/** Every request names whom this page is for, since other tabs of the browser may show other people. */
 function liveServer(query, onTrouble) {
   const study = encodeURIComponent(query.get("study") || "-");
-  const link = new URLSearchParams([...query].filter(([name]) => ["PROLIFIC_PID", "STUDY_ID", "SESSION_ID"].includes(name)));
-  let participant = history.state?.participant ?? "";
-  const who = () => ({ "Silver-Tab": new URLSearchParams([["participant", participant], ...link]).toString() });
-  const call = (route, body, read) => ask(`api/${study}/${route}`, body, onTrouble, read, who());
+  const inCapitals = [...query].map(([name, value]) => [name.toUpperCase(), value]);
+  const link = new URLSearchParams(inCapitals.filter(([name]) => PROLIFIC_PARAMETERS.includes(name)));
+  const owner = new PageOwner(study, link.get("PROLIFIC_PID"));
+  const who = () => ({ "Silver-Tab": new URLSearchParams([["participant", owner.participant], ...link]).toString() });
+  const checkOwner = () => {
+    if (owner.hasLostTab()) throw new Refusal(say("This page is from an earlier session in this tab. Press your browser's Forward button, or open your own study link again."));
+  };
+  const call = (route, body, read) => {
+    checkOwner();
+    return ask(`api/${study}/${route}`, body, onTrouble, read, who());
+  };
   const blob = (route) => call(route, null, (response) => response.blob());
   return {
     async step(first) {
-      if (first && (!participant || participant === first.participant)) return first;
+      checkOwner();
+      if (first && (!owner.participant || owner.participant === first.participant)) return first;
       // Streamlit's page cannot set the cookie, and may have been opened without the study's link.
       if (!first) await fetch(`join/${study}?${link}`, { redirect: "manual" }).catch(() => {});
       return call("step");
     },
     showing(screen) {
-      if (screen.reason === "withdrawn") saved.forget(`silver/${participant}/`);
-      if (!screen.participant || screen.participant === history.state?.participant) return;
-      participant = screen.participant;
-      history.replaceState({ ...history.state, participant }, "");
+      if (["withdrawn", "erased"].includes(screen.reason)) saved.forget(`silver/${owner.participant}/`);
+      if (screen.participant && screen.participant !== history.state?.participant) owner.takeTab(screen.participant);
     },
     consent: (agreed, version) => call("consent", { agreed, version, ...(agreed && windowSize()) }),
     seen: (sighting) => fetch(`api/${study}/seen`, { ...requestOptions(sighting, who()), keepalive: true }).catch(() => {}),

@@ -36,8 +36,7 @@ const stage = (shown, title, ...choices) =>
   h("div", { class: "trial" }, shown, heading(title), h("div", { class: "choices", role: "group", "aria-label": say("Answers") }, ...choices));
 
 async function clipPlayer(file, name, note, onEnded = () => {}) {
-  const video = h("video", { src: URL.createObjectURL(file), playsinline: true, preload: "auto", "aria-label": name });
-  video.muted = true;
+  const video = silentVideo(file, name);
   const toggle = button(say("Play {name}", { name }), () => (video.paused ? video.play() : video.pause()), "");
   const offer = (words) => (toggle.textContent = words);
   video.addEventListener("play", () => offer(say("Pause {name}", { name })));

@@ -206,6 +206,16 @@ class Study {
   }
 }
 
+/** These are the newest features that the page needs. The oldest browsers with them are named in sources.py. */
+const isBrowserRecent = () => window.HTMLDialogElement?.prototype.showModal && [].at && CSS.supports("selector(:has(a))");
+
 export default function start({ data }) {
+  // The plain page holds this message from the start, so that it shows even if the script cannot be parsed.
+  const cannotRun = document.getElementById("cannot-run");
+  if (!isBrowserRecent()) {
+    if (!cannotRun) location.replace(`take-part${location.search}`);
+    return;
+  }
+  cannotRun?.remove();
   window.silverStudy ??= new Study(data.css, data.first);
 }
