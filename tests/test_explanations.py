@@ -15,6 +15,8 @@ from silver_core.explanations.exhibits import Exhibit
 from silver_core.report.blocks import blocks_html
 from silver_core.report.pages import report
 from silver_core.runs.run import inputs_for
+from silver_core.surrogates import Tree
+from silver_core.surrogates.base import shown
 
 
 @pytest.fixture(scope="module")
@@ -46,15 +48,26 @@ def test_every_kind_keeps_the_contract(kind, runs):
         assert "&lt;blink&gt;" in blocks_html(hostile) and "<blink>" not in blocks_html(hostile)
 
 
-def test_a_reader_of_a_surrogate_reaches_its_action(runs):
+def rounding_hides_the_answer(model, state):
+    """A tree's value is shown just as its threshold is; or four terms, each shown to a tenth, could tip a sum."""
+    if isinstance(model, Tree):
+        asked = [model.nodes[node] for node in model.path(state)[:-1]]
+        return any(shown(float(node.quantity.of(state))) == shown(node.threshold) for node in asked)
+    sums = model.sums(state[None])
+    nudges = 4 * 0.05 * (2 * np.eye(sums.shape[1]) - 1)
+    return len(set(model.decide(np.vstack([sums + nudges, sums - nudges])))) > 1
+
+
+def test_a_reader_of_a_surrogate_reaches_its_action_unless_rounding_hides_it(runs):
     for run in runs:
         rows = list(range(0, len(run.held_out), 7))[:150]
-        for explanation in explanations_of(run).values():
-            if explanation.model:
-                model = run.surrogate(explanation.model)
-                actions = model.predict(inputs_for(model, run.held_out)[rows])
-                read = [at.action for at in explanation.at(rows)]
-                assert np.mean(actions == read) > 0.6, explanation.name
+        for explanation in (found for found in explanations_of(run).values() if found.model):
+            model = run.surrogate(explanation.model)
+            states = inputs_for(model, run.held_out)[rows].astype(np.float32)
+            for state, action, said in zip(states, model.predict(states), explanation.at(rows), strict=True):
+                if said.action != action:
+                    assert rounding_hides_the_answer(model, state), explanation.name
+                    assert said.action is None or not isinstance(model, Tree), explanation.name
 
 
 def test_a_new_kind_reaches_the_report_with_no_other_edit(cartpole, monkeypatch):

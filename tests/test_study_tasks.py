@@ -137,7 +137,7 @@ def test_the_perfect_reader_scores_what_the_tree_does_and_the_pool_represents_th
     pool = maze.version().definition.states["decisions"]
     scores = {score.label: score for score in reader_scores(maze.version(), maze.materials)}
     assert scores["tree"].reader == pytest.approx(agreement(pool).mean()) and scores["looks"].reader is None
-    sample = [index for index, state in enumerate(maze.materials.states) if state.use == "sample"]
+    sample = [n for n, state in enumerate(maze.materials.states) if state.use == "sample" and not state.near_duplicate]
     assert abs(agreement(pool).mean() - agreement(sample).mean()) <= 1 / len(pool)
     assert np.ptp(agreement(pool).reshape(-1, 4).sum(axis=1)) <= 1
 

@@ -28,7 +28,7 @@ def _compared(kind: str, old: Mapping[str, object], new: Mapping[str, object]) -
 def _content(old: Definition, new: Definition) -> Iterator[str]:
     yield from _compared("conditions", {c.name: c for c in old.conditions}, {c.name: c for c in new.conditions})
     yield from _compared("questions", {i.id: i for i in old.questions}, {i.id: i for i in new.questions})
-    changed = [name for name in Definition.model_fields if getattr(old, name) != getattr(new, name)]
+    changed = old.differences(new)
     if tasks := [name for name in changed if name not in {*_ADMISSION, *_WORDING, *MOMENTS, "conditions", "analysis"}]:
         settings = listed(tasks, most=MOST_NAMED).replace("_", " ")
         yield f"The tasks change ({settings}), so Results will analyse the versions apart."

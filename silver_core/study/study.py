@@ -9,7 +9,7 @@ from typing import Literal
 from silver_core.errors import SilverError
 from silver_core.study.design.definition import Definition
 from silver_core.study.design.materials import Materials, clip_path
-from silver_core.study.design.trials import Version, freeze
+from silver_core.study.design.trials import Version, freeze, stamped
 from silver_core.study.store import Headcount, Participant, Status, Store
 
 DATABASE = "study.db"
@@ -64,7 +64,11 @@ class Study:
         if digest is None:
             raise SilverError(f"{self.name} has versions 1 to {self.latest_number}, so there is no version {number}.")
         if digest not in self._parsed:
-            self._parsed[digest] = Version.from_stored(self.store.version_document(number), self.store.path)
+            version = Version.from_stored(self.store.version_document(number), self.store.path)
+            if version.definition.states and not version.definition.drawn_for:
+                # An earlier release stored no such record. The copy keeps the digest of what was stored.
+                version = version.model_copy(update={"definition": stamped(version.definition, self.materials)})
+            self._parsed[digest] = version
         return self._parsed[digest]
 
     def cutoff(self) -> str:

@@ -169,8 +169,7 @@ def _run_behind(workspace: Workspace, materials: Materials) -> Run:
 
 def _completed(studio: Studio, materials: Materials, definition: Definition | None) -> Materials:
     """With all that the run can give, or with a definition only what that needs."""
-    run = studio.run
-    materials = _with_what_is_new(materials, run)
+    materials = _with_what_is_new(materials, studio.run)
     if definition and definition.runs and materials.run not in definition.runs:
         return materials
     materials = _explained(studio, materials, definition.shown if definition else materials.unprepared)
@@ -179,13 +178,11 @@ def _completed(studio: Studio, materials: Materials, definition: Definition | No
     level = pictures_needed(definition, materials) if definition else "scenes"
     if not materials.is_drawn_to(level):
         materials = studio.pictures(materials, level)
-    policies = list(run.surrogates)
+    policies = list(materials.surrogates)
     if definition:
         policies = materials.models(definition.shown) if definition.clips else []
     for policy in [AGENT, *policies] if policies else []:
-        # A surrogate that the run has since fitted again is not the one that the study shows.
-        if policy == AGENT or run.results.get(policy) == materials.results[policy]:
-            materials = studio.clips(materials, policy, CLIP_GAMES)
+        materials = studio.clips(materials, policy, CLIP_GAMES)
     return materials
 
 

@@ -13,7 +13,9 @@ from silver_core.agents.video_clips import VideoClip, opening, steps_per_second
 from silver_core.concepts import States, concepts_for, has_concepts
 from silver_core.explanations import AtState, Explanation
 from silver_core.files.atomic import write_file
-from silver_core.runs.run import Run
+from silver_core.pipeline.extras import steps_of
+from silver_core.runs.run import AGENT, Run
+from silver_core.schema.arrays import Evaluation
 from silver_core.schema.progress import Progress
 from silver_core.study.design.materials import OBSERVATIONS, SCENE_FRAMES, Footage, Materials, Pictures
 from silver_core.study.design.showings import Label, Shown, Stored
@@ -76,10 +78,22 @@ class Studio:
         write_video(iter(film.frames), self._path(name))
         return Footage(file=name, note=film.note)
 
+    def _evaluation(self, materials: Materials, policy: str, count: int) -> Evaluation:
+        """The policy's first evaluation games. Where the run has since fitted it anew, the study's own copy plays."""
+        if policy == AGENT or self.run.results.get(policy) == materials.results[policy]:
+            return self.run.evaluation(policy)
+        steps = steps_of(self.run, self.progress)
+        return steps.evaluate([(materials.surrogates[policy], steps.evaluation_seeds()[:count])], f"Playing {policy}")[
+            0
+        ]
+
     def clips(self, materials: Materials, policy: str, count: int) -> Materials:
         """The openings of the policy's first evaluation games, whatever they scored."""
-        played, clips = self.run.evaluation(policy), list(materials.clips_of(policy))
-        for game in range(len(clips), min(count, len(played.seeds))):
+        clips, count = list(materials.clips_of(policy)), min(count, len(self.run.held_out.seeds))
+        if len(clips) >= count:
+            return materials
+        played = self._evaluation(materials, policy, count)
+        for game in range(len(clips), count):
             self.progress(f"Recording clips of {policy}", game / count)
             protocol = self.run.record.settings.protocol
             film = opening(materials.env, protocol, played.seeds[game], played.actions_of(game), CLIP_SECONDS)

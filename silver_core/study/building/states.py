@@ -1,9 +1,10 @@
 """The held-out states that a study copies from a run: those to test people on, and those for them to study."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import zip_longest
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from silver_core.concepts import Concepts, States, concepts_for, has_concepts
 from silver_core.explanations import explanations_of
@@ -13,14 +14,60 @@ from silver_core.study.design.materials import Game, State
 
 EXAMPLES = 24
 SAMPLED = 200
+MOST_COMPARED = 1_000
 STATES_PER_OUTCOME = 5
 FEWEST_GAMES = 6
 MOST_STEPS = 8_000
 """Frames come from replaying the games, so no further game is searched once they hold this many steps."""
+NEAR = 0.2
+"""Two states are near-duplicates when their values differ by no more than this many SDs, as a root mean square.
+
+In MsPacman that is the same junction and heading, with the ghosts and dots much the same.
+"""
 TRAIL_STEPS = 15
 SCREEN = np.array([160, 210])
 LONGEST_STRIDE = 0.15
 """As a share of the screen. A figure that moves further in one step has gone through a tunnel, or started again."""
+
+
+def _standardised(run: Run, rows: Sequence[int]) -> list[np.ndarray]:
+    """The states as the agent encodes them and as concepts describe them, in SDs of all the held-out decisions."""
+    everywhere = States.of(run.held_out, [*rows, *decision_rows(run, range(len(run.held_out.lengths)))])
+    tables = [(everywhere.features, list[int]())]
+    if has_concepts(run.card.env):
+        concepts = concepts_for(run.card.env)
+        tables.append((concepts.read(everywhere), list(concepts.flags)))
+    standardised = []
+    for table, flags in tables:
+        spread = table[len(rows) :].std(axis=0)
+        varying = spread > 0
+        # In SDs, one rare flag would outweigh everything that two states share.
+        spread[flags] = 1
+        standardised += [table[: len(rows), varying] / spread[varying]] if varying.any() else []
+    return standardised
+
+
+def near_duplicates(run: Run, rows: Sequence[int], shown: int = 0) -> np.ndarray:
+    """Which states to set aside, so that the rest all differ from one another and from those that people study.
+
+    Args:
+        run: Whose held-out episodes hold the states.
+        rows: The states, those that are wanted most first.
+        shown: How many of the first are examples. No later state may be like one, even one that is set aside.
+    """
+    alike = np.zeros((len(rows), len(rows)), bool)
+    for table in _standardised(run, rows):
+        alike |= cdist(table, table) <= NEAR * np.sqrt(table.shape[1])
+    duplicates = np.zeros(len(rows), bool)
+    for index in range(len(rows)):
+        counted = ~duplicates[:index] | ((np.arange(index) < shown) & (index >= shown))
+        duplicates[index] = alike[index, :index][counted].any()
+    return duplicates
+
+
+def _distinct_first(run: Run, rows: Sequence[int], examples: Sequence[int] = ()) -> list[int]:
+    duplicates = near_duplicates(run, [*examples, *rows], len(examples))[len(examples) :]
+    return [rows[index] for index in np.argsort(duplicates, kind="stable")]
 
 
 def _test_games(run: Run) -> list[int]:
@@ -44,11 +91,15 @@ def _example_rows(run: Run, rng: np.random.Generator) -> list[int]:
     rows = rng.permutation(rows)
     by_game = [rows[run.held_out.games[rows] == game].tolist() for game in example_games(run)]
     count = min(EXAMPLES, 1 + run.held_out.distinct_states // 4)
-    return [row for turn in zip_longest(*by_game) for row in turn if row is not None][:count]
+    in_turn = [row for turn in zip_longest(*by_game) for row in turn if row is not None]
+    return _distinct_first(run, in_turn[:MOST_COMPARED])[:count]
 
 
 def chosen_rows(run: Run, seen: Collection[int]) -> dict[int, str]:
-    """Each row with its use, in order. `seen` are the fingerprints of the states taken from the study's other runs."""
+    """Each row with its use: the examples, the sample, and then the rest.
+
+    `seen` are the fingerprints of the states taken from the study's other runs.
+    """
     games, rng, searched = run.held_out, np.random.default_rng(0), _test_games(run)
     examples = _example_rows(run, rng)
     taken = [*seen, *games.fingerprints[examples]]
@@ -56,7 +107,7 @@ def chosen_rows(run: Run, seen: Collection[int]) -> dict[int, str]:
     def fresh(rows: np.ndarray) -> np.ndarray:
         return rng.permutation(rows[~np.isin(games.fingerprints[rows], taken)])
 
-    sample = fresh(decision_rows(run, searched))[:SAMPLED].tolist()
+    sample = _distinct_first(run, fresh(decision_rows(run, searched))[:MOST_COMPARED].tolist(), examples)[:SAMPLED]
     taken += games.fingerprints[sample].tolist()
     others = fresh(live_rows(run, searched))
     extra = others[: SAMPLED - len(sample)].tolist()
@@ -64,8 +115,7 @@ def chosen_rows(run: Run, seen: Collection[int]) -> dict[int, str]:
         outcomes = surrogate.outcomes(inputs_for(surrogate, games)[others])
         for outcome in np.unique(outcomes):
             extra += others[outcomes == outcome][:STATES_PER_OUTCOME].tolist()
-    uses = dict.fromkeys(extra, "outcome") | dict.fromkeys(sample, "sample") | dict.fromkeys(examples, "example")
-    return dict(sorted(uses.items()))
+    return dict.fromkeys(examples, "example") | dict.fromkeys(sample, "sample") | dict.fromkeys(extra, "outcome")
 
 
 def _trail(run: Run, concepts: Concepts, row: int) -> list[tuple[float, float]]:
@@ -83,10 +133,18 @@ def _trail(run: Run, concepts: Concepts, row: int) -> list[tuple[float, float]]:
 
 
 def states_at(run: Run, uses: dict[int, str]) -> list[State]:
-    games, env, rows = run.held_out, run.card.env, list(uses)
+    """The states that `chosen_rows` gave, in the order in which they were played."""
+    games, env, rows = run.held_out, run.card.env, sorted(uses)
+    duplicates = dict(zip(uses, near_duplicates(run, list(uses), list(uses.values()).count("example")), strict=True))
     states = [
-        State(features=games.features[row].tolist(), action=games.actions[row], row=row, use=use)
-        for row, use in uses.items()
+        State(
+            features=games.features[row].tolist(),
+            action=games.actions[row],
+            row=row,
+            use=uses[row],
+            near_duplicate=bool(duplicates[row]),
+        )
+        for row in rows
     ]
     if not has_concepts(env):
         return states

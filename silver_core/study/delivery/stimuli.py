@@ -115,7 +115,8 @@ def _at_state(study: Path, materials: Materials, step: Step, name: str) -> tuple
     showing = materials.showing(name)
     said = showing.at(study, step.state)
     if showing.label.scope == "state":
-        return [], list(said.blocks)
+        # It gives away the move, so it is shown of an example alone.
+        return [], [] if step.key else list(said.blocks)
     stored = step.trial.worksheet if step.trial and step.condition and name == step.condition.surrogate else None
     beside, whole = list(stored.blocks() if stored else said.blocks), list(showing.whole(study))
     if step.screen != "review":

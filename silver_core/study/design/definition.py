@@ -75,6 +75,8 @@ class Definition(Document):
     """Whether as many predictions are made before the explanation is studied."""
     predict: Literal["actions", "moves"] = "actions"
     """With moves, a trial shows the second before it, and offers only what is possible there."""
+    during_test: Literal["policy", "everything", "nothing"] = "policy"
+    """What stays on screen during predictions: explanations of the whole policy, all that was studied, or nothing."""
     examples: int = Field(0, ge=0, le=24)
     """States to study, with the agent's move, in every condition that shows anything."""
     goal_question: bool = False
@@ -119,6 +121,8 @@ class Definition(Document):
     analysis: AnalysisPlan = AnalysisPlan()
     states: dict[str, tuple[int, ...]] = Field(default_factory=dict)
     """The states chosen for each list of trials. Lists that are missing or short are filled in."""
+    drawn_for: dict[str, str] = Field(default_factory=dict)
+    """For each list, a digest of the design that it was drawn for and of its states. Another design redraws it."""
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
@@ -197,6 +201,11 @@ class Definition(Document):
 
     def arm_name(self, arm: int) -> str:
         return ", then ".join(self.label(cell.condition, cell.run) for cell in self.layouts[arm])
+
+    def differences(self, other: "Definition") -> list[str]:
+        """The names of the settings in which the two differ."""
+        settings = (name for name in Definition.model_fields if name != "drawn_for")
+        return [name for name in settings if getattr(self, name) != getattr(other, name)]
 
     def overlaid(self, settings: dict[str, Any], path: Path) -> Self:
         """With the settings from a file in place of its own."""

@@ -47,6 +47,8 @@ class State(Frozen):
     use: Literal["sample", "outcome", "example"] = "sample"
     """Drawn at random; added for a surrogate's rare leaf or action; or kept for people to study, and never tested."""
     decision: bool = True
+    near_duplicate: bool = False
+    """Whether it all but repeats an example or another of the study's states. Such a state is used last."""
     moves: tuple[int, ...] = ()
     """The move that each action makes here."""
     possible: tuple[int, ...] = ()
@@ -183,9 +185,9 @@ class Materials(Document):
         """The surrogates that these explanations show."""
         return list(dict.fromkeys(model for name in shows if (model := self.showing(name).model)))
 
-    def guiding(self, shows: Sequence[str]) -> str | None:
-        """The one from which a perfect reader takes their answers."""
-        return self.followed(shows) or next((name for name in shows if self.showing(name).actions), None)
+    def with_rules(self, shows: Sequence[str]) -> list[str]:
+        """Those of a condition's explanations from which a perfect reader can take an answer."""
+        return [name for name in shows if self.showing(name).actions]
 
     def speaks_of_moves(self, name: str) -> bool:
         """Whether a surrogate's explanation names moves, such as "left", and not actions."""

@@ -1,17 +1,18 @@
 """Choosing the states of one run's trials.
 
-Each list of states is a row of hands, and a hand is what one participant meets in one block of one task. Hands are
-alike in what matters, so that it is no luck which one a person is dealt.
+Each list of states is a row of stimulus sets, and a set is what one participant meets in one block of one task. The
+sets of a list are matched, so that it makes no difference which one a person gets.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from math import ceil
 from typing import Literal
 
 import numpy as np
 
 from silver_core.errors import SilverError
+from silver_core.files.frozen import digest
 from silver_core.study.design.choices import choices_at
 from silver_core.study.design.definition import Condition, Definition
 from silver_core.study.design.materials import Materials
@@ -24,18 +25,17 @@ TASKS: tuple[Task, ...] = ("prediction", "inference", "practice", "example")
 @dataclass(frozen=True)
 class Pool:
     task: Task
-    hand: int
-    """How many states make a hand."""
-    hands: int
+    set_size: int
+    sets: int
     followed: tuple[str, ...]
     """The explanations that its states must suit."""
 
     @property
     def size(self) -> int:
-        return self.hand * self.hands
+        return self.set_size * self.sets
 
 
-def hand_size(definition: Definition, task: Task) -> int:
+def set_size(definition: Definition, task: Task) -> int:
     sizes = (definition.predictions, definition.trials, definition.practice, definition.examples)
     return sizes[TASKS.index(task)]
 
@@ -43,7 +43,7 @@ def hand_size(definition: Definition, task: Task) -> int:
 def list_name(definition: Definition, materials: Materials, condition: Condition, task: Task) -> str | None:
     """The key in `definition.states` of the list that a condition draws from; None if it lacks the task."""
     followed = materials.followed(condition.shows)
-    if not hand_size(definition, task) or (task in ("inference", "practice") and not followed):
+    if not set_size(definition, task) or (task in ("inference", "practice") and not followed):
         return None
     names = {
         "inference": "inference" if definition.pool else f"inference-{followed}",
@@ -55,6 +55,15 @@ def list_name(definition: Definition, materials: Materials, condition: Condition
     return f"{materials.run}/{name}" if name and len(definition.runs) > 1 else name
 
 
+def _followed(definition: Definition, materials: Materials, task: Task, users: Sequence[Condition]) -> list[str]:
+    if task == "example":
+        return []
+    if task != "prediction":
+        return list(dict.fromkeys(filter(None, (materials.followed(condition.shows) for condition in users))))
+    with_rules = {name for condition in users for name in materials.with_rules(condition.shows)}
+    return sorted(name for name in with_rules if materials.showing(name).model or not definition.half_right)
+
+
 def pools_of(definition: Definition, materials: Materials) -> dict[str, Pool]:
     """Each of a run's lists is long enough for the participant who draws on it most, and as long as `pool` asks."""
     pools = {}
@@ -62,20 +71,38 @@ def pools_of(definition: Definition, materials: Materials) -> dict[str, Pool]:
         names = {c: list_name(definition, materials, c, task) for c in definition.conditions}
         for name in dict.fromkeys(filter(None, names.values())):
             users = [condition for condition in names if names[condition] == name]
-            hands = max(
+            sets = max(
                 sum(cell.condition in users and cell.run in (None, materials.run) for cell in cells)
                 for cells in definition.layouts
             )
-            hands *= 2 if task == "prediction" and definition.pretest else 1
-            hand = hand_size(definition, task)
+            sets *= 2 if task == "prediction" and definition.pretest else 1
+            size = set_size(definition, task)
             if task == "example":
                 # Examples are few, and unlike test states they may be met again.
-                hands = max(1, min(max(hands, definition.pool // hand), len(materials.examples) // hand))
+                sets = max(1, min(max(sets, definition.pool // size), len(materials.examples) // size))
             elif task != "practice":
-                hands = max(hands, ceil(definition.pool / hand))
-            followed = dict.fromkeys(filter(None, (materials.followed(condition.shows) for condition in users)))
-            pools[name] = Pool(task, hand, hands, tuple(followed))
+                sets = max(sets, ceil(definition.pool / size))
+            pools[name] = Pool(task, size, sets, tuple(_followed(definition, materials, task, users)))
     return pools
+
+
+def _rivals(pools: dict[str, Pool], name: str) -> list[str]:
+    """A list, and those that pick from the same states before it."""
+    earlier = list(pools)[: list(pools).index(name) + 1]
+    return [other for other in earlier if (pools[other].task == "example") == (pools[name].task == "example")]
+
+
+def stamps(definition: Definition, materials: Materials) -> dict[str, str]:
+    """The entries of `Definition.drawn_for` which say that one run's lists, as they stand, belong to this design.
+
+    Definitions store these, so a change to what they cover would redraw a study's lists at its next edit.
+    """
+    pools, found = pools_of(definition, materials), {}
+    for name in pools:
+        rivals = [(other, *astuple(pools[other])[1:]) for other in _rivals(pools, name)]
+        design = digest(definition.seed, definition.predict, rivals)
+        found[name] = f"{design[:8]}-{digest(definition.states.get(name, ()))[:8]}"
+    return found
 
 
 class Chooser:
@@ -86,6 +113,7 @@ class Chooser:
         states = range(len(materials.states))
         self._choices = [choices_at(materials, state, definition.predict == "moves") for state in states]
         self._answers = np.array([self._choices[state].made[materials.states[state].action] for state in states])
+        self._near_duplicates = np.array([state.near_duplicate for state in materials.states])
 
     def _readable(self, name: str) -> np.ndarray:
         """Where the explanation leads its reader to one of the options."""
@@ -98,16 +126,20 @@ class Chooser:
             )
         return np.array([answer is not None for answer in answers])
 
+    def _is_representative(self, pool: Pool) -> bool:
+        return pool.task == "prediction" and not self.definition.half_right
+
     def usable(self, pool: Pool) -> np.ndarray:
         states = self.materials.states
         if pool.task == "example":
             return np.array([state.use == "example" for state in states])
-        representative = pool.task == "prediction" and not self.definition.half_right
-        usable = np.array([state.use == "sample" if representative else state.use != "example" for state in states])
+        if self._is_representative(pool):
+            # To leave out the states where an explanation is of no help would flatter it.
+            return np.array([state.use == "sample" and state.decision for state in states])
+        usable = np.array([state.use != "example" for state in states])
         if pool.task == "prediction" or any(map(self.materials.speaks_of_moves, pool.followed)):
             usable &= [state.decision for state in states]
-        # To leave out the states where an explanation is of no help would flatter it.
-        for name in () if representative else pool.followed:
+        for name in pool.followed:
             usable &= self._readable(name)
         return usable
 
@@ -121,7 +153,7 @@ class Chooser:
         return signs
 
     def _kinds(self, pool: Pool) -> list[np.ndarray]:
-        """Ways to sort states into kinds, of which a hand should hold a spread. The most telling comes first."""
+        """Ways to sort states into kinds, of which a set should hold a spread. The most telling comes first."""
         if pool.task in ("prediction", "example"):
             return [self._answers]
         models = [str(self.materials.showing(name).model) for name in pool.followed]
@@ -130,35 +162,37 @@ class Chooser:
         actions = [surrogate.choose(inputs) for surrogate, inputs in pairs]
         return [np.column_stack(leaves), np.column_stack(actions)]
 
-    def _fill(self, name: str, hands: list[list[int]], free: np.ndarray, rng: np.random.Generator) -> list[int]:
-        """Fill each hand with the states that add most to its spread, and keep it half right if that is wanted."""
+    def _fill(self, name: str, sets: list[list[int]], free: np.ndarray, rng: np.random.Generator) -> list[int]:
+        """Fill each set with the states that add most to its spread, and keep it half right if that is wanted."""
         pool = self.pools[name]
         kinds = [kind.reshape(len(free), -1) for kind in self._kinds(pool)]
         signs = self.signs(pool) if pool.task == "prediction" else np.zeros((len(free), 0), int)
         pattern = signs.clip(0) @ 2 ** np.arange(signs.shape[1])
-        unlisted = ~np.isin(np.arange(len(free)), self.definition.states.get(name, ()))
         free = free.copy()
-        for hand in hands:
-            while len(hand) < pool.hand:
+        for chosen in sets:
+            while len(chosen) < pool.set_size:
                 self._check_enough(name, int(free.sum()), 1)
-                imbalance = ((signs[hand].sum(axis=0) + signs) ** 2).sum(axis=1)
+                imbalance = ((signs[chosen].sum(axis=0) + signs) ** 2).sum(axis=1)
                 # A state can be evened out only while one remains on which every explanation fares the other way.
                 unanswerable = ~np.isin(2 ** signs.shape[1] - 1 - pattern, pattern[free])
-                repeats = [(kind[:, None] == kind[hand]).sum(axis=(1, 2)) for kind in kinds]
-                penalties = [~free, imbalance, unanswerable, unlisted, *repeats, rng.random(len(free))]
-                hand.append(int(np.lexsort(penalties[::-1])[0]))
-                free[hand[-1]] = False
-        return [state for hand in hands for state in hand]
+                repeats = [(kind[:, None] == kind[chosen]).sum(axis=(1, 2)) for kind in kinds]
+                penalties = [~free, imbalance, unanswerable, self._near_duplicates, *repeats, rng.random(len(free))]
+                chosen.append(int(np.lexsort(penalties[::-1])[0]))
+                free[chosen[-1]] = False
+        return [state for chosen in sets for state in chosen]
 
     def _representative(self, name: str, kept: list[int], free: np.ndarray, rng: np.random.Generator) -> list[int]:
-        """A sample in which, as in each of its hands, every explanation is right as often as among all the states."""
+        """A stratified sample. In it, and in each set, an explanation is right as often as among the candidates."""
         pool = self.pools[name]
+        self._check_enough(name, int(free.sum()), pool.size - len(kept))
         order = np.lexsort([rng.random(len(free)), self._answers, *self.signs(pool).T])
-        candidates, missing = order[free[order]], pool.size - len(kept)
-        self._check_enough(name, len(candidates), missing)
-        drawn = candidates[((np.arange(missing) + rng.random()) * len(candidates) / missing).astype(int)]
-        chosen = order[np.isin(order, [*kept, *drawn])]
-        return [int(state) for hand in range(pool.hands) for state in chosen[hand :: pool.hands]]
+        for wanted in (free & ~self._near_duplicates, free & self._near_duplicates):
+            candidates = order[wanted[order]]
+            count = min(pool.size - len(kept), len(candidates))
+            places = (np.arange(count) + rng.random()) * len(candidates) / max(count, 1)
+            kept = [*kept, *candidates[places.astype(int)]]
+        chosen = order[np.isin(order, kept)]
+        return [int(state) for number in range(pool.sets) for state in chosen[number :: pool.sets]]
 
     def _check_enough(self, name: str, available: int, needed: int) -> None:
         if available < needed:
@@ -168,39 +202,43 @@ class Chooser:
             )
 
     def imbalance(self, name: str, states: Sequence[int]) -> int:
-        """By how many states, in all, the hands miss being half right."""
+        """By how many states, in all, the sets miss being half right."""
         pool = self.pools[name]
-        sums = self.signs(pool)[list(states)].reshape(pool.hands, pool.hand, -1).sum(axis=1)
+        sums = self.signs(pool)[list(states)].reshape(pool.sets, pool.set_size, -1).sum(axis=1)
         return int((np.abs(sums) // 2).sum())
 
-    def _complete(self, name: str, kept: list[int], free: np.ndarray, rng: np.random.Generator) -> list[int]:
-        pool, whole = self.pools[name], len(kept) == self.pools[name].size
-        if pool.task != "prediction":
-            hands = [kept[start : start + pool.hand] for start in range(0, pool.size, pool.hand)]
-            return self._fill(name, hands, free, rng)
-        if not self.definition.half_right:
-            return kept if whole else self._representative(name, kept, free, rng)
-        as_listed = whole and len(self.definition.states[name]) == pool.size
-        if as_listed and not (self.definition.pool and self.imbalance(name, kept)):
-            return kept
-        # Hands of another size, or other explanations, would upset the balance, so the listed states are dealt anew.
-        free = free | np.isin(np.arange(len(free)), kept)
-        dealt = self._fill(name, [[] for _ in range(pool.hands)], free, rng)
-        return kept if as_listed and self.imbalance(name, kept) <= self.imbalance(name, dealt) else dealt
+    def _complete(self, name: str, kept: list[int], free: np.ndarray) -> list[int]:
+        pool = self.pools[name]
+        rng = np.random.default_rng([self.definition.seed, int(digest(name), 16)])
+        if len(kept) < pool.size and self._is_representative(pool):
+            return self._representative(name, kept, free, rng)
+        sets = [kept[start : start + pool.set_size] for start in range(0, pool.size, pool.set_size)]
+        return self._fill(name, sets, free, rng)
+
+    def _listed(self) -> dict[str, tuple[int, ...]]:
+        """The definition's lists, without those that were drawn for another design and not since written by hand."""
+        drawn, outdated = set(), set()
+        for name, stamp in stamps(self.definition, self.materials).items():
+            design, states = stamp.split("-")
+            drawn_design, _, drawn_states = self.definition.drawn_for.get(name, "").partition("-")
+            if states == drawn_states:
+                drawn.add(name)
+                outdated |= {name} if design != drawn_design else set()
+        # A list that is drawn again has the first choice again, so those after it must follow.
+        redrawn = {name for name in drawn if outdated.intersection(_rivals(self.pools, name))}
+        return {name: states for name, states in self.definition.states.items() if name not in redrawn}
 
     def states(self) -> dict[str, tuple[int, ...]]:
-        """Every list: the listed states that still suit, and then new ones. No state is in two lists."""
-        rng = np.random.default_rng(self.definition.seed)
+        """Every list: the listed states that suit it, and then new ones. No state is in two lists."""
         usable = {name: self.usable(pool) for name, pool in self.pools.items()}
         untaken = np.ones(len(self._answers), bool)
-        lists = {}
+        listed, lists = self._listed(), {}
         for name, pool in self.pools.items():
             suitable = set(np.flatnonzero(usable[name] & (untaken | (not self.definition.pool))).tolist())
-            listed = dict.fromkeys(self.definition.states.get(name, ())[: pool.size])
-            lists[name] = [state for state in listed if state in suitable]
+            lists[name] = [state for state in dict.fromkeys(listed.get(name, ())[: pool.size]) if state in suitable]
             untaken[lists[name]] = False
         for name, kept in lists.items():
-            lists[name] = self._complete(name, kept, usable[name] & untaken, rng)
+            lists[name] = self._complete(name, kept, usable[name] & untaken)
             untaken[lists[name]] = False
         return {name: tuple(states) for name, states in lists.items()}
 
@@ -211,8 +249,9 @@ class Chooser:
         free = self.usable(pool) & ~np.isin(np.arange(len(self._answers)), taken)
         if pool.task == "prediction":
             signs = self.signs(pool)
-            alike = free & (signs == signs[state]).all(axis=1)
-            free = alike if alike.any() else free
-        start = listed.index(state) // pool.hand * pool.hand
-        rest = [other for other in listed[start : start + pool.hand] if other != state]
+            same_answer = (self._answers == self._answers[state]) | (not self._is_representative(pool))
+            for wish in ((signs == signs[state]).all(axis=1), ~self._near_duplicates, same_answer):
+                free = free & wish if (free & wish).any() else free
+        start = listed.index(state) // pool.set_size * pool.set_size
+        rest = [other for other in listed[start : start + pool.set_size] if other != state]
         return self._fill(name, [rest], free, np.random.default_rng([self.definition.seed, state]))[-1]

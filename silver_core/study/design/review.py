@@ -1,15 +1,16 @@
 """What a design can show, before anyone is paid: the perfect reader's scores, and warnings."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from silver_core.phrasing import listed
 from silver_core.study.design.choices import Choices, choices_at
-from silver_core.study.design.definition import Condition
+from silver_core.study.design.definition import Condition, Definition
 from silver_core.study.design.materials import Materials
-from silver_core.study.design.pools import Chooser
+from silver_core.study.design.pools import Chooser, pools_of
 from silver_core.study.design.presets import MOST_READABLE_LEAVES
 from silver_core.study.design.trials import Version, runs_in
 from silver_core.surrogates import Tree
@@ -26,7 +27,8 @@ class ReaderScore:
     label: str
     states: int
     reader: float | None
-    """Of someone who applies the explanation without a slip, and guesses where it is silent. None if it has no rule."""
+    """Of someone who applies every explanation without a slip. Where they disagree, this reader picks one of their
+    answers at random, and where all are silent, guesses. None if none gives a rule."""
     habit: str
     habit_score: float
     chance: float
@@ -36,10 +38,13 @@ class ReaderScore:
         return self.reader is not None and self.reader <= self.habit_score + LEVEL
 
 
-def _score(answers: Sequence[str | None], choices: Sequence[Choices], keys: Sequence[str]) -> float:
-    """An answer that is not on offer becomes a guess."""
-    trials = zip(answers, choices, keys, strict=True)
-    return float(np.mean([answer == key if answer in own.names else 1 / len(own.names) for answer, own, key in trials]))
+def _score(advice: Collection[Sequence[str | None]], choices: Sequence[Choices], keys: Sequence[str]) -> float:
+    """The accuracy of picking among the options that are advised in each trial, or among all where none is."""
+    chances = []
+    for trial, (own, key) in enumerate(zip(choices, keys, strict=True)):
+        considered = {answers[trial] for answers in advice} & set(own.names) or set(own.names)
+        chances.append((key in considered) / len(considered))
+    return float(np.mean(chances))
 
 
 def _reader_score(version: Version, materials: Materials, condition: Condition) -> ReaderScore:
@@ -53,14 +58,15 @@ def _reader_score(version: Version, materials: Materials, condition: Condition) 
     if as_moves and materials.game:
         moves = materials.game.moves
         habits |= {name: [moves[state.habits[name]].name for state in states] for name in states[0].habits}
-    scores = {name: _score(answers, choices, keys) for name, answers in habits.items()}
+    scores = {name: _score([answers], choices, keys) for name, answers in habits.items()}
     best = max(scores, key=scores.__getitem__)
 
-    reader = None
-    if guiding := materials.guiding(condition.shows):
-        actions = materials.showing(guiding).actions
-        reader = _score([own.of(actions[t.state]) for own, t in zip(choices, trials, strict=True)], choices, keys)
-    return ReaderScore(label, len(trials), reader, best, scores[best], _score([None] * len(keys), choices, keys))
+    advice = [
+        [own.of(materials.showing(name).actions[trial.state]) for own, trial in zip(choices, trials, strict=True)]
+        for name in materials.with_rules(condition.shows)
+    ]
+    reader = _score(advice, choices, keys) if advice else None
+    return ReaderScore(label, len(trials), reader, best, scores[best], _score([], choices, keys))
 
 
 def reader_scores(version: Version, materials: Materials) -> list[ReaderScore]:
@@ -114,9 +120,44 @@ def _about_balance(version: Version, materials: Materials) -> Iterator[str]:
             yield f"Some people will not see each surrogate be right on half of their trials from the list {name}."
 
 
+def _about_near_duplicates(version: Version, materials: Materials) -> Iterator[str]:
+    for name, pool in pools_of(version.definition, materials).items():
+        if count := sum(materials.states[state].near_duplicate for state in version.definition.states[name]):
+            other = "another example" if pool.task == "example" else "an example or another state"
+            yield (
+                f"{count} of the {pool.size} states in the list {name} {'is' if count == 1 else 'are'} much like "
+                f"{other}, as the run has too few that differ. Use a smaller pool, or a run with more episodes."
+            )
+
+
+def kept_on_screen(definition: Definition, materials: Materials, condition: Condition) -> tuple[str, ...]:
+    """The condition's explanations that people can still consult while they predict the agent."""
+    if definition.during_test == "policy":
+        return tuple(name for name in condition.shows if materials.showing(name).label.scope == "policy")
+    return condition.shows if definition.during_test == "everything" else ()
+
+
+def _about_access(definition: Definition, materials: Materials) -> Iterator[str]:
+    kept = {c.name: kept_on_screen(definition, materials, c) for c in definition.conditions if c.shows}
+    consulting = [name for name in kept if kept[name]]
+    recalling = [name for name in kept if not kept[name]]
+    if definition.predictions and consulting and recalling:
+        yield (
+            f"During the test, people in {listed(consulting)} can consult their explanation, while those in "
+            f"{listed(recalling)} must remember what they studied. That alone could cause a difference. To give all "
+            'the same access, set what stays on screen (during_test) to "everything" or "nothing".'
+        )
+
+
 def _about_the_design(version: Version, materials: Materials) -> Iterator[str]:
     definition = version.definition
     first = runs_in(definition, materials)[0]
+    yield from _about_access(definition, first)
+    if definition.goal_question and len(goals := {definition.goals[run] for run in definition.runs}) == 1:
+        yield (
+            f"Every agent has the same goal, “{goals.pop()}”, so always giving that answer scores 100% and the study "
+            "cannot show who tells agents apart. Use the run of an agent with another goal, such as a scripted one."
+        )
     for score in [] if definition.half_right else reader_scores(version, materials):
         if score.is_level:
             yield (
@@ -135,5 +176,6 @@ def _about_the_design(version: Version, materials: Materials) -> Iterator[str]:
 
 def design_warnings(version: Version, materials: Materials) -> list[str]:
     runs = runs_in(version.definition, materials)
-    own = [warning for run in runs for check in (_about_trees, _about_balance) for warning in check(version, run)]
+    checks = (_about_trees, _about_balance, _about_near_duplicates)
+    own = [warning for run in runs for check in checks for warning in check(version, run)]
     return [*own, *_about_the_design(version, materials)]

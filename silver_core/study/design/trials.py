@@ -13,7 +13,7 @@ from silver_core.files.frozen import Frozen, digest
 from silver_core.runs.run import AGENT
 from silver_core.study.design.definition import Condition, Definition
 from silver_core.study.design.materials import EXAMPLES, Materials, NotPrepared, Pictures
-from silver_core.study.design.pools import TASKS, Chooser, list_name
+from silver_core.study.design.pools import TASKS, Chooser, list_name, stamps
 from silver_core.study.design.worksheets import Worksheet
 
 
@@ -21,7 +21,7 @@ class Trial(Frozen):
     state: int
     agent_action: int
     surrogate_action: int | None
-    """What the condition's surrogate, or else its first explanation with a rule to follow, says here."""
+    """What the condition's first surrogate says here; without one, what its explanations say, if they agree."""
     worksheet: Worksheet | None
     """For a condition's `surrogate`; and the observations themselves, where nothing else shows numbers."""
 
@@ -63,13 +63,14 @@ class Version(Document):
 
 
 def _trial(materials: Materials, condition: Condition, state: int) -> Trial:
-    guiding = materials.guiding(condition.shows)
-    model = materials.showing(guiding).model if guiding else None
+    followed = materials.followed(condition.shows)
+    model = materials.showing(followed).model if followed else None
     action: int | None
     if model:
         action = int(materials.surrogates[model].choose(materials.inputs(model)[[state]])[0])
     else:
-        action = materials.showing(guiding).actions[state] if guiding else None
+        said = {materials.showing(name).actions[state] for name in materials.with_rules(condition.shows)} - {None}
+        action = said.pop() if len(said) == 1 else None
     sheet = None
     if condition.surrogate:
         sheet = Worksheet.of(materials.showing(condition.surrogate).at(Path(), state).blocks)
@@ -144,6 +145,14 @@ def runs_in(definition: Definition, materials: Materials) -> list[Materials]:
     return [materials.of(run) for run in definition.runs] or [materials]
 
 
+def stamped(definition: Definition, materials: Materials) -> Definition:
+    """The definition with a record that its lists of states were drawn for its design."""
+    runs = runs_in(definition, materials)
+    return definition.changed(
+        drawn_for={name: stamp for own in runs for name, stamp in stamps(definition, own).items()}
+    )
+
+
 def freeze(definition: Definition, materials: Materials) -> Version:
     runs = runs_in(definition, materials)
     states: dict[str, tuple[int, ...]] = {}
@@ -164,7 +173,7 @@ def freeze(definition: Definition, materials: Materials) -> Version:
             }
     clips = definition.clips and all(own.has_pictures for own in runs)
     return Version(
-        definition=definition.changed(states=states, clips=clips),
+        definition=stamped(definition.changed(states=states, clips=clips), materials),
         trials=trials,
         pairs=_pairs(definition, materials),
         clip_games=_clip_games(definition, runs) if clips else 1,
@@ -177,4 +186,4 @@ def with_replacement(definition: Definition, materials: Materials, key: str, sta
     choosers = (Chooser(definition, own) for own in runs_in(definition, materials))
     new = next(chooser for chooser in choosers if key in chooser.pools).replacement(key, state)
     swapped = tuple(new if other == state else other for other in definition.states[key])
-    return definition.changed(states=definition.states | {key: swapped})
+    return stamped(definition.changed(states=definition.states | {key: swapped}), materials)

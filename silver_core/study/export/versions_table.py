@@ -5,18 +5,24 @@ from collections.abc import Iterator, Sequence
 
 from silver_core.study.design.definition import MOMENTS, Definition
 
+_LISTED_WHEN_SET = ("during_test",)
+"""Settings that the first studies lack. At their defaults they add no row, so those studies export as they did."""
+
 
 def _text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _parts(definition: Definition) -> Iterator[tuple[str, str, str]]:
-    settings = definition.model_dump(mode="json", exclude={"format_version", "completion_code", *MOMENTS})
+    settings = definition.model_dump(mode="json", exclude={"format_version", "completion_code", "drawn_for", *MOMENTS})
     for name, text in settings.pop("texts").items():
         yield "text", name, _text(text)
     for condition in definition.conditions:
         yield "condition", condition.name, ", ".join(condition.shows) or "nothing"
     del settings["conditions"]
+    for name in _LISTED_WHEN_SET:
+        if getattr(definition, name) == Definition.model_fields[name].get_default(call_default_factory=True):
+            del settings[name]
     for name, value in settings.items():
         yield "setting", name, _text(value)
 

@@ -31,16 +31,12 @@ class Sample:
         return versions_label(self.numbers)
 
 
-def changed_settings(one: Definition, other: Definition) -> list[str]:
-    return [name for name in Definition.model_fields if getattr(one, name) != getattr(other, name)]
-
-
 def samples_of(definitions: Mapping[int, Definition]) -> list[Sample]:
     """The given versions, by number, in groups that may be pooled."""
     groups: list[list[int]] = []
     for number, definition in definitions.items():
         for group in groups:
-            if POOLABLE.issuperset(changed_settings(definitions[group[0]], definition)):
+            if POOLABLE.issuperset(definition.differences(definitions[group[0]])):
                 group.append(number)
                 break
         else:
@@ -57,11 +53,11 @@ def account(samples: Sequence[Sample], definitions: Mapping[int, Definition]) ->
     sentences = []
     for sample in samples:
         if len(sample.numbers) > 1:
-            changes = [name for n in sample.numbers for name in changed_settings(definitions[n], sample.definition)]
+            changes = [name for n in sample.numbers for name in sample.definition.differences(definitions[n])]
             reason = f"they differ only in their {_listed(changes)}" if changes else "they are alike"
             sentences.append(f"Versions {sample.label} are pooled: {reason}.")
         if sample is not samples[0]:
-            changes = [n for n in changed_settings(samples[0].definition, sample.definition) if n not in POOLABLE]
+            changes = [n for n in sample.definition.differences(samples[0].definition) if n not in POOLABLE]
             sentences.append(
                 f"Version {sample.label} is analysed apart from version {samples[0].label}, because they differ in "
                 f"their {_listed(changes)}."

@@ -33,12 +33,15 @@ def _scoring(part: Part, trial: Trial, choices: Choices, phase: Phase | None) ->
 def _trials(part: Part, task: Task, question: str, as_moves: bool, phase: Phase | None = None) -> Iterator[Step]:
     hand = part.hand(task, int(phase == "after"), 2 if phase else 1)
     name = "pretest" if phase == "before" else task
-    shown = () if phase == "before" else part.of_policy
+    shown = () if phase == "before" else part.on_screen if task == "prediction" else part.of_policy
+    panels = [Panel(run=part.run, shows=shown)] if shown else []
+    if shown and task == "prediction" and part.definition.during_test == "everything":
+        panels = [part.dossier(part.run)]
 
     def step(trial: Trial, number: int) -> Step:
         choices = choices_at(part.materials, trial.state, as_moves)
         scoring = _scoring(part, trial, choices, phase)
-        if phase == "before" and part.followed:
+        if part.followed and not shown:
             trial = trial.changed(worksheet=part.materials.plain_sheet(trial.state))
         return part.step(
             f"{name}-{number}",
@@ -48,7 +51,7 @@ def _trials(part: Part, task: Task, question: str, as_moves: bool, phase: Phase 
             screen="trial",
             state=trial.state,
             as_moves=as_moves,
-            panels=[Panel(run=part.run, shows=shown)] if shown else [],
+            panels=panels,
             trial=trial,
             scoring=scoring,
             number=number,
@@ -56,7 +59,7 @@ def _trials(part: Part, task: Task, question: str, as_moves: bool, phase: Phase 
         )
 
     for number, index in enumerate(part.session.order(f"{part.label}/{name}", len(hand)), 1):
-        yield part.once((name, number, hand[index].state), partial(step, hand[index], number))
+        yield part.once((name, number, hand[index].state, *panels), partial(step, hand[index], number))
 
 
 def _feedback(step: Step) -> Step:
@@ -118,9 +121,13 @@ def prediction(part: Part) -> Iterator[Step]:
         return
     again = "Now predict again what the agent does, at new moments."
     lines = [again if definition.pretest else "Now predict what the agent itself does at each moment."]
-    if part.of_policy:
+    if part.on_screen and definition.during_test == "everything":
+        lines.append("All that you have studied will stay on screen.")
+    elif part.on_screen:
         kind = part.model_name if part.followed else "explanation"
         lines.append(f"You will still see the {kind}, but it does not always agree with the agent.")
+    elif part.of_policy:
+        lines.append("The explanation will not be on screen, so use what you have learnt from it.")
     elif part.condition.shows:
         lines.append("The examples will not be on screen, so use what you have learnt from them.")
     text = "\n\n".join(lines)

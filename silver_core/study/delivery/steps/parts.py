@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 from silver_core.study.delivery.steps.base import Panel, Session, Step
 from silver_core.study.design.definition import Condition, Definition
 from silver_core.study.design.materials import Materials
-from silver_core.study.design.pools import Task, hand_size, list_name
+from silver_core.study.design.pools import Task, list_name, set_size
+from silver_core.study.design.review import kept_on_screen
 from silver_core.study.design.trials import Trial
 
 Card = TypeVar("Card")
@@ -71,6 +72,11 @@ class Part:
         return tuple(name for name in self.condition.shows if self.materials.showing(name).label.scope == "policy")
 
     @property
+    def on_screen(self) -> tuple[str, ...]:
+        """The explanations that stay on screen while the agent is being predicted."""
+        return kept_on_screen(self.definition, self.materials, self.condition)
+
+    @property
     def ends_condition(self) -> bool:
         return self.condition not in self.session.conditions[self.index + 1 :]
 
@@ -95,7 +101,7 @@ class Part:
         listed = session.version.trials[self.label].get(task, ())
         draw = sharing.index(self.index) * turns + turn
         rank = session.rank if self.definition.pool else 0
-        return dealt(listed, hand_size(self.definition, task), rank, draw, len(sharing) * turns)
+        return dealt(listed, set_size(self.definition, task), rank, draw, len(sharing) * turns)
 
     def dossier(self, run: str | None, title: str = "") -> Panel:
         """All that the condition shows of one run's agent, on one screen."""
