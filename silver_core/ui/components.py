@@ -1,6 +1,7 @@
-"""The two browser components: the participant's study, and the researcher's tree viewer."""
+"""The browser components: the participant's study, and the scripts of the researcher's pages."""
 
 from collections.abc import Sequence
+from uuid import uuid4
 
 import streamlit as st
 
@@ -8,12 +9,20 @@ from silver_core.server.sources import STUDY_SCRIPTS, STUDY_STYLES, joined
 
 
 def study_view() -> None:
+    """Draw the participant's study, which fetches its own screens."""
     component = st.components.v2.component("study", js=joined(*STUDY_SCRIPTS))
     component(data={"css": joined(*STUDY_STYLES)}, key="study")
 
 
 def tree_view(svg: str, key: str, lit: Sequence[int] = (), height: int = 480) -> None:
-    """A tree to pan and zoom, with a path lit. A click on a leaf puts its index in `st.session_state[key]`."""
+    """Draw a tree to pan and zoom.
+
+    Args:
+        svg: The drawing.
+        key: A click on a leaf puts the leaf's index in `st.session_state[key]`.
+        lit: The nodes of a path to highlight.
+        height: In pixels.
+    """
 
     def remember() -> None:
         st.session_state[key] = st.session_state[f"{key}-view"].leaf
@@ -22,3 +31,14 @@ def tree_view(svg: str, key: str, lit: Sequence[int] = (), height: int = 480) ->
         "tree", js=joined("dom.js", "zoom.js", "tree.js"), css=joined("zoom.css", "tree.css")
     )
     viewer(data={"svg": svg, "lit": list(lit), "height": height}, key=f"{key}-view", on_leaf_change=remember)
+
+
+def guard_clicks() -> None:
+    """Stop clicks that would act on something other than what the page shows. `click_guards.js` lists them."""
+    st.components.v2.component("click_guards", js=joined("click_guards.js"))(key="unseen-guards")
+
+
+def save_file(file_name: str, text: str) -> None:
+    """Have the browser download `text` as `file_name`, once."""
+    component = st.components.v2.component("save_file", js=joined("save_file.js"))
+    component(data={"name": file_name, "text": text}, key=f"unseen-{uuid4().hex}")

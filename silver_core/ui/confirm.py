@@ -1,12 +1,14 @@
 """Asking before anything that cannot be undone."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import streamlit as st
 
 from silver_core.errors import SilverError
+from silver_core.files.stamps import FolderStamp
 from silver_core.ui.state import announce
-from silver_core.ui.widgets import plain, reporting
+from silver_core.ui.widgets import plain, reporting, show_error
 
 
 def confirm(
@@ -15,6 +17,7 @@ def confirm(
     answer: str,
     action: Callable[[], str],
     typed: str | None = None,
+    folder: Path | None = None,
 ) -> None:
     """Open a dialog that acts once, on what it was opened for, whatever the page has moved on to.
 
@@ -24,14 +27,21 @@ def confirm(
         answer: The label of the button that acts.
         action: Does the work, and returns a sentence that says what was done.
         typed: A name that must be typed first.
+        folder: The subject's folder. The dialog refuses to act once that has been deleted, or made again.
     """
-    done = False
+    done, stamp = False, FolderStamp(folder) if folder else None
 
     @st.dialog(plain(question))
     def dialog() -> None:
         nonlocal done
         if done:
             st.rerun()
+        try:
+            if stamp:
+                stamp.check()
+        except SilverError as error:
+            show_error(error)
+            return
         if callable(explanation):
             explanation()
         else:

@@ -21,7 +21,7 @@ from silver_core.surrogates.rules import parse_rules, rule_text, rulebook_of, vo
 from silver_core.ui.components import tree_view
 from silver_core.ui.job_panel import launch
 from silver_core.ui.state import identity, kept, key_for
-from silver_core.ui.widgets import cached_run, download, free_name, name_box, pick, plain, reporting
+from silver_core.ui.widgets import cached_run, download_typed, free_name, name_box, pick, plain, reporting
 
 VIEW = "Write rules"
 MOST_LEAVES_DRAWN = 128
@@ -93,7 +93,7 @@ def show(workspace: Workspace) -> None:
         text = st.text_area("Rules", start.text, 260, label_visibility="collapsed", **box)
     with st.container(horizontal=True):
         st.button("Check", key=key_for(subject, "check"))
-        download("Download the rules", f"{name}.rules", lambda: text)
+        download_typed("Download the rules", f"{name}.rules", lambda: text)
         with st.popover("What rules can say"):
             st.markdown(_HOW)
             st.dataframe(pd.DataFrame(vocabulary(concepts_for(start.env))), hide_index=True, width=760)

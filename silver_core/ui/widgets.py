@@ -13,6 +13,7 @@ from silver_core.errors import SilverError
 from silver_core.files.workspace import Workspace
 from silver_core.runs.listing import readable_runs
 from silver_core.runs.run import Run
+from silver_core.ui.components import guard_clicks, save_file
 from silver_core.ui.state import key_for, take_announcement
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ _STYLE = """<style>
 [data-testid="stImageContainer"] img { image-rendering: pixelated; }
 [data-testid="stBottomBlockContainer"] { padding: 0.5rem 3.2rem 0.6rem 2.5rem; border-top: 1px solid #8884; }
 [data-testid="stBottomBlockContainer"] > div { gap: 0.3rem; }
-.st-key-preload { position: absolute; visibility: hidden; }
+.st-key-preload, [class*="st-key-unseen-"] { position: absolute; visibility: hidden; }
 </style>"""
 
 
@@ -36,6 +37,7 @@ def plain(text: object) -> str:
 
 def header(title: str, lead: str = "") -> None:
     st.html(_STYLE)
+    guard_clicks()
     st.title(title, anchor=False)
     if lead:
         st.caption(lead)
@@ -164,6 +166,22 @@ def download(
     st.download_button(
         label, content, file_name, key=f"download-{file_name}", on_click="ignore", icon=":material/download:", type=kind
     )
+
+
+def download_typed(label: str, file_name: str, content: Callable[[], str]) -> None:
+    """A download button for a text file that depends on what is typed on the page.
+
+    Streamlit's own button fetches its file before the text that was just typed has reached the server. This one
+    reruns the page first.
+
+    Args:
+        label: The button's words, which must be unique on the page.
+        file_name: What the browser saves it as.
+        content: Makes the text. A `SilverError` from it is shown on the page.
+    """
+    if st.button(label, key=f"download-{label}", icon=":material/download:"):
+        with reporting():
+            save_file(file_name, content())
 
 
 def usable_runs(workspace: Workspace) -> list[Run]:

@@ -68,8 +68,9 @@ def show(card: AgentCard) -> None:
 
 
 def delete_button(workspace: Workspace, name: str) -> None:
-    if workspace.find("agent", name).parent == PRETRAINED:
+    folder = workspace.find("agent", name)
+    if folder.parent == PRETRAINED:
         return
     if st.button("Delete this agent", key=key_for("agent", name, "delete"), icon=":material/delete:", type="tertiary"):
         about = "Runs made from it keep their own copies."
-        confirm(f"Delete the agent {name}?", about, "Delete for good", partial(delete, "agent", name))
+        confirm(f"Delete the agent {name}?", about, "Delete for good", partial(delete, "agent", name), folder=folder)

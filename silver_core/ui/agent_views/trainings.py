@@ -56,4 +56,5 @@ def unfinished(workspace: Workspace) -> None:
                 start(name, settings)
             if st.button("Discard", key=key_for("training", name, "discard"), type="tertiary"):
                 about = "Its checkpoints are deleted, so it cannot be resumed."
-                confirm(f"Discard the training {name}?", about, "Discard for good", partial(_discard, workspace, name))
+                discard, folder = partial(_discard, workspace, name), workspace.training(name)
+                confirm(f"Discard the training {name}?", about, "Discard for good", discard, folder=folder)

@@ -1,26 +1,29 @@
 """Conditions and agents, and what happens in each block."""
 
+from typing import Any
+
 import streamlit as st
 
 from silver_core.ui.builder import fields
-from silver_core.ui.builder.draft import Draft
+from silver_core.ui.builder.draft import Draft, DraftRow
 from silver_core.ui.widgets import free_name, plain, section
 
-_DESIGNS = {"between": "One condition each", "within": "Every condition, in Latin-square order"}
-_RUN_DESIGNS = {"between": "One agent each", "within": "Every agent, in Latin-square order"}
+_DESIGNS = {"between": "One condition each", "within": "Every condition, counterbalanced by a Latin square"}
+_RUN_DESIGNS = {"between": "One agent each", "within": "Every agent, counterbalanced by a Latin square"}
 _ANSWERS = {"moves": "The possible moves, after the second before", "actions": "Every action, on a still frame"}
 _SAMPLING = {False: "As the agent's decisions come", True: "So that each surrogate is right on half"}
 
 
-def _shows(draft: Draft, index: int, titles: dict[str, str]) -> None:
-    """One box for all that a condition shows. Its `surrogate` stays where it is for as long as it is chosen."""
-    condition, key = draft.get("conditions", index), draft.key("conditions", index, "shows")
+def _shows(draft: Draft, condition: DraftRow, **options: Any) -> None:
+    """One box for the condition's `surrogate` and `explanations`. Whatever is newly chosen joins the latter."""
+    titles, place = draft.study.materials.offered, ("conditions", condition.identity)
+    key = draft.key(*place, "shows")
 
     def keep() -> None:
         chosen = st.session_state[key]
         surrogate = condition["surrogate"] if condition["surrogate"] in chosen else None
-        draft.put(("conditions", index, "surrogate"), surrogate)
-        draft.put(("conditions", index, "explanations"), [name for name in chosen if name != surrogate])
+        draft.put((*place, "surrogate"), surrogate)
+        draft.put((*place, "explanations"), [name for name in chosen if name != surrogate])
 
     shown = [name for name in (condition["surrogate"], *condition["explanations"]) if name in titles]
     st.multiselect(
@@ -32,19 +35,20 @@ def _shows(draft: Draft, index: int, titles: dict[str, str]) -> None:
         on_change=keep,
         placeholder="Nothing at all",
         wrap=True,
-        label_visibility="collapsed" if index else "visible",
+        **options,
     )
 
 
 def _conditions(draft: Draft) -> None:
     section("Conditions", "Each shows any explanations together. Examples only, and nothing at all, are the controls.")
-    names = [condition["name"] for condition in draft.get("conditions")]
-    for index in range(len(names)):
+    conditions = draft.get("conditions")
+    names = [condition["name"] for condition in conditions]
+    for index, condition in enumerate(conditions):
         labels = "collapsed" if index else "visible"
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            fields.line(draft, ("conditions", index, "name"), "Name", label_visibility=labels, width=150)
-            _shows(draft, index, draft.study.materials.offered)
-            fields.remove_button(draft, ("conditions",), index, disabled=len(names) == 1)
+            fields.line(draft, ("conditions", condition.identity, "name"), "Name", label_visibility=labels, width=150)
+            _shows(draft, condition, label_visibility=labels)
+            fields.remove_button(draft, ("conditions",), condition, disabled=len(names) == 1)
     new = {"name": free_name("condition", names), "surrogate": None, "explanations": list[str]()}
     fields.add_button(draft, ("conditions",), "Add a condition", new)
     fields.choice(draft, "design", "Participants meet", _DESIGNS, radio=True)
@@ -67,7 +71,7 @@ def _agents(draft: Draft) -> None:
 
 
 def _predicting(draft: Draft) -> None:
-    section("Predicting the agent")
+    section("Forward simulation", "Participants predict the agent's action.")
     with st.container(horizontal=True):
         fields.number(draft, "predictions", "Prediction trials", 0, 40, help="In each block, and as many before it.")
         fields.number(draft, "examples", "Examples to study", 0, 24, help="With the move and the explanation.")
@@ -89,13 +93,14 @@ def _following(draft: Draft) -> None:
 
 def _checks(draft: Draft) -> None:
     section("Teaching and checks")
-    fields.switch(draft, "teach", "Show the game and its moves with the instructions")
+    fields.switch(draft, "teach", "Show the environment and its moves with the instructions")
     fields.switch(draft, "comprehension_check", "Check that the instructions were understood, with two tries")
     fields.switch(draft, "confidence", "Ask for confidence after each prediction or judgement")
     fields.number(draft, "attention_checks", "Attention checks", 0, 5, help="In each condition.", width=200)
 
 
 def show(draft: Draft) -> None:
+    """Draw the Design view of `draft`."""
     left, right = st.columns(2, gap="large")
     with left:
         _conditions(draft)

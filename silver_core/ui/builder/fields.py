@@ -1,7 +1,8 @@
 """Widgets that each show one value of a draft, and write it back as soon as it changes.
 
-They do so in a callback, so an edit is kept even when the click that ends it hides the widget. Further keyword
-arguments go to Streamlit's widget.
+They write in a callback, so an edit is kept even when the click that ends it hides the widget. All take the same
+first arguments: the `draft`, the `place` of the value in it (a name alone for a top-level setting), and the widget's
+`label`. Further keyword arguments go to Streamlit's widget.
 """
 
 from collections.abc import Callable, Mapping
@@ -9,7 +10,7 @@ from typing import Any
 
 import streamlit as st
 
-from silver_core.ui.builder.draft import Draft, Place
+from silver_core.ui.builder.draft import Draft, DraftRow, Place
 
 
 def _place(place: str | Place) -> Place:
@@ -17,33 +18,46 @@ def _place(place: str | Place) -> Place:
 
 
 def bound(draft: Draft, place: str | Place, read: Callable[[Any], Any] = lambda value: value) -> dict[str, Any]:
-    """The arguments that tie any widget to a place. `read` turns the widget's value into the definition's."""
+    """Tie any widget to a value of the draft.
+
+    Args:
+        draft: What the widget edits.
+        place: Where the value lies.
+        read: Turns the widget's value into the definition's.
+
+    Returns:
+        The widget's `key` and `on_change` arguments.
+    """
     key = draft.key(*_place(place))
     return {"key": key, "on_change": lambda: draft.put(_place(place), read(st.session_state[key]))}
 
 
 def line(draft: Draft, place: str | Place, label: str, **options: Any) -> None:
+    """A box for one line of text."""
     st.text_input(label, draft.get(*_place(place)), **bound(draft, place), **options)
 
 
 def prose(draft: Draft, place: str | Place, label: str, **options: Any) -> None:
+    """A box for paragraphs, which grows with them."""
     st.text_area(label, draft.get(*_place(place)), height="content", **bound(draft, place), **options)
 
 
 def number(
     draft: Draft, place: str | Place, label: str, least: float | None, most: float | None, **options: Any
 ) -> None:
+    """A box for a number from `least` to `most`. None is no limit."""
     st.number_input(label, least, most, draft.get(*_place(place)), **bound(draft, place), **options)
 
 
 def switch(draft: Draft, place: str | Place, label: str, **options: Any) -> None:
+    """A checkbox."""
     st.checkbox(label, draft.get(*_place(place)), **bound(draft, place), **options)
 
 
 def choice(
     draft: Draft, place: str | Place, label: str, choices: Mapping[Any, str], radio: bool = False, **options: Any
 ) -> None:
-    """`choices` maps each value to its label."""
+    """A drop-down list, or with `radio` a set of radio buttons. `choices` maps each value to its label."""
     by_label = {text: value for value, text in choices.items()}
     current = draft.get(*_place(place))
     index = list(choices).index(current) if current in choices else None
@@ -52,16 +66,18 @@ def choice(
 
 
 def several(draft: Draft, place: str | Place, label: str, choices: Mapping[Any, str], **options: Any) -> None:
-    """`choices` maps each value to its label."""
+    """A box for any number of values. `choices` maps each value to its label."""
     current = [value for value in draft.get(*_place(place)) if value in choices]
     st.multiselect(label, list(choices), current, choices.__getitem__, **bound(draft, place), **options)
 
 
-def remove_button(draft: Draft, place: Place, index: int, **options: Any) -> None:
-    key = draft.key(*place, index, "remove")
-    st.button("Remove", key=key, type="tertiary", on_click=draft.remove, args=(place, index), **options)
+def remove_button(draft: Draft, place: Place, row: DraftRow, **options: Any) -> None:
+    """A button that removes `row` from the list at `place`."""
+    key = draft.key(*place, row.identity, "remove")
+    st.button("Remove", key=key, type="tertiary", on_click=draft.remove, args=(place, [row.identity]), **options)
 
 
-def add_button(draft: Draft, place: Place, label: str, row: Any, **options: Any) -> None:
-    key = draft.key(*place, "add", label)
-    st.button(label, key=key, icon=":material/add:", on_click=draft.append, args=(place, row), **options)
+def add_button(draft: Draft, place: Place, label: str, settings: dict[str, Any], **options: Any) -> None:
+    """A button that adds a row with these `settings` to the end of the list at `place`."""
+    key, rows = draft.key(*place, "add", label), [DraftRow(settings)]
+    st.button(label, key=key, icon=":material/add:", on_click=draft.insert, args=(place, rows), **options)

@@ -8,7 +8,8 @@ import streamlit as st
 
 from silver_core.study.design.definition import MOMENTS
 from silver_core.study.design.items import AGREEMENT, OF_EVERY_KIND, SETTINGS, SLIDER_RANGE, Item, Kind
-from silver_core.ui.builder.draft import Draft
+from silver_core.ui.builder.draft import Draft, DraftRow
+from silver_core.ui.state import key_for
 from silver_core.ui.widgets import free_name
 
 KINDS: dict[Kind, str] = {
@@ -27,50 +28,73 @@ _OPTIONS_LABELS = {
 
 @dataclass(frozen=True)
 class Entry:
-    """Neighbouring items of a draft that are edited together."""
+    """Items of a draft that are edited together: a scale, or one question.
+
+    Attributes:
+        draft: What holds them.
+        moment: The list that they are in, one of `MOMENTS`.
+        identities: Those of their rows, in order.
+    """
 
     draft: Draft
     moment: str
-    start: int
-    stop: int
+    identities: tuple[str, ...]
 
     @property
-    def items(self) -> list[dict[str, Any]]:
-        return self.draft.get(self.moment)[self.start : self.stop]
+    def items(self) -> list[DraftRow]:
+        """Copies of those items that have not been removed."""
+        return self.draft.rows((self.moment,), self.identities)
 
     @property
     def is_scale(self) -> bool:
+        """Whether the items make a scale."""
         return self.get("scale") is not None
 
-    def row(self, offset: int) -> "Entry":
-        return Entry(self.draft, self.moment, self.start + offset, self.start + offset + 1)
+    @property
+    def rows(self) -> list["Entry"]:
+        """An entry for each item alone."""
+        return [Entry(self.draft, self.moment, (identity,)) for identity in self.identities]
 
     def key(self, *parts: object) -> str:
-        return self.draft.key(self.moment, self.start, self.stop, *parts)
+        """The key of one of the entry's widgets, told from the others by `parts`."""
+        return self.draft.key(self.moment, self.identities[0], *parts)
 
     def get(self, name: str) -> Any:
-        """The first item's setting."""
-        return self.draft.get(self.moment, self.start).get(name, Item.model_fields[name].default)
+        """The first item's setting of this `name`, or its default."""
+        return self.draft.get(self.moment, self.identities[0]).get(name, Item.model_fields[name].default)
+
+    def put(self, name: str, value: Any) -> None:
+        """Give every item this `value` for the setting `name`."""
+        for identity in self.identities:
+            self.draft.put((self.moment, identity, name), value)
 
     def bound(self, name: str, read: Callable[[Any], Any] = lambda value: value) -> dict[str, Any]:
-        """The arguments that make a widget set this for every item."""
+        """Tie a widget to one setting of every item.
+
+        Args:
+            name: The setting.
+            read: Turns the widget's value into the definition's.
+
+        Returns:
+            The widget's `key` and `on_change` arguments.
+        """
         key = self.key(name)
+        return {"key": key, "on_change": lambda: self.put(name, read(st.session_state[key]))}
 
-        def write() -> None:
-            for index in range(self.start, self.stop):
-                self.draft.put((self.moment, index, name), read(st.session_state[key]))
-
-        return {"key": key, "on_change": write}
-
-    def rewrite(self, items: list[dict[str, Any]]) -> None:
-        everything = self.draft.get(self.moment)
-        everything[self.start : self.stop] = items
-        self.draft.replace((self.moment,), everything)
+    def remove(self) -> None:
+        """Remove the items from the draft."""
+        self.draft.remove((self.moment,), self.identities)
 
 
 def taken_names(draft: Draft) -> list[str]:
+    """The ids of the items in `draft`, and the names of its scales."""
     items = [item for moment in MOMENTS for item in draft.get(moment)]
     return [name for item in items for name in (item["id"], item.get("scale")) if name]
+
+
+def choose(draft: Draft, identity: str) -> None:
+    """Open the editor of `draft` on the question or scale that holds the row with this `identity`."""
+    st.session_state[key_for(draft.study, "question")] = identity
 
 
 def _lines(text: str) -> list[str]:
@@ -86,7 +110,7 @@ def _or_none(text: str) -> str | None:
 
 
 def _as_kind(item: dict[str, Any], kind: Kind) -> dict[str, Any]:
-    """Settings that the new kind cannot show would otherwise linger unseen, and stop the study from saving."""
+    """The item as another kind. Settings that this kind lacks are dropped, or they would block saving, unseen."""
     changed = {name: value for name, value in item.items() if name in (*OF_EVERY_KIND, *SETTINGS[kind])}
     labels = [label for label in item.get("options", ()) if label] or list(AGREEMENT)
     if "options" in SETTINGS[kind]:
@@ -99,7 +123,8 @@ def _kind(entry: Entry) -> None:
     key = entry.key("kind")
 
     def change() -> None:
-        entry.rewrite([_as_kind(item, st.session_state[key]) for item in entry.items])
+        for item in entry.items:
+            entry.draft.update((entry.moment,), DraftRow(_as_kind(item, st.session_state[key]), item.identity))
 
     st.selectbox("Kind", kinds, kinds.index(entry.get("kind")), KINDS.__getitem__, key, on_change=change)
 
@@ -138,33 +163,37 @@ def _answers(entry: Entry) -> None:
 
 
 def _add_row(entry: Entry) -> None:
-    own = {"id": free_name(entry.get("scale"), taken_names(entry.draft)), "prompt": "", "intro": "", "reverse": False}
-    entry.rewrite([*entry.items, entry.items[-1] | own])
+    for last in entry.items[-1:]:
+        name = free_name(last["scale"], taken_names(entry.draft))
+        row = DraftRow(last | {"id": name, "prompt": "", "intro": "", "reverse": False})
+        entry.draft.insert((entry.moment,), [row], after=last.identity)
 
 
-def _remove_row(entry: Entry, offset: int) -> None:
-    items = entry.items
-    del items[offset]
-    items[0]["intro"] = entry.get("intro")
-    entry.rewrite(items)
+def _remove_row(entry: Entry, row: Entry) -> None:
+    """The first item holds the text above the scale, so whichever item is first afterwards takes it over."""
+    if len(items := entry.items) > 1:
+        row.remove()
+        first = entry.items[0].identity
+        entry.draft.put((entry.moment, first, "intro"), items[0].get("intro", ""))
+        choose(entry.draft, first)
 
 
 def _rows(entry: Entry) -> None:
-    count = entry.stop - entry.start
-    for offset in range(count):
-        row = entry.row(offset)
+    count = len(entry.identities)
+    for offset, row in enumerate(entry.rows):
         shown: dict[str, Any] = {"label_visibility": "collapsed" if offset else "visible"}
         with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
             st.text_input("Question", row.get("prompt"), **row.bound("prompt"), **shown)
             st.text_input("Id", row.get("id"), width=100, **row.bound("id"), **shown)
             st.text_input("Subscale", row.get("subscale") or "", width=100, **row.bound("subscale", _or_none), **shown)
             st.checkbox("Reverse", row.get("reverse"), **row.bound("reverse"))
-            removal: dict[str, Any] = {"on_click": _remove_row, "args": (entry, offset), "disabled": count == 1}
+            removal: dict[str, Any] = {"on_click": _remove_row, "args": (entry, row), "disabled": count == 1}
             st.button(":material/close:", row.key("drop"), "Remove this question", type="tertiary", **removal)
     st.button("Add a question to the scale", entry.key("add"), icon=":material/add:", on_click=_add_row, args=(entry,))
 
 
 def show(entry: Entry) -> None:
+    """Draw the editor of `entry`."""
     if not entry.is_scale:
         st.text_input("Question", entry.get("prompt"), **entry.bound("prompt"))
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -177,4 +206,4 @@ def show(entry: Entry) -> None:
         _rows(entry)
     _answers(entry)
     hint = "A question with such a text starts a new page. A scale always does."
-    st.text_area("Text above it", entry.get("intro"), height="content", help=hint, **entry.row(0).bound("intro"))
+    st.text_area("Text above it", entry.get("intro"), height="content", help=hint, **entry.rows[0].bound("intro"))

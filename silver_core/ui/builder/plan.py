@@ -10,7 +10,7 @@ from silver_core.study.design.definition import Definition
 from silver_core.study.export.exclusions import RULES
 from silver_core.study.reporting import labels
 from silver_core.ui.builder import fields, power
-from silver_core.ui.builder.draft import Draft
+from silver_core.ui.builder.draft import Draft, DraftRow
 from silver_core.ui.widgets import section
 
 PRIMARY = ("analysis", "primary")
@@ -18,25 +18,25 @@ EXCLUSIONS = ("analysis", "exclusions")
 
 
 def _design(draft: Draft) -> Definition:
-    """Without the plan, which may be half edited, or name a condition that has just been renamed."""
+    """The definition without its plan. The plan may be invalid: half edited, or naming a renamed condition."""
     return Definition.parse(draft.get() | {"analysis": {}}, "the study")
 
 
-def _measure(draft: Draft, index: int, offered: dict[str, tuple[str, str]]) -> None:
-    row = draft.get(*PRIMARY, index)
-    key = draft.key(*PRIMARY, index, "measure")
+def _measure(draft: Draft, row: DraftRow, offered: dict[str, tuple[str, str]]) -> None:
+    key = draft.key(*PRIMARY, row.identity, "measure")
 
     def change() -> None:
         task, measure = offered[st.session_state[key]]
-        draft.replace((*PRIMARY, index), draft.get(*PRIMARY, index) | {"task": task, "measure": measure, "bound": None})
+        for name, value in {"task": task, "measure": measure, "bound": None}.items():
+            draft.put((*PRIMARY, row.identity, name), value)
+        draft.redraw()
 
     current = row["task"], row["measure"]
     position = list(offered.values()).index(current) if current in offered.values() else None
     st.selectbox("Measure", list(offered), position, key=key, on_change=change, width=330)
 
 
-def _bound(draft: Draft, index: int) -> None:
-    row = draft.get(*PRIMARY, index)
+def _bound(draft: Draft, row: DraftRow) -> None:
     unit = "points of the scale" if row["task"] == "rating" else "seconds" if row["measure"] == "time" else "points"
     factor = 100 if unit == "points" else 1
     st.number_input(
@@ -48,22 +48,22 @@ def _bound(draft: Draft, index: int) -> None:
         placeholder="None",
         help="The smallest difference that would matter. Only with a bound can Results say that there is none.",
         width=190,
-        **fields.bound(draft, (*PRIMARY, index, "bound"), lambda value: value / factor if value else None),
+        **fields.bound(draft, (*PRIMARY, row.identity, "bound"), lambda value: value / factor if value else None),
     )
 
 
-def _contrast(draft: Draft, index: int, design: Definition, offered: dict[str, tuple[str, str]]) -> None:
+def _contrast(draft: Draft, row: DraftRow, design: Definition, offered: dict[str, tuple[str, str]]) -> None:
     runs = design.runs if len(design.runs) > 1 else ()
     levels = {name: name for name in (*(condition.name for condition in design.conditions), *runs)}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        _measure(draft, index, offered)
-        fields.choice(draft, (*PRIMARY, index, "a"), "Of", levels, width=170)
-        fields.choice(draft, (*PRIMARY, index, "b"), "Less", levels | {CHANCE: CHANCE}, width=170)
+        _measure(draft, row, offered)
+        fields.choice(draft, (*PRIMARY, row.identity, "a"), "Of", levels, width=170)
+        fields.choice(draft, (*PRIMARY, row.identity, "b"), "Less", levels | {CHANCE: CHANCE}, width=170)
         if runs:
             agents = {"": "All agents"} | {run: run for run in runs}
-            fields.choice(draft, (*PRIMARY, index, "run"), "For", agents, width=170)
-        _bound(draft, index)
-        fields.remove_button(draft, PRIMARY, index)
+            fields.choice(draft, (*PRIMARY, row.identity, "run"), "For", agents, width=170)
+        _bound(draft, row)
+        fields.remove_button(draft, PRIMARY, row)
 
 
 def _suggestion(design: Definition, task: str, measure: str, rows: list[dict[str, Any]]) -> dict[str, Any]:
@@ -85,6 +85,7 @@ def _exclusion(draft: Draft, name: str) -> None:
 
 
 def show(draft: Draft) -> None:
+    """Draw the Plan and sample size view of `draft`."""
     design = _design(draft)
     offered = {
         capitalised(labels.outcome(task, measure)): (str(task), measure)
@@ -97,8 +98,8 @@ def show(draft: Draft) -> None:
         "everything else as exploratory."
     )
     rows = draft.get(*PRIMARY)
-    for index in range(len(rows)):
-        _contrast(draft, index, design, offered)
+    for row in rows:
+        _contrast(draft, row, design, offered)
     suggestion = _suggestion(design, *next(iter(offered.values())), rows)
     fields.add_button(draft, PRIMARY, "Add a primary contrast", suggestion, disabled=len(rows) >= MOST_PRIMARY)
     section("Exclusions")

@@ -1,6 +1,7 @@
 """The researcher's own questions: an outline of them all, and an editor for the one chosen."""
 
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import streamlit as st
@@ -9,8 +10,8 @@ from silver_core.study.design.definition import MOMENTS
 from silver_core.study.design.items import AGREEMENT, MOST_ITEMS
 from silver_core.study.design.scale_files import TEMPLATE, read_scale
 from silver_core.ui.builder import item_editor
-from silver_core.ui.builder.draft import Draft
-from silver_core.ui.builder.item_editor import Entry
+from silver_core.ui.builder.draft import Draft, DraftRow
+from silver_core.ui.builder.item_editor import Entry, choose
 from silver_core.ui.state import announce, kept, key_for
 from silver_core.ui.widgets import download, free_name, plain, reporting
 
@@ -23,29 +24,20 @@ class _Outline:
 
     def entries(self, moment: str) -> list[Entry]:
         """Each scale is one entry, and so is each item outside a scale."""
-        found: list[Entry] = []
-        items = self.draft.get(moment)
-        for index, item in enumerate(items):
-            continues = index and item.get("scale") is not None and item["scale"] == items[index - 1].get("scale")
-            start = found.pop().start if continues else index
-            found.append(Entry(self.draft, moment, start, index + 1))
-        return found
+        groups = groupby(self.draft.get(moment), lambda row: row.identity if row.get("scale") is None else row["scale"])
+        return [Entry(self.draft, moment, tuple(row.identity for row in rows)) for _, rows in groups]
 
     @property
     def chosen(self) -> Entry | None:
+        """The first entry until one is chosen, and none once the chosen one has been removed."""
         everything = [entry for moment in MOMENTS for entry in self.entries(moment)]
         wanted = st.session_state.get(key_for(self.draft.study, "question"))
-        if wanted is None:
-            return next(iter(everything), None)
-        return next((entry for entry in everything if (entry.moment, entry.start) == wanted), None)
-
-    def choose(self, moment: str, start: int) -> None:
-        st.session_state[key_for(self.draft.study, "question")] = moment, start
+        return next((entry for entry in everything if wanted is None or wanted in entry.identities), None)
 
     def add(self, moment: str, items: list[dict[str, Any]]) -> None:
-        before = self.draft.get(moment)
-        self.draft.replace((moment,), before + items)
-        self.choose(moment, len(before))
+        rows = [DraftRow(item) for item in items]
+        self.draft.insert((moment,), rows)
+        choose(self.draft, rows[0].identity)
 
     def add_question(self, moment: str) -> None:
         name = free_name("question", item_editor.taken_names(self.draft))
@@ -56,22 +48,13 @@ class _Outline:
         shared = {"kind": "likert", "prompt": "", "options": list(AGREEMENT), "scale": name}
         self.add(moment, [shared | {"id": f"{name}-{number}"} for number in (1, 2)])
 
-    def remove(self, entry: Entry) -> None:
-        """Nothing is chosen next, so that a double click cannot remove a neighbour too."""
-        entry.rewrite([])
-        self.choose(entry.moment, -1)
-
-    def swap(self, first: Entry, second: Entry, follow_first: bool) -> None:
-        """Exchange two neighbours."""
-        items = self.draft.get(first.moment)
-        items[first.start : second.stop] = second.items + first.items
-        self.draft.replace((first.moment,), items)
-        self.choose(first.moment, first.start + follow_first * (second.stop - second.start))
+    def swap(self, first: Entry, second: Entry) -> None:
+        self.draft.insert((first.moment,), first.items, after=second.identities[-1])
 
     def move(self, entry: Entry, key: str) -> None:
-        moment, items = st.session_state[key], entry.items
-        entry.rewrite([])
-        self.add(moment, items)
+        items = entry.items
+        entry.remove()
+        self.draft.insert((st.session_state[key],), items)
 
 
 def _label(entry: Entry) -> str:
@@ -86,12 +69,12 @@ def _list(outline: _Outline, moment: str, chosen: Entry | None) -> None:
     for entry in outline.entries(moment):
         st.button(
             _label(entry),
-            key=draft.key("choose", moment, entry.start),
+            key=entry.key("choose"),
             type="primary" if entry == chosen else "secondary",
             icon=":material/list:" if entry.is_scale else None,
             width="stretch",
-            on_click=outline.choose,
-            args=(moment, entry.start),
+            on_click=choose,
+            args=(draft, entry.identities[0]),
         )
     with st.container(horizontal=True):
         for label, add in (("Add a question", outline.add_question), ("Add a scale", outline.add_scale)):
@@ -109,6 +92,7 @@ def _import(outline: _Outline) -> None:
             with reporting():
                 items = read_scale(upload.getvalue(), upload.name)
                 outline.add(moment, [item.model_dump(mode="json") for item in items])
+                draft.redraw()  # Empties the uploader, which would otherwise import the file again.
                 announce(f"Imported {len(items)} items. Look them over, then save.")
                 st.rerun()
 
@@ -122,14 +106,15 @@ def _placing(outline: _Outline, entry: Entry) -> None:
         st.selectbox(
             "Asked", list(MOMENTS), current, MOMENTS.__getitem__, key, on_change=outline.move, args=(entry, key)
         )
-        earlier = (entries[index - 1], entry, False)
+        earlier = (entries[index - 1], entry)
         st.button("Earlier", entry.key("earlier"), on_click=outline.swap, args=earlier, disabled=index == 0)
-        later = (entry, entries[(index + 1) % len(entries)], True)
+        later = (entry, entries[(index + 1) % len(entries)])
         st.button("Later", entry.key("later"), on_click=outline.swap, args=later, disabled=entry == entries[-1])
-        st.button("Remove", entry.key("remove"), on_click=outline.remove, args=(entry,), icon=":material/delete:")
+        st.button("Remove", entry.key("remove"), on_click=entry.remove, icon=":material/delete:")
 
 
 def show(draft: Draft) -> None:
+    """Draw the Questions view of `draft`."""
     outline = _Outline(draft)
     chosen = outline.chosen
     left, right = st.columns([1, 2], gap="large")
@@ -143,6 +128,7 @@ def show(draft: Draft) -> None:
         if chosen is None:
             st.info("Choose a question or a scale to edit, or add one.", icon=":material/lightbulb:")
             return
+        choose(draft, chosen.identities[0])
         with st.container(border=True):
             _placing(outline, chosen)
             item_editor.show(chosen)

@@ -13,6 +13,7 @@ from silver_core.ui.widgets import plain, reporting
 
 
 def conflicts(draft: Draft) -> None:
+    """For each setting of `draft` that was also changed elsewhere, show both values and let the researcher choose."""
     for place in draft.conflicts:
         with st.container(border=True):
             st.warning(f"**{plain(place_name(place))}** was changed elsewhere while you were editing it.")
@@ -36,7 +37,11 @@ def _forecast(draft: Draft) -> None:
 
 
 def save_bar(draft: Draft) -> None:
-    """Its buttons are never disabled or moved: the click that ends an edit must also reach them."""
+    """Draw the unsaved edits of `draft`, with Save and Discard.
+
+    The buttons are never disabled or moved. Typed text reaches the draft only when its box loses focus, and the click
+    on Save that takes the focus away must still count.
+    """
     with st.bottom:
         problems = st.container()
         with st.container():

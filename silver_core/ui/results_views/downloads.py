@@ -59,7 +59,7 @@ def _erasing(study: Study) -> None:
         asked = st.form_submit_button("Erase")
     if asked and who:
         about = f"Their rows leave the database of {study.name}. This cannot be undone."
-        confirm(f"Erase {who[:64]}?", about, "Erase for good", partial(_erase, study, who))
+        confirm(f"Erase {who[:64]}?", about, "Erase for good", partial(_erase, study, who), folder=study.folder)
 
 
 def show(study: Study, simulated: bool) -> None:

@@ -24,7 +24,7 @@ def _duplicate(workspace: Workspace, name: str) -> None:
         with closing(managing.duplicate(workspace, open_study(name), st.session_state[box].strip())) as copy:
             return f"{copy.name} is a draft."
 
-    confirm(f"Duplicate {name}", ask, "Make the copy", act)
+    confirm(f"Duplicate {name}", ask, "Make the copy", act, folder=workspace.find("study", name))
 
 
 def _delete(workspace: Workspace, name: str) -> None:
@@ -43,11 +43,11 @@ def _delete(workspace: Workspace, name: str) -> None:
         forget("study")
         return f"Deleted the study {name}." + " Its backup is in the workspace's backups folder." * bool(backup)
 
-    confirm(f"Delete the study {name}?", ask, "Delete for good", act, typed=name)
+    confirm(f"Delete the study {name}?", ask, "Delete for good", act, typed=name, folder=workspace.find("study", name))
 
 
 def menu(workspace: Workspace, name: str) -> None:
-    """It needs only the name, so that a study that cannot be opened can still be deleted."""
+    """Draw the More menu of the study called `name` in `workspace`. It works for a study that cannot be opened too."""
     actions = {"Duplicate": _duplicate, "Delete": _delete}
     if chosen := st.menu_button("More", list(actions), key=key_for("study", name, "more"), type="tertiary"):
         actions[chosen](workspace, name)

@@ -19,11 +19,12 @@ PROLIFIC_QUERY = "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSI
 
 
 def address(path: str) -> str:
-    """A route's full address as the researcher's browser sees the app, with any proxy's prefix."""
+    """The full address of the route `path`, as the researcher's browser reaches it, with any proxy's prefix."""
     return urljoin(st.context.url or "/", path.lstrip("/"))
 
 
 def pick_study(workspace: Workspace, title: str) -> Study:
+    """Draw the page's `title` and a list of the studies in `workspace`, and return the chosen one."""
     if not (names := workspace.names("study")):
         header(title)
         nothing_yet("There is no study yet. Create one from a run first.", "studies", "Create a study")
@@ -31,6 +32,7 @@ def pick_study(workspace: Workspace, title: str) -> Study:
 
 
 def status_line(study: Study) -> str:
+    """The status, version and completions of `study`, as Markdown."""
     colour, quota = (
         {"draft": "orange", "open": "green", "closed": "gray"}[study.status],
         study.version().definition.quota,
@@ -52,22 +54,24 @@ def _close(study: Study) -> str:
 
 
 def status_button(study: Study) -> None:
-    """Closing asks first, so that the second click of a double one cannot undo the first."""
+    """Draw the button that opens or closes `study`. Closing asks first, so a double click cannot open and close it."""
     if study.status == "open":
         if st.button("Close the study", key=key_for(study, "close")):
             about = "Nobody new is admitted. People who have started may finish, and you can open it again."
-            confirm(f"Close {study.name}?", about, "Close it", partial(_close, study))
+            confirm(f"Close {study.name}?", about, "Close it", partial(_close, study), folder=study.folder)
     elif st.button("Open the study", key=key_for(study, "open"), type="primary"):
         if edited := Draft.of(study).edited:
             about = f"The Builder holds edits that are not saved: {', '.join(map(place_name, edited))}."
-            confirm(f"Save {study.name} and open it?", about, "Save and open", partial(_open, study))
+            confirm(
+                f"Save {study.name} and open it?", about, "Save and open", partial(_open, study), folder=study.folder
+            )
         else:
             announce(_open(study))
             st.rerun()
 
 
 def summary(study: Study, line: DeltaGenerator) -> None:
-    """A study in the list: its state and buttons on `line`, and below that its links."""
+    """Draw `study` in the list of studies: its status and buttons in the container `line`, and its links below."""
     with line:
         runs = ", ".join(study.materials.runs)
         st.markdown(f"**{plain(study.name)}** {status_line(study)} · from {plain(runs)}", width="stretch")
