@@ -7,6 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from silver_core.files.workspace import Workspace
+from silver_core.study.building.create import complete_study
+from silver_core.study.delivery.preview import Preview
 from silver_core.study.design.review import reader_scores
 from silver_core.study.export.tidy import read_data
 from silver_core.study.managing import duplicate
@@ -31,7 +33,7 @@ def lab(designs, made, tmp_path_factory):
 def check_all_is_in_view(page):
     """Only an explanation or a long list of measures may need scrolling, and never sideways."""
     size = page.viewport_size
-    for part in page.locator(".state .frame, .sheet, .panel, .trial h1, .choices button").all():
+    for part in page.locator(".state .frame, .sheet, .panel:visible, .trial h1, .choices button").all():
         box = part.bounding_box()
         assert box["x"] >= 0 and box["x"] + box["width"] <= size["width"] + 1, part
         assert box["y"] >= 0 and box["y"] + box["height"] <= size["height"] + 1 and box["height"] > 15, part
@@ -110,6 +112,33 @@ def test_scoring_tables_and_a_tree_fit_a_phone_and_feedback_shows_the_working(la
 
     assert len(take_part(browser, lab.url + study.join_path, PHONE, look)) == 9
     assert len(marked) == 3 and all(marked)
+
+
+def test_a_timed_trial_shows_the_whole_tree_and_map_without_scrolling(lab, explained, page):
+    study = duplicate(lab.workspace, opened(lab.workspace, "maze"), "in-view")
+    shown = {"tree": ["concept-tree"], "map": ["policy-map"], "all": ["summary", "policy-map", "concept-tree"]}
+    conditions = [{"name": name, "explanations": names} for name, names in shown.items()]
+    definition = study.version().definition.changed(conditions=conditions, trials=0, practice=0)
+    complete_study(explained, study, definition=definition)
+    study.revise(definition)
+    page.context.request.get(lab.sign_in, max_redirects=0)
+    parts = {"Tree": ".zoom:visible, .outline:visible", "Policy map": "figure.large img"}
+
+    for arm, names in enumerate([["Tree"], ["Policy map"], ["Policy map", "Tree"]]):
+        steps = Preview(arm=arm).walk(study).steps
+        last_trial = max(index for index, step in enumerate(steps) if step.screen == "trial")
+        page.goto(f"{lab.url}/take-part?study={study.name}&preview={arm}&step={last_trial}")
+        press(page, "Start")
+        for viewport in (LAPTOP, {"width": 390, "height": 844}):
+            page.set_viewport_size(viewport)
+            for name in names:
+                if len(names) > 1 and viewport is not LAPTOP:
+                    press(page, name)
+                expect(page.locator(parts[name]).first).to_be_in_viewport(ratio=0.99)
+                assert page.locator(parts[name]).first.bounding_box()["width"] > 250
+            for row in page.locator(".sheet tr").all():
+                expect(row).to_be_in_viewport(ratio=0.9)
+    assert page.locator(".sheet table").count() == 1  # the summary's values are among the tree's
 
 
 def test_a_reload_keeps_clips_that_were_watched(lab, page):

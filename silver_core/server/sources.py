@@ -18,6 +18,7 @@ STUDY_SCRIPTS = (
     "items.js",
     "blocks.js",
     "scene.js",
+    "panels.js",
     "steps.js",
     "study.js",
 )

@@ -39,7 +39,7 @@ function barCell(bars, index) {
 function outline(chart, index, answer) {
   const { subject, comparison, yes, no, colour } = chart.boxes[index];
   const box = h("span", { class: `${yes === null ? "leaf" : "ask"} ${chart.lit.includes(index) ? "lit" : ""}` }, `${subject} ${comparison}`.trim(), yes !== null && "?");
-  if (yes === null) box.style.borderColor = colour;
+  if (yes === null) Object.assign(box.style, { borderColor: colour, backgroundColor: chart.lit.includes(index) ? "" : `${colour}33` });
   const [, yesWord, noWord] = chart.signposts;
   const below = yes !== null && h("ul", {}, outline(chart, yes, yesWord), outline(chart, no, noWord));
   return h("li", {}, h("b", {}, answer, ":"), " ", box, below);

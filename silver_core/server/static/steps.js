@@ -2,32 +2,20 @@
 
 const MOST_ROWS_UNDER_A_SCENE = 17;
 
-const scrolling = (kind, label, ...children) => h("div", { class: kind, tabindex: 0, role: "group", "aria-label": label }, ...children);
 /** Ignores the second half of a double click, which was meant for the screen before. */
 const once = (text, act) => button(text, (event) => event.detail < 2 && act(event));
 const continuing = (study) => once(say("Continue"), (event) => study.answer(event, {}));
 
-async function drawExample({ scene, caption, blocks }) {
-  const moment = scene ? await drawScene(scene, caption) : h("b", {}, caption);
-  return h("div", { class: "example" }, moment, await drawBlocks(blocks));
-}
-
-async function drawPanel({ title, blocks, examples }) {
-  const drawn = await Promise.all(examples.map(drawExample));
-  const body = [title && h("h2", { class: "side" }, title), ...(await drawBlocks(blocks))];
-  if (drawn.length > 0) body.push(h("h2", {}, say("Examples of its play")), h("div", { class: "examples" }, drawn));
-  return scrolling("panel", title || say("Explanation"), body);
-}
-
 /** Everything is decoded beforehand, so the whole stimulus appears in one frame. Call its `play` when it does. */
-async function stimulus(step) {
+async function stimulus(step, timed = false) {
   const moment = step.scene && (await drawScene(step.scene));
   const sheet = step.beside.length > 0 && scrolling("sheet", say("Values"), await drawBlocks(step.beside));
-  const panels = await Promise.all(step.panels.map(drawPanel));
-  const rows = sheet ? sheet.querySelectorAll("tbody tr").length : 0;
-  const kinds = [panels.length === 0 && "plain", !moment && !sheet && "wholes", rows > MOST_ROWS_UNDER_A_SCENE && "long"];
   const state = (moment || sheet) && h("div", { class: "state" }, moment, sheet);
+  const panels = await Promise.all(step.panels.map((panel) => (timed && state && panel.starts.length > 1 ? drawSeveral : drawPanel)(panel)));
+  const rows = sheet ? sheet.querySelectorAll("tbody tr").length : 0;
+  const kinds = [panels.length === 0 && "plain", !state && "wholes", rows > MOST_ROWS_UNDER_A_SCENE && "long"];
   const element = h("div", { class: ["stimulus", ...kinds.filter(Boolean)].join(" ") }, state, panels);
+  keepInView(element, timed && Boolean(state));
   return Object.assign(element, { play: () => moment?.play() });
 }
 
@@ -63,7 +51,7 @@ Object.assign(SCREENS, {
       const arrow = step.arrows[option] && h("span", { class: "arrow", dir: "ltr", "aria-hidden": "true" }, step.arrows[option]);
       return button([arrow, option], (event) => study.answer(event, { [item.id]: option }), "choice");
     });
-    const shown = await stimulus(step);
+    const shown = await stimulus(step, true);
     const trial = stage(shown, item.prompt, choices);
     // Start lies far from the answers.
     const start = once(say("Start"), () => {

@@ -56,6 +56,8 @@ class Example(Frozen):
 class SentPanel(Frozen):
     title: str
     blocks: SentBlocks
+    starts: tuple[int, ...] = ()
+    """Where there are several explanations, the index of each one's heading among the blocks."""
     examples: tuple[Example, ...] = ()
 
 
@@ -129,6 +131,13 @@ def _at_state(study: Path, materials: Materials, step: Step, name: str) -> tuple
     return list(said.working[:split]), [*verdict, *said.working[split:]]
 
 
+def _is_excerpt(block: Block, other: Block) -> bool:
+    """As the values that a summary's rules need are of those that the whole tree needs."""
+    if not (isinstance(block, Table) and isinstance(other, Table) and block.header == other.header):
+        return False
+    return set(block.rows) <= set(other.rows) and (len(block.rows), block.marked) < (len(other.rows), other.marked)
+
+
 def contents(study: Path, everything: Materials, step: Step, wording: Wording) -> tuple[Blocks, list[SentPanel]]:
     """The blocks beside the step's scene, and its panels."""
     beside: list[Block] = []
@@ -136,6 +145,7 @@ def contents(study: Path, everything: Materials, step: Step, wording: Wording) -
     for panel in step.panels:
         materials = everything.of(panel.run)
         blocks: list[Block] = []
+        starts = []
         for name in panel.shows:
             showing = materials.showing(name)
             own_beside: list[Block] = []
@@ -144,11 +154,14 @@ def contents(study: Path, everything: Materials, step: Step, wording: Wording) -
                 own_beside, own = _at_state(study, materials, step, name)
             beside += [block for block in own_beside if block not in beside]
             if own and len(panel.shows) > 1:
+                starts.append(len(blocks))
                 blocks.append(Text(text=showing.label.kind.capitalize(), style="heading"))
             blocks += own
         examples = [_example(study, materials, panel, state, wording) for state in panel.examples]
         if blocks or examples or panel.title:
-            panels.append(SentPanel(title=panel.title, blocks=_sendable(blocks, wording), examples=examples))
+            sendable = _sendable(blocks, wording)
+            panels.append(SentPanel(title=panel.title, blocks=sendable, starts=starts, examples=examples))
+    beside = [block for block in beside if not any(_is_excerpt(block, other) for other in beside)]
     if not beside and step.trial and step.trial.worksheet:
         beside = list(step.trial.worksheet.blocks())
     return _sendable(beside, wording), panels
