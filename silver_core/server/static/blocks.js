@@ -1,5 +1,6 @@
 // An explanation's blocks, as a participant sees them. Media are decoded beforehand, so all appears in one frame.
 
+const POINTS_PER_PIXEL = 3 / 4;
 const PLAY_SYMBOL = "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 160 160'><path d='M0 0h160v160H0z' fill='#30343c'/><path d='M66 58l38 22-38 22z' fill='#fff'/></svg>";
 
 /** Safari on iOS loads no frame until a clip is played, so the poster is a play symbol until the first frame arrives. */
@@ -69,8 +70,9 @@ const BLOCKS = {
   /** The server adds the drawing. Narrow screens and screen readers get the outline. */
   async flowchart(chart) {
     const tree = await decoded(`data:image/svg+xml,${encodeURIComponent(chart.svg)}`, "");
-    const pane = zoomPane(tree, (tree.naturalWidth * 3) / 4, (tree.naturalHeight * 3) / 4);
-    return h("div", { class: "chart" }, pane, h("ul", { class: "outline" }, outline(chart, 0, chart.signposts[0])));
+    const [drawnWidth, drawnHeight] = [tree.naturalWidth, tree.naturalHeight].map((pixels) => pixels * POINTS_PER_PIXEL);
+    const nested = h("ul", { class: "outline" }, outline(chart, 0, chart.signposts[0]));
+    return Object.assign(h("div", { class: "chart" }, zoomPane(tree, drawnWidth, drawnHeight), nested), { drawnWidth });
   },
 
   row: async ({ blocks }) => h("div", { class: "row" }, await drawBlocks(blocks)),

@@ -3,6 +3,8 @@
 const FONT_SIZES_PX = [16, 15, 14, 13, 12, 11];
 const FONT_SIZE_WHEN_SCROLLING_PX = 13;
 const MOST_SIDE_BY_SIDE = 3;
+/** The total width of drawings that can still be read when they are shrunk into the room beside a scene. */
+const LEGIBLE_WIDTH_PX = 1200;
 
 const isCutOff = (box) => box.scrollHeight - box.scrollTop > box.clientHeight + 2;
 const markIfCutOff = (box) => box.classList.toggle("cut-off", isCutOff(box));
@@ -55,6 +57,9 @@ async function drawSeveral({ blocks, starts }) {
   const drawn = await drawBlocks(blocks);
   const names = starts.map((start) => blocks[start].text);
   const panels = starts.map((start, index) => scrolling("panel", names[index], drawn.slice(start, starts[index + 1])));
+  for (const chart of drawn.filter((block) => block.matches(".chart"))) {
+    chart.classList.toggle("too-wide", chart.drawnWidth > LEGIBLE_WIDTH_PX / panels.length);
+  }
   const tabs = names.map((name, index) => button(name, () => choose(index), ""));
   const kind = starts.length <= MOST_SIDE_BY_SIDE ? "several side-by-side" : "several";
   const element = h("div", { class: kind }, h("div", { class: "tabs" }, tabs), panels);
