@@ -1,4 +1,4 @@
-"""Long work as a detached, low-priority `silver` command with a status file, which outlives the page that began it."""
+"""Background jobs. Each is a detached, low-priority `silver` command with a status file, so it outlives its page."""
 
 import os
 import shutil
@@ -24,7 +24,7 @@ JOB_VARIABLE = "SILVER_JOB"
 MOST_RUNNING = 4
 SECONDS_BETWEEN_REPORTS = 0.3
 
-State = Literal["running", "done", "failed", "cancelled"]
+JobState = Literal["running", "done", "failed", "cancelled"]
 
 
 class JobRecord(Document):
@@ -39,7 +39,7 @@ class JobRecord(Document):
 
 
 class JobStatus(Document):
-    state: State = "running"
+    state: JobState = "running"
     stage: str = "Starting"
     share: float = 0.0
     message: str = ""
@@ -53,7 +53,7 @@ class Job:
     def _process(self) -> psutil.Process | None:
         with suppress(psutil.Error):
             process = psutil.Process(self.record.pid)
-            # The system gives old process ids to new processes.
+            # Process IDs are reused, so the start time must match too.
             same = abs(process.create_time() - self.record.process_started) < 2
             return process if same and process.status() != psutil.STATUS_ZOMBIE else None
         return None
@@ -96,7 +96,7 @@ class Job:
 
 
 def list_jobs(workspace: Workspace, topic: str | None = None) -> list[Job]:
-    """The newest first. A job whose files are damaged holds nothing of value, and is left out."""
+    """The jobs of a topic, or all of them, newest first. One whose files are damaged is left out."""
     jobs = []
     for path in sorted(workspace.root.glob("jobs/*/job.json"), reverse=True):
         with suppress(SilverError):
@@ -114,7 +114,19 @@ def start(
     arguments: Sequence[str],
     files: dict[str, bytes] | None = None,
 ) -> Job:
-    """Run `silver` with the arguments, in a folder that holds the files."""
+    """Start a `silver` command in the background.
+
+    Args:
+        workspace: Where the command works, and where the job's folder is made.
+        title: What pages call the job.
+        topic: Which page shows it.
+        subject: What it works on. Only one job of a topic may run for each subject.
+        arguments: The command line after `silver`.
+        files: Contents by file name, written into the command's working directory.
+
+    Returns:
+        The running job.
+    """
     running = [job for job in list_jobs(workspace) if job.status().state == "running"]
     if any((job.record.topic, job.record.subject) == (topic, subject) for job in running):
         raise SilverError(f"A job for {subject!r} is already running. Wait for it, or use another name.")
@@ -133,7 +145,7 @@ def start(
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=log,
-            # Not a new session: Linux shares the cores equally between sessions, whatever their priority.
+            # A process group, not a session: Linux shares the CPU equally between sessions, ignoring priority.
             process_group=0,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
@@ -152,13 +164,13 @@ def start(
     return Job(folder, record)
 
 
-def _own_status() -> Path | None:
+def _status_file() -> Path | None:
     return Path(os.environ[JOB_VARIABLE]) / "status.json" if JOB_VARIABLE in os.environ else None
 
 
 def own_reporter() -> Progress:
-    """Writes this process's progress to its status file, if it is a job."""
-    path, last = _own_status(), ("", 0.0)
+    """A progress callback that writes to this process's status file, or does nothing if it is not a job."""
+    path, last = _status_file(), ("", 0.0)
     if path is None:
         return no_progress
 
@@ -175,7 +187,7 @@ def own_reporter() -> Progress:
 
 def run_as_job(command: Callable[[], None]) -> None:
     """Run the command and, if this process is a job, record how it ended."""
-    path = _own_status()
+    path = _status_file()
     try:
         command()
     except BaseException as error:

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from silver_core.server import rates
+from silver_core.server import endpoints
 from silver_core.study.export.tidy import read_data
 from tests.support import answer_to
 
@@ -128,10 +128,10 @@ def test_requests_past_the_rate_limit_are_refused(server, served):
 
 
 def test_a_rate_limit_starts_afresh_after_each_senders_own_minute(monkeypatch):
-    rate = rates.RateLimit(1)
+    rate = endpoints.RateLimit(1)
 
     def admits(second, sender):
-        monkeypatch.setattr(rates, "time", SimpleNamespace(monotonic=lambda: second))
+        monkeypatch.setattr(endpoints, "time", SimpleNamespace(monotonic=lambda: second))
         return rate.admits(sender)
 
     requests = [(0, "a"), (30, "b"), (59, "a"), (60, "a"), (61, "b"), (90, "b")]

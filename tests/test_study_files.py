@@ -165,11 +165,11 @@ def queued_behind_another_job(store, jobs, statements):
         with store.transaction() as db:
             db.set_trace_callback(statements.append)
 
-    store.soon(hold)
+    store.submit(hold)
     holding.wait()
-    outcomes = [store.soon(job) for job in jobs]
+    outcomes = [store.submit(job) for job in jobs]
     answered_early = []
-    last = store.soon(lambda: answered_early.extend(outcome for outcome in outcomes if outcome.done()))
+    last = store.submit(lambda: answered_early.extend(outcome for outcome in outcomes if outcome.done()))
     queued.set()
     last.exception()
     assert not answered_early
@@ -205,5 +205,5 @@ def test_a_full_disk_confirms_no_write_that_it_has_undone(study):
     jobs = [partial(store.set_declined, "a", True), fill_the_disk, partial(store.set_declined, "b", True)]
     assert queued_behind_another_job(store, jobs, []) == ["database or disk is full"] * 3
     assert Study(study.folder).headcount().declined == 0
-    store.soon(jobs[0]).result()
+    store.submit(jobs[0]).result()
     assert Study(study.folder).headcount().declined == 1

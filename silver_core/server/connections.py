@@ -1,4 +1,4 @@
-"""Keeping a crowd's connections within the system's limit on open files."""
+"""Keeping the server's connections within the system's limit on open files."""
 
 import sys
 from collections.abc import Callable
@@ -13,7 +13,7 @@ WINDOWS_SOCKETS = 512
 
 
 def raise_file_limit() -> int:
-    """Take as much of the wanted number as the system allows, and return the limit that now holds."""
+    """Raise the limit on open files towards `WANTED_OPEN_FILES`, and return the resulting limit."""
     if sys.platform == "win32":
         return WINDOWS_SOCKETS
     import resource
@@ -28,7 +28,7 @@ def raise_file_limit() -> int:
 
 
 class CloseWhenCrowded:
-    """An idle connection holds an open file. In a crowd, each is closed after its reply, to leave files for others."""
+    """Turns off keep-alive while the server is crowded, because each idle connection holds a file descriptor."""
 
     def __init__(self, app: ASGIApp, is_crowded: Callable[[], bool]) -> None:
         self.app = app

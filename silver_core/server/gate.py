@@ -1,4 +1,4 @@
-"""Who is the researcher: whoever holds the secret. Never the address, since a proxy makes every request local."""
+"""Authenticating the researcher by their secret. An IP address is no proof: a proxy makes every request local."""
 
 import hmac
 from collections.abc import Mapping
@@ -19,14 +19,14 @@ HOW_TO_SIGN_IN = "Open the sign-in link that `silver app` or `make run` printed 
 _PUBLIC_PATHS = {
     *("/", "/signin", "/signout", "/take-part", "/favicon.png", "/manifest.json"),
     *("/_stcore/stream", "/_stcore/health", "/_stcore/host-config"),
-    # A page's address gives only Streamlit's empty shell. The page's script then asks who is there.
+    # These give only Streamlit's empty shell. Each page's script then calls `require_researcher`.
     *(f"/{page.stem}" for page in APP_FOLDER.glob("pages/*/*.py")),
 }
 _PUBLIC_FOLDERS = ("/join/", "/api/", "/static/")
 
 
 def _cookie_name() -> str:
-    """Browsers share cookies between ports, so each workspace has its own."""
+    """Browsers share cookies between ports, so each workspace's cookie has its own name."""
     return f"silver_researcher_{digest(str(Workspace.default().root))[:8]}"
 
 
@@ -43,7 +43,7 @@ def is_researcher() -> bool:
 
 
 def require_researcher() -> Workspace:
-    """The first call of every researcher page."""
+    """Stop the page unless the researcher is signed in, and return the workspace. Their pages all call it first."""
     if not is_researcher():
         st.title("SILVER Lab")
         st.info(f"This page is for the researcher. {HOW_TO_SIGN_IN}", icon=":material/lock:")
@@ -58,7 +58,7 @@ def set_cookie(request: Request, response: Response, cookie: str, value: str) ->
 
 
 def redirect(request: Request, target: str, cookie: str, value: str) -> Response:
-    """`target` is relative, so that it holds under a proxy's path prefix."""
+    """Set a cookie and redirect. `target` must be relative, so that it works under a proxy's path prefix."""
     response = RedirectResponse(target, 303, {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer"})
     set_cookie(request, response, cookie, value)
     return response
@@ -82,7 +82,7 @@ def _is_public(path: str) -> bool:
 
 
 class Gate:
-    """Refuses to all but the researcher whatever is not listed as public, so also routes that Streamlit may add."""
+    """Lets only the researcher reach a path that is not listed as public. That covers routes that Streamlit adds."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app

@@ -25,7 +25,7 @@ from silver_core.server.studies import keep_scrubbing
 MOST_UPLOAD_MEGABYTES = 200
 SECONDS_BEFORE_WARMING = 2
 KEEP_ALIVE_SECONDS = 30
-THREAD_TURN_SECONDS = 0.0005
+GIL_SWITCH_SECONDS = 0.0005
 
 OPTIONS = {
     "server.headless": True,
@@ -37,7 +37,7 @@ OPTIONS = {
     "client.showErrorLinks": False,
     "client.toolbarMode": "viewer",
     "logger.level": "warning",
-    # A collection after every script run stalls the server when many participants arrive together.
+    # A garbage collection after every script run stalls the server when many participants arrive together.
     "runner.postScriptGC": False,
     "runner.magicEnabled": False,
     "theme.baseFontSize": 15,
@@ -54,12 +54,12 @@ def _warm_up() -> None:
     from silver_core.figures.performance import learning_curve
 
     learning_curve([(0, 0)]).to_json()
-    # Every full collection would walk all that these modules hold, while participants wait.
+    # Exempt these modules' objects from garbage collection, which would scan them while participants wait.
     gc.freeze()
 
 
-def _also_under(prefix: str, app: ASGIApp) -> ASGIApp:
-    """The prefix is taken off before the gate or any route sees a path. All of the app's addresses are relative."""
+def _with_prefix(prefix: str, app: ASGIApp) -> ASGIApp:
+    """Serve the app under a path prefix too, which is removed before the gate or any route sees the path."""
 
     async def unprefixed(scope: Scope, receive: Receive, send: Send) -> None:
         path = scope.get("path", "")
@@ -74,18 +74,18 @@ def _also_under(prefix: str, app: ASGIApp) -> ASGIApp:
 
 
 def _load_app(host: str, port: int) -> ASGIApp:
-    """Streamlit would move only its own routes to a `baseUrlPath` from the researcher's config.toml."""
+    """Apply `server.baseUrlPath` to the whole app. Streamlit would apply it only to its own routes."""
     load_config_options(OPTIONS | {"server.address": host, "server.port": port})
     prefix = streamlit.config.get_option("server.baseUrlPath").strip("/")
     streamlit.config.set_option("server.baseUrlPath", "")
     app = runpy.run_path(str(APP_FOLDER / "app.py"))["app"]
-    return _also_under(f"/{prefix}", app) if prefix else app
+    return _with_prefix(f"/{prefix}", app) if prefix else app
 
 
 def _run(app: ASGIApp, host: str, port: int) -> None:
     """Not `app.run()`: its socket leaves Nagle's algorithm on, which delays every small reply by 40 ms."""
-    # An answer gives up the interpreter at each query, and by default waits 5 ms for it whenever a page is busy.
-    sys.setswitchinterval(THREAD_TURN_SECONDS)
+    # Each query releases the GIL. While a page is busy, getting it back would take the default 5 ms every time.
+    sys.setswitchinterval(GIL_SWITCH_SECONDS)
     most_idle = raise_file_limit() // 2
 
     def is_crowded() -> bool:
@@ -106,6 +106,7 @@ def _run(app: ASGIApp, host: str, port: int) -> None:
 
 
 def serve(host: str, port: int) -> None:
+    """Print the sign-in link, and run the app on this address and port until it is interrupted."""
     try:
         socket.create_server((host, port), family=socket.getaddrinfo(host, port)[0][0]).close()
     except OSError as error:

@@ -16,7 +16,7 @@ from starlette.responses import HTMLResponse, Response
 from silver_core.errors import SilverError
 from silver_core.server.endpoints import UNCACHED
 from silver_core.server.gate import set_cookie
-from silver_core.server.participant_routes import cookie_name, opener_of_link, sent, token_for
+from silver_core.server.participant_routes import cookie_name, sent, token_for, visitor_from_link
 from silver_core.server.sources import CANNOT_RUN, STUDY_SCRIPTS, STUDY_STYLES, joined
 from silver_core.server.studies import open_study
 from silver_core.study.delivery import flow, screens
@@ -30,7 +30,7 @@ def _script() -> str:
 
 @cache
 def _headers() -> dict[str, str]:
-    """The page may run its own script alone, and reach no other site. Its address holds Prolific's IDs."""
+    """The page may run only its own script and reach no other site. It sends no referrer: its URL has Prolific IDs."""
     fingerprint = base64.b64encode(hashlib.sha256(_script().encode()).digest()).decode()
     policy = f"default-src 'self' data: blob:; style-src 'unsafe-inline'; script-src 'sha256-{fingerprint}'"
     return UNCACHED | {"Content-Security-Policy": policy, "Referrer-Policy": "no-referrer"}
@@ -47,14 +47,14 @@ def _page(first: dict[str, Any] | None) -> Response:
 
 def _first_screen(study: Study, token: str, request: Request) -> dict[str, Any]:
     try:
-        visitor = opener_of_link(token, request)
+        visitor = visitor_from_link(token, request)
     except HTTPException:
         return sent(screens.notice(study.version(), "unfilled"))
     return sent(flow.current(study, visitor))
 
 
 def take_part(request: Request) -> Response:
-    """Without a first screen, the script asks for one, and shows what the server then says is wrong."""
+    """The page with its first screen. If that cannot be made, the page's script asks for it and shows the error."""
     if "preview" in request.query_params:
         return _page(None)
     try:

@@ -1,8 +1,8 @@
 """The routes that a participant's browser calls.
 
-An opaque HttpOnly cookie identifies the browser. The header Silver-Tab says whom the tab shows, as a query would:
-`participant`, empty before consent, and the IDs of its Prolific link. A request without that header means whoever
-last consented, or opened their Prolific link, in that browser.
+An opaque HttpOnly cookie identifies the browser. The header Silver-Tab identifies the person in the tab. It is a
+query string with `participant`, which is empty before consent, and the IDs of their Prolific link. A request without
+that header is from whoever last consented, or opened their Prolific link, in that browser.
 """
 
 import mimetypes
@@ -17,7 +17,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from silver_core.errors import SilverError
-from silver_core.server.endpoints import CONSENTS_EACH_STUDY, REQUESTS_EACH, UNCACHED, limit
+from silver_core.server.endpoints import CONSENTS_PER_STUDY, REQUESTS_PER_BROWSER, UNCACHED, limit
 from silver_core.server.gate import redirect
 from silver_core.server.sources import NO_COOKIE, NOT_TAKING_PART, page_phrases
 from silver_core.server.studies import open_study
@@ -53,7 +53,7 @@ def sent(screen: Screen) -> dict[str, Any]:
     return screen.sent(page_phrases())
 
 
-def opener_of_link(token: str, request: Request) -> Visitor:
+def visitor_from_link(token: str, request: Request) -> Visitor:
     return Visitor(token, "", _link(request.query_params))
 
 
@@ -67,7 +67,7 @@ def _visitor(study: Study, request: Request) -> Visitor:
     token = request.cookies.get(cookie_name(study), "")
     if not identity.is_genuine(study, token):
         raise HTTPException(403, NO_COOKIE)
-    limit(REQUESTS_EACH, token)
+    limit(REQUESTS_PER_BROWSER, token)
     tab = QueryParams(request.headers.get("silver-tab", ""))
     return Visitor(token, tab.get("participant"), _link(tab))
 
@@ -78,7 +78,7 @@ def _enrolled(study: Study, visitor: Visitor) -> Participant:
     raise HTTPException(403, NOT_TAKING_PART)
 
 
-def _unless_gone(study: Study, visitor: Visitor) -> Participant | None:
+def _enrolled_unless_erased(study: Study, visitor: Visitor) -> Participant | None:
     """None if the tab shows someone who has since withdrawn, or been erased."""
     participant = identity.recognise(study, visitor)
     if participant or (visitor.participant and not identity.claimed(study, visitor)):
@@ -87,16 +87,16 @@ def _unless_gone(study: Study, visitor: Visitor) -> Participant | None:
 
 
 def join(request: Request) -> Response:
-    """Stores nothing about a newcomer. Prolific's IDs travel on in the address, until the participant consents."""
+    """Set the cookie and redirect to the study. A newcomer's Prolific IDs stay in the URL, unstored, until consent."""
     name = request.path_params["study"]
     passed_on = {key: value[:64] for key, value in _prolific_ids(request.query_params).items()}
     target = "../take-part?" + urlencode({"study": name[:64], **passed_on})
-    # Whatever is wrong, the page says so.
+    # On any error, redirect all the same: the study's page reports it.
     with suppress(SilverError, DatabaseError, OSError):
         study = open_study(name)
         token = token_for(study, request)
         with suppress(HTTPException):
-            identity.follow_link(study, opener_of_link(token, request))
+            identity.follow_link(study, visitor_from_link(token, request))
         return redirect(request, target, cookie_name(study), token)
     return RedirectResponse(target, 303)
 
@@ -107,7 +107,7 @@ def step(study: Study, request: Request, body: dict[str, Any]) -> dict[str, Any]
 
 def consent(study: Study, request: Request, body: dict[str, Any]) -> dict[str, Any]:
     visitor = _visitor(study, request)
-    limit(CONSENTS_EACH_STUDY, study.name)
+    limit(CONSENTS_PER_STUDY, study.name)
     return sent(flow.give_consent(study, visitor, Consent.parse(body, "your study link")))
 
 
@@ -120,7 +120,7 @@ def seen(study: Study, request: Request, body: dict[str, Any]) -> dict[str, Any]
 def answer(study: Study, request: Request, body: dict[str, Any]) -> Response:
     """200 once the answer is on disk; 409 when it is not for the current step. Both carry the current screen."""
     visitor = _visitor(study, request)
-    participant = _unless_gone(study, visitor)
+    participant = _enrolled_unless_erased(study, visitor)
     if participant is None:
         return JSONResponse(sent(flow.current(study, visitor)), 409, UNCACHED)
     walk = flow.record(study, participant, Answer.parse(body, "the answer"), visitor.browser)
@@ -129,12 +129,12 @@ def answer(study: Study, request: Request, body: dict[str, Any]) -> Response:
 
 def withdraw(study: Study, request: Request, body: dict[str, Any]) -> dict[str, Any]:
     visitor = _visitor(study, request)
-    participant = _unless_gone(study, visitor)
+    participant = _enrolled_unless_erased(study, visitor)
     return sent(flow.withdraw(study, participant) if participant else flow.current(study, visitor))
 
 
 def clip_of(study: Study, step: Step | None, side: str) -> Response:
-    """Without the file's name or date, which would tell the agent's clip from the surrogate's."""
+    """A step's clip, without the file's name or date, which would tell the agent's clip from the surrogate's."""
     if step is None or side not in step.clips:
         raise HTTPException(404, "There is no such clip.")
     if side in step.media:
@@ -143,7 +143,7 @@ def clip_of(study: Study, step: Step | None, side: str) -> Response:
 
 
 def media_of(study: Study, step: Step | None, slot: str) -> Response:
-    """Likewise nameless. The name comes from a stored plan, which may have come in someone else's pack."""
+    """A step's picture or clip, also without its name. The path is checked: the plan may be from a stranger's pack."""
     folder = (study.folder / "media").resolve()
     path = (folder / step.media[slot]).resolve() if step and slot in step.media else None
     if path is None or not path.is_relative_to(folder):

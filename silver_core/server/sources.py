@@ -33,16 +33,16 @@ CANNOT_RUN = (
     "Firefox 121. Please update your browser, or open your study link in another one."
 )
 _REFUSALS = (NO_COOKIE, NOT_TAKING_PART, TOO_MANY, CANNOT_STORE, CANNOT_RUN)
-"""Those that a participant may meet. Their replacements go out with each screen, while the server still can."""
+"""Error messages that a participant may see. Their translations go out with each screen, ahead of any error."""
 
 
 @cache
 def joined(*names: str) -> str:
-    """A component takes one script, so its files share one scope."""
+    """The named files of `static/` as one text. A component takes one script, so the files share one scope."""
     return "\n".join((Path(__file__).with_name("static") / name).read_text(encoding="utf-8") for name in names)
 
 
 @cache
 def page_phrases() -> tuple[str, ...]:
-    """The words that the participant's scripts add, each written there as say("…"), and the refusals."""
+    """The page's own phrases, for translation: each say("…") in its scripts, and the error messages."""
     return (*dict.fromkeys(re.findall(r'\bsay\("([^"]+)"', joined(*STUDY_SCRIPTS))), *_REFUSALS)

@@ -21,7 +21,7 @@ _OPENING = threading.Lock()
 
 
 def _made_at(folder: Path) -> int:
-    """A study that was deleted and made again under its name is another study."""
+    """Tells a study from an earlier one of the same name that was deleted."""
     try:
         return (folder / "materials.json").stat().st_mtime_ns
     except OSError:
@@ -29,7 +29,7 @@ def _made_at(folder: Path) -> int:
 
 
 def already_open(name: str) -> "Study | None":
-    """Opens no file, so it serves participants when the server has none to spare."""
+    """The study, if it is open. This needs no file descriptor, so it works when the server has run out of them."""
     folder = Workspace.default().root / "studies" / name
     made_at, study = _OPEN.get(folder, (0, None))
     return study if study and is_plain(name) and made_at == _made_at(folder) else None
@@ -54,7 +54,7 @@ def _close(folder: Path) -> None:
 
 
 def close_study(name: str) -> None:
-    """Let go of its files, so that they can be deleted."""
+    """Close the study's files, so that they can be deleted."""
     _close(Workspace.default().find("study", name))
 
 
@@ -69,7 +69,7 @@ def scrub_open_studies() -> None:
 
 
 def keep_scrubbing() -> None:
-    """It never returns."""
+    """Call `scrub_open_studies` at intervals, for as long as the server runs."""
     while True:
         time.sleep(SCRUB_EVERY_SECONDS)
         scrub_open_studies()

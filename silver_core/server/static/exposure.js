@@ -10,7 +10,7 @@ function afterPaint() {
 }
 
 /**
- * One appearance of a step: its clock, and whatever disturbed it.
+ * One exposure to a step: its response-time clock, the time that the tab was hidden, and lost connections.
  * A reload restarts the clock, so earlier appearances, in any tab, are tallied in the step's `memory`.
  */
 class Exposure {
@@ -51,7 +51,7 @@ class Exposure {
     this.onAbandoned?.();
   }
 
-  /** The event's own time stamp is when the hand moved, however busy the page was. */
+  /** Stop the clock. The response time uses the event's time stamp, which a busy page does not delay. */
   finish(event) {
     this.listening.abort();
     const tenths = (ms) => Math.max(0, Math.round(ms * 10) / 10);

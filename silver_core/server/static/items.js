@@ -35,7 +35,7 @@ function followTaps(track) {
   };
   track.addEventListener("pointerdown", () => (moved = false));
   track.addEventListener("input", (event) => (moved ||= event.isTrusted));
-  // A tap on the handle itself gives no click there.
+  // On iOS a tap on the handle itself fires no click.
   for (const type of ["pointerup", "click"]) track.addEventListener(type, follow);
 }
 

@@ -27,7 +27,7 @@ class StepMemory {
     if (this.prefix) saved.set(this.prefix + name, value);
   }
 
-  /** One thing, or without a name everything. */
+  /** Forget one value, or without a name all of the step's. */
   forget(name = "") {
     if (this.prefix) saved.forget(this.prefix + name);
   }
@@ -54,7 +54,7 @@ function keepDraft(form, memory) {
   });
 }
 
-/** The browser would ask for a missing answer in its own language. */
+/** Ask for a missing answer in the study's language. The built-in message would be in the browser's. */
 function askInOurWords(form) {
   form.addEventListener("invalid", ({ target }) => {
     if (!target.validity.valueMissing || target.validity.customError) return;

@@ -36,7 +36,7 @@ function requestOptions(body, headers) {
 }
 
 /**
- * Ask until the server answers, waiting twice as long each time: a fixed interval would swamp a slow server.
+ * Retry until the server answers, with exponential backoff: a fixed interval would swamp a slow server.
  * `onTrouble(message, retryNow)` is called after each failure. Addresses are relative, for a proxy's path prefix.
  */
 async function ask(path, body, onTrouble, read = (response) => response.json(), headers = {}) {

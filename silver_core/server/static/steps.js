@@ -53,7 +53,7 @@ Object.assign(SCREENS, {
     });
     const shown = await stimulus(step, true);
     const trial = stage(shown, item.prompt, choices);
-    // Start lies far from the answers.
+    // Start is placed far from the answer buttons, so that a double click on it cannot answer.
     const start = once(say("Start"), () => {
       study.expose(trial, { timed: true });
       shown.play();

@@ -4,7 +4,7 @@ const newNonce = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 const windowSize = () => ({ window_width: innerWidth, window_height: innerHeight });
 
 /** The running study: it asks the server for the current step, draws it, and sends the answer. */
-class Study {
+class StudyPage {
   /** `first` is the screen that came with the page, if one did. */
   constructor(css, first) {
     const query = new URLSearchParams(location.search);
@@ -41,7 +41,7 @@ class Study {
     this.dialog = dialog;
   }
 
-  /** A screen that the page made up itself has no language, and keeps the last one. */
+  /** Take the screen's language and translations. A screen made in the browser has none, and keeps the previous ones. */
   useWords({ language, direction, words = {} }) {
     if (language) {
       replacements = new Map(Object.entries(words));
@@ -74,7 +74,7 @@ class Study {
     if (options?.timed) this.reportSighting(this.exposure);
   }
 
-  /** The server counts a trial's appearances too, in case it is answered from another browser. */
+  /** Tell the server of each exposure to a trial, so that it is counted even if another browser gives the answer. */
   reportSighting(exposure) {
     const { position } = this.step;
     const report = () => {
@@ -85,7 +85,7 @@ class Study {
     afterPaint().then(report);
   }
 
-  /** A window smaller than the study requires gets a request in place of the screen. A running trial is left alone. */
+  /** If the window is smaller than the study requires, ask for a larger one in place of the screen, except during a timed trial. */
   checkWindow() {
     const [width, height] = this.step.least_window ?? [0, 0];
     const blocked = !this.timed && (innerWidth < width || innerHeight < height);
@@ -179,7 +179,7 @@ class Study {
     this.banner.replaceChildren(`${say(message)} ${state} `, button(say("Try now"), retryNow, ""));
   }
 
-  /** A second click is sent as the repeat that it is. The server refuses it, and counts it with the answer. */
+  /** Report the second half of a double click as another answer. The server keeps the first, and counts this in `repeats`. */
   noteDoubleClick(event) {
     const { last } = this;
     if (!last || event.detail < 2 || event.timeStamp - last.at > DOUBLE_CLICK_MS) return;
@@ -187,7 +187,7 @@ class Study {
     last.done.then(() => this.step.position !== last.answer.position && this.server.answer({ ...last.answer, nonce: newNonce() }));
   }
 
-  /** Whatever is being sent is set aside. A waiting answer is sent again if they go back to the study. */
+  /** Stop waiting for any request, and ask to confirm. An unsent answer is sent again if they go back to the study. */
   async confirmWithdrawal() {
     if (this.withdrawing) return;
     interruptRequests();
@@ -217,5 +217,5 @@ export default function start({ data }) {
     return;
   }
   cannotRun?.remove();
-  window.silverStudy ??= new Study(data.css, data.first);
+  window.silverStudy ??= new StudyPage(data.css, data.first);
 }

@@ -1,4 +1,4 @@
-"""A study's SQLite database, and all of the SQL. It keeps documents as text, and uses no other part."""
+"""A study's SQLite database, and all of the SQL. It stores documents as text, so it imports nothing else of `study`."""
 
 from silver_core.study.store.database import StoreError
 from silver_core.study.store.queries import DERIVED, Store

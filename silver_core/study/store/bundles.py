@@ -5,13 +5,13 @@ from contextlib import closing
 from pathlib import Path
 
 from silver_core.errors import SilverError
-from silver_core.study.store.database import check_whole, connect, naming_damage
+from silver_core.study.store.database import check_integrity, connect, reporting_damage
 
 MOST_FILES = 50_000
 
 
 def put_files(database: Path, files: Iterable[tuple[str, bytes]]) -> None:
-    """Each file is a name, with slashes between folders, and its content."""
+    """Store files in the database. Each is a pair of its name, with slashes between folders, and its content."""
     with closing(connect(database)) as db:
         db.execute("BEGIN")
         db.execute("DROP TABLE IF EXISTS files")
@@ -20,14 +20,14 @@ def put_files(database: Path, files: Iterable[tuple[str, bytes]]) -> None:
         db.commit()
 
 
-def take_files(database: Path, shown: Path) -> Iterator[tuple[str, bytes]]:
-    """The files, which are then removed from the database. Messages call it `shown`."""
-    with closing(connect(database)) as db, naming_damage(shown):
-        check_whole(db, database, shown)
+def take_files(database: Path, display_path: Path) -> Iterator[tuple[str, bytes]]:
+    """Yield the files that `put_files` stored, then drop them from the database. Errors name `display_path`."""
+    with closing(connect(database)) as db, reporting_damage(display_path):
+        check_integrity(db, database, display_path)
         if not db.execute("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = 'files'").fetchall():
             return
         if db.execute("SELECT count(*) FROM files").fetchone()[0] > MOST_FILES:
-            raise SilverError(f"{shown} holds more than the limit of {MOST_FILES:,} files.")
+            raise SilverError(f"{display_path} holds more than the limit of {MOST_FILES:,} files.")
         for name, content in db.execute("SELECT CAST(name AS TEXT), CAST(content AS BLOB) FROM files").fetchall():
             yield name or "", content or b""
         db.execute("DROP TABLE files")

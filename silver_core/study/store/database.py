@@ -1,4 +1,4 @@
-"""The database file: opening it whole, transactions that are durable before they return, and copies."""
+"""The database file: checking it on opening, durable transactions, group commit, secure erasure and backups."""
 
 import os
 import shutil
@@ -22,12 +22,12 @@ from silver_core.files.versions import check_version
 from silver_core.study.store.schema import SCHEMA_VERSION, migrate
 
 BUSY_SECONDS = 20
-SCRUB_PATIENCE_MS = 200
-"""While the log is being emptied nobody can store an answer, so a reader is not waited for any longer."""
+CHECKPOINT_WAIT_MS = 200
+"""How long a checkpoint waits for readers. It is short because nobody can store an answer meanwhile."""
 MOST_IN_A_COMMIT = 32
 
 Result = TypeVar("Result")
-Job = tuple[Callable[[], Any], Future[Any]]
+QueuedWrite = tuple[Callable[[], Any], Future[Any]]
 
 
 class StoreError(SilverError):
@@ -47,8 +47,8 @@ def connect(path: Path) -> sqlite3.Connection:
 
 
 @contextmanager
-def naming_damage(path: Path) -> Iterator[None]:
-    """SQLite reports damage as the base of its errors. A full or busy disk is a subclass, and is not damage."""
+def reporting_damage(path: Path) -> Iterator[None]:
+    """Turn corruption into a `StoreError`. It comes as a bare `DatabaseError`; a full or busy disk is a subclass."""
     try:
         yield
     except sqlite3.DatabaseError as error:
@@ -57,19 +57,19 @@ def naming_damage(path: Path) -> Iterator[None]:
         raise _damaged(path, error) from None
 
 
-def check_whole(connection: sqlite3.Connection, file: Path, shown: Path) -> None:
-    """Raise if the database in `file` is damaged. The message names it as `shown`."""
-    with naming_damage(shown):
+def check_integrity(connection: sqlite3.Connection, file: Path, display_path: Path) -> None:
+    """Raise if the database in `file` is damaged. The message names it as `display_path`."""
+    with reporting_damage(display_path):
         # SQLite reads a missing end as zeros, which its own check need not notice.
         if file.stat().st_size % connection.execute("PRAGMA page_size").fetchone()[0]:
-            raise _damaged(shown, "its end is cut off")
+            raise _damaged(display_path, "its end is cut off")
         if connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
-            raise _damaged(shown, "it fails SQLite's check of its pages")
+            raise _damaged(display_path, "it fails SQLite's check of its pages")
 
 
 @contextmanager
 def _private_copy(path: Path) -> Iterator[Path]:
-    """Even to read, SQLite writes beside a database that has a log, and an old one needs migrating."""
+    """A writable copy of a read-only database. Reading in WAL mode creates files, and an old schema needs migrating."""
     with scratch_in(Path(gettempdir())) as folder:
         folder.mkdir(mode=0o700)
         for file in (path, path.with_name(f"{path.name}-wal")):
@@ -106,9 +106,10 @@ class WriteLock:
 
 
 class Database:
-    """One connection to write, which threads take in turn: a queue in the process is fairer than SQLite's busy wait.
+    """A SQLite file in WAL mode, with two connections that all threads share.
 
-    Another serves reads outside a transaction, so that they never wait for the disk to confirm someone's write.
+    Threads queue for the writing connection, which is fairer than SQLite's polling for a busy database. The other
+    serves reads outside a transaction, so that a read never waits for someone's commit to reach the disk.
     """
 
     def __init__(self, path: Path, create: bool = False) -> None:
@@ -119,10 +120,10 @@ class Database:
         self._write_lock = threading.RLock()
         self._writing_thread: int | None = None
         self._read_lock = threading.Lock()
-        self._queued: deque[Job] = deque()
+        self._queued: deque[QueuedWrite] = deque()
         self._writer = ThreadPoolExecutor(1)
-        self._sharing_commit = False
-        """While it holds, the next transaction is one of several in a commit, and not part of another."""
+        self._in_group_commit = False
+        """True between the writes of a group commit, when the next transaction must be a savepoint of its own."""
         with ExitStack() as opened:
             self._file = opened.enter_context(_private_copy(path)) if self.read_only else path
             self._connection = opened.enter_context(closing(connect(self._file)))
@@ -137,7 +138,7 @@ class Database:
         if not version and not create:
             raise _damaged(self.path, "it holds no study")
         check_version(version, self.path, SCHEMA_VERSION)
-        check_whole(self._connection, self._file, self.path)
+        check_integrity(self._connection, self._file, self.path)
         for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
             self.rows(f"PRAGMA {pragma}")
         if version < SCHEMA_VERSION:
@@ -159,7 +160,7 @@ class Database:
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
-        with self._write_lock, naming_damage(self.path):
+        with self._write_lock, reporting_damage(self.path):
             outer = self._writing_thread
             self._writing_thread = threading.get_ident()
             try:
@@ -168,7 +169,7 @@ class Database:
                 self._writing_thread = outer
 
     def _fetch(self, sql: str, parameters: tuple[object, ...]) -> list[sqlite3.Row]:
-        with naming_damage(self.path):
+        with reporting_damage(self.path):
             if self._writing_thread == threading.get_ident():
                 return self._connection.execute(sql, parameters).fetchall()
             with self._read_lock:
@@ -184,7 +185,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        """All of the block's writes, or none. One inside another is part of it."""
+        """Commit all of the block's writes, or none. A nested transaction joins the outer one."""
         if self.read_only:
             raise StoreError(f"{self.path.parent} is read-only. Copy the workspace, or allow writing, to change it.")
         with self._writing(), self._next_transaction():
@@ -192,11 +193,11 @@ class Database:
 
     def _next_transaction(self) -> AbstractContextManager[None]:
         if not self._connection.in_transaction:
-            return self._whole()
-        return self._savepoint() if self._sharing_commit else nullcontext()
+            return self._outer_transaction()
+        return self._savepoint() if self._in_group_commit else nullcontext()
 
     @contextmanager
-    def _whole(self) -> Iterator[None]:
+    def _outer_transaction(self) -> Iterator[None]:
         with self._across_processes.held():
             # A deferred transaction fails when a read turns into a write.
             self._connection.execute("BEGIN IMMEDIATE")
@@ -204,13 +205,13 @@ class Database:
                 yield
                 self._connection.commit()
             finally:
-                self._sharing_commit = False
+                self._in_group_commit = False
                 self._connection.rollback()
 
     @contextmanager
     def _savepoint(self) -> Iterator[None]:
         self._connection.execute("SAVEPOINT one")
-        self._sharing_commit = False
+        self._in_group_commit = False
         try:
             yield
         except Exception:
@@ -218,15 +219,19 @@ class Database:
                 self._connection.execute("ROLLBACK TO one")
             raise
         finally:
-            self._sharing_commit = True
+            self._in_group_commit = True
 
-    def soon(self, job: Callable[[], Result]) -> Future[Result]:
-        """Run `job` on the database's own thread. Jobs that queue up share one commit, and so one wait for the disk.
+    def submit(self, write: Callable[[], Result]) -> Future[Result]:
+        """Queue a write for the writer thread. Queued writes share one commit, and so one wait for the disk.
 
-        The outcome comes only once the job's writes are on disk. A transaction that raises is undone alone.
+        Args:
+            write: A function that uses this database. If its transaction raises, only that one is rolled back.
+
+        Returns:
+            A future with its result, which is set only once the commit is on disk.
         """
         outcome: Future[Result] = Future()
-        self._queued.append((job, outcome))
+        self._queued.append((write, outcome))
         try:
             self._writer.submit(self._run_queued)
         except RuntimeError:
@@ -235,7 +240,7 @@ class Database:
 
     def _run_queued(self) -> None:
         taken = [self._queued.popleft() for _ in range(min(len(self._queued), MOST_IN_A_COMMIT))]
-        batch = [(job, outcome) for job, outcome in taken if outcome.set_running_or_notify_cancel()]
+        batch = [(write, outcome) for write, outcome in taken if outcome.set_running_or_notify_cancel()]
         try:
             replies = self._replies_to(batch) if batch else []
         except Exception as error:
@@ -243,54 +248,58 @@ class Database:
         for reply in replies:
             reply()
 
-    def _replies_to(self, batch: list[Job]) -> list[Callable[[], None]]:
+    def _replies_to(self, batch: list[QueuedWrite]) -> list[Callable[[], None]]:
         replies: list[Callable[[], None]] = []
         with self.transaction() as db:
-            self._sharing_commit = True
-            for job, outcome in batch:
+            self._in_group_commit = True
+            for write, outcome in batch:
                 try:
-                    replies.append(partial(outcome.set_result, job()))
+                    replies.append(partial(outcome.set_result, write()))
                 except Exception as error:
-                    if not db.in_transaction:  # a full disk, for one, undoes the earlier jobs too
+                    if not db.in_transaction:  # an error such as a full disk has rolled back the whole group
                         raise
                     replies.append(partial(outcome.set_exception, error))
         return replies
 
     @contextmanager
     def snapshot(self) -> Iterator[sqlite3.Connection]:
-        """A connection of its own that sees one moment, so that a long read keeps no participant waiting."""
-        with closing(connect(self._file)) as connection, naming_damage(self.path):
+        """A separate connection with a consistent view, so that a long read keeps no participant waiting."""
+        with closing(connect(self._file)) as connection, reporting_damage(self.path):
             connection.execute("BEGIN")
             yield connection
 
     def scrub(self) -> bool:
-        """After an erasure, rewrite the file and empty its log. False while another reader keeps old pages alive."""
+        """Remove erased rows from the files, by rewriting the database and truncating its write-ahead log (WAL).
+
+        Returns:
+            False if another program's read still holds the old pages, in which case it must be called again.
+        """
         with self._writing():
             erasures = self.value("SELECT unscrubbed FROM study")
             if self.read_only or not erasures:
                 return True
             with self._across_processes.held():
-                if not self._empty_log():
+                if not self._truncate_wal():
                     return False
                 self.rows("VACUUM")
-                if not self._empty_log():
+                if not self._truncate_wal():
                     return False
             with self.transaction() as db:
                 db.execute("UPDATE study SET unscrubbed = 0 WHERE unscrubbed = ?", [erasures])
             return True
 
-    def _empty_log(self) -> bool:
-        self.rows(f"PRAGMA busy_timeout = {SCRUB_PATIENCE_MS}")
+    def _truncate_wal(self) -> bool:
+        self.rows(f"PRAGMA busy_timeout = {CHECKPOINT_WAIT_MS}")
         try:
             return not self.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0]["busy"]
         finally:
             self.rows(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
 
     def copy_to(self, path: Path) -> None:
-        """A consistent, checked copy in one new file, while others write. A file copy would miss the log."""
+        """Write a checked backup to a new file, even while others write. Copying the file would miss the WAL."""
         with self.snapshot() as source, closing(connect(path)) as copy:
             source.execute("SELECT count(*) FROM study").fetchall()
             source.backup(copy)
             copy.execute("PRAGMA journal_mode = DELETE").fetchall()
-            check_whole(source, self._file, self.path)
-            check_whole(copy, path, self.path)
+            check_integrity(source, self._file, self.path)
+            check_integrity(copy, path, self.path)

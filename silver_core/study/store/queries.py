@@ -26,8 +26,8 @@ from silver_core.study.store.records import (
 
 DERIVED = "derived"
 """The folder, beside the database, of results that can be worked out again."""
-Plan = tuple[str, ...]
-"""Each step's document."""
+StepDocuments = tuple[str, ...]
+"""A participant's plan, as the JSON of each step."""
 
 _IN_ORDER_OF_CONSENT = "SELECT * FROM participants WHERE simulated <= ? ORDER BY rowid"
 _HOLDS_A_PLACE = "(completed_at IS NOT NULL OR last_seen_at > ?)"
@@ -53,7 +53,12 @@ def _answer(row: Mapping[str, Any]) -> StoredAnswer:
 
 
 class Store(Database):
-    """A `browser` is the hash of its cookie. `cutoff` is the time at or before which silence means abandonment."""
+    """The queries of one study. Several of them share these parameters:
+
+    browser: The hash of a browser's cookie.
+    pseudonym: A participant's random ID.
+    cutoff: An ISO 8601 time. Someone unfinished who was last seen at or before it has abandoned the study.
+    """
 
     def __init__(self, path: Path, create: bool = False) -> None:
         super().__init__(path, create)
@@ -91,7 +96,7 @@ class Store(Database):
         return self.value("SELECT document FROM versions WHERE number = ?", number)
 
     def put_version(self, number: int, version_digest: str, document: str) -> None:
-        """Add a version, or replace a draft, and with it the simulated participants who met it."""
+        """Add a version, or replace a draft's. Replacing one deletes the simulated participants who took it."""
         with self.transaction() as db:
             db.execute("DELETE FROM participants WHERE simulated AND version = ?", [number])
             db.execute("DELETE FROM steps WHERE NOT EXISTS (SELECT 1 FROM plans)")
@@ -168,14 +173,14 @@ class Store(Database):
         return {row["participant"] for row in rows}
 
     def set_latest(self, browser: str, pseudonym: str | None) -> None:
-        """Let the browser act for this participant, by default too. With None, it has no default."""
+        """Let the browser act for this participant, and make them its default. With None it has no default."""
         with self.transaction() as db:
             db.execute("UPDATE browsers SET latest = 0 WHERE token_hash = ?", [browser])
             if pseudonym:
                 db.execute("INSERT OR REPLACE INTO browsers VALUES (?, ?, 1)", [browser, pseudonym])
 
     def add_participant(self, participant: Participant, steps: Sequence[str]) -> None:
-        """With their plan, as each step's document. People who meet the same step share its row."""
+        """Store a participant and their plan, given as each step's JSON. Identical steps share one row."""
         digests = list(map(_digest_of_step, steps))
         with self.transaction() as db:
             self._insert("participants", vars(participant))
@@ -196,22 +201,24 @@ class Store(Database):
 
     # Plans and answers
 
-    def _documents(self, plan: str) -> Plan:
+    def _documents(self, plan: str) -> StepDocuments:
         digests = json.loads(plan)
         for missing in set(digests).difference(self._steps):
             self._steps[missing] = self.value("SELECT document FROM steps WHERE digest = ?", missing) or ""
         return tuple(self._steps[step] for step in digests)
 
-    def plan(self, pseudonym: str) -> Plan:
+    def plan(self, pseudonym: str) -> StepDocuments:
         """Empty for someone who is not stored."""
         return self._documents(self.value("SELECT steps FROM plans WHERE participant = ?", pseudonym) or "[]")
 
     def values_given(self, pseudonym: str) -> dict[str, Mapping[str, Value]]:
-        """By step, then by item."""
+        """Their answers so far, by step ID and then by item ID."""
         sql = "SELECT json_group_object(step, json(given)) FROM answers WHERE participant = ?"
         return json.loads(self.value(sql, pseudonym))
 
-    def everything(self, include_simulated: bool) -> Iterator[tuple[Participant, Plan, dict[str, StoredAnswer]]]:
+    def everything(
+        self, include_simulated: bool
+    ) -> Iterator[tuple[Participant, StepDocuments, dict[str, StoredAnswer]]]:
         """Each participant at one moment, in order of consent, with their plan and their answers by step."""
         with self.snapshot() as db:
             people = db.execute(_IN_ORDER_OF_CONSENT, [include_simulated]).fetchall()
@@ -225,7 +232,7 @@ class Store(Database):
             yield _participant(person), self._documents(plans[person["id"]]), own
 
     def add_answer(self, answer: StoredAnswer, next_step: str | None) -> None:
-        """Without a next step, the participant has finished."""
+        """Store an answer and advance the participant to `next_step`. With None, they have finished."""
         with self.transaction() as db:
             self._insert("answers", vars(answer) | {"given": json.dumps(answer.given)})
             db.execute("DELETE FROM sightings WHERE participant = ?", [answer.participant])
@@ -237,7 +244,7 @@ class Store(Database):
             )
 
     def count_repeat(self, pseudonym: str, position: int, nonce: str) -> None:
-        """The same answer sent again has the same nonce, and is no repeat."""
+        """Count a second answer to a step. A retry of the first answer has its nonce, and is not counted."""
         with self.transaction() as db:
             db.execute(
                 "UPDATE answers SET repeats = repeats + 1 WHERE participant = ? AND position = ? AND nonce != ?",
@@ -245,7 +252,7 @@ class Store(Database):
             )
 
     def note_sightings(self, pseudonym: str, position: int, browser: str, seen: Sightings) -> None:
-        """What one browser has shown of the step at `position`, if that is still to be answered."""
+        """Record how often and how long one browser has shown the step at `position`, if it is still unanswered."""
         with self.transaction() as db:
             db.execute(
                 "INSERT OR REPLACE INTO sightings"
@@ -263,7 +270,7 @@ class Store(Database):
         )
         return Sightings(**row)
 
-    # Those who declined or left. A mark is a keyed fingerprint alone, with no time and no link to anything.
+    # Those who declined or left. A mark is only an HMAC of an identifier, with no time and no link to other rows.
 
     def _fingerprint(self, event: str, identifier: str) -> str:
         return hmac.new(self.signing_key.encode(), f"{event} {identifier}".encode(), "sha256").hexdigest()[:16]
