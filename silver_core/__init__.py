@@ -24,7 +24,7 @@ if TYPE_CHECKING:
         wrap_policy,
     )
     from silver_core.api.concepts import add_concepts
-    from silver_core.concepts import Column, Concepts, Cut, Move, Sprite, States, Tactic
+    from silver_core.concepts import Column, Concepts, Cut, Move, Sprite, StandIn, States, Tactic
 
 __all__ = [
     "Column",
@@ -33,6 +33,7 @@ __all__ = [
     "Move",
     "SilverError",
     "Sprite",
+    "StandIn",
     "States",
     "Tactic",
     "add_concepts",

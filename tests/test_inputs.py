@@ -7,7 +7,6 @@ from silver_core import SilverError
 from silver_core.agents import environments, episodes
 from silver_core.concepts import Features, States, Variables, concepts_for, has_concepts, variables
 from silver_core.concepts.games import GAMES
-from silver_core.concepts.words import side_words
 from silver_core.schema.settings import PlayProtocol
 from silver_core.surrogates import ConceptTree, Labels, Linear
 from silver_core.surrogates.concept_tree import Split
@@ -47,8 +46,8 @@ def assert_rules_can_say_every_statement(concepts, env):
         first, second = (move.name for move in concepts.moves[:2])
         tree = ConceptTree.of(Split(column.name, threshold, (first,), (second,)), concepts, env)
         assert parse_rules(rule_text(tree), env) == tree
-        if column.cuts or column.opposite:
-            assert parse_rules(f"if {side_words(column, threshold, False)}: {first}\nelse: {second}", env) == tree
+        if words := column.cuts[0].at_most if column.cuts else column.opposite:
+            assert parse_rules(f"if {words}: {first}\nelse: {second}", env) == tree
 
 
 def assert_an_exported_model_reads_alike(concepts, env, states):

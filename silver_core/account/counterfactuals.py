@@ -27,7 +27,7 @@ from silver_core.agents.agent import Agent
 from silver_core.agents.episodes import Game, GymGame
 from silver_core.agents.pictures import fitted, png
 from silver_core.concepts import Column, Concepts, Sprite, States
-from silver_core.concepts.words import side_words
+from silver_core.concepts.words import side_words, stand_in
 from silver_core.surrogates.base import number_text, shown
 
 FEW = 8
@@ -83,6 +83,7 @@ class ObjectEditor(_Asking):
                 _Edit(f"{_called(sprite)} is {pixels} pixels {way}", objects, (across * pixels, down * pixels))
                 for sprite, objects in single.items()
                 for way, (across, down) in WAYS.items()
+                if sprite.can_move(across * pixels, down * pixels)
             ]
         yield [
             _Edit(f"{_called(sprite)} is hidden", objects)
@@ -125,7 +126,7 @@ class ObjectEditor(_Asking):
         found = Counterfactual(edit=edit.words, move=self.concepts.moves[move].name, boxes=boxes, fragile=fragile)
         if glimpse.picture is None:
             return found, None
-        return found, self.illustrator.retouched(glimpse.picture, glimpse.screens[-1][0], edited, edit.shift)
+        return found, self.illustrator.illustrated(glimpse.picture, glimpse.screens[-1][0], edited, edit.shift)
 
 
 @dataclass(frozen=True)
@@ -170,7 +171,9 @@ class NumberEditor(_Asking):
         concept = self.concepts.column(name) if name in self.concepts.names else Column(name)
         if concept.kind == "flag":
             return side_words(concept, 0, new > 0)
-        return f"{name} is {number_text(new)} {concept.unit}".strip() + f" instead of {number_text(old)}"
+        after = stand_in(concept, {name: new}) or f"{name} is {number_text(new)} {concept.unit}".strip()
+        before = stand_in(concept, {name: old})
+        return f"{after} (in fact {before})" if before else f"{after} instead of {number_text(old)}"
 
     def smallest(self, glimpse: ReplayedState, truth: States) -> Found | None:
         edits = self._edits(glimpse.observation)

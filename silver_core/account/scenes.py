@@ -15,6 +15,7 @@ from silver_core.surrogates.base import number_text
 
 INK, MARK = "#16181d", "#ffe600"
 FONT = 'font-family="Helvetica,Arial,sans-serif"'
+ARROW_OFFSET = 6.5
 RARE_CELL = 0.001
 """A place that has a smaller share of the decisions is left off the map."""
 SECOND_MOVE = 0.33
@@ -66,6 +67,12 @@ def _colour(concepts: Concepts, move: Move) -> str:
     return action_colour(concepts.actions, concepts.actions.index(move.actions[0]))
 
 
+def _beside(place: np.ndarray, way: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """A step across a way, toward the middle of the frame."""
+    aside = way[::-1] * (1, -1)
+    return ARROW_OFFSET * (aside if aside @ (np.array(size) / 2 - place) >= 0 else -aside)
+
+
 def marked_frame(png: bytes, move: Move, player: Sprite | None, boxes: Sequence[Box] = ()) -> bytes:
     """The frame with a ring around the player, an arrow for its move, and the `boxes` outlined."""
     image, width, height = _image(png)
@@ -79,9 +86,12 @@ def marked_frame(png: bytes, move: Move, player: Sprite | None, boxes: Sequence[
         centre = np.array([player.left + player.width / 2, player.top + player.height / 2])
         radius = max(player.width, player.height) / 2 + 2.5
         ring = f'cx="{centre[0]}" cy="{centre[1]}" r="{radius}"'
-        body.append(f'<circle {ring} fill="none" stroke="white" stroke-width="1.2"/>')
+        # The ring has a gap on each side, and the arrow runs beside the path, so that neither covers what lies ahead.
+        gaps = 'pathLength="360" stroke-dasharray="40 50" stroke-dashoffset="-25"'
+        body.append(f'<circle {ring} {gaps} fill="none" stroke="white" stroke-width="1.2"/>')
         if _way(move).any():
-            body.append(_arrow([centre + _way(move) * radius, centre + _way(move) * (radius + 15)], 3, "white", INK))
+            start = centre + _way(move) * radius + _beside(centre, _way(move), (width, height))
+            body.append(_arrow([start, start + _way(move) * 13], 2, "white", INK))
     elif _way(move).any():
         centre = np.array([width / 2, height * 0.13])
         body.append(_arrow([centre - _way(move) * 30, centre + _way(move) * 30], 11, INK, "white"))

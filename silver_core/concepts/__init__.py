@@ -4,7 +4,7 @@ Uses `schema` and `files`. `Inputs` is the interface; `Features`, `Variables` an
 """
 
 from silver_core.concepts.game import Concepts, Move, Sprite, Tactic
-from silver_core.concepts.inputs import Column, Cut, Features, Inputs, States
+from silver_core.concepts.inputs import Column, Cut, Features, Inputs, StandIn, States
 from silver_core.concepts.sources import concepts_for, has_concepts
 from silver_core.concepts.variables import Variables
 
@@ -16,6 +16,7 @@ __all__ = [
     "Inputs",
     "Move",
     "Sprite",
+    "StandIn",
     "States",
     "Tactic",
     "Variables",

@@ -51,7 +51,13 @@ class States:
 
 @dataclass(frozen=True)
 class Cut:
-    """A place along a number at which it may be split, with words for each side."""
+    """A threshold at which a number may be split, with a statement for each side.
+
+    Args:
+        threshold: The highest value on the low side.
+        at_most: The statement for the low side, such as "she is in the top half".
+        above: The statement for the high side, such as "she is in the bottom half".
+    """
 
     threshold: float
     at_most: str
@@ -59,25 +65,54 @@ class Cut:
 
 
 @dataclass(frozen=True)
+class StandIn:
+    """A value that is not a measurement. People are shown the statement in place of the number.
+
+    Args:
+        statement: What is true there, such as "no ghost is blue".
+        value: The value that the column takes there. None if it varies; the column's `needs` then tells where.
+    """
+
+    statement: str
+    value: float | None = None
+
+
+@dataclass(frozen=True)
 class Column:
+    """One concept: a number, or a flag that is 1 when true and 0 when false.
+
+    Args:
+        name: A flag's name is a statement, such as "the ball is above the paddle".
+        group: Columns of one group share a Shapley value.
+        kind: "number" or "flag".
+        unit: A number's unit, in the plural, such as "cells".
+        about: What it means, where the name does not say. Participants read this.
+        opposite: A flag's statement when it is false.
+        phrase: A number's statement. In "the ghost is {} away", {} becomes "at most 3 cells".
+        cuts: If there are any, a fitted concept tree splits the number at these alone.
+        one_of: At most one of the flags that share this word is true, as with headings.
+        signs: For a signed number, the statements for negative and for positive values.
+        zero: For a number that is never negative, its statement at 0, such as "she has eaten no dots".
+        none: What the number holds when there is nothing to measure.
+        cap: The value at which the number is cut off, which also stands for every larger one.
+        needs: The flag that is true where there is something to measure. `values` gives it, and it need not be a
+            column. Without it, `none.value` must be a value that no measurement has, or else the cap's.
+    """
+
     name: str
-    """A flag's name is a statement, such as "the ball is above the paddle"."""
     group: str = ""
     kind: Literal["number", "flag"] = "number"
-    """A flag is 1 when true, and 0 when false."""
     unit: str = ""
-    """In the plural, such as "cells"."""
     about: str = ""
     opposite: str = ""
-    """A flag's statement when it is false."""
     phrase: str = ""
-    """A number's statement. In "the ghost is {} away", {} becomes "at most 3 cells"."""
     cuts: tuple[Cut, ...] = ()
-    """Landmarks. A fitted concept tree splits a number that has some at these alone."""
     one_of: str = ""
-    """Flags that share this word exclude one another, as headings do."""
     signs: tuple[str, ...] = ()
-    """For a number with a sign, what is so when it is negative, and when it is positive."""
+    zero: str = ""
+    none: StandIn | None = None
+    cap: StandIn | None = None
+    needs: str = ""
 
 
 class Inputs(ABC):
@@ -112,6 +147,10 @@ class Inputs(ABC):
         if name not in self.names:
             raise unknown("concept", name, self.names)
         return self.columns[self.names.index(name)]
+
+    def state(self, states: States, row: int = 0) -> dict[str, float]:
+        """Everything that `values` gives, by name, for one `row` of the `states`."""
+        return {name: float(values[0]) for name, values in self.values(states[[row]]).items()}
 
     def read(self, states: States, names: Sequence[str] | None = None) -> np.ndarray:
         """A (states, columns) array in single precision: of every column, or of `names` in that order."""

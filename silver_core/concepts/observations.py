@@ -129,3 +129,11 @@ class Observations(Concepts):
         if states.observations.shape[1] != len(self.columns):
             raise SilverError(f"These states lack the {len(self.columns)} observations that this model reads.")
         return dict(zip(self.names, states.observations.T, strict=True))
+
+    def follow(self, state: dict[str, float], changed: str, previous: float) -> None:
+        """The sine and the cosine of one angle stay on the circle."""
+        function, _, angle = changed.partition(" ")
+        other = {"cos": f"sin {angle}", "sin": f"cos {angle}"}.get(function)
+        if other in state:
+            state[changed] = np.clip(state[changed], -1, 1)
+            state[other] = np.copysign(np.sqrt(1 - state[changed] ** 2), state[other])

@@ -85,6 +85,15 @@ def _extended(base: Concepts, reading: Reading, name: str, env: EnvSpec) -> Conc
     class Extended(type(base)):  # type: ignore[misc]
         def __init__(self) -> None:
             self.__dict__ = dict(vars(base), columns=(*base.columns, *added))
+            # Observations can be rebuilt from their concepts, so the function can run again. An Atari's memory cannot.
+            if not env.atari:
+                self.derived = tuple(column.name for column in added)
+
+        def follow(self, state: dict[str, float], changed: str, previous: float) -> None:
+            base.follow(state, changed, previous)
+            if not env.atari:
+                edited = States(observations=np.array([[state[observation] for observation in base.names]], np.float32))
+                state |= {column.name: values[0] for column, values in _checked(reading, name, edited).items()}
 
         def values(self, states: States) -> Mapping[str, np.ndarray]:
             own = {column.name: values for column, values in _checked(reading, name, states).items()}

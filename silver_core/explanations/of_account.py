@@ -1,6 +1,7 @@
 """What the explanations of an explained run share. They read what `silver explain` stored, and never run the agent."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import ClassVar, Self
 
 from silver_core.account.account import Account, account_of
@@ -44,5 +45,8 @@ def scene(
         return None
     sprites = account.concepts.sprites(account.run.held_out.ram[row])
     player = next((sprite for sprite in sprites if sprite.kind == "player"), None)
+    found = account.found.moments[row].counterfactual if altered else None
+    if player and found and found.boxes and found.edit.startswith(player.name):
+        player = replace(player, left=found.boxes[0][0], top=found.boxes[0][1])
     drawn = marked_frame(frame, move, player, boxes)
     return Picture.of(drawn, "The game, with an arrow for the agent's move", caption, file_format="svg+xml")

@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
+import numpy as np
+
 from silver_core.account.account import Account
 from silver_core.account.map_reading import UNKNOWN, usual_moves
+from silver_core.account.records import Axis
 from silver_core.account.scenes import axis_title, map_of_concepts, map_of_places
 from silver_core.account.summary import gloss
-from silver_core.concepts import States
+from silver_core.concepts import Column, States
+from silver_core.concepts.words import stand_in
 from silver_core.explanations.base import AtState
 from silver_core.explanations.blocks import Blocks, Picture, Table
 from silver_core.explanations.of_account import OfAccount
@@ -25,6 +29,17 @@ def _of_places(account: Account) -> Picture:
     return Picture.of(drawn, "The game, with an arrow for the usual move at each place", caption, "large", "svg+xml")
 
 
+def _stand_in_notes(axis: Axis, column: Column) -> list[str]:
+    """Which of an axis's bands hold the states that have no measurement."""
+    notes = []
+    for one in (column.none, column.cap):
+        if one and one.value is not None and axis.edges:
+            band = int(axis.bands(np.array([one.value]))[0])
+            where = "last band" if band == len(axis.edges) else f"band that ends at {number_text(axis.edges[band])}"
+            notes.append(f"Where {one.statement}, use the {where} of “{column.name}”.")
+    return notes
+
+
 def _of_concepts(account: Account, lettered: bool) -> Picture:
     policy_map, concepts = account.found.policy_map, account.concepts
     assert policy_map.axes is not None
@@ -37,6 +52,9 @@ def _of_concepts(account: Account, lettered: bool) -> Picture:
         notes.append(f"A is {across}, and B is {down}." if across != down else f"A is {across}.")
     columns = dict.fromkeys(concepts.column(axis.concept) for axis in policy_map.axes)
     notes += [gloss(column) for column in columns if column.about]
+    notes += [
+        note for axis in dict.fromkeys(policy_map.axes) for note in _stand_in_notes(axis, concepts.column(axis.concept))
+    ]
     return Picture.of(drawn, "A grid of the agent's usual moves", " ".join(notes), "large", "svg+xml")
 
 
@@ -59,10 +77,13 @@ class PolicyMap(OfAccount):
         axes, concepts = self.account.found.policy_map.axes, self.account.concepts
         if axes is None:
             return ()
-        rows = []
-        for axis, value in zip(axes, concepts.read(states, [axis.concept for axis in axes])[0], strict=True):
-            flag = concepts.column(axis.concept).kind == "flag"
-            rows.append((axis_title(axis, concepts), ("✓" if value else "✗") if flag else number_text(value)))
+        rows, state = [], concepts.state(states)
+        for axis in axes:
+            column, value = concepts.column(axis.concept), state[axis.concept]
+            words = ("✓" if value else "✗") if column.kind == "flag" else stand_in(column, state) or number_text(value)
+            if column.none and column.none.value is None and words == column.none.statement:
+                words = f"counts as {number_text(value)}, since {words}"
+            rows.append((axis_title(axis, concepts), words))
         return (Table(header=("Measure", "Value"), rows=list(dict.fromkeys(rows))),)
 
     def at(self, rows: Sequence[int]) -> list[AtState]:

@@ -25,6 +25,10 @@ def _terms(model: Affine, state: np.ndarray, sums: slice = slice(None)) -> tuple
     return largest, np.rint(10 * np.column_stack([terms[:, largest], rest])).astype(int)
 
 
+def _value(model: Affine, state: np.ndarray, feature: int) -> str:
+    return model.stand_in(feature, state) or number_text(state[feature])
+
+
 def _tenths(value: int) -> str:
     return f"{value / 10:+.1f}".replace("-", "−")
 
@@ -48,7 +52,7 @@ def _one_total(model: Affine, state: np.ndarray, limits: np.ndarray, which: int 
     """`limits` are the totals at which one action gives way to the next, and `which` is the model's sum."""
     largest, (tenths,) = _terms(model, state, slice(which, which + 1))
     rows = [
-        (model.labels.features[f], number_text(state[f]), number_text(model.weights[which][f]), _tenths(term))
+        (model.labels.features[f], _value(model, state, f), number_text(model.weights[which][f]), _tenths(term))
         for f, term in zip(largest, tenths, strict=False)
     ]
     rows.append((REST, "", "", _tenths(tenths[-1])))
@@ -69,7 +73,11 @@ def _one_total(model: Affine, state: np.ndarray, limits: np.ndarray, which: int 
 @_scored.register
 def _total_for_each_action(model: Logistic, state: np.ndarray) -> AtState:
     largest, tenths = _terms(model, state)
-    header = ("Action", *(f"{model.labels.features[f]} = {number_text(state[f])}" for f in largest), REST)
+    header = (
+        "Action",
+        *(model.stand_in(f, state) or f"{model.labels.features[f]} = {number_text(state[f])}" for f in largest),
+        REST,
+    )
     rows = [(name, *map(_tenths, row)) for name, row in zip(model.sum_names(), tenths, strict=True)]
     how = Text(text="Each measure gives points to each action. The action whose row adds up highest is taken.")
     blocks = (how, Table(header=header, rows=rows))

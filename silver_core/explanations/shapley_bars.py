@@ -1,6 +1,6 @@
 """How much each concept raised or lowered the chance of the agent's move, at one decision."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from silver_core.account.account import Account
 from silver_core.account.records import Player
 from silver_core.concepts import Column, States
-from silver_core.concepts.words import side_words
+from silver_core.concepts.words import side_words, stand_in
 from silver_core.explanations.base import AtState
 from silver_core.explanations.blocks import Blocks, Table, Text
 from silver_core.explanations.of_account import OfAccount
@@ -19,8 +19,11 @@ MOST_FACTS = 2
 MOST_BARS = 8
 
 
-def fact(column: Column, value: float) -> str:
-    """A concept's value as a statement."""
+def fact(column: Column, state: Mapping[str, float]) -> str:
+    """A concept's value as a statement. `state` holds one state's values by name."""
+    value = state[column.name]
+    if words := stand_in(column, state) or (column.zero if value == 0 else ""):
+        return words
     if column.kind == "flag":
         return side_words(column, 0, value > 0)
     unit = column.unit.removesuffix("s") if value == 1 and "/" not in column.unit else column.unit
@@ -33,7 +36,8 @@ def _facts(account: Account, player: Player, values: dict[str, float]) -> str:
     """A group is told by its leading concepts. A statement that is true says more than one that is false."""
     columns = [account.concepts.column(name) for name in player.concepts]
     telling = [column for column in columns if column.kind == "number" or values[column.name]]
-    facts = "; ".join(fact(column, values[column.name]) for column in (telling or columns)[:MOST_FACTS])
+    statements = dict.fromkeys(fact(column, values) for column in telling or columns)
+    facts = "; ".join(list(statements)[:MOST_FACTS])
     return capitalised(f"{player.name} ({facts})" if len(columns) > 1 else facts)
 
 
@@ -42,8 +46,7 @@ def bars(account: Account, row: int) -> Blocks:
     moment, move = account.found.moments[row], account.move_at(row)
     if not moment.credit:
         return (Text(text=f"This is not a {account.concepts.decision} at which it has a choice.", style="note"),)
-    state = account.concepts.read(States.of(account.run.held_out, [row]))[0]
-    values = dict(zip(account.concepts.names, state.tolist(), strict=True))
+    values = account.concepts.state(States.of(account.run.held_out, [row]))
     order = np.argsort(-np.abs(moment.credit), kind="stable")[:MOST_BARS]
     credit = [moment.credit[player] for player in order]
     names = [_facts(account, account.found.players[player], values) for player in order]

@@ -20,14 +20,16 @@ def measures(tree: Tree, state: np.ndarray, path: Sequence[int] = ()) -> Table:
     asked = set()
     for quantity in tree.quantities():
         value = float(quantity.of(state))
+        stand_in = "" if quantity.sign else tree.stand_in(quantity.feature, state)
         for index in (index for index, node in enumerate(tree.nodes) if node.quantity == quantity):
             name = tree.name_of(quantity)
             if tree.asks_in_words(quantity):
                 name, _, yes, _ = tree.question(index)
                 node = tree.nodes[index]
-                values[name] = "yes" if yes == (node.low if value <= node.threshold else node.high) else "no"
+                holds = yes == (node.low if value <= node.threshold else node.high)
+                values[name] = ("counts as yes" if stand_in else "yes") if holds else "no"
             else:
-                values[name] = number_text(value)
+                values[name] = stand_in or number_text(value)
             asked |= {name} if index in path else set()
     terms = tree.leaf_terms(state)
     values |= terms
@@ -37,12 +39,20 @@ def measures(tree: Tree, state: np.ndarray, path: Sequence[int] = ()) -> Table:
 
 
 def readable_path(tree: Tree, state: np.ndarray) -> list[int] | None:
-    """The way through the tree. None when the numbers on screen tie, so that hidden digits would decide."""
+    """The way through the tree. None when hidden digits would decide it, or a stand-in whose value is not shown."""
     path = tree.path(state)
     for index in path[:-1]:
         node = tree.nodes[index]
         assert node.quantity is not None
         value = float(node.quantity.of(state))
+        none = tree.column(node.quantity.feature).none
+        if (
+            none
+            and none.value is None
+            and not tree.asks_in_words(node.quantity)
+            and tree.stand_in(node.quantity.feature, state)
+        ):
+            return None
         hides_digits = value != shown(value) or (value > node.threshold and tree.question(index)[1])
         if hides_digits and shown(value) == shown(node.threshold) and not tree.asks_in_words(node.quantity):
             return None

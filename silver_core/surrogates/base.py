@@ -8,8 +8,10 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from silver_core.concepts import Features, Inputs, States, Variables, concepts_for
+from silver_core.concepts import Column, Features, Inputs, States, Variables, concepts_for
 from silver_core.concepts.exporting import reader_source
+from silver_core.concepts.games import GAMES
+from silver_core.concepts.words import stand_in
 from silver_core.errors import SilverError
 from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen
@@ -37,6 +39,8 @@ class Labels(Frozen):
     env: EnvSpec | None = None
     flags: tuple[int, ...] = ()
     """Inputs that are statements: 1 when true, 0 when false."""
+    stand_ins: tuple[Column, ...] = ()
+    """The concepts that hold a stand-in in some states, with the words for it."""
 
     def model_post_init(self, context: Any) -> None:
         if self.source == "concepts" and self.env is None:
@@ -54,6 +58,7 @@ class Labels(Frozen):
             rom=env.rom,
             env=env,
             flags=tuple(index for index, name in enumerate(names) if concepts.column(name).kind == "flag"),
+            stand_ins=tuple(column for column in map(concepts.column, names) if column.none or column.cap),
         )
 
     @property
@@ -98,6 +103,28 @@ class Surrogate(Document):
     def needs_network(self) -> bool:
         """Whether it reads the agent's features, so that the encoder must run for it to play."""
         return self.labels.source == "features"
+
+    def column(self, feature: int) -> Column:
+        """What it knows of the input at this index."""
+        name = self.labels.features[feature]
+        return next((column for column in self.labels.stand_ins if column.name == name), Column(name))
+
+    def stand_in(self, feature: int, state: np.ndarray) -> str:
+        """The words to show in place of one input's number, in a row of its inputs. Empty for a measurement."""
+        return stand_in(self.column(feature), dict(zip(self.labels.features, state.tolist(), strict=True)))
+
+    def with_stand_ins(self) -> Self:
+        """A model of a built-in game that was stored without words for its stand-ins, with the game's own."""
+        if self.labels.source != "concepts" or self.labels.rom not in GAMES:
+            return self
+        known = {column.name: column for column in GAMES[self.labels.rom].columns}
+        return self._with_columns(known)
+
+    def _with_columns(self, known: Mapping[str, Column]) -> Self:
+        worded = [
+            column for column in known.values() if column.name in self.labels.features and (column.none or column.cap)
+        ]
+        return self if self.labels.stand_ins else self.changed(labels=self.labels.changed(stand_ins=worded))
 
     def read(self, states: States) -> np.ndarray:
         """Its own columns of the states, found by name, as `predict` takes them."""

@@ -1,14 +1,14 @@
 """A tree that asks about a game's concepts, and whose leaves list moves in order of preference."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
 from silver_core.concepts import Column, Concepts, Move, States, Tactic, concepts_for
-from silver_core.concepts.words import joined, limit_of, range_words, side_words
+from silver_core.concepts.words import as_read, joined, limit_of, or_stand_ins, range_words, side_words
 from silver_core.schema.cards import EnvSpec
 from silver_core.surrogates.base import Labels
 from silver_core.surrogates.tree import Node, Quantity, Tree
@@ -99,7 +99,9 @@ class ConceptTree(Tree):
         chosen = {name for part in parts if not isinstance(part, Split) for name in part}
         tactics = [tactic for tactic in concepts.tactics if tactic.name in chosen]
         needed = flags_for_choices(concepts.moves, tactics)
-        read = {part.concept for part in parts if isinstance(part, Split)} | set(needed)
+        asked = [concepts.column(part.concept) for part in parts if isinstance(part, Split)]
+        needed += sorted({column.needs for column in asked if column.needs})
+        read = {column.name for column in asked} | set(needed)
         # With named observations it keeps them all, so that its input is the environment's own observation.
         columns = [column for column in concepts.columns if column.name in read or column.name in env.observation_names]
         columns += [Column(flag, kind="flag") for flag in dict.fromkeys(needed) if flag not in concepts.names]
@@ -112,7 +114,9 @@ class ConceptTree(Tree):
             if isinstance(part, Split):
                 high = index + 1 + sum(1 for _ in _in_order(part.low))
                 quantity = Quantity(feature=names.index(part.concept))
-                nodes.append(Node(quantity=quantity, threshold=part.threshold, low=index + 1, high=high))
+                is_cut = any(cut.threshold == part.threshold for cut in columns[quantity.feature].cuts)
+                threshold = part.threshold if is_cut else as_read(part.threshold)
+                nodes.append(Node(quantity=quantity, threshold=threshold, low=index + 1, high=high))
             else:
                 nodes.append(Node(action=action_of.get(part[0], 0)))
                 choices[index] = part
@@ -126,6 +130,17 @@ class ConceptTree(Tree):
             flags=[index for index, column in enumerate(columns) if column.kind == "flag"],
         )
         return cls(labels=labels, nodes=nodes, columns=columns, moves=concepts.moves, tactics=tactics, choices=choices)
+
+    def column(self, feature: int) -> Column:
+        return self.columns[feature]
+
+    def _with_columns(self, known: Mapping[str, Column]) -> Self:
+        pairs = [(column, known.get(column.name, column)) for column in self.columns]
+        worded = [
+            replace(own, about=new.about, zero=new.zero, none=new.none, cap=new.cap, needs=new.needs)
+            for own, new in pairs
+        ]
+        return self.changed(columns=worded)
 
     @cached_property
     def _move_actions(self) -> list[int]:
@@ -162,7 +177,9 @@ class ConceptTree(Tree):
         column = self.columns[node.quantity.feature]
         if column.kind == "flag":
             return column.name, "", node.high, node.low
-        if column.phrase or column.cuts:
+        if cut := next((cut for cut in column.cuts if cut.threshold == node.threshold), None):
+            return cut.at_most, "", node.low, node.high
+        if column.phrase or column.cuts or or_stand_ins(column, -np.inf, node.threshold):
             return side_words(column, node.threshold, False), "", node.low, node.high
         limit, included = limit_of(node.threshold)
         return column.name, f"{'≤' if included else '<'} {limit} {column.unit}".strip(), node.low, node.high
@@ -192,7 +209,10 @@ class ConceptTree(Tree):
         groups = [column.group for column in self.columns]
         ordered = sorted(ranges, key=lambda column: groups.index(column.group))
         told = [column for column in ordered if column.one_of not in settled or ranges[column][0] >= 0]
-        return [words for column in told for words in range_words(column, *ranges[column])]
+        # Where the rule says that something is there, its other statements need no "or there is none".
+        present = {column.name for column in told if column.kind == "flag" and ranges[column][0] >= 0}
+        worded = {column: replace(column, none=None) if column.needs in present else column for column in told}
+        return [words for column in told for words in range_words(worded[column], *ranges[column])]
 
     def rule(self, leaf: int) -> str:
         conditions = self.conditions(leaf)

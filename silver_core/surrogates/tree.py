@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from silver_core.concepts.words import or_stand_ins
 from silver_core.files.frozen import Frozen
 from silver_core.surrogates.base import Surrogate, number_text
 
@@ -141,7 +142,8 @@ class Tree(Surrogate):
         if self.is_flag(quantity):
             return name if at_most >= 1 else f"“{name}” is false"
         limits = [(words, limit) for words, limit in (("above", above), ("at most", at_most)) if np.isfinite(limit)]
-        return f"{name} is " + " but ".join(f"{words} {number_text(limit)}" for words, limit in limits)
+        alternative = "" if quantity.sign else or_stand_ins(self.column(quantity.feature), above, at_most)
+        return f"{name} is " + " but ".join(f"{words} {number_text(limit)}" for words, limit in limits) + alternative
 
     def ranges(self, leaf: int) -> dict[Quantity, tuple[float, float]]:
         """What each quantity on the way to a leaf is above, and what it is at most."""
@@ -160,6 +162,18 @@ class Tree(Surrogate):
         ranges = self.ranges(leaf)
         conditions = ", and ".join(self._condition(quantity, *limits) for quantity, limits in ranges.items())
         return f"If {conditions}, then {self.action_name(leaf)}." if ranges else f"Always {self.action_name(0)}."
+
+    def rule_at(self, state: np.ndarray) -> str:
+        """The rule for one row of its inputs, with a caveat where it speaks of something that is absent there."""
+        leaf = self.path(state)[-1]
+        rule = self.rule(leaf)
+        absent = {quantity.feature: self.stand_in(quantity.feature, state) for quantity in self.ranges(leaf)}
+        caveats = [
+            f"Here {statement}, so “{self.labels.features[feature]}” is only a stand-in."
+            for feature, statement in absent.items()
+            if (none := self.column(feature).none) and none.value is None and statement == none.statement
+        ]
+        return " ".join([rule, *caveats])
 
     def rules(self) -> list[str]:
         return [self.rule(leaf) for leaf in self.leaves]

@@ -20,6 +20,8 @@ RARE = 0.02
 PASSING = 0.2
 PLAINLY_OWN = 0.05
 """A shade that fills this share of a kind's boxes is its own, even if another kind has more of it."""
+LUMINANCE = np.array([0.2989, 0.587, 0.114])
+"""The weights of red, green and blue in ALE's grey screen."""
 BLOT = 8
 """The side of the squares of scenery that a placebo fills."""
 
@@ -129,6 +131,15 @@ class Painter:
             across, down = shift
             result[(rows + down).clip(0, SCREEN[0] - 1), (columns + across).clip(0, SCREEN[1] - 1)] = image[drawn]
         return result
+
+    def illustrated(
+        self, picture: np.ndarray, screen: np.ndarray, sprites: Sequence[Sprite], shift: tuple[int, int] | None
+    ) -> np.ndarray:
+        """`retouched`, for a colour picture, which also shows objects that have flickered off the agent's screen."""
+        if not sprites or sprites[0].kind not in self.looks:
+            return picture
+        grey = np.rint(picture @ LUMINANCE).astype(np.uint8)
+        return self.retouched(picture, np.where(self.looks[sprites[0].kind].own[grey], grey, screen), sprites, shift)
 
     def placebo(self, screen: np.ndarray, altered: np.ndarray, seed: int) -> np.ndarray:
         """The screen with as many pixels changed, each by as much, as in `altered`; but all of them in the scenery."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from silver_core.concepts.game import Concepts, Move, Sprite
 from silver_core.concepts.games.offsets import flag
-from silver_core.concepts.inputs import Column, States
+from silver_core.concepts.inputs import Column, StandIn, States
 
 CHICKEN_HEIGHT, STUNNED = 14, 106
 FIRST_CAR = 108
@@ -33,11 +33,40 @@ _CAR_COLOURS = (
     (180, 231, 117),
     (167, 26, 26),
 )
+_ROAD_TOP, _ROAD_BOTTOM = 15, 196
+_TIMES = tuple(f"time to the car in lane {lane + 1}" for lane in range(LANES))
 _NEIGHBOURS = {"the lane below": -1, "its own lane": 0, "the lane above": 1, "the second lane above": 2}
 
 
 def _car_name(lane: int) -> str:
     return f"the car in lane {lane + 1}"
+
+
+def _time_to(place: str) -> str:
+    return f"time to the car in {place}"
+
+
+def _car_column(place: str) -> Column:
+    return Column(
+        _time_to(place),
+        f"car in {place}",
+        unit="seconds",
+        phrase=f"the car in {place} is {{}} away",
+        zero=f"the car in {place} is across the chicken's path",
+        none=StandIn(f"{place} is off the road", LONGEST_WAIT),
+        cap=StandIn(f"the car in {place} is far away", LONGEST_WAIT),
+        needs=f"{place} is on the road",
+    )
+
+
+def _around(lanes: np.ndarray, seconds: np.ndarray) -> dict[str, np.ndarray]:
+    """The cars around the chicken, from its lane's number and the (states, lanes) times to every car."""
+    values = {}
+    for place, step in _NEIGHBOURS.items():
+        index = lanes + step - 1
+        values[f"{place} is on the road"] = on_road = (index >= 0) & (index < LANES)
+        values[_time_to(place)] = np.where(on_road, seconds[np.arange(len(lanes)), index % LANES], LONGEST_WAIT)
+    return values
 
 
 def _lane(ram: np.ndarray) -> np.ndarray:
@@ -67,30 +96,36 @@ class Freeway(Concepts):
         Move("down", "↓", "go back down", ("DOWN",)),
     )
     columns = (
-        Column("lane", "place", about="From 1 at the bottom; 0 is the kerb.", phrase="its lane's number is {}"),
-        flag("it is near the top of its lane", "place", "it is in the lower half of its lane"),
-        *(
-            Column(
-                f"time to the car in {lane}", f"car in {lane}", unit="seconds", phrase=f"the car in {lane} is {{}} away"
-            )
-            for lane in _NEIGHBOURS
+        Column(
+            "lane",
+            "place",
+            about="From 1 at the bottom; 0 is the kerb.",
+            phrase="its lane's number is {}",
+            zero="it is on the bottom kerb",
+            cap=StandIn("it is on the top kerb", LANES + 1),
         ),
+        flag("it is near the top of its lane", "place", "it is in the lower half of its lane"),
+        *map(_car_column, _NEIGHBOURS),
     )
     near: Mapping[str, int] = {"cars": 40}
 
     def values(self, states: States) -> Mapping[str, np.ndarray]:
         ram = states.ram.astype(int)
-        lane = _lane(ram)
-        # Beyond the kerbs there is no traffic.
-        margin = 3
-        seconds = np.pad(_seconds_to_cars(ram), ((0, 0), (margin, margin)), constant_values=LONGEST_WAIT)
-        values = {
-            "lane": lane + 1,
+        lanes, seconds = _lane(ram) + 1, _seconds_to_cars(ram)
+        return {
+            "lane": lanes,
             "it is near the top of its lane": (ram[:, CHICKEN_HEIGHT] - 13) % LANE_HEIGHT >= LANE_HEIGHT // 2,
+            **dict(zip(_TIMES, seconds.T, strict=True)),
+            **_around(lanes, seconds),
         }
-        for name, step in _NEIGHBOURS.items():
-            values[f"time to the car in {name}"] = seconds[np.arange(len(ram)), lane + step + margin]
-        return values
+
+    def follow(self, state: dict[str, float], changed: str, previous: float) -> None:
+        lane = int(state["lane"])
+        for place, step in _NEIGHBOURS.items():
+            if changed == _time_to(place) and 1 <= lane + step <= LANES:
+                state[_TIMES[lane + step - 1]] = state[changed]
+        around = _around(np.array([lane]), np.array([[state[name] for name in _TIMES]]))
+        state |= {name: values[0] for name, values in around.items()}
 
     def live(self, states: States) -> np.ndarray:
         return states.ram[:, STUNNED] == 0
@@ -101,10 +136,12 @@ class Freeway(Concepts):
 
     def sprites(self, ram: np.ndarray) -> list[Sprite]:
         top = 192 - int(ram[CHICKEN_HEIGHT])
-        sprites = [Sprite("player", "the chicken", CHICKEN_X, top, 7, 10, (252, 252, 84))]
+        crossing = (CHICKEN_X, _ROAD_TOP, CHICKEN_X + 7, _ROAD_BOTTOM)
+        sprites = [Sprite("player", "the chicken", CHICKEN_X, top, 7, 10, (252, 252, 84), crossing)]
         for lane, colour in enumerate(_CAR_COLOURS):
             left = int(ram[FIRST_CAR + lane]) - 3
-            sprites.append(Sprite("cars", _car_name(lane), left, 171 - LANE_HEIGHT * lane, 8, 10, colour))
+            top = 171 - LANE_HEIGHT * lane
+            sprites.append(Sprite("cars", _car_name(lane), left, top, 8, 10, colour, (8, top, SCREEN_WIDTH, top + 10)))
         return sprites
 
     def without(self, ram: np.ndarray, sprites: Sequence[Sprite]) -> np.ndarray | None:

@@ -1,11 +1,27 @@
 """Ms. Pac-Man in a person's words. She decides at junctions, and between them follows the corridor."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from silver_core.concepts.game import Concepts, Move, Sprite, Tactic
-from silver_core.concepts.games.ms_pacman_mazes import CENTRE, COLUMN_X, DOWN, FAR, LEFT, RIGHT, ROW_Y, ROWS, UP, mazes
+from silver_core.concepts.games.ms_pacman_edits import BLUE, DOT_LEFT, HUNTING, PILL_LEFT, follow_edit
+from silver_core.concepts.games.ms_pacman_mazes import (
+    CENTRE,
+    COLUMN_X,
+    DOWN,
+    FAR,
+    LEFT,
+    NEAR,
+    RIGHT,
+    ROW_Y,
+    ROWS,
+    SIDES,
+    UP,
+    WAYS,
+    mazes,
+)
 from silver_core.concepts.games.ms_pacman_memory import (
     DOTS_EATEN,
     FRUIT_X,
@@ -19,15 +35,12 @@ from silver_core.concepts.games.ms_pacman_memory import (
     memory_without,
     sprites_in,
 )
-from silver_core.concepts.inputs import Column, Cut, States
+from silver_core.concepts.inputs import Column, Cut, StandIn, States
 
-WAYS = ("up", "right", "down", "left")
-SIDES = ("above her", "to her right", "below her", "to her left")
 ACTIONS = ("NOOP", "UP", "RIGHT", "LEFT", "DOWN", "UPRIGHT", "UPLEFT", "DOWNRIGHT", "DOWNLEFT")
 PUSHES = np.array([[way.upper() in action for way in WAYS] for action in ACTIONS])
 """(actions, directions): where each joystick position pushes."""
 
-NEAR = 5
 FURTHEST = 30
 """In cells. Whatever is further, or absent, counts as this far."""
 HEAD_START = 1
@@ -89,10 +102,17 @@ def _each_way(group: str, true: str, false: str, words: Sequence[str], about: st
     ]
 
 
-def _distance(thing: str, group: str) -> Column:
-    about = f"Through the maze. {FURTHEST} if it is further, or if there is none."
+def _distance(thing: str, group: str, needs: str, absent: str) -> Column:
     return Column(
-        f"cells to the nearest {thing}", group, unit="cells", about=about, phrase=f"the nearest {thing} is {{}} away"
+        f"cells to the nearest {thing}",
+        group,
+        unit="cells",
+        about="Through the maze.",
+        phrase=f"the nearest {thing} is {{}} away",
+        zero=f"a {thing} is in her cell",
+        none=StandIn(absent, FURTHEST),
+        cap=StandIn(f"the nearest {thing} is very far away", FURTHEST),
+        needs=needs,
     )
 
 
@@ -120,7 +140,7 @@ COLUMNS_READ = (
         "By the first step of the shortest way.",
         "dot",
     ),
-    _distance("dot", "dots"),
+    _distance("dot", "dots", DOT_LEFT, "no dots are left"),
     *_each_way(
         "ghosts",
         "a ghost is close {}",
@@ -128,16 +148,22 @@ COLUMNS_READ = (
         SIDES,
         f"A hunting ghost, within {NEAR} cells that way.",
     ),
-    _distance("ghost", "ghosts"),
-    _distance("blue ghost", "ghosts"),
-    Column(
-        "a ghost is blue", "ghosts", "flag", about="A pill turns them blue, and edible.", opposite="no ghost is blue"
+    replace(
+        _distance("ghost", "ghosts", HUNTING, "no ghost is hunting"),
+        about="Through the maze. Only a hunting ghost counts: one that is not blue, eaten or in the pen.",
     ),
+    _distance("blue ghost", "ghosts", BLUE, "no ghost is blue"),
+    Column(BLUE, "ghosts", "flag", about="A pill turns them blue, and edible.", opposite="no ghost is blue"),
     Column("ghosts in the pen", "ghosts", unit="ghosts", cuts=_PEN_CUTS),
-    _distance("pill", "pills"),
+    _distance("pill", "pills", PILL_LEFT, "no pills are left"),
     Column("pills left", "pills", unit="pills", cuts=_PILL_CUTS),
     Column(
-        "dots eaten", "progress", about="In this maze. It also stands for time.", phrase="she has eaten {}", unit="dots"
+        "dots eaten",
+        "progress",
+        about="In this maze. It also stands for time.",
+        phrase="she has eaten {}",
+        unit="dots",
+        zero="she has eaten no dots",
     ),
     Column("spare lives", "progress", cuts=_LIFE_CUTS),
     Column("maze", "progress", about="1 to 4. The first two levels use maze 1."),
@@ -231,7 +257,10 @@ def _values(ram: np.ndarray) -> dict[str, np.ndarray]:
         "cells to the nearest dot": _nearest(board, board.dots),
         "cells to the nearest ghost": _nearest(board, board.cells_of(board.hunting)),
         "cells to the nearest blue ghost": _nearest(board, board.cells_of(board.blue)),
-        "a ghost is blue": board.blue.any(axis=1),
+        BLUE: board.blue.any(axis=1),
+        HUNTING: board.hunting.any(axis=1),
+        DOT_LEFT: board.dots.any(axis=1),
+        PILL_LEFT: board.pills.any(axis=1),
         "ghosts in the pen": board.penned.sum(axis=1),
         "cells to the nearest pill": _nearest(board, board.pills),
         "pills left": board.pills.sum(axis=1),
@@ -278,6 +307,9 @@ class MsPacman(Concepts):
     def values(self, states: States) -> Mapping[str, np.ndarray]:
         parts = [_values(states.ram[start : start + BATCH]) for start in range(0, max(len(states), 1), BATCH)]
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    def follow(self, state: dict[str, float], changed: str, previous: float) -> None:
+        follow_edit(state, changed)
 
     def live(self, states: States) -> np.ndarray:
         return states.ram[:, PHASE] == PLAYING

@@ -30,6 +30,10 @@ COLUMN_X = np.array([*range(18, 83, 8), 88, *range(94, 159, 8)])
 ROW_Y = 2 + 12 * np.arange(ROWS)
 """Where memory puts a figure that stands in each column and row."""
 UP, RIGHT, DOWN, LEFT = range(4)
+WAYS = ("up", "right", "down", "left")
+SIDES = ("above her", "to her right", "below her", "to her left")
+NEAR = 5
+"""A hunting ghost within this many cells is close."""
 STEPS = ((-1, 0), (0, 1), (1, 0), (0, -1))
 FAR = 100
 """The distance to a cell that cannot be reached, or to a thing that is not there."""

@@ -1,13 +1,18 @@
 """Words for where one object lies from another, which several games share."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from silver_core.concepts.inputs import Column, Cut
+from silver_core.concepts.inputs import Column, Cut, StandIn
 
 UP_DOWN = ("above", "below")
 LEFT_RIGHT = ("left of", "right of")
+FIXED = (0, 0, 0, 0)
+"""The area of a sprite that cannot be moved."""
+USUAL_SPEED = 4
+"""Of a ball, in pixels a step."""
 
 
 def offset_column(
@@ -29,8 +34,18 @@ def offset_column(
     )
 
 
-def flag(statement: str, group: str, opposite: str) -> Column:
-    return Column(statement, group, "flag", opposite=opposite)
+def flag(statement: str, group: str, opposite: str, one_of: str = "") -> Column:
+    return Column(statement, group, "flag", opposite=opposite, one_of=one_of)
+
+
+def only_if(needs: str, column: Column, otherwise: StandIn, about: str = "") -> Column:
+    """The column, as a measurement only where the flag `needs` is true. `about` says how it counts elsewhere."""
+    return replace(column, needs=needs, none=otherwise, about=f"{column.about} {about}".strip())
+
+
+def speed_toward(sign: float, speed: float) -> float:
+    """The speed with this sign, for a ball whose direction was edited. One that stood still gets a usual speed."""
+    return sign * (abs(speed) or USUAL_SPEED)
 
 
 def bounced(position: np.ndarray, low: float, high: float) -> np.ndarray:

@@ -1,12 +1,13 @@
 """Pong. The addresses of the ball and the paddles are AtariARI's (Anand et al., 2019); y grows down the screen."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from silver_core.concepts.game import Concepts, Move, Sprite
-from silver_core.concepts.games.offsets import UP_DOWN, bounced, flag, offset_column
-from silver_core.concepts.inputs import Column, Cut, States
+from silver_core.concepts.games.offsets import UP_DOWN, bounced, flag, offset_column, only_if, speed_toward
+from silver_core.concepts.inputs import Column, Cut, StandIn, States
 
 BALL_X, BALL_Y = 49, 54
 BALL_LEFTWARD_SPEED = 58
@@ -23,6 +24,8 @@ GLIDE = 0.75
 """Once the stick is let go, the paddle moves on by about this share of its last step."""
 PLENTY_OF_STEPS = 99
 
+_ACROSS, _DOWN = "ball's speed to the right", "ball's speed downward"
+_ARRIVING, _NOT_ARRIVING = "the ball is getting closer", "the ball is not getting closer"
 _NEARBY = (2, 4, 6, 8, 10, 12, 16, 20, 24, 32, 48)
 _SPARE_STEPS = (0, 0.25, 0.5, 0.75, 1, 1.25, 1.5, 1.75, 2, 2.5, 3, 4, 6, 8, 12, 16, 24)
 _THIRDS = (
@@ -45,8 +48,15 @@ def _spare_column(way: str) -> Column:
         f"time to spare for a sweep {way}",
         "timing",
         unit="steps",
-        about=f"Until the ball arrives, less the time to move {way} to its aim. {PLENTY_OF_STEPS} if it is going away.",
+        about=f"Until the ball arrives, less the time to move {way} to its aim.",
+        none=StandIn(_NOT_ARRIVING, PLENTY_OF_STEPS),
         cuts=tuple(Cut(steps, words("at most", steps), words("more than", steps)) for steps in _SPARE_STEPS),
+    )
+
+
+def _aim_column(column: Column) -> Column:
+    return only_if(
+        _ARRIVING, column, StandIn(_NOT_ARRIVING), "Unless it is getting closer, its height counts as its aim."
     )
 
 
@@ -69,7 +79,27 @@ def _paddle_sprite(kind: str, name: str, left: int, middle: int, colour: tuple[i
     # Memory and screen differ by a pixel on alternate lines.
     top = max(COURT_TOP, middle - PADDLE_HEIGHT // 2 - 1)
     bottom = min(COURT_BOTTOM, middle + PADDLE_HEIGHT // 2 + 1)
-    return Sprite(kind, name, left, top, 4, max(bottom - top, 0), colour)
+    # A paddle that the border cuts short would still be short after a move.
+    area = (left, COURT_TOP, left + 4, COURT_BOTTOM) if bottom - top > PADDLE_HEIGHT else (left, top, left + 4, bottom)
+    return Sprite(kind, name, left, top, 4, max(bottom - top, 0), colour, area)
+
+
+def _derived(measured: Mapping[str, Any]) -> dict[str, Any]:
+    """What follows from the places and speeds, for a batch of states or for one."""
+    y, paddle = measured["ball's height"], measured["paddle's height"]
+    arriving = np.logical_and(measured["the ball is coming"], measured[_ACROSS] > 0)
+    steps_left = np.where(arriving, measured["distance to the ball"] / np.maximum(measured[_ACROSS], 1), 0)
+    # The aim is the height at which the ball will reach the paddle's side.
+    aim = bounced(y + measured[_DOWN] * steps_left, COURT_TOP, COURT_BOTTOM)
+    steps_down = (aim - paddle - GLIDE * measured["paddle's speed"]) / PADDLE_SPEED
+    return {
+        "ball's height from the paddle": y - paddle,
+        "ball's aim from the paddle": np.round(aim - paddle),
+        "ball's aim": np.round(aim),
+        "time to spare for a sweep up": np.where(arriving, steps_left + steps_down, PLENTY_OF_STEPS),
+        "time to spare for a sweep down": np.where(arriving, steps_left - steps_down, PLENTY_OF_STEPS),
+        _ARRIVING: arriving,
+    }
 
 
 class Pong(Concepts):
@@ -86,15 +116,29 @@ class Pong(Concepts):
     )
     columns = (
         offset_column("ball's height from the paddle", "ball's height", "the ball", "the paddle", UP_DOWN, _NEARBY),
-        offset_column("ball's aim from the paddle", "ball's height", "the ball's aim", "the paddle", UP_DOWN, _NEARBY),
+        _aim_column(
+            offset_column(
+                "ball's aim from the paddle", "ball's height", "the ball's aim", "the paddle", UP_DOWN, _NEARBY
+            )
+        ),
         _height_column("ball's height", "ball's height", "the ball"),
-        Column("ball's aim", "ball's height", unit="pixels", phrase="the ball's aim is {} from the top of the screen"),
+        _aim_column(
+            Column(
+                "ball's aim", "ball's height", unit="pixels", phrase="the ball's aim is {} from the top of the screen"
+            )
+        ),
         _spare_column("up"),
         _spare_column("down"),
-        Column("distance to the ball", "ball's approach", unit="pixels", phrase="the ball is {} away"),
+        Column(
+            "distance to the ball",
+            "ball's approach",
+            unit="pixels",
+            phrase="the ball is {} away",
+            zero="the ball has reached the paddle's side",
+        ),
         flag("the ball is coming", "ball's approach", "the ball is going away"),
-        flag("the ball is rising", "ball's slope", "the ball is not rising"),
-        flag("the ball is falling", "ball's slope", "the ball is not falling"),
+        flag("the ball is rising", "ball's slope", "the ball is not rising", "slope"),
+        flag("the ball is falling", "ball's slope", "the ball is not falling", "slope"),
         _height_column("paddle's height", "own paddle", "the paddle"),
         Column(
             "paddle's speed",
@@ -110,6 +154,13 @@ class Pong(Concepts):
         ),
         _height_column("opponent's height", "opponent", "the opponent"),
     )
+    derived = (
+        "ball's height from the paddle",
+        "ball's aim from the paddle",
+        "ball's aim",
+        "time to spare for a sweep up",
+        "time to spare for a sweep down",
+    )
 
     def values(self, states: States) -> Mapping[str, np.ndarray]:
         ram = states.ram.astype(int)
@@ -117,31 +168,26 @@ class Pong(Concepts):
         x, y = _ball(ram)
         earlier_x, earlier_y = _ball(before)
         flying = _in_play(ram) & _in_play(before)
-        across = np.where(flying, x - earlier_x, 0)
         down = np.where(flying, y - earlier_y, 0)
-        coming = _in_play(ram) & (ram[:, BALL_LEFTWARD_SPEED] > 127)
-        distance = np.maximum(PADDLE_X - x, 0)
-        # The aim is the height at which the ball will reach the paddle's side. Going away, it is just its height.
-        arriving = coming & (across > 0)
-        steps_left = np.where(arriving, distance / np.maximum(across, 1), 0)
-        aim = bounced(y + down * steps_left, COURT_TOP, COURT_BOTTOM)
-        speed = _paddle(ram) - _paddle(before)
-        steps_down = (aim - _paddle(ram) - GLIDE * speed) / PADDLE_SPEED
-        return {
-            "ball's height from the paddle": y - _paddle(ram),
-            "ball's aim from the paddle": np.round(aim - _paddle(ram)),
+        measured = {
             "ball's height": y,
-            "ball's aim": np.round(aim),
-            "time to spare for a sweep up": np.where(arriving, steps_left + steps_down, PLENTY_OF_STEPS),
-            "time to spare for a sweep down": np.where(arriving, steps_left - steps_down, PLENTY_OF_STEPS),
-            "distance to the ball": distance,
-            "the ball is coming": coming,
+            "distance to the ball": np.maximum(PADDLE_X - x, 0),
+            "the ball is coming": _in_play(ram) & (ram[:, BALL_LEFTWARD_SPEED] > 127),
             "the ball is rising": down < 0,
             "the ball is falling": down > 0,
             "paddle's height": _paddle(ram),
-            "paddle's speed": speed,
+            "paddle's speed": _paddle(ram) - _paddle(before),
             "opponent's height": ram[:, RIVAL_Y] - 7,
+            _ACROSS: np.where(flying, x - earlier_x, 0),
+            _DOWN: down,
         }
+        return measured | _derived(measured)
+
+    def follow(self, state: dict[str, float], changed: str, previous: float) -> None:
+        if changed == "the ball is coming":
+            state[_ACROSS] = speed_toward(1 if state[changed] else -1, state[_ACROSS])
+        state[_DOWN] = speed_toward(state["the ball is falling"] - state["the ball is rising"], state[_DOWN])
+        state |= _derived(state)
 
     def live(self, states: States) -> np.ndarray:
         return _in_play(states.ram)
@@ -165,7 +211,9 @@ class Pong(Concepts):
         if _in_play(memory):
             x, y = map(int, _ball(memory))
             top = max(y - 2, COURT_TOP)
-            sprites.append(Sprite("the ball", "the ball", x, top, 2, min(y + 2, COURT_BOTTOM) - top, (236, 236, 236)))
+            height = min(y + 2, COURT_BOTTOM) - top
+            court = (RIVAL_X + 4, COURT_TOP, PADDLE_X, COURT_BOTTOM)
+            sprites.append(Sprite("the ball", "the ball", x, top, 2, height, (236, 236, 236), court))
         return sprites
 
     def without(self, ram: np.ndarray, sprites: Sequence[Sprite]) -> np.ndarray | None:

@@ -5,7 +5,7 @@ The objects' addresses are OCAtari's (Delfosse et al., 2023). The offsets were m
 
 import numpy as np
 
-from silver_core.concepts.game import Sprite
+from silver_core.concepts.game import Area, Colour, Sprite
 
 PLAYER_X, PLAYER_Y = 80, 3
 COYOTE_X, COYOTE_Y = 81, 5
@@ -21,6 +21,9 @@ NOTHING, SEED, MINE = 0, 1, 2
 JUMPING = 6
 SCREEN_WIDTH = 160
 COYOTE_OUT_OF_SIGHT = 148
+ROAD_TOP, ROAD_WIDTH = 121, 50
+NARROW_ROAD_TOP, NARROW_ROAD_WIDTH = 128, 22
+TOP_WHEELS, BOTTOM_WHEELS = 132, 160
 
 # For each layout: the top lane's item from the scroll, and each lower lane's from the one above.
 _FIRST_OFFSET = np.array([91, 126, 91, 108, 15, 99, 135, 15])
@@ -37,7 +40,7 @@ def on_narrow_road(ram: np.ndarray) -> np.ndarray:
 
 def player_feet(ram: np.ndarray) -> np.ndarray:
     """The height of an item that it would run straight into."""
-    return ram[:, PLAYER_Y] + np.where(on_narrow_road(ram), 128, 121)
+    return ram[:, PLAYER_Y] + np.where(on_narrow_road(ram), NARROW_ROAD_TOP, ROAD_TOP)
 
 
 def coyote_feet(ram: np.ndarray) -> np.ndarray:
@@ -45,7 +48,7 @@ def coyote_feet(ram: np.ndarray) -> np.ndarray:
 
 
 def truck_wheels(ram: np.ndarray) -> np.ndarray:
-    return np.where(ram[:, TRUCK_LANE] == 1, 160, 132)
+    return np.where(ram[:, TRUCK_LANE] == 1, BOTTOM_WHEELS, TOP_WHEELS)
 
 
 def items(ram: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -67,17 +70,32 @@ def item_name(kind: int, lane: int) -> str:
     return f"the {_ITEM_KINDS[kind][1]} in lane {lane + 1}"
 
 
+def _along_the_road(top: int, height: int) -> Area:
+    return 8, top, SCREEN_WIDTH, top + height
+
+
 def sprites(one_ram: np.ndarray) -> list[Sprite]:
     ram = one_ram[None].astype(int)
     memory = ram[0].tolist()
-    found = [Sprite("player", "the bird", memory[PLAYER_X], int(player_feet(ram)[0]) - 28, 9, 35, _BIRD_BLUE)]
+    edge, width = (NARROW_ROAD_TOP, NARROW_ROAD_WIDTH) if on_narrow_road(ram)[0] else (ROAD_TOP, ROAD_WIDTH)
+
+    def runner(kind: str, name: str, left: int, feet: int, size: tuple[int, int], colour: Colour) -> Sprite:
+        above_feet = 28 if kind == "player" else 25
+        road = _along_the_road(edge + 1 - above_feet, width - 1 + size[1])
+        return Sprite(kind, name, left, feet - above_feet, *size, colour, road)
+
+    found = [runner("player", "the bird", memory[PLAYER_X], int(player_feet(ram)[0]), (9, 35), _BIRD_BLUE)]
     if memory[COYOTE_X] < COYOTE_OUT_OF_SIGHT:
-        top = int(coyote_feet(ram)[0]) - 25
-        found.append(Sprite("the coyote", "the coyote", memory[COYOTE_X] - 1, top, 10, 33, _BROWN))
+        found.append(
+            runner("the coyote", "the coyote", memory[COYOTE_X] - 1, int(coyote_feet(ram)[0]), (10, 33), _BROWN)
+        )
     if memory[TRUCK_LANE]:
-        found.append(Sprite("trucks", "the truck", memory[TRUCK_X] - 3, int(truck_wheels(ram)[0]) - 3, 18, 18, _BROWN))
+        top = int(truck_wheels(ram)[0]) - 3
+        found.append(Sprite("trucks", "the truck", memory[TRUCK_X] - 3, top, 18, 18, _BROWN, _along_the_road(top, 18)))
     kinds, lefts, tops = (part[0].tolist() for part in items(ram))
-    for lane, kind in enumerate(kinds):
+    for lane, (kind, left, top) in enumerate(zip(kinds, lefts, tops, strict=True)):
         if kind in _ITEM_KINDS:
-            found.append(Sprite(_ITEM_KINDS[kind][0], item_name(kind, lane), lefts[lane] - 1, tops[lane], 9, 4))
+            found.append(
+                Sprite(_ITEM_KINDS[kind][0], item_name(kind, lane), left - 1, top, 9, 4, area=_along_the_road(top, 4))
+            )
     return found

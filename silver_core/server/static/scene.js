@@ -2,6 +2,8 @@
 
 const SCENE_MS = 1000;
 const SCENE_WIDTH = 640;
+const RING_ARC = 0.6;
+const ARROW_OFFSET = 28;
 const ARROW_WAYS = { "↑": [0, -1], "→": [1, 0], "↓": [0, 1], "←": [-1, 0] };
 
 /** A white line with a dark edge, which shows on any game. */
@@ -21,16 +23,23 @@ function markPlayer(pen, { trail, arrow }) {
   const radius = 36;
   const outside = points.filter(([pointX, pointY]) => Math.hypot(pointX - x, pointY - y) > radius);
   outlined(pen, "#fff", 6, () => outside.forEach((point) => pen.lineTo(...point)));
-  outlined(pen, "#fff", 5, () => pen.arc(x, y, radius, 0, 2 * Math.PI));
+  // The ring has a gap on each side, and the arrow runs beside the path, so that neither covers what lies ahead.
+  for (const corner of [1, 3, 5, 7].map((eighth) => (eighth * Math.PI) / 4)) {
+    outlined(pen, "#fff", 5, () => pen.arc(x, y, radius, corner - RING_ARC / 2, corner + RING_ARC / 2));
+  }
   if (!(arrow in ARROW_WAYS)) return;
   const [across, down] = ARROW_WAYS[arrow];
-  const at = (along, aside) => [x + across * along - down * aside, y + down * along + across * aside];
-  outlined(pen, "#3dff6e", 9, () => {
+  const inward = across * (pen.canvas.height / 2 - y) - down * (pen.canvas.width / 2 - x) >= 0 ? 1 : -1;
+  const at = (along, aside) => {
+    const offset = aside + inward * ARROW_OFFSET;
+    return [x + across * along - down * offset, y + down * along + across * offset];
+  };
+  outlined(pen, "#3dff6e", 7, () => {
     pen.moveTo(...at(radius + 6, 0));
     pen.lineTo(...at(radius + 48, 0));
-    pen.moveTo(...at(radius + 30, -16));
+    pen.moveTo(...at(radius + 34, -10));
     pen.lineTo(...at(radius + 48, 0));
-    pen.lineTo(...at(radius + 30, 16));
+    pen.lineTo(...at(radius + 34, 10));
   });
 }
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from silver_core.concepts import Column, Concepts
-from silver_core.concepts.words import just_below
+from silver_core.concepts.words import as_read, just_below
 from silver_core.surrogates.concept_tree import Choices
 
 MOST_TESTS = 20
@@ -141,6 +141,8 @@ class Phrases:
         value = _number(number)
         if unit and not tidy(column.unit).startswith(unit):
             raise MistakeError(f"“{unit[:40]}” cannot follow the number. Join conditions with “and” or “or”")
+        if all(cut.threshold != value for cut in column.cuts):
+            value = as_read(value)
         at_most = Test(column.name, value, False)
         under = Test(column.name, just_below(value), False)
         tests = {"<=": (at_most,), ">": (at_most.negated(),), "<": (under,), ">=": (under.negated(),)}

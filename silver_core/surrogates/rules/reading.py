@@ -5,6 +5,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator
 
 from silver_core.concepts import concepts_for
 from silver_core.errors import SilverError
@@ -35,7 +38,7 @@ class Rulebook(Document):
     """What a scripted agent keeps. It plays from the tree, which needs none of today's wording to be read."""
 
     text: str
-    tree: ConceptTree
+    tree: Annotated[ConceptTree, AfterValidator(ConceptTree.with_stand_ins)]
 
 
 @dataclass

@@ -65,6 +65,8 @@ def vocabulary(concepts: Concepts) -> list[dict[str, str]]:
     rows = []
     for column in concepts.columns:
         kind = "true or false" if column.kind == "flag" else f"number of {column.unit}" if column.unit else "number"
-        rows.append({"name": column.name, "kind": kind, "group": column.group, "about": column.about})
+        stand_ins = [one for one in (column.none, column.cap) if one and one.value is not None]
+        about = " ".join([column.about, *(f"It counts as {one.value:g} where {one.statement}." for one in stand_ins)])
+        rows.append({"name": column.name, "kind": kind, "group": column.group, "about": about.strip()})
     rows += [{"name": move.name, "kind": "move", "group": "", "about": move.about} for move in concepts.moves]
     return rows + [{"name": way.name, "kind": "tactic", "group": "", "about": way.about} for way in concepts.tactics]

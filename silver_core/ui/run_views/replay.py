@@ -46,7 +46,7 @@ def _in_concepts(account: Account) -> None:
             if path:
                 said = f"The rules say to **{plain(concepts.moves[ruled[step]].about)}**."
                 st.markdown(f"{_badge(ruled[step] == made[step])} {said}")
-                st.caption(plain(tree.rule(path[-1])))
+                st.caption(plain(tree.rule_at(table[step])))
             _draw(bars(account, step))
         tree_view(drawing, "replay-tree", path, tree_room(tree)[1])
 
