@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
+import numpy as np
+
 from silver_core.account.account import Account, Rule
 from silver_core.account.summary import gloss, summary, told_rules
 from silver_core.concepts import States
 from silver_core.explanations.base import AtState
-from silver_core.explanations.blocks import Blocks, Picture, Row, Text
+from silver_core.explanations.blocks import Blocks, Picture, Row, Table, Text
 from silver_core.explanations.of_account import OfAccount, scene
+from silver_core.explanations.tree import measures
+from silver_core.surrogates import Tree
 
 
 def illustrated(account: Account, rule: Rule) -> Picture | Text:
@@ -25,6 +29,13 @@ def terms(account: Account) -> Text:
     return Text(text=" ".join(gloss(column) for column in bare if column.about), style="note")
 
 
+def _values_needed(tree: Tree, state: np.ndarray, leaves: set[int]) -> Blocks:
+    """What a reader must know of a state to apply the rules of these leaves. It does not show which of them applies."""
+    tables = [measures(tree, state, tree.paths()[leaf]) for leaf in leaves]
+    needed = sorted({row for table in tables for row in table.marked})
+    return (Table(header=tables[0].header, rows=[tables[0].rows[row] for row in needed]),) if needed else ()
+
+
 class Summary(OfAccount):
     NAME: ClassVar = "summary"
     kind: ClassVar = "summary"
@@ -39,5 +50,7 @@ class Summary(OfAccount):
         """Its reader knows the move only where one of the rules that it tells applies."""
         tree, told = self.account.tree, {rule.leaf for rule in told_rules(self.account)}
         table = tree.read(States.of(self.run.held_out, list(rows)))
-        answers = zip(tree.leaf_of(table), tree.predict(table), strict=True)
-        return [AtState(action=action if leaf in told else None) for leaf, action in answers]
+        return [
+            AtState(blocks=_values_needed(tree, state, told), action=action if leaf in told else None)
+            for state, leaf, action in zip(table, tree.leaf_of(table), tree.predict(table), strict=True)
+        ]
