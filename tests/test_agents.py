@@ -48,7 +48,7 @@ def test_a_shipped_agent_meets_its_floor_and_plays_as_its_card_says(name):
 def test_frames_and_rewards_are_those_of_the_vector_emulator(game):
     spec, rng = environments.resolve(game), np.random.default_rng(0)
     ours, other = episodes.start(spec, PlayProtocol(sticky=0), 0), episodes.start(spec, PlayProtocol(), 1)
-    ours._state = episodes._console(spec.rom)[1]  # the vector emulator can start with no idle frames at all
+    ours._state = episodes.atari._console(spec.rom)[1]  # the vector emulator can start with no idle frames at all
     peer = ale_py.AtariVectorEnv(spec.rom, 1, noop_max=0, use_fire_reset=False, reward_clipping=False)
     peer.reset(seed=0)
     for step, action in enumerate(rng.integers(len(spec.action_names), size=300)):
@@ -60,7 +60,9 @@ def test_frames_and_rewards_are_those_of_the_vector_emulator(game):
 
 @pytest.mark.parametrize("game", ["Pong", "Freeway", "AirRaid"])
 def test_a_frame_is_its_whole_screen_shrunk(game):
-    for state in episodes.replay(environments.resolve(game), PlayProtocol(), 0, np.arange(150) // 7 % 3):
+    for state in episodes.replay(
+        environments.resolve(game), PlayProtocol(), episodes.Recording(0, np.arange(150) // 7 % 3)
+    ):
         assert (state.observation[-1] == episodes.shrink(state.screens[-1][0])).all()
 
 
@@ -93,7 +95,7 @@ def test_a_game_replays_from_its_seed_and_actions(pacman):
     rows = played.rows(1)
     states = [
         (s.observation, s.ram)
-        for s in episodes.replay(agent.card.env, PlayProtocol(), played.seeds[1], played.executed[rows])
+        for s in episodes.replay(agent.card.env, PlayProtocol(), episodes.Recording.of(played, 1))
     ]
     assert (np.array([ram for _, ram in states]) == played.ram[rows]).all()
     np.testing.assert_allclose(agent.observe(states[-1][0][None])[0][0], played.features[rows][-1], atol=1e-2)
@@ -118,8 +120,9 @@ def test_the_first_convolution_is_natures():
 
 def test_alignment_whitens_and_orders_the_features_and_keeps_the_outputs(pacman):
     raw = unalign(Agent.load(pacman.folder / "agent").network)
+    wandering = episodes.Recording(0, np.arange(300) // 9 % 9)
     frames = torch.from_numpy(
-        np.array([s.observation for s in episodes.replay(pacman.card.env, PlayProtocol(), 0, np.arange(300) // 9 % 9)])
+        np.array([s.observation for s in episodes.replay(pacman.card.env, PlayProtocol(), wandering)])
     )
     features, outputs = raw(frames)
     aligned = align(raw, features.numpy())

@@ -9,7 +9,10 @@ from silver_core.schema.settings import PlayProtocol
 
 
 def replayed(spec, seed, actions):
-    states = [(state.ram, state.picture()) for state in episodes.replay(spec, PlayProtocol(), seed, actions)]
+    states = [
+        (state.ram, state.picture())
+        for state in episodes.replay(spec, PlayProtocol(), episodes.Recording(seed, actions))
+    ]
     return np.array([ram for ram, _ in states]).astype(int), [picture for _, picture in states]
 
 

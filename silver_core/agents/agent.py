@@ -4,20 +4,39 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from silver_core.agents import episodes, policies
 from silver_core.agents.networks import Network
 from silver_core.agents.policies import Policy, Response
+from silver_core.agents.policies.base import PolicyState
 from silver_core.agents.policies.network import NetworkPolicy
+from silver_core.agents.sampling import Draw, sampled_actions, standard_noise
 from silver_core.concepts import States
 from silver_core.errors import SilverError
 from silver_core.files.documents import now, versions
 from silver_core.files.versions import damaged, unrecognised
 from silver_core.files.workspace import Workspace
 from silver_core.schema.cards import AgentCard, EnvSpec
+
+
+class Decision(NamedTuple):
+    """What an agent makes of one step of several episodes, one row each."""
+
+    features: np.ndarray
+    outputs: np.ndarray
+    actions: np.ndarray
+    """What it does: an action's index, or the controls."""
+    choices: np.ndarray
+    """The same, as an index into `EnvSpec.choices`. Sampled controls count as the controls without their noise."""
+    policy_states: Sequence[PolicyState]
+
+    @classmethod
+    def greedy(cls, env: EnvSpec, response: Response, policy_states: Sequence[PolicyState]) -> "Decision":
+        choices = env.choice_of(response.outputs)
+        return cls(*response, response.outputs if env.continuous else choices, choices, policy_states)
 
 
 @dataclass(frozen=True)
@@ -37,6 +56,25 @@ class Agent:
     def observe(self, observations: np.ndarray) -> Response:
         """Features and outputs for a batch of observations. An agent that reads memory needs `policy.respond`."""
         return self.policy.respond(States(observations=observations))
+
+    def decide(self, states: States, policy_states: Sequence[PolicyState], draws: Sequence[Draw]) -> Decision:
+        """Take one step of several episodes, sampling if the card says so.
+
+        Args:
+            states: A row for each episode.
+            policy_states: Each episode's state, which may be changed in place.
+            draws: Each row's seed and step.
+        """
+        card = self.card
+        noise = standard_noise(len(card.env.action_names), draws) if card.sampling == "controls" else None
+        step = self.policy.step(states, policy_states, noise)
+        decision = Decision.greedy(card.env, step.response, step.policy_states)
+        if step.sampled_controls is not None:
+            return decision._replace(actions=step.sampled_controls)
+        if card.sampling:
+            actions = sampled_actions(card.probabilities(decision.outputs), draws)
+            return decision._replace(actions=actions, choices=actions)
+        return decision
 
     def with_card(self, **changes: Any) -> "Agent":
         return Agent(self.card.changed(**changes), self.policy)

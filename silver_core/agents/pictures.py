@@ -10,7 +10,7 @@ import imageio_ffmpeg
 import numpy as np
 from PIL import Image
 
-from silver_core.agents.episodes import replay
+from silver_core.agents.episodes import Recording, faithful_replay
 from silver_core.files.atomic import staged_file
 from silver_core.schema.arrays import Evaluation, Rollouts
 from silver_core.schema.cards import EnvSpec
@@ -36,11 +36,15 @@ def png(picture: np.ndarray) -> bytes:
 def revisit(
     spec: EnvSpec, protocol: PlayProtocol, games: Rollouts, rows: Iterable[int]
 ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-    """Row, colour picture and observation for each of the rows, by replaying their games."""
+    """Row, colour picture and observation for each of the rows, by replaying their episodes.
+
+    A row is left out if the environment draws nothing, or if the replay has departed from the recording by then.
+    """
     wanted = {int(row) for row in rows}
-    for game in sorted({games.games[row] for row in wanted}):
-        start, last = games.offsets[game], max(row for row in wanted if games.games[row] == game)
-        for row, state in enumerate(replay(spec, protocol, games.seeds[game], games.executed[start : last + 1]), start):
+    for number in sorted({games.games[row] for row in wanted}):
+        start, last = games.offsets[number], max(row for row in wanted if games.games[row] == number)
+        replayed = faithful_replay(spec, protocol, Recording.of(games, number))
+        for row, state in zip(range(start, last + 1), replayed, strict=False):
             if row in wanted and (picture := state.picture()) is not None:
                 yield row, fitted(picture), state.observation
 
@@ -70,7 +74,7 @@ def footage(spec: EnvSpec, protocol: PlayProtocol, played: Evaluation, seconds: 
 
     def frames() -> Iterator[np.ndarray]:
         shown = 0
-        for step, state in enumerate(replay(spec, protocol, played.seeds[0], played.actions_of(0)), 1):
+        for step, state in enumerate(faithful_replay(spec, protocol, Recording.of(played, 0)), 1):
             due = int(step * FPS / state.steps_per_second + 0.999)
             if due > shown and (picture := state.picture()) is not None:
                 yield from [picture.repeat(2, 0).repeat(2, 1) if spec.atari else fitted(picture)] * (due - shown)

@@ -1,4 +1,4 @@
-"""Batched rollouts: many games stepped together, so that a policy sees them all at once."""
+"""Batched rollouts: many episodes stepped together, so that a policy sees them all at once."""
 
 import zlib
 from collections import deque
@@ -10,10 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from silver_core.agents import episodes
-from silver_core.agents.agent import Agent
+from silver_core.agents.agent import Agent, Decision
 from silver_core.agents.cached_policy import CachedPolicy
+from silver_core.agents.episodes import Episode
+from silver_core.agents.forks import Fork
 from silver_core.agents.networks import one_thread
-from silver_core.agents.policies.base import Response, outputs_for
+from silver_core.agents.policies.base import PolicyState, Response, outputs_for
+from silver_core.agents.sampling import Draw
 from silver_core.agents.workers import MOST_WORKERS, results_of, workers_for
 from silver_core.concepts import States
 from silver_core.schema.arrays import Rollouts
@@ -25,11 +28,17 @@ from silver_core.surrogates import Surrogate
 
 Report = Callable[[float], None]
 Sight = Callable[[], tuple[np.ndarray, np.ndarray]]
-"""Called once before each step of one game: the observation and the memory that the agent is shown."""
-Alteration = Callable[[episodes.Game, int], Sight]
-"""Given a game that has just started, and its seed. It must leave the game as it is, and is sent to the workers."""
+"""Called once before each step of one episode: the observation and the memory that the agent is shown."""
+Alteration = Callable[[Episode, int], Sight]
+"""Given an episode that has just started, and its seed. It must not change what happens, and is sent to the workers."""
+Steer = Callable[[int, np.ndarray], np.ndarray]
+"""From the number of steps taken and the player's action to the action that is carried out."""
+Override = Callable[[Episode, int], Steer]
+"""Given an episode that has just started or been forked, and its seed. It is sent to the workers."""
 
 BATCH = 32
+OWN_BATCH = 8
+"""A researcher's environment may be heavy, or hold a window, so fewer are open at once."""
 GAMES_PER_TASK = 64
 
 
@@ -42,21 +51,30 @@ def _silent(share: float) -> None:
     pass
 
 
-def unaltered(game: episodes.Game, seed: int) -> Sight:
-    return lambda: (game.observation, game.ram)
+def unaltered(episode: Episode, seed: int) -> Sight:
+    return lambda: (episode.observation, episode.ram)
 
 
 class Match(NamedTuple):
+    """One episode to be played."""
+
     player: Surrogate | None
     """None is the agent."""
     seed: int
     alteration: Alteration = unaltered
-    """With one, the stored features and outputs are those of what the agent was shown. The rest is the true game's."""
+    """With one, the stored features and outputs are those of what the agent was shown. The rewards are true."""
+    override: Override | None = None
+    """Changes the actions that are carried out, as for a detour."""
+    origin: Fork | None = None
+    """Play on from a copy of this. Its own episode's seed gives the chance that it had, and any other fresh chance."""
+    most_steps: int | None = None
+    """Stop after playing this many."""
 
 
 class _Step(NamedTuple):
     features: np.ndarray
     outputs: np.ndarray
+    choice: int
     executed: np.ndarray
     reward: float
     lives: int
@@ -69,40 +87,52 @@ class _Playing:
     """A match under way."""
 
     number: int
-    player: Surrogate | None
-    seed: int
-    game: episodes.Game
-    sight: Sight
+    match: Match
+    episode: Episode
+    policy_state: PolicyState
+    shown_ram: np.ndarray | None
     steps: list[_Step] = field(default_factory=list)
-    _shown_ram: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        self._sight = self.match.alteration(self.episode, self.match.seed)
+        self._steer = self.match.override(self.episode, self.match.seed) if self.match.override else None
+
+    @property
+    def over(self) -> bool:
+        return self.episode.over or len(self.steps) == self.match.most_steps
 
     def look(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The memory, the step before's memory and the observation, as the agent is shown them."""
-        observation, ram = self.sight()
-        previous_ram = ram if self._shown_ram is None else self._shown_ram
-        self._shown_ram = ram
+        observation, ram = self._sight()
+        previous_ram = ram if self.shown_ram is None else self.shown_ram
+        self.shown_ram = ram
         return ram, previous_ram, observation
 
-    def step(self, features: np.ndarray, outputs: np.ndarray, action: np.ndarray) -> None:
-        lives = self.game.lives
-        ram = self.game.ram
-        fingerprint = zlib.crc32(np.ascontiguousarray(self.game.observation).data)
-        reward = self.game.step(action)
-        self.steps.append(_Step(features, outputs, action, reward, lives, ram, fingerprint))
+    def step(self, decision: Decision, row: int, action: np.ndarray) -> None:
+        episode = self.episode
+        before = episode.lives, episode.ram, episode.fingerprint
+        if self._steer:
+            action = np.asarray(self._steer(episode.steps, action), action.dtype)
+        reward = episode.step(action)
+        self.policy_state = decision.policy_states[row]
+        self.steps.append(
+            _Step(decision.features[row], decision.outputs[row], decision.choices[row], action, reward, *before)
+        )
 
-    def rollout(self, spec: EnvSpec) -> Rollouts:
-        features, outputs, executed, rewards, lives, ram, fingerprints = map(np.array, zip(*self.steps, strict=True))
+    def rollout(self) -> Rollouts:
+        columns = map(np.array, zip(*self.steps, strict=True))
+        features, outputs, choices, executed, rewards, lives, ram, fingerprints = columns
         return Rollouts(
             features=features,
             outputs=outputs,
-            actions=spec.choice_of(outputs),
+            actions=choices,
             executed=executed if executed.ndim > 1 else executed.astype(np.int16),
             rewards=rewards.astype(np.float32),
             lives=lives.astype(np.int16),
             ram=ram,
             fingerprints=fingerprints.astype(np.uint32),
             lengths=np.array([len(self.steps)]),
-            seeds=np.array([self.seed]),
+            seeds=np.array([self.match.seed]),
         )
 
 
@@ -113,46 +143,70 @@ class _Arena:
     spec: EnvSpec
     protocol: PlayProtocol
     respond: Callable[[States], Response]
-    remembers: bool = False
+    agent: Agent | None = None
+    """Given where its state or its sampling is needed. Otherwise `respond` decides."""
+    cached: bool = False
 
-    def _start(self, number: int, match: Match) -> _Playing:
-        game = episodes.start(self.spec, self.protocol, match.seed)
-        return _Playing(number, match.player, match.seed, game, match.alteration(game, match.seed))
+    def _start(self, number: int, match: Match, last: _Playing | None) -> _Playing:
+        policy = self.agent.policy if self.agent else None
+        if origin := match.origin:
+            episode = origin.episode.fork(None if match.seed == origin.episode.seed else match.seed)
+            state = policy.copy_state(origin.policy_state) if policy else None
+            return _Playing(number, match, episode, state, origin.previous_ram)
+        # Each player meets an environment that carries over from its first episode on, as in a loop of its own.
+        follows = last and last.match.player is match.player and last.match.alteration is match.alteration
+        after = last.episode if last and follows and not last.match.origin else None
+        episode = episodes.start(self.spec, self.protocol, match.seed, after=after)
+        return _Playing(number, match, episode, policy.initial_state() if policy else None, None)
 
     def _step(self, running: list[_Playing], respond: Callable[[States], Response]) -> None:
-        ram, previous_ram, observations = map(np.array, zip(*(match.look() for match in running), strict=True))
-        states = States(ram, previous_ram, observations)
-        features, outputs = respond(states)
-        states = (
-            States(ram, previous_ram, features=features) if self.spec.pixels else replace(states, features=features)
-        )
-        actions = outputs.copy() if self.spec.continuous else outputs.argmax(axis=1)
-        for player in {id(match.player): match.player for match in running if match.player}.values():
-            rows = [row for row, match in enumerate(running) if match.player is player]
-            actions[rows] = self.spec.carried_out(player.act(states[rows]), outputs[rows])
-        for row, match in enumerate(running):
-            match.step(features[row], outputs[row], actions[row])
+        ram, previous_ram, observations = map(np.array, zip(*(each.look() for each in running), strict=True))
+        states, policy_states = States(ram, previous_ram, observations), [each.policy_state for each in running]
+        if self.agent:
+            draws = [Draw(each.match.seed, each.episode.steps) for each in running]
+            decision = self.agent.decide(states, policy_states, draws)
+        else:
+            decision = Decision.greedy(self.spec, respond(states), policy_states)
+        actions = decision.actions.copy()
+        for player in {id(each.match.player): each.match.player for each in running if each.match.player}.values():
+            rows = [row for row, each in enumerate(running) if each.match.player is player]
+            read = States(ram, previous_ram) if self.spec.pixels else states
+            acts = player.act(replace(read, features=decision.features)[rows])
+            actions[rows] = self.spec.carried_out(acts, decision.outputs[rows])
+        for row, each in enumerate(running):
+            each.step(decision, row, actions[row])
+
+    @property
+    def _batch(self) -> int:
+        return 1 if not self.spec.independent else OWN_BATCH if self.spec.runs_own_code else BATCH
 
     def _play_task(self, matches: Sequence[Match]) -> list[Rollouts]:
         waiting = deque(enumerate(matches))
         running: list[_Playing] = []
         finished: dict[int, Rollouts] = {}
-        respond = CachedPolicy(self.respond) if self.remembers else self.respond
+        last, batch = None, self._batch
+        respond = CachedPolicy(self.respond) if self.cached else self.respond
         with one_thread():
             while waiting or running:
-                while waiting and len(running) < BATCH:
-                    running.append(self._start(*waiting.popleft()))
+                while waiting and len(running) < batch:
+                    running.append(self._start(*waiting.popleft(), last))
                 self._step(running, respond)
-                finished |= {match.number: match.rollout(self.spec) for match in running if match.game.over}
-                running = [match for match in running if not match.game.over]
+                for last in [each for each in running if each.over]:
+                    finished[last.number] = last.rollout()
+                    if self.spec.independent:
+                        last.episode.close()
+                running = [each for each in running if not each.over]
         return [finished[number] for number in range(len(matches))]
 
     def play(self, matches: Sequence[Match], report: Report, most_workers: int = MOST_WORKERS) -> list[Rollouts]:
         """A batch's size changes the last bit of a network's sums. So the split into tasks depends on the
-        matches alone, and any number of workers gives the same games.
+        matches alone, and any number of workers gives the same episodes.
         """
-        n_tasks = min(len(matches), 2 * -(-len(matches) // (2 * GAMES_PER_TASK))) if self.spec.atari else 1
+        shared = self.spec.atari and self.spec.independent
+        n_tasks = min(len(matches), 2 * -(-len(matches) // (2 * GAMES_PER_TASK))) if shared else 1
         tasks = [partial(self._play_task, matches[task::n_tasks]) for task in range(n_tasks)]
+        if not self.spec.standard_atari and any(match.origin for match in matches):
+            most_workers = 1  # A running Gymnasium environment cannot be sent to another process.
         played: dict[int, Rollouts] = {}
         for task, results in enumerate(results_of(tasks, most_workers, report)):
             played |= zip(range(task, len(matches), n_tasks), results, strict=True)
@@ -162,9 +216,22 @@ class _Arena:
 def play_matches(
     agent: Agent, matches: Sequence[Match], protocol: PlayProtocol, report: Report = _silent
 ) -> list[Rollouts]:
-    """Every match played to its end, in the order given. The agent labels each state, whoever plays."""
-    remembers = agent.card.env.atari and agent.policy.READS_OBSERVATION_ALONE
-    arena = _Arena(agent.card.env, protocol, agent.policy.respond, remembers)
+    """Play every match. The agent labels each state and carries its own state along, whoever plays.
+
+    Args:
+        agent: Its card names the environment.
+        matches: The episodes to play.
+        protocol: How a standard Atari game is played.
+        report: Told the share that is done.
+
+    Returns:
+        The steps of each match, in the order given. Those of a fork begin at the fork.
+    """
+    policy, spec = agent.policy, agent.card.env
+    if policy.recurrent or agent.card.sampling:
+        arena = _Arena(spec, protocol, policy.respond, agent)
+    else:
+        arena = _Arena(spec, protocol, policy.respond, cached=spec.atari and policy.READS_OBSERVATION_ALONE)
     return arena.play(matches, report, workers_for(agent, MOST_WORKERS))
 
 
@@ -176,7 +243,19 @@ def play(
     report: Report = _silent,
     alteration: Alteration = unaltered,
 ) -> Rollouts:
-    """One game for each seed, played by the agent or by a surrogate of it. See `Match`."""
+    """One episode for each seed, played by the agent or by a surrogate of it.
+
+    Args:
+        agent: It labels each state, whoever plays.
+        seeds: One for each episode.
+        protocol: How a standard Atari game is played.
+        player: A surrogate that acts in the agent's place.
+        report: Told the share that is done.
+        alteration: Changes what the agent is shown; see `Match`.
+
+    Returns:
+        The episodes, in the order of their seeds.
+    """
     return Rollouts.join(play_matches(agent, [Match(player, seed, alteration) for seed in seeds], protocol, report))
 
 
@@ -187,7 +266,7 @@ def _own_response(player: Surrogate, spec: EnvSpec, states: States) -> Response:
 def play_alone(
     player: Surrogate, spec: EnvSpec, seeds: Sequence[int], protocol: PlayProtocol, report: Report = _silent
 ) -> Rollouts:
-    """Games of a surrogate that reads the game itself, with no agent run. Features and outputs are its own."""
+    """Episodes of a surrogate that reads the game itself, with no agent run. Features and outputs are its own."""
     arena = _Arena(spec, protocol, partial(_own_response, player, spec))
     return Rollouts.join(arena.play([Match(None, seed) for seed in seeds], report))
 

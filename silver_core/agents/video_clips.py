@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from silver_core.agents.episodes import Game, start
+from silver_core.agents.episodes import Episode, start
 from silver_core.agents.pictures import FPS, fitted, revisit
 from silver_core.schema.arrays import Rollouts
 from silver_core.schema.cards import EnvSpec
@@ -37,7 +37,7 @@ def _timed(pictures: Sequence[np.ndarray], seconds: float) -> list[np.ndarray]:
     return [pictures[index] for index in shown] if pictures else []
 
 
-def _was_lost(spec: EnvSpec, game: Game, last_reward: float) -> bool:
+def _was_lost(spec: EnvSpec, game: Episode, last_reward: float) -> bool:
     """Elsewhere an early end may as well be a win, such as reaching the flag."""
     crashed = spec.family == "LunarLander" and last_reward < 0
     return game.terminated and (spec.atari or spec.family == "CartPole" or crashed)
@@ -49,7 +49,7 @@ def opening(
     seed: int,
     actions: Sequence[int] | np.ndarray,
     seconds: float,
-    begun: Callable[[Game], bool] = lambda game: True,
+    begun: Callable[[Episode], bool] = lambda game: True,
 ) -> VideoClip:
     """The first seconds of the game that these actions play, from when `begun` first holds."""
     game = start(spec, protocol, seed, pictures=True)

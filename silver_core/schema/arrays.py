@@ -3,7 +3,7 @@
 import zipfile
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -27,7 +27,7 @@ class Arrays(Versioned):
                 raise ValueError(f"{type(self).__name__}.{name} has shape {shape}, which does not fit the others")
 
     def save(self, path: Path) -> None:
-        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        arrays = {part.name: getattr(self, part.name) for part in fields(self)}
         arrays = {"format_version": self.latest_version()} | arrays
         with staged_file(path) as scratch, zipfile.ZipFile(scratch, "w", compresslevel=1) as archive:
             for name, array in zip(arrays, map(np.asarray, arrays.values()), strict=True):
@@ -43,9 +43,9 @@ class Arrays(Versioned):
                 found = stored["format_version"].item()
                 check_version(found, path, cls.latest_version())
                 upgraded = cls.upgraded(dict(stored), found)
-            arrays = {field.name: upgraded[field.name] for field in fields(cls)}
+            arrays = {part.name: upgraded[part.name] for part in fields(cls) if part.name in upgraded}
             return cls(**{name: array if array.ndim else array.item() for name, array in arrays.items()})
-        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
             raise damaged(path, "it is missing" if not path.exists() else "its arrays cannot be read") from error
 
 
@@ -63,14 +63,14 @@ class Rollouts(Arrays):
     outputs: np.ndarray
     """The agent's action values, logits or controls, whoever was playing."""
     actions: np.ndarray
-    """The agent's choice: its greedy action, or the range of the control in focus."""
+    """The agent's choice: its greedy or sampled action, or the range of the control in focus."""
     executed: np.ndarray
     """The action that the playing policy chose. With the game's seed, these replay the game."""
     rewards: np.ndarray
     lives: np.ndarray
     ram: np.ndarray
     fingerprints: np.ndarray
-    """A checksum of each observation, to count distinct states."""
+    """A checksum of each observation, to count distinct states and to check replays."""
     lengths: np.ndarray
     seeds: np.ndarray
 
@@ -198,6 +198,8 @@ class Evaluation(Arrays):
     agreed: np.ndarray
     """Steps of the policy's own game on which the agent would have acted alike; see `Rollouts.agreement`."""
     executed: np.ndarray
+    fingerprints: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint32))
+    """See `Rollouts`. Empty in the runs of the first releases."""
 
     SHAPES: ClassVar = dict.fromkeys(("seeds", "returns", "clipped_returns", "lives", "lengths", "agreed"), "g")
 
@@ -211,6 +213,7 @@ class Evaluation(Arrays):
             lengths=games.lengths,
             agreed=games.per_game(games.agreement(games.executed)),
             executed=games.executed,
+            fingerprints=games.fingerprints,
         )
 
     def actions_of(self, game: int) -> np.ndarray:

@@ -10,7 +10,7 @@ from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen
 from silver_core.files.workspace import Workspace
 from silver_core.schema.controls import Controls
-from silver_core.schema.env_setup import EnvSetup
+from silver_core.schema.env_setup import EnvSetup, Quirks
 from silver_core.schema.settings import PlayProtocol, RunSettings, TrainSettings
 
 MOST_ROUNDED_FEATURES = 10
@@ -44,6 +44,8 @@ class EnvSpec(Frozen):
     setup: EnvSetup = EnvSetup()
     repeatable: bool = True
     """Whether a seed and the actions give the same game again. If not, no picture of a stored game can be drawn."""
+    quirks: Quirks | None = None
+    """None where it was not tried out: it is a standard one, or else each episode gets a new instance."""
     focus: int = Field(0, ge=0)
     """Of several continuous controls, the one whose ranges are the choices. A run's setting `control` names it."""
 
@@ -51,6 +53,21 @@ class EnvSpec(Frozen):
     def atari(self) -> bool:
         """Whether it is an emulated game, which has memory and lives, and is slow to play."""
         return self.rom is not None
+
+    @property
+    def standard_atari(self) -> bool:
+        """Whether it is an Atari game with the usual preprocessing, which is played on the emulator directly."""
+        return self.atari
+
+    @property
+    def independent(self) -> bool:
+        """Whether an episode comes out the same whatever was played before it or beside it."""
+        return not (self.quirks and self.quirks.carries_over)
+
+    @property
+    def runs_own_code(self) -> bool:
+        """Whether a researcher's code makes it or wraps it."""
+        return self.own or bool(self.setup.code_names())
 
     @property
     def observation_shape(self) -> tuple[int, ...]:
@@ -158,6 +175,8 @@ class AgentCard(Document):
     """The kind of policy, which says how its file is read."""
     reads: Literal["pixels", "numbers", "memory"]
     outputs: Outputs
+    sampling: Literal["logits", "probabilities", "controls"] | None = None
+    """For an agent that samples its actions, what its outputs are. None for one that takes the best."""
     algo: str
     """How it was made, for people to read. Nothing is decided by it."""
     steps: int = 0
@@ -191,7 +210,15 @@ class AgentCard(Document):
     @property
     def runs_own_code(self) -> bool:
         """Whether its games depend on a researcher's code, which may change from one day to the next."""
-        return self.policy == "function" or self.env.own or bool(self.env.setup.code_names())
+        return self.policy == "function" or self.env.runs_own_code
+
+    def probabilities(self, outputs: np.ndarray) -> np.ndarray:
+        """For each row of the policy's outputs, the chance that the agent makes each of its choices."""
+        if self.sampling in (None, "controls"):
+            return np.eye(len(self.env.choices))[self.env.choice_of(outputs)]
+        scores = outputs.astype(np.float64)
+        weights = np.exp(scores - scores.max(axis=1, keepdims=True)) if self.sampling == "logits" else scores.clip(0)
+        return weights / weights.sum(axis=1, keepdims=True)
 
     @property
     def has_regions(self) -> bool:

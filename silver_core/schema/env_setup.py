@@ -47,6 +47,15 @@ class EnvSetup(Frozen):
         return names + [text for text in texts if not _PLAIN_WORDS.fullmatch(text)]
 
 
+class Quirks(Frozen):
+    """What trying an environment out has shown of how it must be played."""
+
+    carries_over: bool = False
+    """Whether an episode may depend on others, so that they are played one after another on one instance."""
+    global_chance: bool = False
+    """Whether it draws from `random` or `np.random`."""
+
+
 class Names(Frozen):
     """The researcher's own words. What is left empty is taken from the environment."""
 

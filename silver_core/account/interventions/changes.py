@@ -11,7 +11,7 @@ import numpy as np
 from silver_core.account.interventions.occlusion import Painter
 from silver_core.account.interventions.replayed_states import ReplayedState, Screens
 from silver_core.agents.agent import Agent
-from silver_core.agents.episodes import AtariGame, Game, shrink_changes
+from silver_core.agents.episodes import AtariEpisode, Episode, shrink_changes
 from silver_core.agents.networks import one_thread
 from silver_core.agents.play import Sight
 from silver_core.concepts import Concepts, Sprite, States
@@ -61,7 +61,7 @@ class Change(ABC):
         """What the agent is shown in place of this moment."""
 
     @abstractmethod
-    def __call__(self, game: Game, seed: int) -> Sight:
+    def __call__(self, game: Episode, seed: int) -> Sight:
         """The same change all through a game, as `play` takes it."""
 
 
@@ -69,7 +69,7 @@ class Unchanged(Change):
     def shown(self, glimpse: ReplayedState) -> Shown:
         return glimpse.ram, glimpse.previous_ram, glimpse.observation
 
-    def __call__(self, game: Game, seed: int) -> Sight:
+    def __call__(self, game: Episode, seed: int) -> Sight:
         return lambda: (game.observation, game.ram)
 
 
@@ -108,8 +108,8 @@ class Retouched(Change):
         frames = [self._frame(*seen, glimpse.seed) for seen in _with_frames(glimpse.screens, glimpse.observation)]
         return glimpse.ram, glimpse.previous_ram, _stacked(frames)
 
-    def __call__(self, game: Game, seed: int) -> Sight:
-        assert isinstance(game, AtariGame)
+    def __call__(self, game: Episode, seed: int) -> Sight:
+        assert isinstance(game, AtariEpisode)
         painted: list[tuple[np.ndarray, np.ndarray]] = []
 
         def frame(screen: np.ndarray, ram: np.ndarray, true_frame: np.ndarray) -> np.ndarray:
@@ -138,7 +138,7 @@ class Forgotten(Change):
     def shown(self, glimpse: ReplayedState) -> Shown:
         return self.memory(glimpse.ram), self.memory(glimpse.previous_ram), glimpse.observation
 
-    def __call__(self, game: Game, seed: int) -> Sight:
+    def __call__(self, game: Episode, seed: int) -> Sight:
         return lambda: (game.observation, self.memory(game.ram))
 
 
@@ -158,7 +158,7 @@ class Borrowed(Change):
         rng = np.random.default_rng([glimpse.seed, glimpse.row])
         return glimpse.ram, glimpse.previous_ram, self._observation(glimpse.observation, rng)
 
-    def __call__(self, game: Game, seed: int) -> Sight:
+    def __call__(self, game: Episode, seed: int) -> Sight:
         rng = np.random.default_rng([seed, self.column])
         return lambda: (self._observation(game.observation, rng), game.ram)
 

@@ -49,11 +49,11 @@ def glimpses(
     for number in sorted({played.games[row] for row in wanted}):
         own = [row for row in wanted if played.games[row] == number]
         seed, start = int(played.seeds[number]), int(played.offsets[number])
-        game = episodes.AtariGame(spec, protocol, seed, pictures=not pictured.isdisjoint(own))
-        previous_ram = game.ram
-        for row in range(start, max(own) + 1):
+        recording = episodes.Recording.of(played, number)
+        replayed = episodes.replay(spec, protocol, recording, pictures=not pictured.isdisjoint(own))
+        for row, episode in zip(range(start, max(own) + 1), replayed, strict=False):
+            assert isinstance(episode, episodes.AtariEpisode)
             if row in wanted:
-                picture = game.picture() if row in pictured else None
-                yield ReplayedState(row, seed, game.observation, game.ram, previous_ram, game.screens, picture)
-            previous_ram = game.ram
-            game.step(played.executed[row])
+                picture = episode.picture() if row in pictured else None
+                previous_ram = played.ram[max(row - 1, start)]
+                yield ReplayedState(row, seed, episode.observation, episode.ram, previous_ram, episode.screens, picture)

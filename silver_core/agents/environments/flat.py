@@ -7,6 +7,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from silver_core.agents.environments.faults import EnvironmentFault
 from silver_core.agents.environments.names import vocabulary
 from silver_core.agents.environments.spaces import Actions, Layout
 from silver_core.errors import SilverError, described_fault
@@ -18,6 +19,10 @@ _NO_OPENGL = "MuJoCo found no OpenGL, so no pictures are drawn. With no screen, 
 class FlatEnv(gym.Wrapper):
     _lacks_opengl = False
     """For the whole process, which GLFW ends if it is asked for a window again."""
+    source: object = None
+    """What it was made from. Instances with equal sources are interchangeable."""
+    reusable = False
+    """Whether another episode may have it next."""
 
     def __init__(self, env: gym.Env, title: str, masks: bool) -> None:
         super().__init__(env)
@@ -60,10 +65,10 @@ class FlatEnv(gym.Wrapper):
 
     def _fault(self, error: Exception) -> SilverError:
         if isinstance(error, SilverError):
-            return error
+            return EnvironmentFault(str(error))
         forbids = not self.masks and self.env.has_wrapper_attr("action_masks")
         remedy = "If it forbids some actions, import the agent with --masks." if forbids else "Correct it there."
-        return SilverError(f"{self.title} raised {described_fault(error)}. {remedy}")
+        return EnvironmentFault(f"{self.title} raised {described_fault(error)}. {remedy}")
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
         self._steps = 0

@@ -10,6 +10,7 @@ from gymnasium.envs import registration
 from silver_core.agents.environments import atari, making
 from silver_core.agents.environments.flat import FlatEnv
 from silver_core.agents.environments.names import vocabulary
+from silver_core.agents.environments.probing import probe, trace
 from silver_core.agents.environments.spaces import Layout
 from silver_core.agents.environments.wrappers import names_after, wrapper_called
 from silver_core.errors import SilverError, unknown
@@ -18,7 +19,6 @@ from silver_core.files.workspace import Workspace
 from silver_core.schema.cards import EnvSpec
 from silver_core.schema.env_setup import EnvSetup, Names
 
-PROBE_STEPS = 20
 LONGEST_NAME = 80
 _STOCK = ("gymnasium.envs.", "silver_core.")
 _PLAIN_SETUP = EnvSetup()
@@ -54,19 +54,6 @@ def _registered(env_id: str) -> registration.EnvSpec | None:
     # Gymnasium still lists MuJoCo's -v2 and -v3, but no longer runs them.
     retired = "mujoco" in _entry_point(newest) and env_id.endswith(("-v2", "-v3"))
     return exact[0] if exact and not retired else newest
-
-
-def _trace(env: FlatEnv) -> list[Any]:
-    """What a few seeded random steps give."""
-    env.action_space.seed(0)
-    seen: list[Any] = [env.reset(seed=0)[0].tobytes()]
-    with suppress(SilverError):  # it may refuse what its own agent would never do
-        for _ in range(PROBE_STEPS):
-            observation, reward, terminated, truncated, _ = env.step(env.action_space.sample())
-            seen.append((observation.tobytes(), reward))
-            if terminated or truncated:
-                break
-    return seen
 
 
 def _checked(names: Sequence[str], count: int, what: str) -> list[str]:
@@ -106,17 +93,18 @@ def _action_names(env: FlatEnv, given: Sequence[str]) -> list[str]:
 
 
 def _describe(env_id: str, setup: EnvSetup, names: Names) -> EnvSpec:
-    env = making.start(env_id, setup)
-    actions = _action_names(env, names.actions)
-    masks = [f"{action} is allowed" for action in actions if setup.masks]
-    return EnvSpec(
-        id=env_id,
-        observation_names=(*_observation_names(env, names.observations), *masks),
-        action_names=tuple(actions),
-        action_bounds=env.actions.bounds,
-        setup=setup,
-        repeatable=_trace(env) == _trace(making.start(env_id, setup)),
-    )
+    with making.trial_instance(env_id, setup) as env, making.trial_instance(env_id, setup) as other:
+        actions = _action_names(env, names.actions)
+        masks = [f"{action} is allowed" for action in actions if setup.masks]
+        spec = EnvSpec(
+            id=env_id,
+            observation_names=(*_observation_names(env, names.observations), *masks),
+            action_names=tuple(actions),
+            action_bounds=env.actions.bounds,
+            setup=setup,
+        )
+        repeatable, quirks = probe(env, other) if spec.runs_own_code else (trace(env) == trace(other), None)
+    return spec.changed(repeatable=repeatable, quirks=quirks)
 
 
 def _rebuildable(registered: registration.EnvSpec, setup: EnvSetup) -> EnvSetup:
@@ -195,6 +183,8 @@ def describe_instance(env: gym.Env, masks: bool = False, names: Names = _NO_NAME
         with suppress(SilverError):
             rebuilt = _rebuildable(registered, EnvSetup(masks=masks))
             # An instance may have been changed by hand since it was made.
-            if _trace(making.start(env_id, rebuilt)) == _trace(making.start(env_id, copied)):
+            with making.trial_instance(env_id, rebuilt) as made, making.trial_instance(env_id, copied) as given:
+                alike = trace(made) == trace(given)
+            if alike:
                 return _describe(env_id, rebuilt, names)
     return _describe(env_id, copied, names)

@@ -1,7 +1,9 @@
 """What every policy is: a way from a batch of states to features and outputs, which can be kept as one file."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, NamedTuple, Self
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -17,8 +19,23 @@ class Response(NamedTuple):
     """(m, actions) float32: a finite score for each action, the highest being taken; or continuous controls."""
 
 
+PolicyState = Any
+"""What a policy remembers within one episode, in a form of its own. None for a policy without memory."""
+
+
+class Step(NamedTuple):
+    response: Response
+    policy_states: Sequence[PolicyState]
+    """Each episode's state after this step."""
+    sampled_controls: np.ndarray | None = None
+    """(m, controls) float32, where noise was given. The response's outputs stay those without it."""
+
+
 class Policy(ABC):
-    """A policy has no memory: a row's response depends on that row alone."""
+    """A row's response depends on that row alone, and on its episode's state.
+
+    A policy without memory writes `respond`. One with memory also writes `recurrent`, `initial_state` and `step`.
+    """
 
     KIND: ClassVar[str]
     """Its name on an agent's card."""
@@ -31,7 +48,39 @@ class Policy(ABC):
 
     @abstractmethod
     def respond(self, states: States) -> Response:
-        """The states hold observations (on Atari, frames and also memory), and no features."""
+        """Answer a batch of states. A recurrent policy answers each as the first of an episode.
+
+        Args:
+            states: They hold observations (on Atari, frames and also memory), and no features.
+        """
+
+    @property
+    def recurrent(self) -> bool:
+        """Whether it has memory, so that a state must be carried from each step to the next."""
+        return False
+
+    @property
+    def samples_controls(self) -> bool:
+        """Whether `step` takes noise. Discrete actions are sampled from the outputs, and need nothing of a policy."""
+        return False
+
+    def initial_state(self) -> PolicyState:
+        """The state in which it begins an episode."""
+        return None
+
+    def copy_state(self, state: PolicyState) -> PolicyState:
+        """A state that later steps with the original leave as it is."""
+        return deepcopy(state)
+
+    def step(self, states: States, policy_states: Sequence[PolicyState], noise: np.ndarray | None = None) -> Step:
+        """Answer one step of each of several episodes.
+
+        Args:
+            states: A row for each episode, as `respond` takes them.
+            policy_states: Each episode's state. They may be changed in place, so copy any that is needed again.
+            noise: (m, controls) standard normal numbers, for a policy that `samples_controls`.
+        """
+        return Step(self.respond(states), policy_states)
 
     def from_features(self, features: np.ndarray) -> np.ndarray:
         """The outputs for features that need not come from any real state, where the features decide them."""

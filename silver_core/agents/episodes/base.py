@@ -1,0 +1,59 @@
+"""What every episode is, whatever its environment."""
+
+import zlib
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+NO_RAM = np.zeros(0, np.uint8)
+
+
+class Episode(ABC):
+    """One play-through, wholly determined by its seed and its actions, so that it can be replayed."""
+
+    seed: int
+    steps: int = 0
+    """How many actions have been taken."""
+    observation: np.ndarray
+    """What the policy reads."""
+    ram: np.ndarray = NO_RAM
+    """An Atari game's memory, beneath any wrappers."""
+    lives: int = 0
+    over: bool = False
+    terminated: bool = False
+    """Whether it is over by its own rules, and not for lack of time."""
+    steps_per_second: float
+
+    @property
+    def fingerprint(self) -> int:
+        """A checksum of the observation, as recordings store it."""
+        return zlib.crc32(np.ascontiguousarray(self.observation).data)
+
+    @abstractmethod
+    def step(self, action: np.ndarray) -> float:
+        """Take an action.
+
+        Args:
+            action: Its index, or the continuous controls.
+
+        Returns:
+            The reward.
+        """
+
+    @abstractmethod
+    def picture(self) -> np.ndarray | None:
+        """The raw screen in colour, for an episode started with `pictures`. None when the environment draws none."""
+
+    @abstractmethod
+    def fork(self, seed: int | None = None) -> "Episode":
+        """An independent copy of the episode as it stands. This one is left as it is.
+
+        Args:
+            seed: Decides the copy's chance from here on. Without it, the same actions give the same future.
+
+        Raises:
+            ReplayError: If the environment can be neither copied nor replayed.
+        """
+
+    def close(self) -> None:  # noqa: B027
+        """Hand the environment back for another episode. Dropping the episode does so too."""
