@@ -19,12 +19,13 @@ from silver_core.agents.policies.base import PolicyState, Response, outputs_for
 from silver_core.agents.sampling import Draw
 from silver_core.agents.workers import MOST_WORKERS, results_of, workers_for
 from silver_core.concepts import States
-from silver_core.schema.arrays import Rollouts
+from silver_core.schema.arrays import Ending, Rollouts
 from silver_core.schema.cards import EnvSpec, Score
 from silver_core.schema.return_ranges import return_range
 from silver_core.schema.settings import PlayProtocol
 from silver_core.stats import mean_interval
 from silver_core.surrogates import Surrogate
+from silver_core.surrogates.concept_tree import PASS
 
 Report = Callable[[float], None]
 Sight = Callable[[], tuple[np.ndarray, np.ndarray]]
@@ -119,6 +120,12 @@ class _Playing:
             _Step(decision.features[row], decision.outputs[row], decision.choices[row], action, reward, *before)
         )
 
+    @property
+    def _ending(self) -> Ending:
+        if not self.episode.over:
+            return Ending.CUT
+        return Ending.TERMINATED if self.episode.terminated else Ending.TRUNCATED
+
     def rollout(self) -> Rollouts:
         columns = map(np.array, zip(*self.steps, strict=True))
         features, outputs, choices, executed, rewards, lives, ram, fingerprints = columns
@@ -133,6 +140,7 @@ class _Playing:
             fingerprints=fingerprints.astype(np.uint32),
             lengths=np.array([len(self.steps)]),
             seeds=np.array([self.match.seed]),
+            endings=np.array([self._ending], np.int8),
         )
 
 
@@ -169,9 +177,11 @@ class _Arena:
             decision = Decision.greedy(self.spec, respond(states), policy_states)
         actions = decision.actions.copy()
         for player in {id(each.match.player): each.match.player for each in running if each.match.player}.values():
-            rows = [row for row, each in enumerate(running) if each.match.player is player]
+            rows = np.flatnonzero([each.match.player is player for each in running])
             read = States(ram, previous_ram) if self.spec.pixels else states
             acts = player.act(replace(read, features=decision.features)[rows])
+            if acts.ndim == 1:  # rules over the agent may leave a state to it
+                rows, acts = rows[acts != PASS], acts[acts != PASS]
             actions[rows] = self.spec.carried_out(acts, decision.outputs[rows])
         for row, each in enumerate(running):
             each.step(decision, row, actions[row])

@@ -4,6 +4,7 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
+from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -49,6 +50,17 @@ class Arrays(Versioned):
             raise damaged(path, "it is missing" if not path.exists() else "its arrays cannot be read") from error
 
 
+class Ending(IntEnum):
+    """How an episode ended."""
+
+    UNKNOWN = -1
+    """It was stored without its ending."""
+    CUT = 0
+    """It was stopped before the environment ended it."""
+    TERMINATED = 1
+    TRUNCATED = 2
+
+
 def _store_the_actions(games: dict[str, Any]) -> dict[str, Any]:
     return games | {"actions": games["outputs"].argmax(axis=1)}
 
@@ -73,6 +85,8 @@ class Rollouts(Arrays):
     """A checksum of each observation, to count distinct states and to check replays."""
     lengths: np.ndarray
     seeds: np.ndarray
+    endings: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int8))
+    """Each episode's `Ending`."""
 
     SHAPES: ClassVar = {
         "features": "nf",
@@ -84,9 +98,12 @@ class Rollouts(Arrays):
         "fingerprints": "n",
         "lengths": "g",
         "seeds": "g",
+        "endings": "g",
     }
 
     def __post_init__(self) -> None:
+        if not len(self.endings):
+            object.__setattr__(self, "endings", np.full(len(self.lengths), Ending.UNKNOWN, np.int8))
         super().__post_init__()
         if not self.lengths.sum() == len(self.executed) == len(self):
             raise ValueError("Rollouts.lengths does not add up to the number of steps")
@@ -132,6 +149,12 @@ class Rollouts(Arrays):
     @property
     def distinct_states(self) -> int:
         return len(np.unique(self.fingerprints))
+
+    def first(self, count: int) -> "Rollouts":
+        """Its first `count` episodes, or all if it has fewer."""
+        steps = int(self.lengths[:count].sum())
+        ends = {part.name: count if self.SHAPES.get(part.name) == "g" else steps for part in fields(self)}
+        return Rollouts(**{name: getattr(self, name)[:end] for name, end in ends.items()})
 
     @classmethod
     def join(cls, parts: Sequence["Rollouts"]) -> "Rollouts":

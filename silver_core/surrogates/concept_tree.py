@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -15,6 +16,8 @@ from silver_core.surrogates.tree import Node, Quantity, Tree
 
 PASS = -1
 """In place of a move, where a choice does not apply."""
+ASK_THE_AGENT = "ask the agent"
+"""A leaf's last choice, in rules that lie over an agent. Where it is reached, the tree's prediction is PASS."""
 
 Choices = tuple[str, ...]
 """A leaf: the names of moves and tactics. The first that applies is taken, or else the first possible move."""
@@ -77,7 +80,7 @@ class ConceptTree(Tree):
 
     def model_post_init(self, context: Any) -> None:
         super().model_post_init(context)
-        known = {move.name for move in self.moves} | {tactic.name for tactic in self.tactics}
+        known = {move.name for move in self.moves} | {tactic.name for tactic in self.tactics} | {ASK_THE_AGENT}
         sound = (
             self.labels.source == "concepts"
             and tuple(column.name for column in self.columns) == self.labels.features
@@ -142,6 +145,10 @@ class ConceptTree(Tree):
         ]
         return self.changed(columns=worded)
 
+    @property
+    def asks_the_agent(self) -> bool:
+        return any(ASK_THE_AGENT in choices for choices in self.choices.values())
+
     @cached_property
     def _move_actions(self) -> list[int]:
         return [self.labels.actions.index(move.actions[0]) for move in self.moves]
@@ -152,12 +159,13 @@ class ConceptTree(Tree):
         chosen = first_applying([picks[move.name] for move in self.moves]).clip(min=0)
         reached = self.leaf_of(states)
         for leaf in np.unique(reached):
-            wanted = first_applying([picks[name] for name in self.choices[leaf]])
-            chosen = np.where((reached == leaf) & (wanted != PASS), wanted, chosen)
+            last_resort = np.full(len(states), PASS) if ASK_THE_AGENT in self.choices[leaf] else chosen
+            listed = takewhile(lambda name: name != ASK_THE_AGENT, self.choices[leaf])
+            chosen = np.where(reached == leaf, first_applying([*(picks[name] for name in listed), last_resort]), chosen)
         return chosen
 
     def _predict(self, states: np.ndarray) -> np.ndarray:
-        return np.array(self._move_actions)[self.predict_moves(states)]
+        return np.array([*self._move_actions, PASS])[self.predict_moves(states)]
 
     @property
     def _concepts(self) -> Concepts:
@@ -197,7 +205,7 @@ class ConceptTree(Tree):
 
     def instruction(self, leaf: int) -> str:
         """What a leaf says to do, such as "go left, or else up"."""
-        about = {move.name: move.about for move in self.moves}
+        about = {move.name: move.about for move in self.moves} | {ASK_THE_AGENT: ASK_THE_AGENT}
         first, *others = (about.get(name, f"go {name}") for name in self.choices[leaf])
         verb = first.partition(" ")[0] + " "
         return ", or else ".join([first, *(other.removeprefix(verb) for other in others)])

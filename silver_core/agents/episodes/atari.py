@@ -117,6 +117,14 @@ class AtariEpisode(Episode):
     def picture(self) -> np.ndarray | None:
         return flicker.steady_picture(self._rom, self._colours, self.ram) if self._colours else None
 
+    def write_ram(self, ram: np.ndarray) -> None:
+        if len(changed := np.flatnonzero(ram != self.ram)):
+            emulator = _console(self._rom)[0]
+            emulator.restoreState(self._state)
+            for address in changed.tolist():
+                emulator.setRAM(address, int(ram[address]))
+            self.ram, self._state = emulator.getRAM(), emulator.cloneState()
+
     def fork(self, seed: int | None = None) -> "AtariEpisode":
         twin = copy(self)
         twin._rng = deepcopy(self._rng) if seed is None else np.random.default_rng(seed)

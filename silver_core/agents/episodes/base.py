@@ -55,5 +55,9 @@ class Episode(ABC):
             ReplayError: If the environment can be neither copied nor replayed.
         """
 
+    def write_ram(self, ram: np.ndarray) -> None:
+        """Give an Atari game these 128 bytes of memory. The screen follows at the next step."""
+        raise TypeError("only an Atari game has memory")
+
     def close(self) -> None:  # noqa: B027
         """Hand the environment back for another episode. Dropping the episode does so too."""
