@@ -1,1 +1,1 @@
-"""Atomic writes, archives, text and tables, the workspace and format upgrades. Uses only `errors`."""
+"""Reading and writing files: atomic writes, archives, text, tables, format upgrades and the workspace."""

@@ -15,6 +15,7 @@ MOST_MEMBERS = 5_000
 
 
 def read_limited(path: Path, most_bytes: int) -> bytes:
+    """The bytes of the file at `path`. Raises `SilverError` if it is missing, or larger than `most_bytes`."""
     if not path.is_file():
         raise SilverError(f"There is no file at {path}. Check the path.")
     if path.stat().st_size > most_bytes:
@@ -24,7 +25,16 @@ def read_limited(path: Path, most_bytes: int) -> bytes:
 
 @contextmanager
 def open_zip(source: Path | IO[bytes], title: str, most_bytes: int) -> Iterator[zipfile.ZipFile]:
-    """Python reads no more of a member than its header declares, so the headers' sum bounds what is unpacked."""
+    """Open a zip for reading. Damage that the block runs into is raised as `SilverError` too.
+
+    Args:
+        source: The file.
+        title: What messages call it.
+        most_bytes: The most that it may unpack to. Python never reads past a member's declared size.
+
+    Returns:
+        A context manager that gives the open archive.
+    """
     try:
         with zipfile.ZipFile(source) as archive:
             members = archive.infolist()
@@ -42,6 +52,7 @@ def open_zip(source: Path | IO[bytes], title: str, most_bytes: int) -> Iterator[
 
 
 def extract(archive: zipfile.ZipFile, folder: Path, title: str) -> None:
+    """Unpack `archive` into `folder`, refusing any name that could lead outside it. Messages call it `title`."""
     for member in archive.infolist():
         if not all(is_plain(part) for part in member.filename.rstrip("/").split("/")):
             raise SilverError(f"{title} holds a file with the unsafe name {member.filename[:80]!r}. It was not opened.")

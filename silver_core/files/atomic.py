@@ -19,7 +19,10 @@ Result = TypeVar("Result")
 
 
 def retry_while_in_use(action: Callable[[], Result]) -> Result:
-    """Windows refuses to replace a file that is being read, and to read one that is being replaced."""
+    """Call `action` and return its result, trying again for about two seconds after a `PermissionError`.
+
+    Windows refuses to replace a file that is being read, and to read one that is being replaced.
+    """
     for seconds in RETRY_SECONDS:
         with suppress(PermissionError):
             return action()
@@ -63,7 +66,10 @@ def clear_abandoned(folder: Path) -> None:
 
 @contextmanager
 def scratch_in(folder: Path, suffix: str = "") -> Iterator[Path]:
-    """An unused hidden path. What is put there goes when the block ends, or with the next `clear_abandoned`."""
+    """Yield an unused hidden path in `folder`, ending in `suffix`.
+
+    Whatever is put there is removed when the block ends or, if the process is killed, by the next `clear_abandoned`.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     clear_abandoned(folder)
     scratch = folder / f"{SCRATCH_PREFIX}{uuid.uuid4().hex}{suffix}"
@@ -91,18 +97,22 @@ def staged_folder(path: Path) -> Iterator[Path]:
 
 
 def remove_folder(path: Path) -> None:
-    """It is hidden first, so a removal that is cut short leaves nothing damaged in view. `clear_abandoned` ends it."""
+    """Remove the folder at `path`.
+
+    It is hidden first, so a removal that is cut short leaves nothing damaged in view. `clear_abandoned` finishes it.
+    """
     with scratch_in(path.parent) as scratch:
         shutil.rmtree(path.rename(scratch))
 
 
 def write_file(path: Path, content: str | bytes) -> None:
+    """Replace the file at `path` with `content` in one step, making its folder if need be. Text is saved as UTF-8."""
     with staged_file(path) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
 def write_files(folder: Path, contents: Mapping[str, bytes]) -> None:
-    """Write a set of files that belong together. A writer that is killed never leaves new ones beside old ones."""
+    """Write `contents`, by file name, into `folder`. A writer that is killed never leaves new files beside old ones."""
     with scratch_in(folder) as scratch:
         for name, content in contents.items():
             write_file(scratch / name, content)

@@ -24,7 +24,10 @@ def _network_kind(folder: Path) -> str | None:
 
 
 def network_warning(folder: Path) -> str | None:
-    """SQLite's write-ahead log needs memory that is shared between all who use a database, so one machine's disk."""
+    """A warning if `folder` is on a network file system, or else None.
+
+    SQLite's write-ahead log relies on shared memory, which works only among the processes of one machine.
+    """
     if kind := _network_kind(folder):
         return (
             f"{folder} is on a network file system ({kind}), where a study's database can be corrupted. "

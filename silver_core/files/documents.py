@@ -20,15 +20,17 @@ _UNKNOWN_NAMES = ("extra_forbidden", "unexpected_keyword_argument", "union_tag_i
 
 
 def now() -> str:
+    """The time in UTC, to the second, in ISO 8601."""
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def versions(*packages: str) -> dict[str, str]:
+    """The installed version of SILVER Lab, NumPy and each of `packages`, by name."""
     return {package: version(package) for package in ("silver-lab", "numpy", *packages)}
 
 
 def _refusal(error: ValidationError, path: Path) -> SilverError:
-    """What this release does not know may be a newer one's work; only the rest is damage."""
+    """A field or value that this release does not know may come from a newer one. Any other fault is damage."""
     for finding in error.errors():
         if finding["type"] in (*_UNKNOWN_NAMES, "newer_format"):
             place = ".".join(str(part)[:60] for part in finding["loc"])
@@ -58,17 +60,18 @@ class Document(Frozen, Versioned):
             raise ValueError(f"this is not what version {found} held") from error
 
     def save(self, path: Path) -> None:
+        """Write the document to `path`, atomically."""
         write_file(path, self.model_dump_json(indent=1))
 
     @classmethod
     def typed(cls, values: dict[str, Any], path: Path) -> dict[str, Any]:
-        """Check the version of a file that a person may have typed, which need not state one."""
+        """Return `values` after checking their format version, which the hand-written file at `path` may omit."""
         check_version(values.get("format_version", 1), path, cls.latest_version())
         return values
 
     @classmethod
     def from_stored(cls, text: str | bytes, path: Path) -> Self:
-        """The document in this JSON text, which lies in the file or database at `path`."""
+        """The document in the JSON `text`, upgraded. Messages name `path`, the file or database that held it."""
         try:
             values = json.loads(text)
         except (ValueError, RecursionError):
@@ -81,6 +84,7 @@ class Document(Frozen, Versioned):
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        """The document in the file at `path`, upgraded. Raises `SilverError` if it is missing, damaged or too new."""
         try:
             return cls.from_stored(path.read_bytes(), path)
         except FileNotFoundError:

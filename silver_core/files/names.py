@@ -11,12 +11,12 @@ _PLAIN = re.compile(r"[A-Za-z0-9_][A-Za-z0-9._-]{0,120}")
 
 
 def is_plain(name: str) -> bool:
-    """Whether the name stays inside a folder on every system."""
+    """Whether `name`, joined to a folder, stays inside it on every system."""
     return bool(_PLAIN.fullmatch(name))
 
 
 def plain(name: str) -> str:
-    """The name, if it is safe to join to a folder."""
+    """Return `name` if it is safe to join to a folder, or else raise `SilverError`."""
     if not is_plain(name):
         raise SilverError(f"{name[:80]!r} cannot name a file. Use letters, digits, hyphens, underscores and dots.")
     return name

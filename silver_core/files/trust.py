@@ -28,11 +28,14 @@ _PACKAGES = {"highway_env": "highway-env", "sb3_contrib": "sb3-contrib", "minigr
 
 
 class Trusted(Document):
+    """The record of which code the researcher has named."""
+
     folders: dict[str, str] = Field(default_factory=dict)
     """For each trusted name, the folder that its module lies in. Empty for one that is installed."""
 
 
 def trusted(workspace: Workspace) -> dict[str, str]:
+    """The names that are trusted in `workspace`, each with its module's folder, which is empty if it is installed."""
     path = workspace.root / "trusted.json"
     return Trusted.load(path).folders if path.exists() else {}
 
@@ -61,7 +64,7 @@ def _folder_of(name: str) -> str:
 
 
 def grant(workspace: Workspace, names: Iterable[str]) -> None:
-    """Call this only with what the researcher typed, and never with a name that was read from a file or a page."""
+    """Trust `names` in `workspace`. Pass only what the researcher typed, never a name read from a file or a page."""
     found = {name: _folder_of(name) for name in names}
     if found:
         with _editing(workspace) as folders:
@@ -69,6 +72,7 @@ def grant(workspace: Workspace, names: Iterable[str]) -> None:
 
 
 def revoke(workspace: Workspace, names: Iterable[str]) -> None:
+    """Stop trusting `names` in `workspace`. Raises `SilverError` for one that is not trusted."""
     with _editing(workspace) as folders:
         for name in names:
             if folders.pop(name, None) is None:
@@ -76,6 +80,7 @@ def revoke(workspace: Workspace, names: Iterable[str]) -> None:
 
 
 def require(names: Iterable[str]) -> None:
+    """Raise `SilverError`, with the command that would trust them, unless all of `names` are trusted."""
     known = trusted(Workspace.default())
     if missing := [name[:200] for name in dict.fromkeys(names) if name not in known][:10]:
         raise SilverError(
@@ -86,7 +91,7 @@ def require(names: Iterable[str]) -> None:
 
 @contextmanager
 def _inside(folder: str) -> Iterator[None]:
-    """A module finds its neighbours and its files as it did at the terminal, from a job too."""
+    """Work from `folder`, so that a module finds the modules and files beside it, even when a job imports it."""
     if not folder or not Path(folder).is_dir():
         yield
         return
@@ -101,7 +106,7 @@ def _inside(folder: str) -> Iterator[None]:
 
 
 def load(name: str) -> Any:
-    """The trusted module MODULE, or the attribute of it that MODULE:NAME names."""
+    """Import the trusted `name`. Returns the module for MODULE, and the function or class for MODULE:NAME."""
     require([name])
     if not (parts := CODE_NAME.fullmatch(name)):
         raise SilverError(f"{name[:100]!r} names no code. Write MODULE:NAME, with no folder and no .py.")

@@ -84,7 +84,7 @@ def _problem(finding: ErrorDetails) -> str:
 
 
 def describe(error: ValidationError) -> str:
-    """The findings as one line that names each setting."""
+    """What `error` found wrong, as one line that names each setting."""
     findings = error.errors(include_url=False, include_input=False)[: 4 * MOST_FINDINGS]
     problems: dict[str, dict[str, None]] = {}
     for finding in findings:

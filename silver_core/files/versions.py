@@ -17,14 +17,17 @@ class NewerFormatError(SilverError):
 
 
 def damaged(path: Path, cause: object) -> SilverError:
+    """The error for a file at `path` that cannot be read, because of `cause`."""
     return SilverError(f"{path} is damaged ({cause}). Restore it from a copy, or make it again.")
 
 
 def unrecognised(path: Path, what: str) -> NewerFormatError:
+    """The error for a file at `path` that holds `what`, a field or value that this release does not know."""
     return NewerFormatError(f"{path} holds {what}, unknown here, so it may come from a newer SILVER Lab. {_KEEP_IT}")
 
 
 def check_version(found: Any, path: Path, known: int) -> None:
+    """Raise `SilverError` unless `found`, the format version stated at `path`, is a number from 0 to `known`."""
     if not isinstance(found, int) or found < 0:
         raise damaged(path, "it has no format version")
     if found > known:
@@ -42,11 +45,12 @@ class Versioned:
 
     @classmethod
     def latest_version(cls) -> int:
+        """The format version that this release writes."""
         return len(cls.UPGRADES) + 1
 
     @classmethod
     def upgraded(cls, values: dict[str, Any], found: int) -> dict[str, Any]:
-        """Values that were stored as version `found`, as the latest version holds them."""
+        """`values` that were stored as version `found`, converted to the latest version."""
         for upgrade in cls.UPGRADES[max(found, 1) - 1 :]:
             values = upgrade(values)
         return values | {"format_version": cls.latest_version()}

@@ -48,6 +48,7 @@ def _release(path: Path) -> None:
 
 
 def check_name(name: str) -> str:
+    """Return `name` if it can name a folder on every system, or else raise `SilverError`."""
     if not _NAME.fullmatch(name) or _WINDOWS_DEVICE.fullmatch(name):
         raise SilverError(
             f"{name[:80]!r} cannot name a folder on every system. Use up to 64 letters, digits, hyphens, "
@@ -58,16 +59,19 @@ def check_name(name: str) -> str:
 
 @cache
 def _resolved(home: Path) -> Path:
-    """Every request asks for the workspace, and following its links takes a system call for each folder."""
+    """Cached, since every request asks for the workspace, and resolving a path takes a system call for each folder."""
     return home.resolve()
 
 
 @dataclass(frozen=True)
 class Workspace:
+    """The folder `root`, which holds agents, runs, studies and sweeps. Each has a `kind` and a `name`."""
+
     root: Path
 
     @classmethod
     def default(cls) -> "Workspace":
+        """The workspace that SILVER_HOME names, or else `study_data` in the checkout or the working folder."""
         if home := os.environ.get("SILVER_HOME"):
             return cls(_resolved(Path(home).expanduser().absolute()))
         in_checkout = (PACKAGE.parent / "pyproject.toml").exists() and (PACKAGE.parent / "app.py").exists()
@@ -84,24 +88,28 @@ class Workspace:
         }
 
     def names(self, kind: Kind) -> list[str]:
+        """The sorted names of everything of this `kind`, the shipped agents included."""
         return sorted(self._entries(kind))
 
     def find(self, kind: Kind, name: str) -> Path:
+        """The folder of the `kind` of thing called `name`. Raises `SilverError` if there is none."""
         entries = self._entries(kind)
         if name not in entries:
             raise unknown(kind, name, entries, _REMEDIES[kind])
         return entries[name]
 
     def place(self, kind: Kind, name: str) -> Path:
+        """Where the `kind` of thing called `name` would lie, whether or not it exists."""
         return self.root / _FOLDERS[kind] / check_name(name)
 
     def vacant(self, kind: Kind, name: str) -> Path:
-        """The folder for something new. Case is ignored, as macOS and Windows ignore it."""
+        """Like `place`, but raises `SilverError` if `name` is taken. Case is ignored, as on macOS and Windows."""
         if name.lower() in {taken.lower() for taken in self._entries(kind)}:
             raise SilverError(f"The {kind} name {name!r} is already taken. Choose another name.")
         return self.place(kind, name)
 
     def delete(self, kind: Kind, name: str) -> None:
+        """Delete the `kind` of thing called `name`, unless it ships with SILVER Lab or a command is using it."""
         folder = self.find(kind, name)
         if folder.parent == PRETRAINED:
             raise SilverError(f"{name} ships with SILVER Lab and cannot be deleted.")
@@ -118,7 +126,7 @@ class Workspace:
                 shutil.rmtree(folder, ignore_errors=True)
 
     def use(self, kind: Kind, name: str) -> Path:
-        """Find it, and keep other processes from deleting it until this one ends.
+        """Like `find`, but also keeps other processes from deleting the folder until this one ends.
 
         A command that went on writing into a deleted folder would bring it back, damaged.
         """
@@ -131,11 +139,12 @@ class Workspace:
         return self.find(kind, name)
 
     def training(self, agent: str) -> Path:
+        """The folder for the checkpoints of the training that will become `agent`."""
         return self.root / "training" / check_name(agent)
 
     @contextmanager
     def exclusive(self, kind: Kind, name: str) -> Iterator[None]:
-        """Held while something is being made, so that two commands cannot make it at once."""
+        """Hold the lock for making the `kind` of thing called `name`. Raises `SilverError` if another job holds it."""
         lock = FileLock(self.root / "locks" / f"{kind}-{check_name(name).lower()}.lock")
         try:
             lock.acquire(blocking=False)

@@ -14,7 +14,7 @@ WIDTHS = {"frame": 220, "large": 560}
 
 
 def show_blocks(blocks: Blocks, key: str) -> None:
-    """`key` tells these blocks from any others on the page."""
+    """Draw an explanation's `blocks`. `key` tells them from any others on the page."""
     for index, block in enumerate(blocks):
         _show(block, f"{key}-{index}")
 

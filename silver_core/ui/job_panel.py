@@ -16,6 +16,15 @@ Extra = Callable[[jobs.Job], None]
 def launch(
     title: str, topic: str, subject: str, arguments: Sequence[object], files: dict[str, bytes] | None = None
 ) -> None:
+    """Start a `silver` command as a job, and rerun the page.
+
+    Args:
+        title: What the researcher sees it called.
+        topic: That of the `job_panel` that shows it.
+        subject: What it makes or works on.
+        arguments: The command's words, after `silver`.
+        files: Contents by name, to write into the job's folder first.
+    """
     jobs.start(Workspace.default(), title, topic, subject, [str(argument) for argument in arguments], files)
     st.rerun()
 
@@ -42,7 +51,16 @@ def _ended(job: jobs.Job, status: jobs.JobStatus, when_done: Extra | None) -> No
 
 
 def job_panel(topic: str, when_done: Extra | None = None, while_running: Extra | None = None) -> bool:
-    """Draws the topic's jobs, and redraws the page when one ends. Returns whether any is running."""
+    """Draw the progress of some jobs, and rerun the page when one ends.
+
+    Args:
+        topic: The one that they were launched with.
+        when_done: Draws more beside a finished job. Without it, only failed and cancelled jobs stay listed.
+        while_running: Draws more below a running job.
+
+    Returns:
+        Whether any is running.
+    """
 
     def look() -> list[tuple[jobs.Job, jobs.JobStatus]]:
         return [(job, job.status()) for job in jobs.list_jobs(Workspace.default(), topic)]
@@ -73,7 +91,14 @@ def job_panel(topic: str, when_done: Extra | None = None, while_running: Extra |
 
 
 def on_demand(label: str, explanation: str, topic: str, arguments: Sequence[object]) -> None:
-    """A button for something that a job must prepare before the page can show it."""
+    """Draw a button for something that a job must prepare, or that job's progress.
+
+    Args:
+        label: The button's words, and the job's title.
+        explanation: What stands above the button.
+        topic: The job's topic and subject.
+        arguments: The command's words, after `silver`.
+    """
     if not job_panel(topic):
         st.write(explanation)
         if st.button(label, type="primary", key=f"start-{topic}"):

@@ -17,12 +17,14 @@ _NOTICE = "notice"
 
 
 class Kept(TypedDict):
+    """The arguments that `kept` gives a widget."""
+
     key: str
     persist_state: Literal["session"]
 
 
 def identity(subject: Subject) -> str:
-    """A name alone will not do: what is deleted and made again under its name is another thing."""
+    """A text that stands for `subject`, and changes if that is deleted and made again under the same name."""
     if isinstance(subject, str):
         return subject
     if isinstance(subject, AgentCard):
@@ -45,17 +47,25 @@ def key_for(subject: Subject, *parts: object) -> str:
 
 
 def kept(subject: Subject, *parts: object) -> Kept:
-    """Arguments for a widget whose value belongs to one subject, and lasts while its view or page is hidden.
+    """Make a widget's value belong to one subject, and last while its view or page is hidden.
 
     For example, `st.slider("Depth", 1, 5, **kept(run, "depth", surrogate))`.
+
+    Args:
+        subject: As for `key_for`.
+        parts: What tells this widget from the subject's others.
+
+    Returns:
+        The widget's `key` and `persist_state` arguments.
     """
     return {"key": key_for(subject, *parts), "persist_state": "session"}
 
 
 def announce(message: str) -> None:
-    """Say this once, when the page is next drawn."""
+    """Show `message` once, when the page is next drawn."""
     st.session_state[_NOTICE] = message
 
 
 def take_announcement() -> str | None:
+    """The message that `announce` left, if any, which is then forgotten."""
     return st.session_state.pop(_NOTICE, None)

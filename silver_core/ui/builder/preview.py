@@ -15,6 +15,7 @@ def _label(step: Step) -> str:
 
 
 def show(draft: Draft) -> None:
+    """Draw the Preview button for the saved version of the study that `draft` edits."""
     study = draft.study
     box = st.popover("Preview", icon=":material/visibility:", key=key_for(study, "preview"), on_change="rerun")
     if not box.open:

@@ -14,6 +14,7 @@ _CAPS = {
 
 
 def show(draft: Draft) -> None:
+    """Draw the Recruitment view of `draft`."""
     section("Places")
     with st.container(horizontal=True):
         fields.number(draft, "quota", "Quota", 0, 20_000, width=200, help="Completions wanted; 0 is no limit.")
