@@ -27,15 +27,18 @@ _STYLE = """<style>
 [data-testid="stBottomBlockContainer"] { padding: 0.5rem 3.2rem 0.6rem 2.5rem; border-top: 1px solid #8884; }
 [data-testid="stBottomBlockContainer"] > div { gap: 0.3rem; }
 .st-key-preload, [class*="st-key-unseen-"] { position: absolute; visibility: hidden; }
+.refused-click { position: fixed; top: 1rem; left: 50%; translate: -50%; z-index: 1000100; padding: 0.7rem 1rem;
+    border-radius: 0.5rem; background: #a4262c; color: white; font-family: "Source Sans", sans-serif; }
 </style>"""
 
 
 def plain(text: object) -> str:
-    """Text that Streamlit's Markdown will show as it is."""
+    """`text` with its punctuation escaped, so that Streamlit's Markdown shows it as it is."""
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", str(text))
 
 
 def header(title: str, lead: str = "") -> None:
+    """Begin a page: its styles and click guards, its `title` above any `lead`, and any announcement."""
     st.html(_STYLE)
     guard_clicks()
     st.title(title, anchor=False)
@@ -46,15 +49,17 @@ def header(title: str, lead: str = "") -> None:
 
 
 def section(title: str, help_text: str | None = None) -> None:
+    """Draw a heading with this `title`, and any `help_text` as its tooltip."""
     st.subheader(title, anchor=False, help=help_text)
 
 
 def sentences(lines: Sequence[str]) -> None:
+    """Draw `lines` of plain text: one as a paragraph, several as a list."""
     st.markdown(plain(lines[0]) if len(lines) == 1 else "\n".join(f"- {plain(line)}" for line in lines))
 
 
 def show_error(error: Exception) -> bool:
-    """Bad input and damaged files get their message. Any other fault goes to the server's log."""
+    """Show `error` if it is a `SilverError`, and return whether it was. Other faults go to the server's log."""
     if isinstance(error, SilverError):
         st.error(plain(error), icon=":material/error:")
     return isinstance(error, SilverError)
@@ -70,10 +75,12 @@ def reporting() -> Iterator[None]:
 
 
 def link(page: str, label: str, **query: str) -> None:
+    """Draw a link with this `label` to the researcher's `page`, with `query` in its address."""
     st.page_link(f"pages/researcher/{page}.py", label=label, icon=":material/arrow_forward:", query_params=query)
 
 
 def nothing_yet(message: str, page: str, label: str) -> None:
+    """End an empty page with `message`, and a link with this `label` to the `page` that would fill it."""
     st.info(message, icon=":material/lightbulb:")
     link(page, label)
     st.stop()
@@ -84,12 +91,15 @@ def _follow(key: str, parameter: str) -> None:
 
 
 def pick(kind: str, names: Sequence[str], default: str | None = None) -> str:
-    """The page's subject. The address holds it, and the box only shows what the address says.
+    """Draw the list that chooses the page's subject. The address holds the choice, for links and reloads.
 
     Args:
         kind: The address's parameter, such as `run`.
         names: What may be chosen. When the address names anything else, the page says so and stops.
         default: For an address that names nothing, in a session that has not chosen yet.
+
+    Returns:
+        The chosen name.
     """
     if not st.query_params.get(kind):
         likely = (st.session_state.get(f"last-{kind}"), default, *names)
@@ -105,12 +115,13 @@ def pick(kind: str, names: Sequence[str], default: str | None = None) -> str:
 
 
 def forget(kind: str) -> None:
-    """Leave a subject that is gone, and the view that removed it."""
+    """Take the subject of this `kind` out of the address, with the view, after it has been deleted."""
     for parameter in (kind, "view"):
         st.query_params.pop(parameter, None)
 
 
 def header_with_pick(title: str, kind: str, names: Sequence[str], lead: str = "", default: str | None = None) -> str:
+    """Draw `header(title, lead)` beside `pick(kind, names, default)`, and return the chosen name."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         with st.container():
             header(title, lead)
@@ -118,7 +129,7 @@ def header_with_pick(title: str, kind: str, names: Sequence[str], lead: str = ""
 
 
 def view(options: Sequence[str]) -> str:
-    """Like tabs, but only the chosen one is computed. The address holds the choice."""
+    """Draw `options` like tabs, and return the chosen one, so that only it is computed. The address keeps the choice."""
     wanted = st.query_params.get("view", "")
     st.session_state["view"] = chosen = wanted if wanted in options else options[0]
     st.segmented_control(
@@ -134,11 +145,22 @@ def view(options: Sequence[str]) -> str:
 
 
 def free_name(stem: str, taken: Sequence[str]) -> str:
+    """The first of `stem`-1, `stem`-2 and so on that is not among the names `taken`."""
     return next(name for number in range(1, len(taken) + 2) if (name := f"{stem[:58]}-{number}") not in taken)
 
 
 def name_box(label: str, purpose: str, suggestion: str, hint: str | None = None) -> str:
-    """A new suggestion replaces the last, but never what was typed."""
+    """Draw a box for the name of something new.
+
+    Args:
+        label: The box's label.
+        purpose: Tells this box from the others in the session.
+        suggestion: Fills the box. A new suggestion replaces the last, but never what was typed.
+        hint: Its tooltip.
+
+    Returns:
+        The name, without spaces around it.
+    """
     typed, box = key_for(purpose, "name"), key_for(purpose, "name", suggestion)
 
     def remember() -> None:
@@ -150,6 +172,7 @@ def name_box(label: str, purpose: str, suggestion: str, hint: str | None = None)
 
 
 def chart(figure: "go.Figure", key: str | None = None, static: bool = False) -> None:
+    """Draw a Plotly `figure`. `key` tells it from an identical one, and `static` turns off zooming and hovering."""
     options = {"displaylogo": False, "toImageButtonOptions": {"format": "svg"}, "staticPlot": static}
     st.plotly_chart(figure, key=key, config=options)
 
@@ -162,7 +185,14 @@ def preload_plots() -> None:
 def download(
     label: str, file_name: str, content: Callable[[], bytes | str], kind: Literal["primary", "secondary"] = "secondary"
 ) -> None:
-    """The file is made when the button is pressed."""
+    """Draw a download button. For a file that depends on typed text, use `download_typed`.
+
+    Args:
+        label: The button's words.
+        file_name: What the browser saves it as, which must be unique on the page.
+        content: Makes the file, once the button is pressed.
+        kind: The button's style.
+    """
     st.download_button(
         label, content, file_name, key=f"download-{file_name}", on_click="ignore", icon=":material/download:", type=kind
     )
@@ -185,7 +215,7 @@ def download_typed(label: str, file_name: str, content: Callable[[], str]) -> No
 
 
 def usable_runs(workspace: Workspace) -> list[Run]:
-    """The runs that open, the newest first. Each of the others gets a line, and a way to delete it."""
+    """The runs in `workspace` that open, the newest first. For each of the others, draws a link to its page."""
     runs = readable_runs(workspace)[0]
     for name in sorted(set(workspace.names("run")) - {run.name for run in runs}):
         link("run", f"The run {plain(name)} cannot be opened. See why, or delete it", run=name)
@@ -198,5 +228,5 @@ def _loaded(folder: Path, made: int) -> Run:
 
 
 def cached_run(folder: Path) -> Run:
-    """Keeps a run's arrays in memory from one click to the next."""
+    """The run in `folder`, with its arrays kept in memory from one click to the next."""
     return _loaded(folder, folder.stat().st_mtime_ns)

@@ -22,9 +22,11 @@ function pointOut(input) {
   input.scrollIntoView({ block: "center" });
   input.focus();
   const reason = document.getElementById(input.getAttribute("aria-describedby"))?.textContent ?? "";
-  input.setCustomValidity(`Nothing was done. ${reason.replace(/^Error: /, "")}`);
-  input.reportValidity();
-  input.addEventListener("input", () => input.setCustomValidity(""), { once: true });
+  const note = document.querySelector(".refused-click") ?? document.body.appendChild(document.createElement("div"));
+  Object.assign(note, { className: "refused-click", role: "alert" });
+  note.textContent = `Nothing was done. ${input.ariaLabel}: ${reason.replace(/^Error: /, "")}`;
+  input.addEventListener("input", () => note.remove(), { once: true });
+  input.addEventListener("blur", () => note.remove(), { once: true });
 }
 
 export default function () {
