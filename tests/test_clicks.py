@@ -12,7 +12,7 @@ from silver_core.errors import SilverError
 from silver_core.files.stamps import FolderStamp
 from silver_core.ui.builder.draft import Draft, DraftRow
 from tests.participants import edit
-from tests.researcher import choose, idle, save, signed_in
+from tests.researcher import choose, idle, save, select, signed_in
 from tests.support import press, settled, wait_for
 
 CONDITIONS = [{"name": name, "surrogate": "refined-tree"} for name in "abcd"]
@@ -147,7 +147,7 @@ def test_what_was_just_typed_is_downloaded_and_a_red_number_starts_nothing(serve
     leaves.fill("300")
     press(page, "Start distilling")
     expect(leaves).to_be_focused()
-    assert "between 2 and 256" in leaves.evaluate("box => box.validationMessage")
+    expect(page.get_by_text("Nothing was done. Most leaves")).to_contain_text("between 2 and 256")
     idle(page)
     assert not jobs.list_jobs(server.workspace, "distil")
     leaves.fill("30")
@@ -155,3 +155,18 @@ def test_what_was_just_typed_is_downloaded_and_a_red_number_starts_nothing(serve
     (job,) = wait_for(lambda: jobs.list_jobs(server.workspace, "distil"))
     job.cancel()
     assert tomllib.loads(job.file("settings.toml").read_text())["refine"]["leaves"] == 30
+
+
+def test_a_file_that_is_not_unicode_is_shown_before_it_is_loaded(server, served, page):
+    visit(page, server, f"builder?study={served.name}&view=Questions")
+    page.get_by_text("Import a scale from").click()
+    upload = {"name": "trust.csv", "mimeType": "text/csv", "buffer": "id,question\nq1,Я верю".encode("cp1251")}
+    page.locator("input[type=file]").set_input_files(upload)
+    expect(page.get_by_test_id("stCode")).to_have_text("q1,ß âåðþ")
+    expect(page.get_by_text("No unsaved edits")).to_be_visible()
+    select(page, "Encoding", "Cyrillic", exact=False)
+    expect(page.get_by_test_id("stCode")).to_have_text("q1,Я верю")
+    press(page, "This reads correctly")
+    expect(page.get_by_text("Reverse-scored: none.")).to_be_visible()
+    save(page, 2)
+    assert [item.prompt for item in served.version().definition.after_each] == ["Я верю"]

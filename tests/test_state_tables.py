@@ -11,6 +11,8 @@ from silver_core.files.text import decode, parse_toml
 from silver_core.schema.settings import RunSettings
 from tests.support import SHARED, needs_shared, silver_json
 
+pytestmark = pytest.mark.filterwarnings("ignore::silver_core.files.text.AssumedEncodingWarning")
+
 CLEAN = "Höhe,Speed,Action\n1.5,-2000.25,0\n0.125,3,1\n2,1e-3,2\n"
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 

@@ -13,7 +13,7 @@ from silver_core import SilverError
 from silver_core.server.sources import STUDY_SCRIPTS, joined, page_phrases
 from silver_core.study.delivery import flow
 from silver_core.study.delivery.texts import as_html
-from silver_core.study.delivery.word_list import phrases, words_file
+from silver_core.study.delivery.word_list import phrases, without_unedited, words_file
 from silver_core.study.design.presets import preset
 from silver_core.study.design.wording import Wording
 from silver_core.study.export.tidy import read_data
@@ -53,7 +53,7 @@ def translate(study):
     file["words"] = {phrase: in_hebrew_letters(phrase) for phrase in file["words"]}
     file["texts"] |= {name: in_hebrew_letters(file["texts"][name]) for name in ("consent", "instructions", "debrief")}
     file |= {"language": "he", "title": in_hebrew_letters(file["title"])}
-    study.revise(definition.overlaid(file, Path("words.toml")))
+    study.revise(definition.overlaid(without_unedited(file, study.name), Path("words.toml")))
 
 
 def english_met(page, url):

@@ -6,6 +6,7 @@ May use every other package.
 import gc
 import sqlite3
 import sys
+import warnings
 
 import typer
 
@@ -20,7 +21,6 @@ from silver_core.cli import (
     study,
     study_admin,
     study_analysis,
-    study_files,
     study_material,
     watch,
     workspace,
@@ -37,9 +37,12 @@ for module in (workspace, agents, importing, watch, runs, explain, concepts, exp
     app.add_typer(module.app)
 study.app.add_typer(study_admin.app)
 study.app.add_typer(study_analysis.app)
-study.app.add_typer(study_files.app)
 study.app.add_typer(study_material.app)
 app.add_typer(study.app, name="study")
+
+
+def _show_warning(message: Warning | str, *place: object, **more: object) -> None:
+    print(f"Warning: {message}", file=sys.stderr)
 
 
 def main() -> None:
@@ -50,6 +53,7 @@ def main() -> None:
     # Names and rules hold signs such as ≤, which Windows cannot print to a pipe in its default encoding.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    warnings.showwarning = _show_warning
     try:
         app(prog_name="silver")
     except SilverError as error:

@@ -20,6 +20,9 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document in
 RunName = Annotated[str, typer.Argument(metavar="RUN", help="A run's name.")]
 AgentName = Annotated[str, typer.Argument(metavar="AGENT", help="An agent's name; `silver agents` lists them.")]
 StudyName = Annotated[str, typer.Argument(metavar="STUDY", help="A study's name.")]
+Encoding = Annotated[
+    str | None, typer.Option(help="That of a text file that is not Unicode, such as cp1251.  [default: cp1252]")
+]
 NewName = Annotated[str, typer.Option("--name", help="A name of letters, digits and hyphens that is not yet taken.")]
 
 

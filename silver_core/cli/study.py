@@ -5,7 +5,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from silver_core.cli.common import AsJson, NewName, StudyName, emit, open_run, open_study, progress, table, workspace
+from silver_core.cli.common import (
+    AsJson,
+    Encoding,
+    NewName,
+    StudyName,
+    emit,
+    open_run,
+    open_study,
+    progress,
+    table,
+    workspace,
+)
 
 if TYPE_CHECKING:
     from silver_core.study.study import Study
@@ -36,6 +47,7 @@ def create(
     surrogate: Annotated[str | None, typer.Option(help="Shown to participants.  [default: a readable tree]")] = None,
     draft: Annotated[bool, typer.Option("--draft", help="Keep it closed to participants, for editing.")] = False,
     config: Annotated[Path | None, typer.Option(help="A TOML definition, laid over the preset.")] = None,
+    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Create a study from one run or several, and open it.
@@ -44,9 +56,10 @@ def create(
     """
     from silver_core.files.text import read_toml
     from silver_core.study.building.create import create_study
+    from silver_core.study.delivery.word_list import without_unedited
     from silver_core.study.design.definition import Definition
 
-    settings = Definition.typed(read_toml(config), config) if config else {}
+    settings = Definition.typed(without_unedited(read_toml(config, encoding), None), config) if config else {}
     with progress() as report:
         study = create_study(
             workspace(), [open_run(run) for run in runs], name, preset, surrogate, draft, settings, report
@@ -96,6 +109,7 @@ def edit(
     name: StudyName,
     config: Annotated[Path, typer.Option(help="The settings to change.")],
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what the edit would do.")] = False,
+    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Change the definition. Once the study has opened, this makes a new version.
@@ -103,19 +117,15 @@ def edit(
     Example: silver study edit pilot --config pilot.toml
     """
     from silver_core.files.text import read_toml
-    from silver_core.study.building.edit import prepare_for
-    from silver_core.study.edits import consequences
+    from silver_core.study.building.edit import edit_study
 
-    study = open_study(name)
-    definition = study.version().definition.overlaid(read_toml(config), config)
+    study, settings = open_study(name), read_toml(config, encoding)
     with progress() as report:
-        prepare_for(workspace(), study, definition, report)
-    said = consequences(study, definition)
+        _, said = edit_study(workspace(), study, settings, config, report, dry_run)
     text = "\n".join(said) or "This changes nothing."
     if dry_run:
         emit(as_json, _facts(study) | {"consequences": said}, text)
         return
-    study.revise(definition)
     typer.echo(text, err=True)
     _announce(study, as_json)
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from silver_core.cli.common import AsJson, StudyName, emit, open_study, progress, table, workspace
+from silver_core.cli.common import AsJson, Encoding, StudyName, emit, open_study, progress, table, workspace
 
 app = typer.Typer()
 
@@ -65,6 +65,7 @@ def add(
     source: Annotated[Path, typer.Argument(help="A folder or zip of pictures, clips or texts; or a .rules file.")],
     name: Annotated[str, typer.Option(help="The explanation's name in a condition.")],
     guide: Annotated[str, typer.Option(help="Tells participants how to read it.")] = "",
+    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Add your own explanation: files named policy.* or after each exported state, or a rule file."""
@@ -72,7 +73,7 @@ def add(
 
     opened = open_study(study)
     with progress() as report:
-        add_to_study(workspace(), opened, source, name, guide, report)
+        add_to_study(workspace(), opened, source, name, guide, report, encoding)
     scope = opened.materials.showing(name).label.scope
     emit(
         as_json, {"name": name, "scope": scope}, f"Added {name}, which explains a {scope}. A condition can now show it."

@@ -1,4 +1,4 @@
-"""Labelled states from a CSV file, with numbers in any usual spelling."""
+"""Labelled states from a CSV or .xlsx file, with numbers in any usual spelling."""
 
 import re
 from collections.abc import Sequence
@@ -26,6 +26,8 @@ Cell = tuple[int, str, str]
 
 @dataclass(frozen=True)
 class StateTable:
+    """The features' `names`, the `states` with one row each, and the index of each state's action in `actions`."""
+
     names: tuple[str, ...]
     states: np.ndarray
     actions: np.ndarray
@@ -36,7 +38,7 @@ def _bad_cell(cell: Cell, problem: str) -> SilverError:
 
 
 def _numbers(cells: list[Cell], separator: str) -> np.ndarray:
-    """The whole file uses one decimal mark, which any cell that reads only one way settles."""
+    """The cells as numbers. A file has one decimal mark, point or comma, which its unambiguous cells decide."""
     texts = ["".join(text.split()).translate(_TIDY) for _, _, text in cells]
     swapped = [text.translate(_SWAP_MARKS) for text in texts]
     point, comma = (np.array([bool(_POINT.fullmatch(text)) for text in reading]) for reading in (texts, swapped))
@@ -60,8 +62,22 @@ def _numbers(cells: list[Cell], separator: str) -> np.ndarray:
     return values
 
 
-def parse_states(content: bytes, title: str, label: str, ignore: Sequence[str] = ()) -> StateTable:
-    table = read_table(content, title, label, MOST_ROWS, "Name the actions' column with --label.")
+def parse_states(
+    content: bytes, title: str, label: str, ignore: Sequence[str] = (), encoding: str | None = None
+) -> StateTable:
+    """Read a table with one row a state.
+
+    Args:
+        content: The file's bytes.
+        title: What messages call the file.
+        label: The column that holds each state's action, a whole number from 0.
+        ignore: Columns that are not features.
+        encoding: That of a CSV file, as for `decode`.
+
+    Returns:
+        The states, with every other column as a feature.
+    """
+    table = read_table(content, title, label, MOST_ROWS, "Name the actions' column with --label.", encoding)
     names = {column_key(name): name for name in table.columns}
     for name in ignore:
         if column_key(name) not in names:
@@ -80,5 +96,6 @@ def parse_states(content: bytes, title: str, label: str, ignore: Sequence[str] =
     return StateTable(tuple(features), values[:, :-1], values[:, -1].astype(int))
 
 
-def read_states(path: Path, label: str, ignore: Sequence[str] = ()) -> StateTable:
-    return parse_states(read_limited(path, MOST_BYTES), path.name, label, ignore)
+def read_states(path: Path, label: str, ignore: Sequence[str] = (), encoding: str | None = None) -> StateTable:
+    """The states in the file at `path`. The other arguments are as for `parse_states`."""
+    return parse_states(read_limited(path, MOST_BYTES), path.name, label, ignore, encoding)

@@ -1,4 +1,4 @@
-"""A CSV file as spreadsheets and people save one: any usual separator, a title above it, empty rows within it."""
+"""A table as people save one, in CSV or .xlsx: any usual separator, a title above it, empty rows within it."""
 
 import io
 import re
@@ -10,12 +10,14 @@ import pandas as pd
 
 from silver_core.errors import SilverError, unknown
 from silver_core.files.text import decode
+from silver_core.files.workbooks import is_workbook, sheets_as_csv
 
 SEPARATORS = ",;\t|"
 MOST_COLUMNS = 256
 ROWS_SEARCHED = 50
 SLACK = 4
-"""How far past the limits a file is still parsed: empty rows and quoted text inflate a count made beforehand."""
+"""A file's size is first estimated by counting line breaks and separators. Empty rows and quoted text inflate those
+counts, so it is refused unparsed only when they pass the limits by this factor."""
 
 
 @dataclass(frozen=True)
@@ -26,12 +28,12 @@ class _Header:
 
 
 def column_key(name: str) -> str:
-    """Names that differ only in case, spaces, hyphens or underscores mean the same column."""
+    """A column's `name` in a form for comparing, which ignores case, spaces, hyphens and underscores."""
     return re.sub(r"[\s_-]+", "", name).casefold()
 
 
 def _width(text: str, separator: str) -> int:
-    """At least the number of cells in the longest row, which quoted line breaks may spread over several lines."""
+    """An upper bound on the cells in a row. Quoted text can hold line breaks, so it is counted without that too."""
     unquoted = re.sub(r'"[^"]*"', "", text)
     return 1 + max(line.count(separator) for line in f"{text}\n{unquoted}".split("\n"))
 
@@ -92,8 +94,22 @@ def _named_columns(body: pd.DataFrame, header: list[str]) -> pd.DataFrame:
     return body.set_axis(header, axis="columns").loc[:, [bool(key) for key in keys]]
 
 
-def read_table(content: bytes, title: str, column: str, most_rows: int, remedy: str = "") -> pd.DataFrame:
-    """The table's cells as trimmed text, indexed by row number, with its separator in `attrs["separator"]`.
+def _sheet_naming(column: str, sheets: dict[str, str], title: str) -> str:
+    """The one sheet whose header names the column; failing that the first, whose columns the error then lists."""
+    naming = [
+        name
+        for name, text in sheets.items()
+        if any(column_key(column) in map(column_key, header.names) for header in _possible_headers(text))
+    ]
+    if len(naming) > 1:
+        raise SilverError(f"{title} has a table on several sheets ({', '.join(naming)}). Save each in its own file.")
+    return sheets[naming[0]] if naming else next(iter(sheets.values()), "")
+
+
+def read_table(
+    content: bytes, title: str, column: str, most_rows: int, remedy: str = "", encoding: str | None = None
+) -> pd.DataFrame:
+    """Read a CSV or .xlsx file.
 
     Args:
         content: The file's bytes.
@@ -101,10 +117,19 @@ def read_table(content: bytes, title: str, column: str, most_rows: int, remedy: 
         column: A column that the header must name, in any case. It tells the header from a title.
         most_rows: A longer table is refused.
         remedy: What to advise when no row names the column.
+        encoding: That of a CSV file, as for `decode`.
+
+    Returns:
+        The cells as trimmed text, indexed by row number, with the separator in `attrs["separator"]`.
     """
-    text = decode(content, title).rstrip(SEPARATORS + " \n")
+    most_lines = SLACK * most_rows + ROWS_SEARCHED
+    if is_workbook(content):
+        text = _sheet_naming(column, sheets_as_csv(content, title, most_lines, SLACK * MOST_COLUMNS), title)
+    else:
+        text = decode(content, title, encoding)
+    text = text.rstrip(SEPARATORS + " \n")
     too_large = SilverError(f"{title} is past the limit of {most_rows:,} rows and {MOST_COLUMNS} columns. Give a part.")
-    if text.count("\n") > SLACK * most_rows + ROWS_SEARCHED:
+    if text.count("\n") > most_lines:
         raise too_large
     if any(_width(text, separator) > SLACK * MOST_COLUMNS for separator in SEPARATORS):
         raise too_large

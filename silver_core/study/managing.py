@@ -1,13 +1,18 @@
-"""Copying a study, adding a scale to it, and deleting it."""
+"""Copying a study, editing it, adding a scale to it, and deleting it."""
 
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
 from datetime import datetime
 from pathlib import Path
 
+from filelock import FileLock
+
 from silver_core.errors import SilverError, unknown
+from silver_core.files.archives import read_limited
 from silver_core.files.atomic import staged_folder
 from silver_core.files.workspace import Workspace
 from silver_core.study.backups import back_up, materials_in
+from silver_core.study.design.definition import Definition
 from silver_core.study.design.scale_files import MOST_BYTES, read_scale
 from silver_core.study.design.trials import freeze
 from silver_core.study.study import Study, initialise
@@ -16,9 +21,15 @@ WHEN = {"start": "background", "each": "after_each", "end": "items"}
 
 
 def duplicate(workspace: Workspace, study: Study, name: str) -> Study:
-    """A draft with the latest version's design and trials, and none of the participants.
+    """Copy the latest version's design and trials, without the participants or Prolific's completion code.
 
-    The completion code is left out, since Prolific gives each study its own.
+    Args:
+        workspace: Where the copy goes.
+        study: The original.
+        name: The copy's name.
+
+    Returns:
+        The copy, as a draft, for the caller to close.
     """
     version = freeze(study.version().definition.changed(completion_code=""), study.materials)
     with workspace.exclusive("study", name), staged_folder(destination := workspace.vacant("study", name)) as folder:
@@ -29,24 +40,46 @@ def duplicate(workspace: Workspace, study: Study, name: str) -> Study:
     return Study(destination)
 
 
-def add_scale(study: Study, path: Path, when: str, name: str | None = None) -> int:
-    """Ask the scale in a CSV file after the questions already asked then. Returns the version that holds it."""
+@contextmanager
+def editing(study: Study) -> Iterator[Definition]:
+    """Wait for any other edit of `study`, in any process, and yield its latest definition to change and `revise`.
+
+    An edit that started from a definition read earlier would undo whatever was saved in between.
+    """
+    # The database's own write lock would make participants wait while the trials are chosen.
+    lock = FileLock(study.folder.parents[1] / "locks" / f"edit-{study.name.lower()}.lock")
+    with nullcontext() if study.store.read_only else lock:
+        study.reloaded_materials()
+        yield study.version().definition
+
+
+def add_scale(study: Study, path: Path, when: str, name: str | None = None, encoding: str | None = None) -> int:
+    """Ask a scale after the questions that are already asked at that time.
+
+    Args:
+        study: What asks it.
+        path: A CSV or .xlsx file with one row a question.
+        when: One of `WHEN`.
+        name: The scale's name; the file's, if none is given.
+        encoding: That of a CSV file, as for `decode`.
+
+    Returns:
+        The number of the version that holds the scale.
+    """
     if when not in WHEN:
         raise unknown("time to ask a scale", when, WHEN)
-    if not path.is_file():
-        raise SilverError(f"There is no file at {path}. Give the scale's CSV file.")
-    with path.open("rb") as file:
-        items = read_scale(file.read(MOST_BYTES + 1), path.name, name)
-    definition = study.version().definition
-    return study.revise(definition.changed(**{WHEN[when]: getattr(definition, WHEN[when]) + items}))
+    items = read_scale(read_limited(path, MOST_BYTES), path.name, name, encoding)
+    with editing(study) as definition:
+        return study.revise(definition.changed(**{WHEN[when]: getattr(definition, WHEN[when]) + items}))
 
 
 def backup_place(workspace: Workspace, name: str) -> Path:
+    """A dated path in `workspace` for a backup of the study called `name`."""
     return workspace.root / "backups" / f"{name}-{datetime.now():%Y%m%d-%H%M%S}.db"
 
 
 def at_stake(workspace: Workspace, name: str) -> str:
-    """What deleting the study would lose, in a sentence."""
+    """What deleting the study called `name` from `workspace` would lose, in a sentence."""
     folder = workspace.find("study", name)
     try:
         with closing(Study(folder)) as study:

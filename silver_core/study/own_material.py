@@ -50,7 +50,7 @@ def _check_has_examples(study: Study) -> None:
 
 
 def states_archive(study: Study) -> bytes:
-    """A zip of the states that people study. An explanation of a state is never shown on one that is tested."""
+    """The bytes of a zip with the example states of `study`. Test states are left out, as none is ever explained."""
     _check_has_examples(study)
     rows = []
     content = io.BytesIO()
@@ -102,12 +102,21 @@ def _text(content: bytes, name: str) -> Piece:
     return Text(text=text)
 
 
+def _in_eight_bits(image: Image.Image) -> Image.Image:
+    """Pillow scales 16-bit colour as it opens a file, but converts 16-bit grey by clipping it, which turns it white."""
+    if not image.mode.startswith("I"):
+        return image
+    grey = np.asarray(image)
+    opacity = np.where(grey == image.info.get("transparency", -1), 0, 255)
+    return Image.fromarray(np.dstack([grey >> 8, opacity]).astype(np.uint8))
+
+
 def _picture(content: bytes, name: str) -> Piece:
     """It is saved afresh, without the notes that a file can carry about its maker or its agent."""
     image: Image.Image = Image.open(io.BytesIO(content), formats=["PNG", "JPEG", "WEBP"])
     if image.width * image.height > MOST_PIXELS:
         raise ValueError(f"it has more than {MOST_PIXELS:,} pixels")
-    image = ImageOps.exif_transpose(image).convert("RGBA")
+    image = _in_eight_bits(ImageOps.exif_transpose(image)).convert("RGBA")
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     image.info.clear()
     image.save(saved := io.BytesIO(), "PNG")
@@ -166,7 +175,9 @@ def _blocks(stem: str, files: list[tuple[PurePosixPath, bytes]]) -> Blocks:
     return (*texts, Row(blocks=media)) if media else tuple(texts)
 
 
-def _sorted_by_stem(source: Path, stems: list[str]) -> dict[str, list[tuple[PurePosixPath, bytes]]]:
+def _sorted_by_stem(
+    source: Path, stems: list[str], encoding: str | None
+) -> dict[str, list[tuple[PurePosixPath, bytes]]]:
     """A file belongs to the stem that its name begins with, whatever its folder or letter case."""
     found: dict[str, list[tuple[PurePosixPath, bytes]]] = {}
     for path, content in _files_in(source):
@@ -179,11 +190,13 @@ def _sorted_by_stem(source: Path, stems: list[str]) -> dict[str, list[tuple[Pure
                 f"{path} belongs to nothing in this study. Name each file after the manifest, such as {stems[-1]}.png, "
                 f"or {stems[0]}.png for a whole policy."
             )
+        if encoding and name.endswith(".txt"):
+            content = decode(content, path.name, encoding).encode()
         found.setdefault(max(fitting, key=len), []).append((path, content))
     return found
 
 
-def add_material(study: Study, source: Path, name: str, guide: str = "") -> None:
+def add_material(study: Study, source: Path, name: str, guide: str = "", encoding: str | None = None) -> None:
     """Make a folder or zip an explanation that conditions can show. Call it while holding the study's lock.
 
     Args:
@@ -191,6 +204,7 @@ def add_material(study: Study, source: Path, name: str, guide: str = "") -> None
         source: Files for each run's whole policy, or for each of the exported states.
         name: The explanation's name in a condition. Participants never see it.
         guide: What participants are told about how to read it.
+        encoding: That of the text files, as for `decode`.
     """
     runs = list(study.reloaded_materials().runs.values())
     _check_has_examples(study)
@@ -202,7 +216,7 @@ def add_material(study: Study, source: Path, name: str, guide: str = "") -> None
     policies = [_stem(study, own, "policy") for own in runs]
     states = [{index: _stem(study, own, f"state-{index}") for index in own.examples} for own in runs]
     state_stems = [stem for stems in states for stem in stems.values()]
-    found = _sorted_by_stem(source, [*policies, *state_stems])
+    found = _sorted_by_stem(source, [*policies, *state_stems], encoding)
     of_policy = not found.keys().isdisjoint(policies)
     if of_policy and not found.keys().isdisjoint(state_stems):
         raise SilverError(f"{source.name} has files for the policy and for states. Add them apart, under two names.")

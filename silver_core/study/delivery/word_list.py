@@ -4,9 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import count
+from typing import Any
 
 import tomli_w
 
+from silver_core.files.frozen import digest
 from silver_core.study.delivery import screens
 from silver_core.study.delivery.flow import screen_at
 from silver_core.study.delivery.plans import Walk
@@ -25,8 +27,11 @@ _HEADER = """\
 #     silver study edit {name} --config THIS-FILE
 # Keep the left side, and whatever is in braces: a number or a name is put there. An empty entry stays as it is.
 # Exports keep the words on the left. A language such as ar, fa, he or ur is shown from right to left.
+# The language, title and texts are loaded only where you change them here, so that later edits to the study are kept.
+# The table [as_downloaded], at the end, records what they were. Delete it to load them all.
 
 """
+_RECORD = "as_downloaded"
 
 
 def _walks_to(steps: tuple[Step, ...], step: Step) -> Iterator[Walk]:
@@ -91,4 +96,30 @@ def words_file(definition: Definition, listed: Iterable[str], study_name: str) -
     """The `listed` phrases with the words that the study has for them so far, its title and its texts."""
     words = {phrase: definition.words.get(phrase, "") for phrase in listed} | definition.words
     settings = definition.model_dump(include={"language", "title", "texts"}) | {"words": words}
-    return _HEADER.format(name=study_name) + tomli_w.dumps(settings, multiline_strings=True)
+    originals = {"language": definition.language, "title": definition.title, **settings["texts"]}
+    record = {"study": study_name} | {name: digest(value) for name, value in originals.items()}
+    return _HEADER.format(name=study_name) + tomli_w.dumps(settings | {_RECORD: record}, multiline_strings=True)
+
+
+def without_unedited(settings: dict[str, Any], study_name: str | None) -> dict[str, Any]:
+    """Drop what a words file carries only for translating, which would otherwise undo later edits to its study.
+
+    Args:
+        settings: Those of any definition file.
+        study_name: The study that they are for, or None for a new one. Another study's words file is taken whole.
+
+    Returns:
+        The settings, without any language, title or text that is still as it was downloaded.
+    """
+    record = settings.get(_RECORD)
+    if not isinstance(record, dict):
+        return settings
+    downloaded = record if record.get("study") == study_name else {}
+
+    def is_edited(name: str, value: object) -> bool:
+        return not isinstance(value, str | bool) or digest(value) != downloaded.get(name)
+
+    kept = {name: value for name, value in settings.items() if name != _RECORD and is_edited(name, value)}
+    if isinstance(texts := kept.get("texts"), dict):
+        kept["texts"] = {name: value for name, value in texts.items() if is_edited(name, value)}
+    return kept

@@ -11,6 +11,9 @@ from silver_core.files.validation import spelled
 
 _SLUG_RULE = "use up to 40 of the letters A to Z, digits, hyphens and underscores, and start with a letter: small-tree"
 Slug = Annotated[str, StringConstraints(strip_whitespace=True), spelled(r"[A-Za-z][A-Za-z0-9_-]{0,39}", _SLUG_RULE)]
+_ID_RULE = "use up to 40 letters, digits, hyphens and underscores, and start with a letter: trust-1"
+ItemId = Annotated[str, StringConstraints(strip_whitespace=True), spelled(r"[^\W\d_][\w-]{0,39}", _ID_RULE)]
+"""The name of an item or a scale, in any script."""
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
 Label = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)]
 Whole = Annotated[int, Field(ge=-(10**9), le=10**9)]
@@ -44,7 +47,7 @@ class Item(Frozen):
     value; `choice`, the option's text; `multiple`, the options' numbers as text such as "1,3"; `number`, its digits.
     """
 
-    id: Slug
+    id: ItemId
     kind: Kind
     prompt: Line
     options: tuple[Label, ...] = Field((), max_length=256)
@@ -60,7 +63,7 @@ class Item(Frozen):
     high: Whole | None = None
     step: int = Field(1, ge=1)
     decimals: bool = False
-    scale: Slug | None = None
+    scale: ItemId | None = None
     subscale: Line | None = None
     reverse: bool = False
     """In its scale's score, the highest answer counts as the lowest."""

@@ -11,6 +11,7 @@ import streamlit as st
 from silver_core.errors import SilverError
 from silver_core.study.design.definition import MOMENTS, Definition
 from silver_core.study.design.trials import Version, freeze
+from silver_core.study.managing import editing
 from silver_core.study.study import Study
 from silver_core.ui.state import key_for
 
@@ -225,10 +226,11 @@ class Draft:
 
     def save(self) -> int:
         """Store the edits, and return the number of the version that holds them."""
-        self._merge(self._stored())
-        if self.conflicts:
-            places = ", ".join(map(place_name, self.conflicts))
-            raise SilverError(f"Not saved: this was changed elsewhere too ({places}). Choose which to keep first.")
-        number = self.study.revise(self.definition())
+        with editing(self.study) as latest:
+            self._merge(latest.model_dump(mode="json"))
+            if self.conflicts:
+                places = ", ".join(map(place_name, self.conflicts))
+                raise SilverError(f"Not saved: this was changed elsewhere too ({places}). Choose which to keep first.")
+            number = self.study.revise(self.definition())
         self.discard()
         return number

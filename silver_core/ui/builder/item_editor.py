@@ -20,6 +20,7 @@ KINDS: dict[Kind, str] = {
     "number": "Number",
     "text": "Free text",
 }
+_VALUES_HINT = "Whole numbers, one an option. Participants see them, so tick Reverse to reverse-score an item."
 _OPTIONS_LABELS = {
     "likert": "Options, one a line, from the lowest. An empty line is a point with no label",
     "slider": "Labels of the two ends, one a line",
@@ -156,7 +157,7 @@ def _answers(entry: Entry) -> None:
             values = ", ".join(map(str, entry.get("values")))
             usual = ", ".join(str(number + 1) for number in range(len(entry.get("options"))))
             bound = entry.bound("values", lambda text: text.replace(",", " ").split())
-            st.text_input("Their values", values, placeholder=usual, help="Whole numbers, one an option.", **bound)
+            st.text_input("Their values", values, placeholder=usual, help=_VALUES_HINT, **bound)
             hint = "Offered after the others, and left out of every score."
             bound = entry.bound("missing", _or_none)
             st.text_input("An option that counts as missing", entry.get("missing") or "", help=hint, **bound)

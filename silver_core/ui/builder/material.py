@@ -9,6 +9,7 @@ from silver_core.study.own_material import states_archive
 from silver_core.study.study import Study
 from silver_core.ui.blocks import show_blocks
 from silver_core.ui.builder.draft import Draft
+from silver_core.ui.builder.uploads import ENCODINGS
 from silver_core.ui.job_panel import job_panel, launch
 from silver_core.ui.state import kept, key_for
 from silver_core.ui.widgets import download, plain, reporting, section
@@ -21,7 +22,7 @@ def _start(study: Study, title: str, command: str, *arguments: str, files: dict[
 
 def _look(study: Study, own: Materials, name: str) -> None:
     if name in own.unprepared:
-        st.write("This explanation is made by replaying the run's games. Press Prepare to bring it in.")
+        st.write("This explanation is made by replaying the run's episodes. Press Prepare to bring it in.")
         return
     showing, key = own.showing(name), key_for(study, "material", own.run, name)
     st.caption(plain(showing.label.guide))
@@ -49,13 +50,23 @@ def _own(study: Study) -> None:
     with st.container(horizontal=True):
         name = st.text_input("Name of the explanation", placeholder="my-method", width=220, **kept(study, "own-name"))
         guide = st.text_input("How participants should read it", **kept(study, "own-guide"))
+        encoding = st.selectbox(
+            "Encoding of its texts",
+            list(ENCODINGS),
+            None,
+            ENCODINGS.__getitem__,
+            placeholder="Unicode, or else Windows-1252",
+            width=290,
+            **kept(study, "own-encoding"),
+        )
     if st.button("Add it", key=key_for(study, "add"), disabled=not (upload and name)) and upload:
-        options = [f"--name={name}", f"--guide={guide}"]
+        options = [f"--name={name}", f"--guide={guide}", *[f"--encoding={encoding}"] * bool(encoding)]
         file = "upload.rules" if upload.name.lower().endswith(".rules") else "upload.zip"
         _start(study, f"Add {name}", "add", file, *options, files={file: upload.getvalue()})
 
 
 def show(draft: Draft) -> None:
+    """Draw the Explanations view of `draft`."""
     study = draft.study
     job_panel(key_for(study, "material"))
     runs = study.materials.runs

@@ -8,10 +8,11 @@ import streamlit as st
 
 from silver_core.study.design.definition import MOMENTS
 from silver_core.study.design.items import AGREEMENT, MOST_ITEMS
-from silver_core.study.design.scale_files import TEMPLATE, read_scale
+from silver_core.study.design.scale_files import TEMPLATE, described, read_scale
 from silver_core.ui.builder import item_editor
 from silver_core.ui.builder.draft import Draft, DraftRow
 from silver_core.ui.builder.item_editor import Entry, choose
+from silver_core.ui.builder.uploads import text_upload
 from silver_core.ui.state import announce, kept, key_for
 from silver_core.ui.widgets import download, free_name, plain, reporting
 
@@ -58,8 +59,8 @@ class _Outline:
 
 
 def _label(entry: Entry) -> str:
-    first = entry.items[0]
-    text = f"{first['scale']}: {len(entry.items)} items" if entry.is_scale else first["prompt"] or first["id"]
+    first, count = entry.items[0], len(entry.items)
+    text = f"{first['scale']}: {count} item{'s' * (count > 1)}" if entry.is_scale else first["prompt"] or first["id"]
     return plain(text if len(text) <= LONGEST_LABEL else f"{text[: LONGEST_LABEL - 1]}…")
 
 
@@ -84,16 +85,17 @@ def _list(outline: _Outline, moment: str, chosen: Entry | None) -> None:
 
 def _import(outline: _Outline) -> None:
     draft = outline.draft
-    with st.expander("Import a scale from a CSV file"):
+    with st.expander("Import a scale from a CSV file or a workbook"):
         st.caption("One row a question. A row with no options takes those of the row above.")
         download("An example to start from", "scale.csv", lambda: TEMPLATE)
         moment = st.selectbox("Ask it", list(MOMENTS), 1, MOMENTS.__getitem__, **kept(draft.study, "import"))
-        if upload := st.file_uploader("The scale", ["csv", "tsv", "txt"], max_upload_size=1, key=draft.key("scale")):
+        if upload := text_upload(draft, "The scale", ["csv", "tsv", "txt", "xlsx"]):
+            name, content = upload
             with reporting():
-                items = read_scale(upload.getvalue(), upload.name)
+                items = read_scale(content, name)
                 outline.add(moment, [item.model_dump(mode="json") for item in items])
                 draft.redraw()  # Empties the uploader, which would otherwise import the file again.
-                announce(f"Imported {len(items)} items. Look them over, then save.")
+                announce(f"{described(items)} Look it over, then save.")
                 st.rerun()
 
 

@@ -1,16 +1,13 @@
 """The title, consent, instructions and debrief, and the words file that translates all else that people see."""
 
-from pathlib import Path
-
 import streamlit as st
 
-from silver_core.files.text import parse_toml
 from silver_core.server.sources import page_phrases
 from silver_core.study.delivery.word_list import phrases, words_file
 from silver_core.ui.builder import fields
 from silver_core.ui.builder.draft import Draft
-from silver_core.ui.state import announce
-from silver_core.ui.widgets import download_typed, reporting, section
+from silver_core.ui.builder.uploads import settings_upload
+from silver_core.ui.widgets import download_typed, section
 
 
 def _words(draft: Draft) -> None:
@@ -28,11 +25,7 @@ def _words(draft: Draft) -> None:
             return words_file(version.definition, phrases(draft.study, version, page_phrases()), draft.study.name)
 
         download_typed("Download the words file", f"{draft.study.name}-words.toml", file)
-    if upload := st.file_uploader("Load a words file", "toml", max_upload_size=1, key=draft.key("words-upload")):
-        with reporting():
-            draft.load(draft.definition().overlaid(parse_toml(upload.getvalue(), upload.name), Path(upload.name)))
-            announce(f"Loaded {upload.name}. Save it, then look it over in the preview.")
-            st.rerun()
+    settings_upload(draft, "Load a words file")
 
 
 def show(draft: Draft) -> None:

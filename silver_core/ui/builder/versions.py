@@ -1,17 +1,16 @@
 """Every saved version: its wording, what changed in it, and its file."""
 
 import difflib
-from pathlib import Path
 
 import pandas as pd
 import streamlit as st
 
-from silver_core.files.text import parse_toml
 from silver_core.study.design.definition import MOMENTS, Definition
 from silver_core.study.design.items import Item
 from silver_core.ui.builder.draft import Draft
-from silver_core.ui.state import announce, kept
-from silver_core.ui.widgets import download, plain, reporting, section
+from silver_core.ui.builder.uploads import settings_upload
+from silver_core.ui.state import kept
+from silver_core.ui.widgets import download, plain, section
 
 
 def _answers(item: Item) -> str:
@@ -45,15 +44,8 @@ def _changes(before: Definition, after: Definition) -> str:
     return "\n".join("…" if line.startswith("@@") else line for line in list(lines)[3:])
 
 
-def _load(draft: Draft) -> None:
-    if upload := st.file_uploader("Load a definition", "toml", max_upload_size=1, key=draft.key("upload")):
-        with reporting():
-            draft.load(draft.definition().overlaid(parse_toml(upload.getvalue(), upload.name), Path(upload.name)))
-            announce(f"Loaded {upload.name}. Look it over, then save.")
-            st.rerun()
-
-
 def show(draft: Draft) -> None:
+    """Draw the Versions view of `draft`."""
     study = draft.study
     latest = study.latest_number
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -71,4 +63,4 @@ def show(draft: Draft) -> None:
     _wording(definition)
     with st.expander("The whole definition"):
         st.code(definition.to_toml(), "toml", wrap_lines=True)
-    _load(draft)
+    settings_upload(draft, "Load a definition")
