@@ -129,7 +129,7 @@ def header_with_pick(title: str, kind: str, names: Sequence[str], lead: str = ""
 
 
 def view(options: Sequence[str]) -> str:
-    """Draw `options` like tabs, and return the chosen one, so that only it is computed. The address keeps the choice."""
+    """Draw `options` like tabs, and return the chosen one, so that only it is computed. The address holds it."""
     wanted = st.query_params.get("view", "")
     st.session_state["view"] = chosen = wanted if wanted in options else options[0]
     st.segmented_control(

@@ -161,6 +161,8 @@ def check_questionnaires(lists: Sequence[Sequence[Item]]) -> None:
         for scale, members in groupby(items, lambda item: item.scale):
             if scale is None:
                 continue
+            if scale in RESERVED_ITEMS:
+                raise ValueError(f"rename the scale {scale}, since a built-in rating has that name")
             if scale in taken:
                 raise ValueError(f"keep the items of the scale {scale} together, and give its name to nothing else")
             if len({(item.lowest, item.highest) for item in members}) > 1:

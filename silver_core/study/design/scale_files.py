@@ -11,7 +11,7 @@ from silver_core.errors import SilverError, unknown
 from silver_core.files.archives import MEGABYTE
 from silver_core.files.tables import column_key, read_table
 from silver_core.phrasing import listed
-from silver_core.study.design.items import AGREEMENT, MOST_ITEMS, Item
+from silver_core.study.design.items import AGREEMENT, MOST_ITEMS, RESERVED_ITEMS, Item
 
 MOST_BYTES = MEGABYTE
 TEMPLATE = """\
@@ -139,7 +139,8 @@ def read_scale(
             )
     if table.empty:
         raise SilverError(f"{file_name} has a header but no questions.")
-    scale = name or slug(PurePath(file_name).stem, "scale")[:36]
+    stem = slug(PurePath(file_name).stem, "scale")[:36]
+    scale = name or (f"{stem}_scale" if stem in RESERVED_ITEMS else stem)
     rows = {f"row {number} of {file_name}": dict(row) for number, row in table.rename(columns=column_key).iterrows()}
     items = _items(rows, scale)
     is_mixed = len(set(map(_runs_downward, items.values()))) > 1
