@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from silver_core.cli.common import AgentName, AsJson, NewName, emit, open_card, progress, table, workspace
+from silver_core.cli.common import AgentName, AsJson, Encoding, NewName, emit, open_card, progress, table, workspace
 
 if TYPE_CHECKING:
     from silver_core.runs.run import Run
@@ -81,12 +81,13 @@ def runs(as_json: AsJson = False) -> None:
 
 @app.command()
 def fit(
-    path: Annotated[Path, typer.Argument(metavar="STATES.csv", help="One row a state, with a header.")],
+    path: Annotated[Path, typer.Argument(metavar="STATES.csv", help="CSV or .xlsx: one row a state, with a header.")],
     label: Annotated[str, typer.Option(help="The column that holds each state's action, a number from 0.")],
     ignore: Annotated[list[str] | None, typer.Option(help="A column that is not a feature; may be repeated.")] = None,
     rounding: Annotated[
         str, typer.Option(help="How the linear model's output becomes an action: floor or round.")
     ] = "floor",
+    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Fit the paper's tree and regressions to labelled states.
@@ -96,7 +97,7 @@ def fit(
     from silver_core.files.state_tables import read_states
     from silver_core.schema.settings import RunSettings
 
-    settings, states = RunSettings.parse({"rounding": rounding}), read_states(path, label, ignore or ())
+    settings, states = RunSettings.parse({"rounding": rounding}), read_states(path, label, ignore or (), encoding)
 
     from silver_core.experiments.fit_table import fit_table
 

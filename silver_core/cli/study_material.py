@@ -29,7 +29,7 @@ def check(name: StudyName, as_json: AsJson = False) -> None:
         )
         for s in scores
     ]
-    lines = [table(["Condition", "Perfect reader", "Best habit", "Chance"], rows), ""] if rows else []
+    lines = [table(["Condition", "Perfect reader", "Best baseline", "Chance"], rows), ""] if rows else []
     lines += [*(f"Warning: {warning}" for warning in warnings), f"Conditions can show: {', '.join(offered)}."]
     emit(as_json, {"readers": [asdict(s) for s in scores], "warnings": warnings, "explanations": offered}, *lines)
 
