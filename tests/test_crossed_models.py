@@ -10,7 +10,7 @@ from scipy import stats
 from benchmarks import error_rates
 from benchmarks.error_rates import Cell, is_treated, layout
 from silver_core.study.models import crossed
-from silver_core.study.models.crossed import MIXED_MODEL, QUASI_F, REDUCED_MODEL, Crossed, Effect
+from silver_core.study.models.crossed import MIXED_MODEL, QUASI_F, REDUCED_MODEL, Crossed, EffectEstimate
 from silver_core.study.models.planted import Spread, design_of, deviations, draw_correct
 
 needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R with lme4 is not installed (Debian: r-cran-lme4)")
@@ -137,6 +137,6 @@ def test_when_everyone_is_right_the_intervals_stay_open():
 
 
 def test_equivalence_is_two_one_sided_tests():
-    effect = Effect(0.02, 0.02, 20, MIXED_MODEL)
+    effect = EffectEstimate(0.02, 0.02, 20, MIXED_MODEL)
     assert effect.p_equivalence(0.05) == pytest.approx(max(stats.t.sf(3.5, 20), stats.t.cdf(-1.5, 20)))
     assert effect.p_equivalence(effect.estimate + effect.margin(0.9)) == pytest.approx(0.05)

@@ -7,7 +7,7 @@ from silver_core.errors import SilverError
 from silver_core.study.export.tidy import read_data
 from silver_core.study.models.planted import Spread
 from silver_core.study.reporting import power
-from silver_core.study.reporting.power import Request, estimate_power
+from silver_core.study.reporting.power import PowerRequest, estimate_power
 from tests.participants import edit
 from tests.studies import CONDITIONS, CONTROL, PREDICTING, fill
 from tests.support import silver, silver_json
@@ -19,7 +19,7 @@ def few_plans(monkeypatch):
 
 
 def power_of(study, **request):
-    return estimate_power(study.version(), study.materials, Request(**request))
+    return estimate_power(study.version(), study.materials, PowerRequest(**request))
 
 
 def test_simulated_participants_have_the_planted_accuracy_time_and_spread(study):

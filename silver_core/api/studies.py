@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -29,6 +29,8 @@ class StudyResults:
     scales: pd.DataFrame
     sentences: dict[str, list[str]]
     """By topic."""
+    untested: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The primary contrasts that have no test, and why."""
 
 
 @dataclass(frozen=True, repr=False)

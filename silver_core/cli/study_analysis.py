@@ -91,7 +91,7 @@ def power(
     from silver_core.study.design.definition import Definition
     from silver_core.study.design.trials import freeze
     from silver_core.study.reporting import derived
-    from silver_core.study.reporting.power import Request, estimate_power
+    from silver_core.study.reporting.power import PowerRequest, estimate_power
 
     study = open_study(name)
     settings = {
@@ -102,7 +102,7 @@ def power(
         "task": task,
         "seed": seed,
     }
-    request = Request.parse(settings, "the options")
+    request = PowerRequest.parse(settings, "the options")
     version = study.version()
     definition = Definition.load(draft) if draft else version.definition
     if definition != version.definition:
@@ -145,8 +145,8 @@ def results(
         write_files(out, {f"{name}.csv": to_csv(found.table(name)) for name in TABLES})
     lines = found.lines()
     for family in ("primary", "exploratory"):
-        if tests := [test for test in found.tests if test.family == family]:
-            shown = tables.tests_table(found, tests)
+        shown = tables.tests_table(found, family)
+        if len(shown.cells):
             drawn = table(list(shown.cells.columns), shown.cells.to_numpy().tolist())
             lines += [f"{family.upper()} CONTRASTS", drawn, *shown.notes, ""]
     emit(as_json, found.for_programs(), *lines)

@@ -16,7 +16,7 @@ SECONDS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500)
 
 
 @dataclass(frozen=True)
-class Axis:
+class PlotAxis:
     title: str
     ends: tuple[float, float] | None = None
     logarithmic: bool = False
@@ -105,7 +105,7 @@ def _traces(dot: Dot, row: int, span: float) -> list[dict[str, Any]]:
     return [*traces, _estimate(dot, row)]
 
 
-def dots(rows: Sequence[Dot], axis: Axis) -> go.Figure:
+def dots(rows: Sequence[Dot], axis: PlotAxis) -> go.Figure:
     """One row for each estimate, with participants above it and stimuli below."""
     low, high = axis.limits([value for dot in rows for value in dot.extent])
     x: dict[str, Any] = {"title": axis.title, "range": [low, high], "showgrid": True, "zeroline": axis.marks_zero}

@@ -1,16 +1,20 @@
 """A study's plots for a paper, as PDF and SVG. Plotly would need a browser to write those."""
 
+import textwrap
 from collections.abc import Sequence
 from io import BytesIO
 from typing import Any
 
 import matplotlib as mpl
+from anyascii import anyascii
+from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from matplotlib.ticker import NullFormatter
 
-from silver_core.figures.study import SECONDS, Axis, Dot, swarm
+from silver_core.figures.study import SECONDS, Dot, PlotAxis, swarm
 from silver_core.figures.style import GREY, ORANGE
 
 FORMATS = ("pdf", "svg")
@@ -27,7 +31,27 @@ _KEYS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def _draw(axes: Axes, rows: Sequence[Dot], axis: Axis) -> None:
+def _font_with(text: str) -> str | None:
+    """Matplotlib's own font if it has every character, or else an installed one that has. None if there is none."""
+    # Last Resort draws a box for every character.
+    fonts = [font for font in font_manager.fontManager.ttflist if not font.name.startswith("Last Resort")]
+    regular = sorted({font.name for font in fonts if font.style == "normal" and font.weight == 400})
+    for name in ("DejaVu Sans", *regular):
+        font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties(family=[name])))
+        if all(font.get_char_index(ord(character)) for character in text if not character.isspace()):
+            return name
+    return None
+
+
+def _make_legible(text: Text) -> None:
+    """Give a text a font that has its script, or else spell it in Latin letters."""
+    if family := _font_with(text.get_text()):
+        text.set_fontfamily([family])
+    else:
+        text.set_text(anyascii(text.get_text()))
+
+
+def _draw(axes: Axes, rows: Sequence[Dot], axis: PlotAxis) -> None:
     low, high = axis.limits([value for dot in rows for value in dot.extent])
     for row, dot in enumerate(rows):
         x, offsets = swarm(dot.people, 0 if axis.logarithmic else high - low)
@@ -62,12 +86,16 @@ def _saved(figure: Figure, stamp: str) -> dict[str, bytes]:
 
 
 @mpl.rc_context(_STYLE)
-def dots(parts: Sequence[tuple[Sequence[Dot], Axis]], stamp: str) -> dict[str, bytes]:
-    """Plots side by side, in each of `FORMATS`, with any `stamp` in the corner."""
-    height = 0.8 + 0.42 * max(len(rows) for rows, _ in parts)
+def dots(parts: Sequence[tuple[Sequence[Dot], PlotAxis]], stamp: str, title: str = "") -> dict[str, bytes]:
+    """Plots side by side, in each of `FORMATS`, with any `stamp` in the corner and any `title` beneath."""
+    title_lines = textwrap.wrap(title, 30 * len(parts))
+    height = 0.8 + 0.17 * len(title_lines) + 0.42 * max(len(rows) for rows, _ in parts)
     figure = Figure((PAGE_WIDTH / 2 * len(parts), height), layout="constrained")
     for axes, (rows, axis) in zip(figure.subplots(1, len(parts), squeeze=False)[0], parts, strict=True):
         _draw(axes, rows, axis)
+    if title:
+        # The rows are named by conditions and runs, whose names are ASCII. Only the title can be in another script.
+        _make_legible(figure.supxlabel("\n".join(title_lines), fontsize="medium"))
     drawn = [key for key in _KEYS if any(getattr(dot, key) for rows, _ in parts for dot in rows)]
     handles = [Line2D([], [], linestyle="", label=_KEYS[key][0], **_KEYS[key][1]) for key in drawn]
     figure.legend(handles=handles, loc="outside upper center", ncols=len(_KEYS), frameon=False, handletextpad=0)

@@ -1,6 +1,5 @@
 """Every exported column, with its type and meaning. These lists also fix the columns' order."""
 
-from silver_core.study.export import design_columns
 from silver_core.study.export.exclusions import RULES
 
 _WHO = {
@@ -10,6 +9,14 @@ _WHO = {
 }
 _CONDITION = ("text", "Name of the condition in which this was asked; empty outside any.")
 _WORDING = ("integer", "1 for the item as first asked; 2 and up for each other form that an edit gave it.")
+_PLACE = {
+    "explanation": ("text", "Level of the explanation factor: the condition's name, before it is studied too."),
+    "shown": ("text", "The explanations that the condition shows, joined by '+'; empty when it shows nothing."),
+    "run": ("text", "Level of the agent factor; empty in a comparison, and outside any condition."),
+    "agent": ("text", "Name of that run's agent."),
+    "game": ("text", "Its environment."),
+    "block": ("integer", "Position of the block in this participant's order, from 1."),
+}
 _IN_A_SCALE = {
     "questionnaire": ("text", "The scale that the item belongs to."),
     "subscale": ("text", "Its part of that scale."),
@@ -36,8 +43,11 @@ COLUMNS: dict[str, dict[str, tuple[str, str]]] = {
         "comprehension_tries": ("integer", "Tries at the comprehension check; empty when not reached."),
         "comprehension_passed": ("integer", "1 when the last try was right."),
         "attention_failed": ("integer", "Attention checks failed; empty when none was reached."),
-        **design_columns.RUNS,
-        "rejoined": ("integer", "1 when their browser or Prolific ID had withdrawn, or been erased, before."),
+        "runs": ("text", "The runs whose agents were met one at a time, in order, joined by '>'."),
+        "rejoined": (
+            "integer",
+            "1 when their Prolific ID, or else their browser, had withdrawn or been erased before.",
+        ),
         "shared_browser": ("integer", "1 when another participant had already used their browser."),
         "window_width": ("integer", "Width of the browser's window at consent, in CSS pixels; empty if not recorded."),
         "window_height": ("integer", "Its height."),
@@ -46,7 +56,11 @@ COLUMNS: dict[str, dict[str, tuple[str, str]]] = {
     "trials": {
         **_WHO,
         "condition": _CONDITION,
-        "task": ("text", "inference (the surrogate's action), prediction (the agent's), goal, comparison or practice."),
+        "task": (
+            "text",
+            "inference (the surrogate's action), prediction (forward simulation: the agent's action), goal, comparison "
+            "or practice.",
+        ),
         "trial": ("integer", "Position in this participant's order, from 1, within the condition and task."),
         "state": ("integer", "Which of the run's states was shown; the same number is the same state."),
         "choice": ("text", "Action, move, goal or agent that the participant chose."),
@@ -64,8 +78,13 @@ COLUMNS: dict[str, dict[str, tuple[str, str]]] = {
         "disconnections": ("integer", "Times the network was lost, or sending failed, before the answer was stored."),
         "repeats": ("integer", "Later answers to this trial that were refused: a double click or a second tab."),
         "received_at": ("time", "Time that the server stored the answer, ISO 8601 in UTC."),
-        **design_columns.PLACE,
-        **design_columns.TRIAL,
+        **_PLACE,
+        "phase": ("text", "before or after studying the explanation; empty when the task is met once."),
+        "stimulus": ("text", "The test item. The same text is the same item, whatever the explanation or phase."),
+        "chance": ("number", "Accuracy of a guess: 1 / options."),
+        "path_length": ("integer", "Questions that the tree on screen asks of this state; empty without a tree."),
+        "run_a": ("text", "In a comparison, the run shown as Agent A."),
+        "run_b": ("text", "In a comparison, the run shown as Agent B."),
         "window_width": ("integer", "Width of the browser's window, in CSS pixels; empty if not recorded."),
         "window_height": ("integer", "Its height."),
         **_flags("trials"),
@@ -85,7 +104,7 @@ COLUMNS: dict[str, dict[str, tuple[str, str]]] = {
         "rt_ms": ("number", "Milliseconds spent on the page that held the item."),
         "wording": _WORDING,
         **_IN_A_SCALE,
-        **design_columns.PLACE,
+        **_PLACE,
         **_flags("ratings"),
     },
     "items": {

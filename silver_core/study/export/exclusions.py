@@ -2,56 +2,66 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
-if TYPE_CHECKING:
-    from silver_core.study.export.tidy import StudyData
+from silver_core.study.design.definition import Definition
+from silver_core.study.export.study_data import UNITS, StudyData
 
 FASTEST_MEDIAN_MS = 1_000
-UNITS = ("participants", "trials", "ratings")
 
 
 @dataclass(frozen=True)
-class Rule:
+class ExclusionRule:
     description: str
     unit: str
     """The table whose rows the rule marks."""
-    marks: Callable[["StudyData"], pd.Series]
+    marks: Callable[[StudyData], pd.Series]
+    applies_to: Callable[[Definition], bool] = lambda _: True
+    """Whether a design has what the rule is about. Reports name only the rules that apply."""
 
-    def marked(self, data: "StudyData") -> pd.Series:
+    def marked(self, data: StudyData) -> pd.Series:
         return self.marks(data).fillna(False).astype(bool)
 
-    def account(self, data: "StudyData") -> str:
+    def account(self, data: StudyData) -> str:
         return f"{self.description} ({self.marked(data).sum()} of {len(getattr(data, self.unit))} {self.unit})"
 
 
-def _rushed(data: "StudyData") -> pd.Series:
-    medians = data.trials[data.trials.task != "practice"].groupby("participant").rt_ms.median()
+def _rushed(data: StudyData) -> pd.Series:
+    medians = data.without_practice().trials.groupby("participant").rt_ms.median()
     return data.participants.participant.isin(medians.index[medians < FASTEST_MEDIAN_MS])
 
 
 RULES = {
-    "attention": Rule("Failed an attention check", "participants", lambda d: d.participants.attention_failed > 0),
-    "comprehension": Rule(
+    "attention": ExclusionRule(
+        "Failed an attention check",
+        "participants",
+        lambda d: d.participants.attention_failed > 0,
+        lambda design: design.attention_checks > 0,
+    ),
+    "comprehension": ExclusionRule(
         "Failed the comprehension check twice",
         "participants",
         lambda d: (d.participants.comprehension_passed == 0) & (d.participants.comprehension_tries == 2),
+        lambda design: design.comprehension_check,
     ),
-    "rejoined": Rule("Withdrew and joined again", "participants", lambda d: d.participants.rejoined == 1),
-    "unfinished": Rule("Did not finish", "participants", lambda d: d.participants.status != "completed"),
-    "rushed": Rule("Median response time under one second", "participants", _rushed),
-    "disturbed": Rule(
+    "rejoined": ExclusionRule(
+        "Withdrew or was erased, and joined again", "participants", lambda d: d.participants.rejoined == 1
+    ),
+    "unfinished": ExclusionRule("Did not finish", "participants", lambda d: d.participants.status != "completed"),
+    "rushed": ExclusionRule("Median response time under one second", "participants", _rushed),
+    "disturbed": ExclusionRule(
         "Trial shown more than once, or hidden",
         "trials",
         lambda d: (d.trials.exposures > 1) | (d.trials.hidden_ms > 0),
     ),
-    "unwatched": Rule("Clips not played to the end", "ratings", lambda d: d.ratings.watched == 0),
+    "unwatched": ExclusionRule(
+        "Clips not played to the end", "ratings", lambda d: d.ratings.watched == 0, lambda design: design.clips
+    ),
 }
 
 
-def _excluded(data: "StudyData", names: Collection[str]) -> dict[str, pd.Series]:
+def _excluded(data: StudyData, names: Collection[str]) -> dict[str, pd.Series]:
     """For each table, the rows that a rule marks or whose participant it marks."""
     marked = {unit: pd.Series(False, getattr(data, unit).index) for unit in UNITS}
     for name in names:
@@ -60,7 +70,7 @@ def _excluded(data: "StudyData", names: Collection[str]) -> dict[str, pd.Series]
     return {unit: rows | getattr(data, unit).participant.isin(people) for unit, rows in marked.items()}
 
 
-def with_flags(data: "StudyData", names: Collection[str]) -> "StudyData":
+def with_flags(data: StudyData, names: Collection[str]) -> StudyData:
     """With a column for every rule, and `excluded` for the named ones together."""
     flags = {unit: {"excluded": rows} for unit, rows in _excluded(data, names).items()}
     for name, rule in RULES.items():
@@ -69,10 +79,6 @@ def with_flags(data: "StudyData", names: Collection[str]) -> "StudyData":
     return replace(data, **{unit: tables[unit].astype(dict.fromkeys(flags[unit], "Int64")) for unit in UNITS})
 
 
-def apply_rules(data: "StudyData", names: Collection[str]) -> "StudyData":
+def apply_rules(data: StudyData, names: Collection[str]) -> StudyData:
+    """The data without the rows that the named `RULES` mark, or whose participant they mark."""
     return replace(data, **{unit: getattr(data, unit)[~rows] for unit, rows in _excluded(data, names).items()})
-
-
-def of_versions(data: "StudyData", numbers: Collection[int]) -> "StudyData":
-    tables = {unit: getattr(data, unit) for unit in UNITS}
-    return replace(data, **{unit: table[table.version.isin(numbers)] for unit, table in tables.items()})

@@ -17,7 +17,7 @@ Column = tuple[str, str]
 
 
 @dataclass(frozen=True)
-class Wording:
+class ItemWording:
     """One form of an item, and the versions of the study that asked it so."""
 
     item: Item
@@ -26,9 +26,9 @@ class Wording:
     versions: list[int]
 
 
-def wordings(definitions: Sequence[Definition]) -> dict[str, list[Wording]]:
+def wordings(definitions: Sequence[Definition]) -> dict[str, list[ItemWording]]:
     """By item id, given the definitions from version 1 on. Making an item optional does not reword it."""
-    found: dict[str, list[Wording]] = {}
+    found: dict[str, list[ItemWording]] = {}
     for version, definition in enumerate(definitions, 1):
         for moment in MOMENTS:
             for asked in getattr(definition, moment):
@@ -38,11 +38,11 @@ def wordings(definitions: Sequence[Definition]) -> dict[str, list[Wording]]:
                 if same:
                     same.versions.append(version)
                 else:
-                    known.append(Wording(item, moment, len(known) + 1, [version]))
+                    known.append(ItemWording(item, moment, len(known) + 1, [version]))
     return found
 
 
-def wording_number(known: Mapping[str, Sequence[Wording]], item: str, version: int) -> int:
+def wording_number(known: Mapping[str, Sequence[ItemWording]], item: str, version: int) -> int:
     return next((wording.number for wording in known.get(item, ()) if version in wording.versions), 1)
 
 
@@ -80,7 +80,7 @@ def answer_cells(walk: Walk) -> Row:
     return cells
 
 
-def _dated(text: str, wording: Wording, others: Sequence[Wording]) -> str:
+def _dated(text: str, wording: ItemWording, others: Sequence[ItemWording]) -> str:
     if len(others) == 1:
         return text
     return f"[version{'s' * (len(wording.versions) > 1)} {', '.join(map(str, wording.versions))}] {text}"

@@ -1,7 +1,7 @@
 """A study's answers as tidy tables, one row an observation."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -14,29 +14,61 @@ from silver_core.runs.run import AGENT
 from silver_core.study.delivery.plans import History, Walk, histories
 from silver_core.study.delivery.steps import Step
 from silver_core.study.design.definition import Definition
-from silver_core.study.export import design_columns, questions
+from silver_core.study.design.materials import Materials
+from silver_core.study.export import questions
 from silver_core.study.export.codebook import COLUMNS
 from silver_core.study.export.exclusions import with_flags
+from silver_core.study.export.study_data import StudyData
 from silver_core.study.export.versions_table import version_rows
 from silver_core.study.study import Study
 
 Row = dict[str, Any]
-FILES = ("participants", "trials", "ratings", "items", "versions", "codebook")
+FILES = tuple(table.name for table in fields(StudyData))
 WORKBOOK = "study.xlsx"
 _TYPES = {"text": "str", "time": "str", "integer": "Int64", "number": "float64"}
 
 
-@dataclass(frozen=True)
-class StudyData:
-    participants: pd.DataFrame
-    trials: pd.DataFrame
-    ratings: pd.DataFrame
-    codebook: pd.DataFrame
-    items: pd.DataFrame
-    versions: pd.DataFrame
+def _blocks_in(walk: Walk) -> dict[tuple[str, str | None], int]:
+    """The position of each block, by its condition and run. Another environment's lesson begins no block."""
+    met = [(step.condition.name, step.run) for step in walk.plan if step.condition and step.screen != "lesson"]
+    return {block: position for position, block in enumerate(dict.fromkeys(met), 1)}
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {name: getattr(self, name) for name in FILES}
+
+def _place_cells(materials: Materials, blocks: dict[tuple[str, str | None], int], step: Step) -> Row:
+    if not step.condition:
+        return {}
+    own = materials.of(step.panels[0].run if step.task == "comparison" else step.run)
+    cells = {
+        "explanation": step.condition.name,
+        "shown": "+".join(step.condition.shows) or None,
+        "game": own.env.title,
+        "block": blocks.get((step.condition.name, step.run)),
+    }
+    return cells if step.task == "comparison" else cells | {"run": own.run, "agent": own.agent}
+
+
+def _trial_cells(step: Step) -> Row:
+    assert step.scoring
+    options = len(step.items[0].options)
+    compared = [panel.run for panel in step.panels] if step.task == "comparison" else [None, None]
+    return {
+        "state": step.state,
+        "options": options,
+        "surrogate": step.scoring.surrogate,
+        "surrogate_action": step.scoring.implied,
+        "agent_action": step.scoring.agent_choice,
+        "phase": step.scoring.phase,
+        "stimulus": step.scoring.stimulus,
+        "chance": 1 / options,
+        "path_length": step.scoring.path_length,
+        "run_a": compared[0],
+        "run_b": compared[1],
+    }
+
+
+def _runs_cell(materials: Materials, walk: Walk) -> Row:
+    met = [step.run or materials.run for step in walk.plan if step.scoring and step.task != "comparison"]
+    return {"runs": ">".join(dict.fromkeys(met)) or None}
 
 
 def _trial_row(walk: Walk, step: Step, answer: Row) -> Row:
@@ -48,7 +80,7 @@ def _trial_row(walk: Walk, step: Step, answer: Row) -> Row:
         "answer": step.key["choice"],
         "correct": step.is_passed(values),
         "confidence": walk.given.get(f"{step.id}/confidence", {}).get("confidence"),
-        **design_columns.trial_cells(step),
+        **_trial_cells(step),
     }
 
 
@@ -92,20 +124,24 @@ def _codebook(definitions: list[Definition]) -> tuple[dict[str, dict[str, tuple[
 
 
 def read_data(study: Study, include_simulated: bool = False) -> StudyData:
+    """Every participant's answers, with the flags of the latest plan's exclusion rules.
+
+    Args:
+        study: Whose answers to read.
+        include_simulated: Whether simulated participants are among the rows.
+    """
     rows: dict[str, list[Row]] = {file: [] for file in COLUMNS}
     cutoff = study.cutoff()
     people = list(histories(study, include_simulated))
     definitions = [study.version(number).definition for number in range(1, study.latest_number + 1)]
     for history in people:
-        rows["participants"].append(
-            _participant_row(history, cutoff) | design_columns.runs_cell(study.materials, history.walk)
-        )
-        blocks = design_columns.blocks_in(history.walk)
+        rows["participants"].append(_participant_row(history, cutoff) | _runs_cell(study.materials, history.walk))
+        blocks = _blocks_in(history.walk)
         who = {"simulated": history.participant.simulated, "version": history.participant.version}
         for step in history.walk.done:
             condition = step.condition.name if step.condition else None
             answer = vars(history.answers[step.id]) | who | {"condition": condition}
-            answer |= design_columns.place_cells(study.materials, blocks, step)
+            answer |= _place_cells(study.materials, blocks, step)
             rows["trials"] += [_trial_row(history.walk, step, answer)] if step.screen == "trial" else []
             rows["ratings"] += _rating_rows(history.walk, step, answer)
     wordings = questions.wordings(definitions)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from silver_core.study.models.crossed import FACTORS, Crossed, Effect
+from silver_core.study.models.crossed import FACTORS, Crossed, EffectEstimate
 
 WELCH = "Welch's t-test"
 PAIRED = "paired t-test"
@@ -53,7 +53,7 @@ def chance_of(trials: pd.DataFrame, analysis: Crossed, weights: np.ndarray) -> f
     return float(weights @ (np.bincount(analysis.cell, trials.chance.to_numpy(float)) / analysis.sizes))
 
 
-def against(effect: Effect, level: float) -> Effect:
+def against(effect: EffectEstimate, level: float) -> EffectEstimate:
     return replace(effect, estimate=effect.estimate - level)
 
 
@@ -65,7 +65,7 @@ def people_at(scores: pd.DataFrame, factor: str, levels: Sequence[str], run: str
     return [mean[both] for mean in means] if len(both) else means
 
 
-def rating_difference(first: pd.Series, second: pd.Series) -> Effect | None:
+def rating_difference(first: pd.Series, second: pd.Series) -> EffectEstimate | None:
     """The paired t-test if the same people gave both, and otherwise Welch's. None if the scores do not vary."""
     is_paired = first.index.equals(second.index)
     spread = (first - second).std() if is_paired else first.std() + second.std()
@@ -77,7 +77,9 @@ def rating_difference(first: pd.Series, second: pd.Series) -> Effect | None:
         test = stats.ttest_rel(first, second) if is_paired else stats.ttest_ind(first, second, equal_var=False)
     interval = test.confidence_interval()
     se = (interval.high - interval.low) / 2 / stats.t.ppf(0.975, test.df)
-    return Effect(float(first.mean() - second.mean()), float(se), float(test.df), PAIRED if is_paired else WELCH)
+    return EffectEstimate(
+        float(first.mean() - second.mean()), float(se), float(test.df), PAIRED if is_paired else WELCH
+    )
 
 
 def signed_rank_p(gaps: pd.Series) -> float:

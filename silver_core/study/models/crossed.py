@@ -12,26 +12,33 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-import glmm
 import numpy as np
 import pandas as pd
 from scipy import special
+
+try:
+    import glmm
+except ImportError:  # It has no wheel for Linux on ARM.
+    glmm = None
 
 Measure = Literal["accuracy", "time"]
 
 MIXED_MODEL = "mixed model"
 REDUCED_MODEL = "reduced mixed model"
 QUASI_F = "quasi-F"
+NO_GLMM = "the package glmm, which fits the mixed models, is not installed"
+NOT_CONVERGED = "the model did not converge"
+ONE_STIMULUS = "one stimulus, so this holds for that one alone"
 
 FACTORS = ["explanation", "run", "phase"]
 RANDOM_EFFECTS = ("participant", "participant:shown", "participant:run", "stimulus", "stimulus:shown")
 
 FEWEST_FOR_MODEL = 10
-"""Participants and stimuli that each cell needs before the model's variances are worth a Wald test."""
+"""Participants and stimuli that each cell needs before the model's variances are reliable enough for a Wald test."""
 FEWEST_OF_EACH_ANSWER = 5
 """Right and wrong answers that each cell needs for its log odds to be well estimated."""
 LARGEST_SD = 3.0
-"""In logits. Beyond it, Laplace's approximation has run away on people who were always right or always wrong."""
+"""In logits. Beyond it, some people were always right or always wrong, and Laplace's approximation fails."""
 SMALLEST_SD = 1e-3
 MOST_CROSSED_LEVELS = 600
 """A fit's time grows with the cube of this number."""
@@ -51,7 +58,7 @@ def _accuracy_slope(logit: np.ndarray, sd: float) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Effect:
+class EffectEstimate:
     """A share of right answers or a number of seconds, or a difference between such."""
 
     estimate: float
@@ -85,7 +92,7 @@ class Effect:
 class Model:
     formula: str
     coefficients: np.ndarray = field(default_factory=lambda: np.empty(0))
-    """Each cell's log odds, or mean log seconds."""
+    """Each cell's log odds, or mean log seconds. NaN for a cell that was left out of the fit."""
     covariance: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
     sds: Mapping[str, float] = field(default_factory=dict)
     """The standard deviation of each random effect."""
@@ -115,7 +122,18 @@ def shown(trials: pd.DataFrame) -> np.ndarray:
     return _codes(np.where(trials.phase.isin(["before"]), -1, _codes(trials.explanation)))
 
 
-def _converged_fit(data: Mapping[str, object], formula: Sequence[str], measure: Measure) -> glmm.Fit | None:
+def _random_effects(groups: Mapping[str, np.ndarray]) -> dict[str, int]:
+    """An intercept for each unit and a slope for whatever varies within it, each with its number of levels."""
+    terms: dict[str, np.ndarray] = {}
+    for term in RANDOM_EFFECTS:
+        levels = _codes(*(groups[name] for name in term.split(":")))
+        is_new = not any(np.array_equal(levels, earlier) for earlier in terms.values())
+        if is_new and 1 < levels.max() + 1 < len(levels):
+            terms[term] = levels
+    return {term: int(levels.max() + 1) for term, levels in terms.items()}
+
+
+def _converged_fit(data: Mapping[str, object], formula: Sequence[str], measure: Measure) -> "glmm.Fit | None":
     family = "binomial" if measure == "accuracy" else "gaussian"
     with warnings.catch_warnings():
         # What the library warns of is read from the fit, and reported with the result.
@@ -174,45 +192,54 @@ class Crossed:
         met = self.counts["stimulus"] > 0
         return bool((met[:, weights > 0].any(axis=1) & met[:, weights < 0].any(axis=1)).any())
 
-    def _random_effects(self) -> dict[str, int]:
-        """An intercept for each unit and a slope for whatever varies within it, each with its number of levels."""
-        terms: dict[str, np.ndarray] = {}
-        for term in RANDOM_EFFECTS:
-            levels = _codes(*(self.groups[name] for name in term.split(":")))
-            is_new = not any(np.array_equal(levels, earlier) for earlier in terms.values())
-            if is_new and 1 < levels.max() + 1 < len(levels):
-                terms[term] = levels
-        return {term: int(levels.max() + 1) for term, levels in terms.items()}
+    def varies(self) -> np.ndarray:
+        """For each cell, whether its trials differ at all."""
+        return np.bincount(self.cell, np.abs(self.outcome - self.means[self.cell])) / self.sizes > 1e-9
 
     @cached_property
     def model(self) -> Model:
         """Logistic by Laplace's method, or linear by REML, with one coefficient a cell."""
-        terms = self._random_effects()
+        # A cell that is all right or all wrong has infinite log odds (separation), and says nothing of the variances.
+        # Leaving it out gives the limit that the fit would tend to, whichever optimiser is used.
+        is_fitted = self.varies() | (self.measure == "time")
+        rows = is_fitted[self.cell]
         outcome = "correct" if self.measure == "accuracy" else "log_seconds"
+        if not self.varies().any():
+            return Model(f"{outcome} ~ 0 + cell", failure="the trials do not vary within any cell")
+        groups = {name: _codes(codes[rows]) for name, codes in self.groups.items()}
+        terms = _random_effects(groups)
         formula = " + ".join([f"{outcome} ~ 0 + cell", *(f"(1 | {term})" for term in terms)])
-        # Written as nested, one slope of the participants' costs the solver next to nothing.
+        # The solver is much faster when one of the participants' slopes is written as nested.
         nested = [term for term in terms if term.startswith("participant")][:2]
         crossed = [term for term in terms if term not in nested]
+        if not terms:
+            return Model(formula, failure="no participant or stimulus has a second trial")
         if sum(terms[term] for term in crossed) > MOST_CROSSED_LEVELS:
             return Model(formula, failure="too many random effects to fit within a minute")
+        if glmm is None:
+            return Model(formula, failure=NO_GLMM)
         written = [term.replace("participant:", "participant/") for term in nested[-1:]] + crossed
-        indicators = {f"cell{index}": (self.cell == index) * 1.0 for index in range(len(self.sizes))}
-        data = {name: pd.Categorical(codes) for name, codes in self.groups.items()} | indicators | {"y": self.outcome}
+        indicators = {f"cell{index}": (self.cell[rows] == index) * 1.0 for index in np.flatnonzero(is_fitted)}
+        data = {name: pd.Categorical(codes) for name, codes in groups.items()} | indicators | {"y": self.outcome[rows]}
         fit = _converged_fit(data, ["y ~ 0", *indicators, *(f"(1 | {term})" for term in written)], self.measure)
         if fit is None:
-            return Model(formula, failure="the model did not converge")
+            return Model(formula, failure=NOT_CONVERGED)
         sds = {term: float(np.sqrt(variances[0])) for term, variances in zip(terms, fit.varcorr, strict=True)}
-        if self.measure == "accuracy" and max(sds.values(), default=0) > LARGEST_SD:
-            return Model(formula, failure="the model's variances ran away")
-        return Model(formula, fit.beta, fit.vcov, sds)
+        if self.measure == "accuracy" and max(sds.values()) > LARGEST_SD:
+            return Model(formula, failure=f"a random effect's SD was above {LARGEST_SD:g} logits")
+        coefficients = np.full(len(is_fitted), np.nan)
+        coefficients[is_fitted] = fit.beta
+        covariance = np.full((len(is_fitted), len(is_fitted)), np.nan)
+        covariance[np.ix_(is_fitted, is_fitted)] = fit.vcov
+        return Model(formula, coefficients, covariance, sds)
 
-    def _against_the_model(self, weights: np.ndarray) -> str:
+    def _reason_not_to_model(self, weights: np.ndarray) -> str:
         for unit, plural in (("stimulus", "stimuli"), ("participant", "participants")):
             if self.fewest(unit, weights) < FEWEST_FOR_MODEL:
                 return f"fewer than {FEWEST_FOR_MODEL} {plural}"
         rarer_answers = np.rint(np.minimum(self.means, 1 - self.means) * self.sizes)
         if self.measure == "accuracy" and rarer_answers[weights != 0].min() < FEWEST_OF_EACH_ANSWER:
-            return "nearly every answer was right, or wrong"
+            return f"fewer than {FEWEST_OF_EACH_ANSWER} right, or wrong, answers"
         return self.model.failure
 
     def _effective_number(self, unit: str, weights: np.ndarray) -> float:
@@ -220,30 +247,34 @@ class Crossed:
         influence = self.counts[unit] @ (weights / self.sizes) ** 2
         return float(influence.sum() ** 2 / (influence**2).sum())
 
-    def _freedom(self, unit: str, weights: np.ndarray) -> float:
-        """Their number, less one for each separate group of them."""
+    def _degrees_of_freedom(self, unit: str, weights: np.ndarray) -> float:
+        """The effective number of participants or stimuli, less one for each separate group of them."""
         groups = np.linalg.matrix_rank(self.counts[unit][:, weights != 0] > 0)
         return float(max(1, self._effective_number(unit, weights) - groups))
 
-    def _from_model(self, weights: np.ndarray) -> Effect:
+    def _from_model(self, weights: np.ndarray) -> EffectEstimate:
         model = self.model
+        used = weights != 0
+        coefficients = model.coefficients[used]
         if self.measure == "accuracy":
-            values = average_accuracy(model.coefficients, model.total_sd)
-            gradient = weights * _accuracy_slope(model.coefficients, model.total_sd)
+            values = average_accuracy(coefficients, model.total_sd)
+            gradient = weights[used] * _accuracy_slope(coefficients, model.total_sd)
         else:
-            values = np.exp(model.coefficients)
-            gradient = weights * values
-        estimate = float(weights @ values)
-        variance = gradient @ model.covariance @ gradient
-        df = min(self._freedom(unit, weights) for unit in self.units)
+            values = np.exp(coefficients)
+            gradient = weights[used] * values
+        estimate = float(weights[used] @ values)
+        variance = gradient @ model.covariance[np.ix_(used, used)] @ gradient
+        df = min(self._degrees_of_freedom(unit, weights) for unit in self.units)
         if self.measure == "accuracy":
             # Maximum likelihood divides by n where an unbiased variance divides by its degrees of freedom.
-            variance *= max(self._effective_number(unit, weights) / self._freedom(unit, weights) for unit in self.units)
+            variance *= max(
+                self._effective_number(unit, weights) / self._degrees_of_freedom(unit, weights) for unit in self.units
+            )
         se = float(np.sqrt(variance))
         if model.dropped:
             note = f"singular fit, so without {', '.join(model.dropped)}"
-            return Effect(estimate, se, df, REDUCED_MODEL, note)
-        return Effect(estimate, se, df, MIXED_MODEL)
+            return EffectEstimate(estimate, se, df, REDUCED_MODEL, note)
+        return EffectEstimate(estimate, se, df, MIXED_MODEL)
 
     def _variance_over(self, unit: str, gradient: np.ndarray) -> float:
         """The effect's variance if only this unit were sampled, with Bell and McCaffrey's small-sample correction."""
@@ -251,7 +282,7 @@ class Crossed:
         others_share = np.maximum(1 - self.counts[unit] / self.sizes, 1e-12)
         return float((((residuals / np.sqrt(others_share)) @ (gradient / self.sizes)) ** 2).sum())
 
-    def quasi_f(self, weights: np.ndarray, reason: str = "") -> Effect:
+    def quasi_f(self, weights: np.ndarray, reason: str = "") -> EffectEstimate:
         """The variances over participants and over stimuli, less the trials' own noise, which both contain."""
         values = self.means if self.measure == "accuracy" else np.exp(self.means)
         gradient = weights if self.measure == "accuracy" else weights * values
@@ -265,20 +296,22 @@ class Crossed:
             noise = float((gradient / self.sizes) ** 2 @ squares)
             floor = 1e-18
         parts = np.array([max(self._variance_over(unit, gradient), floor) for unit in self.units])
-        freedoms = np.array([self._freedom(unit, weights) for unit in self.units])
+        freedoms = np.array([self._degrees_of_freedom(unit, weights) for unit in self.units])
         if self.fewest("stimulus", weights) == 1:
-            note = "one stimulus, so this holds for that one alone"
-            return Effect(float(weights @ values), float(np.sqrt(parts[0])), float(freedoms[0]), QUASI_F, note)
+            return EffectEstimate(
+                float(weights @ values), float(np.sqrt(parts[0])), float(freedoms[0]), QUASI_F, ONE_STIMULUS
+            )
         variance = max(parts.sum() - noise, parts.max())
         df = np.clip(variance**2 / (parts**2 / freedoms).sum(), freedoms.min(), freedoms.sum())
-        return Effect(float(weights @ values), float(np.sqrt(variance)), float(df), QUASI_F, reason)
+        return EffectEstimate(float(weights @ values), float(np.sqrt(variance)), float(df), QUASI_F, reason)
 
-    def effect(self, weights: np.ndarray) -> Effect:
-        """
+    def effect(self, weights: np.ndarray) -> EffectEstimate:
+        """A weighted sum of the cells' averages, from the mixed model where it can be trusted and else by quasi-F.
+
         Args:
             weights: One for each row of `cells`: 1 and -1 for a difference, or shares of 1 for an average.
         """
-        reason = self._against_the_model(weights)
+        reason = self._reason_not_to_model(weights)
         return self.quasi_f(weights, reason) if reason else self._from_model(weights)
 
     def interval(self, weights: np.ndarray) -> tuple[float, float]:
@@ -287,10 +320,19 @@ class Crossed:
         if self.measure == "time":
             factor = np.exp(effect.margin() / effect.estimate)
             return float(effect.estimate / factor), float(effect.estimate * factor)
-        # Wilson's interval, at the number of independent trials that the data are worth.
         share = effect.estimate
-        worth = max(share * (1 - share) / effect.se**2, self.fewest("participant", weights) * (share in (0, 1)))
-        spread = (effect.margin() / effect.se) ** 2 / worth
+        rows = np.flatnonzero(weights[self.cell])
+        if not np.ptp(self.outcome[rows]):
+            # Answers that are all alike have no variance to go by. Take that of the same answers with one changed,
+            # so that 60 of 60 is never less convincing than 59.
+            changed = self.outcome.copy()
+            changed[rows[0]] = 1 - changed[rows[0]]
+            share = self.outcome[rows[0]]
+            effect = self.with_outcome(changed).quasi_f(weights)
+        # Wilson's interval, at the effective sample size: the independent trials that would give this standard error.
+        effective_size = effect.estimate * (1 - effect.estimate) / effect.se**2
+        spread = (effect.margin() / effect.se) ** 2 / effective_size
         margin = np.sqrt(spread * share * (1 - share) + spread**2 / 4)
         centre = share + spread / 2
-        return float(max(0, (centre - margin) / (1 + spread))), float(min(1, (centre + margin) / (1 + spread)))
+        low, high = np.round([(centre - margin) / (1 + spread), (centre + margin) / (1 + spread)], 12).clip(0, 1)
+        return float(low), float(high)

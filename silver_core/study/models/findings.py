@@ -6,11 +6,17 @@ from itertools import combinations
 from typing import Any
 
 from silver_core.study.design.analysis_plan import CHANCE, Contrast
-from silver_core.study.models.crossed import Effect
+from silver_core.study.models.crossed import EffectEstimate
 from silver_core.study.models.rows import FEWEST, Average, Calibration, Difference, ModelTerm, Reliability, Unit
 from silver_core.study.models.samples import Sample
 
 TOO_FEW = "too few participants"
+IN_SMALLEST = "so far in the smallest cell"
+
+
+def too_few(participants: int, counted: str = "so far") -> str:
+    """The reason to give no estimate, or an empty text if there are enough participants."""
+    return f"{TOO_FEW} for an estimate ({participants} {counted}, {FEWEST} needed)" if participants < FEWEST else ""
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,8 @@ class Findings:
     scales: list[Reliability] = field(default_factory=list)
     calibration: list[Calibration] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
+    untested: dict[Contrast, str] = field(default_factory=dict)
+    """Why each primary contrast that was tried has no test."""
 
     @property
     def conditions(self) -> list[str]:
@@ -58,14 +66,16 @@ class Findings:
         known = [name for name in (*self.conditions, *self.sample.definition.runs) if name in present]
         return list(dict.fromkeys([*known, *present]))
 
-    def lack(self, topic: str, task: str, measure: str, subject: str, reason: str) -> None:
-        self.gaps.append(Gap(topic, task, measure, self.sample.label, subject, reason))
+    def add_gap(self, topic: str, task: str, measure: str, subject: Sequence[str], reason: str) -> None:
+        """`subject` is the condition or contrast, with any run and phase."""
+        self.gaps.append(Gap(topic, task, measure, self.sample.label, ", ".join(filter(None, subject)), reason))
 
-    def enough(self, participants: int, topic: str, task: str, measure: str, subject: str) -> bool:
-        if participants < FEWEST:
-            reason = f"{TOO_FEW} for an estimate ({participants} so far, {FEWEST} needed)"
-            self.lack(topic, task, measure, subject, reason)
-        return participants >= FEWEST
+    def add_untested(self, question: Question, reason: str) -> None:
+        contrast = question.contrast
+        if question.is_primary:
+            self.untested[contrast] = reason
+        subject = (f"{contrast.a} less {contrast.b}", contrast.run)
+        self.add_gap("contrasts", contrast.task, contrast.measure, subject, reason)
 
     def questions(self, task: Any, measure: str, conditions: Sequence[str], runs: Sequence[str]) -> Iterator[Question]:
         """The planned contrasts, and then every other pair of conditions, overall and for each agent, and of agents."""
@@ -82,8 +92,18 @@ class Findings:
             if contrast.question not in [other.question for other in planned]:
                 yield Question(contrast, factor, is_primary=False)
 
-    def add_test(self, question: Question, effect: Effect, unit: Unit, **more: Any) -> None:
-        """`more` holds further fields of the row. Its p-values are corrected later, with the rest of its family."""
+    def add_test(
+        self, question: Question, effect: EffectEstimate, unit: Unit, p: float | None = None, **more: Any
+    ) -> None:
+        """Add a contrast's row. Its p-values are corrected later, with the rest of its family.
+
+        Args:
+            question: What was tested.
+            effect: The difference.
+            unit: That of the difference.
+            p: From a test of its own, in place of the effect's t-test.
+            more: Further fields of the row.
+        """
         contrast = question.contrast
         row = {
             **dict(contrast),
@@ -94,7 +114,7 @@ class Findings:
             "low": effect.low,
             "high": effect.high,
             "unit": unit,
-            "p": effect.p,
+            "p": effect.p if p is None else p,
             "p_equivalence": effect.p_equivalence(contrast.bound) if contrast.bound else None,
         }
         self.tests.append(Difference(**row | more))

@@ -17,7 +17,7 @@ Accuracies = dict[str, Annotated[float, Field(ge=0, le=1)]]
 
 
 def usual_accuracy(task: str) -> float:
-    """Where none is planted, and before any explanation is studied."""
+    """The accuracy that is simulated where none is given, and in a pretest."""
     return 0.8 if task in ("practice", "inference") else 0.5
 
 

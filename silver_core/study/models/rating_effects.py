@@ -7,19 +7,26 @@ from scipy import stats
 from silver_core.stats import mean_interval
 from silver_core.study.design.analysis_plan import Contrast
 from silver_core.study.models.contrasts import WILCOXON, people_at, rating_difference, signed_rank_p
-from silver_core.study.models.crossed import Effect
-from silver_core.study.models.findings import Findings, Question
+from silver_core.study.models.crossed import EffectEstimate
+from silver_core.study.models.findings import IN_SMALLEST, Findings, Question, too_few
 from silver_core.study.models.rows import FEWEST, Average, Reliability
-from silver_core.study.models.scores import BLOCK, CLIP_GAP, EVERYONE
+from silver_core.study.models.scores import BLOCK, CLIP_GAP, CLIP_RATINGS, EVERYONE
 
 TASK = "rating"
+
+
+def _item_versions(found: Findings, scores: pd.DataFrame) -> str:
+    """Names the versions that gave these scores, where they are only some of the sample's."""
+    versions = scores.versions.iloc[0]
+    return "" if versions == found.sample.label else f"as asked in version {versions}"
 
 
 def _add_average(found: Findings, scores: pd.DataFrame, condition: str, run: str) -> None:
     first = scores.iloc[0]
     (people,) = people_at(scores, "explanation", [condition], run)
     topic = "paired_trust" if first.measure == CLIP_GAP else "ratings"
-    if not found.enough(len(people), topic, TASK, first.measure, condition):
+    if reason := too_few(len(people)):
+        found.add_gap(topic, TASK, first.measure, (condition, run, _item_versions(found, scores)), reason)
         return
     mean = mean_interval(people, (first.low, first.high))
     row = Average(
@@ -34,6 +41,7 @@ def _add_average(found: Findings, scores: pd.DataFrame, condition: str, run: str
         unit="scale",
         participants=len(people),
         method="Student's t",
+        note="everyone had the same value, so there is no interval" * bool(np.ptp(people.to_numpy(float)) < 1e-9),
         median=people.median(),
         lowest=first.low,
         highest=first.high,
@@ -55,22 +63,24 @@ def _effect_size(first: pd.Series, second: pd.Series) -> float:
 
 def _add_test(found: Findings, scores: pd.DataFrame, question: Question) -> None:
     contrast = question.contrast
-    subject = f"{contrast.a} less {contrast.b}"
     first, second = people_at(scores, question.factor, [contrast.a, contrast.b], contrast.run)
-    if not found.enough(min(len(first), len(second)), "contrasts", TASK, contrast.measure, subject):
-        return
-    if effect := rating_difference(first, second):
+    counted = "so far met both" if len(first) and first.index.equals(second.index) else IN_SMALLEST
+    if reason := too_few(min(len(first), len(second)), counted):
+        found.add_untested(question, reason)
+    elif effect := rating_difference(first, second):
         more = {"versions": scores.versions.iloc[0], "effect_size": _effect_size(first, second)}
         found.add_test(question, effect, "scale", **more)
     else:
-        found.lack("contrasts", TASK, contrast.measure, subject, "the values do not vary, so there is nothing to test")
+        gap = first.mean() - second.mean()
+        found.add_untested(question, f"the difference is {gap:+z.2f} with no variance, so a t-test is undefined")
 
 
 def _add_clip_test(found: Findings, scores: pd.DataFrame, condition: str) -> None:
     (gaps,) = people_at(scores, "explanation", [condition], "")
-    if len(gaps) < FEWEST or not gaps.std():
+    if len(gaps) < FEWEST or not gaps.any():
         return
-    effect = Effect(gaps.mean(), gaps.sem(), len(gaps) - 1, WILCOXON, "the interval is Student's")
+    note = "the interval is Student's" if gaps.std() else "everyone had the same difference, so there is no interval"
+    effect = EffectEstimate(gaps.mean(), gaps.sem(), len(gaps) - 1, WILCOXON, note)
     contrast = Contrast.model_construct(task="rating", measure=CLIP_GAP, a=condition, b="agent")
     question = Question(contrast, "clip", is_primary=False)
     found.add_test(question, effect, "scale", versions=scores.versions.iloc[0], p=signed_rank_p(gaps))
@@ -87,7 +97,7 @@ def add_ratings(found: Findings, scores: pd.DataFrame) -> None:
         if measure == CLIP_GAP:
             for condition in compared:
                 _add_clip_test(found, own, condition)
-        elif not measure.startswith("clip_trust_"):
+        elif measure not in CLIP_RATINGS:
             for question in found.questions(TASK, measure, compared, runs):
                 _add_test(found, own, question)
 
@@ -104,10 +114,10 @@ def add_reliabilities(found: Findings, rated: pd.DataFrame) -> None:
     """From each participant's first complete set of answers, so that the rows are independent."""
     for (scale, versions, length), own in rated[rated.length > 1].groupby(["measure", "versions", "length"]):
         answers = own.pivot_table("value", BLOCK, "item", sort=False).dropna().groupby("participant").head(1)
-        if not found.enough(len(answers) * (answers.shape[1] == length), "reliability", TASK, scale, "reliability"):
-            continue
-        if not answers.sum(axis=1).var():
-            found.lack("reliability", TASK, scale, "reliability", "everyone has the same score")
+        reason = too_few(len(answers) * (answers.shape[1] == length), "so far answered every item")
+        if reason or not answers.sum(axis=1).var():
+            subject = ("reliability", _item_versions(found, own))
+            found.add_gap("reliability", TASK, scale, subject, reason or "everyone has the same score")
             continue
         alpha, low, high = cronbach(answers)
         sizes = {"items": length, "participants": len(answers)}

@@ -14,7 +14,7 @@ Family = Literal["primary", "exploratory"]
 FEWEST = 5
 """Participants needed before any interval or test is given."""
 ALPHA = 0.05
-TABLES = ("estimates", "tests", "models", "scales")
+TABLES = ("estimates", "tests", "models", "scales", "untested")
 _RAW_DATA = ("by_participant", "by_stimulus")
 
 
@@ -71,6 +71,17 @@ class Difference(Frozen):
     same_stimuli: bool | None = None
     method: str
     note: str = ""
+
+
+class UntestedContrast(Frozen):
+    """A primary contrast that has no test, and why."""
+
+    task: str
+    measure: str
+    a: str
+    b: str
+    run: str
+    reason: str
 
 
 class ModelTerm(Frozen):
@@ -130,7 +141,9 @@ class Count(Frozen):
     count: int
 
 
-_ROW_TYPES: dict[str, type[Frozen]] = dict(zip(TABLES, (Average, Difference, ModelTerm, Reliability), strict=True))
+_ROW_TYPES: dict[str, type[Frozen]] = dict(
+    zip(TABLES, (Average, Difference, ModelTerm, Reliability, UntestedContrast), strict=True)
+)
 
 
 def as_frame(rows: Sequence[Frozen], row_type: type[Frozen]) -> pd.DataFrame:
@@ -146,6 +159,7 @@ class Results(Document):
     """Whether some versions were analysed apart."""
     estimates: tuple[Average, ...]
     tests: tuple[Difference, ...]
+    untested: tuple[UntestedContrast, ...] = ()
     models: tuple[ModelTerm, ...]
     scales: tuple[Reliability, ...]
     calibration: tuple[Calibration, ...]
@@ -153,6 +167,11 @@ class Results(Document):
     flow: tuple[Count, ...]
     sentences: dict[str, tuple[str, ...]]
     """By topic."""
+
+    @property
+    def figures(self) -> list[Average | Difference]:
+        """Every estimate and every test."""
+        return [*self.estimates, *self.tests]
 
     def table(self, name: str) -> pd.DataFrame:
         """One of `TABLES`."""

@@ -2,10 +2,11 @@
 
 import pandas as pd
 
-from silver_core.study.export.tidy import StudyData
+from silver_core.study.export.study_data import StudyData
 from silver_core.study.models.samples import Sample, versions_label
 
 CLIP_GAP = "clip_trust_gap"
+CLIP_RATINGS = ("clip_trust_agent", "clip_trust_surrogate")
 EVERYONE = "all conditions"
 """The condition of an answer that belongs to none, such as one given at the start."""
 TRUST_ENDS = {"low": 1, "high": 5}

@@ -7,7 +7,7 @@ import pandas as pd
 
 from silver_core.study.models.contrasts import against, chance_of, task_trials, weights_of
 from silver_core.study.models.crossed import Crossed, Measure
-from silver_core.study.models.findings import Findings
+from silver_core.study.models.findings import IN_SMALLEST, Findings, too_few
 from silver_core.study.models.rows import FEWEST, Average, ModelTerm, Position, Unit
 
 TASKS = ("prediction", "goal", "comparison", "inference")
@@ -44,7 +44,7 @@ def average_of(analysis: Crossed, weights: np.ndarray, **fields: object) -> Aver
     return Average.model_validate(numbers | fields)
 
 
-class _Task:
+class _TaskAnalysis:
     def __init__(self, found: Findings, trials: pd.DataFrame, task: str, measure: Measure) -> None:
         self.found = found
         self.trials = trials
@@ -55,9 +55,10 @@ class _Task:
         self.has_pretest = found.sample.definition.pretest and task == "prediction"
         self.measures = [measure, "gain"] if self.has_pretest and measure == "accuracy" else [measure]
 
-    def _has_enough(self, weights: np.ndarray | None, topic: str, measure: str, subject: str) -> bool:
+    def _too_few(self, weights: np.ndarray | None) -> str:
         participants = 0 if weights is None else self.analysis.fewest("participant", weights)
-        return self.found.enough(participants, topic, self.task, measure, subject)
+        is_one_cell = weights is not None and np.count_nonzero(weights) == 1
+        return too_few(participants) if is_one_cell else too_few(participants, IN_SMALLEST)
 
     def _context(self, weights: np.ndarray, measure: str) -> dict[str, float]:
         own = self.trials[(weights != 0)[self.analysis.cell]]
@@ -78,10 +79,12 @@ class _Task:
     def add_averages(self) -> None:
         for measure, run, condition, phase in self._wanted_averages():
             weights = weights_of(self.analysis.cells, "explanation", [condition], run, phase)
-            if not self._has_enough(weights, _TOPICS[self.analysis.measure], measure, condition) or weights is None:
-                continue
             names = {"task": self.task, "measure": measure, "condition": condition, "run": run}
             names["phase"] = phase if self.has_pretest and measure != "gain" else ""
+            if (reason := self._too_few(weights)) or weights is None:
+                subject = (condition, run, names["phase"])
+                self.found.add_gap(_TOPICS[self.analysis.measure], self.task, measure, subject, reason)
+                continue
             context = self._context(weights, measure)
             row = average_of(self.analysis, weights, versions=self.found.sample.label, **names, **context)
             self.found.estimates.append(row)
@@ -95,8 +98,11 @@ class _Task:
                 factor = "explanation" if question.is_against_chance else question.factor
                 phase = "gain" if measure == "gain" else "after"
                 weights = weights_of(analysis.cells, factor, levels, contrast.run, phase)
-                subject = f"{contrast.a} less {contrast.b}"
-                if not self._has_enough(weights, "contrasts", measure, subject) or weights is None:
+                if (reason := self._too_few(weights)) or weights is None:
+                    self.found.add_untested(question, reason)
+                    continue
+                if measure == "time" and not analysis.varies()[weights != 0].any():
+                    self.found.add_untested(question, "the times do not vary within a cell, so there is no test")
                     continue
                 effect = analysis.effect(weights)
                 if question.is_against_chance:
@@ -112,7 +118,10 @@ class _Task:
         errors = np.sqrt(np.diag(model.covariance))
         terms: list[dict[str, object]] = [{"term": model.failure, "kind": "failure"}] if model.failure else []
         for name, coefficient, se in zip(names, model.coefficients, errors, strict=False):
-            terms.append({"term": name, "kind": "coefficient", "estimate": coefficient, "se": se})
+            if np.isnan(coefficient):
+                terms.append({"term": f"{name}, whose answers were all right or all wrong", "kind": "failure"})
+            else:
+                terms.append({"term": name, "kind": "coefficient", "estimate": coefficient, "se": se})
         terms += [{"term": term, "kind": "sd", "estimate": sd} for term, sd in model.sds.items()]
         shared = {"task": self.task, "measure": self.analysis.measure, "formula": model.formula}
         for term in terms:
@@ -122,7 +131,7 @@ class _Task:
 def add_task(found: Findings, trials: pd.DataFrame, task: str) -> None:
     own = task_trials(trials, task)
     for measure in _UNITS if len(own) else ():
-        analysed = _Task(found, own, task, measure)
+        analysed = _TaskAnalysis(found, own, task, measure)
         analysed.add_averages()
         analysed.add_tests()
         if own.participant.nunique() >= FEWEST:

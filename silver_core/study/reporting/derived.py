@@ -10,16 +10,22 @@ from typing import TypeVar
 from silver_core.errors import SilverError
 from silver_core.files.documents import Document
 from silver_core.files.frozen import digest
+from silver_core.study.models import crossed
 from silver_core.study.store import DERIVED
 from silver_core.study.study import Study
 
 Kept = TypeVar("Kept", bound=Document)
 
 
+def _software() -> tuple[str, bool]:
+    """What decides the figures, besides the study. Without glmm there are no mixed models."""
+    return version("silver-lab"), crossed.glmm is not None
+
+
 def state_of(study: Study, include_simulated: bool) -> str:
     """A fingerprint that changes with every answer, erasure and edit. It costs one query."""
     people = [(person.id, person.steps_done) for person in study.store.participants(include_simulated)]
-    return digest(people, study.version().digest, study.headcount().declined, version("silver-lab"))
+    return digest(people, study.version().digest, study.headcount().declined, _software())
 
 
 def results_path(study: Study, include_simulated: bool, exclusions: Collection[str]) -> Path:
@@ -31,7 +37,7 @@ def paper_path(study: Study, include_simulated: bool) -> Path:
 
 
 def power_path(study: Study, *request: object) -> Path:
-    return study.folder / DERIVED / f"power-{digest(*request)}.json"
+    return study.folder / DERIVED / f"power-{digest(*request, _software())}.json"
 
 
 def load(kind: type[Kept], path: Path) -> Kept | None:
@@ -48,7 +54,7 @@ def paper_state(path: Path) -> str:
 
 @contextmanager
 def guarded(study: Study) -> Iterator[None]:
-    """For work that keeps something. It must not bring back a person who is erased meanwhile, or a deleted study."""
+    """Wraps a job that saves results, and discards them if a person is erased or the study deleted meanwhile."""
     erased = study.headcount().withdrawn
     try:
         yield

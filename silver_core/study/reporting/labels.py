@@ -1,6 +1,6 @@
 """The names and numbers of results as people read them, alike on the page, in the terminal and in a paper."""
 
-from silver_core.study.models.rows import Average, Difference, Results, Unit
+from silver_core.study.models.rows import Average, Difference, Results, Unit, UntestedContrast
 
 TASKS = {
     "prediction": "predicting the agent",
@@ -31,14 +31,33 @@ def is_dated(results: Results, row: Average | Difference) -> bool:
 
 
 def subject(results: Results, row: Average | Difference) -> str:
-    parts = [row.condition, row.run, row.phase] if isinstance(row, Average) else [f"{row.a} less {row.b}", row.run]
+    parts = [row.condition, row.run, row.phase] if isinstance(row, Average) else [compared(row)]
     return ", ".join(filter(None, parts)) + f" (version {row.versions})" * is_dated(results, row)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def percent(share: float) -> str:
+    """In whole numbers, except that only all is 100% and only none is 0%."""
+    is_near_an_end = 1e-9 < min(share, 1 - share) <= 0.005
+    return f"{min(max(share, 0.001), 0.999):.1%}" if is_near_an_end else f"{share:z.0%}"
+
+
+def fidelity(share: float) -> str:
+    """What a surrogate's fidelity counts, to follow its name."""
+    return f"takes the agent's exact action at {percent(share)} of the steps in held-out episodes"
+
+
+def compared(contrast: Difference | UntestedContrast) -> str:
+    return ", ".join(filter(None, (f"{contrast.a} less {contrast.b}", contrast.run)))
 
 
 def number(value: float, unit: Unit, signed: bool = False) -> str:
     """A level, or with `signed` a difference, without the name of its unit."""
     if unit == "share":
-        return f"{100 * value:+z.1f}" if signed else f"{value:.0%}"
+        return f"{100 * value:+z.1f}" if signed else percent(value)
     return f"{value:{'+' * signed}z.{1 if unit == 'seconds' else 2}f}"
 
 
@@ -52,6 +71,8 @@ def amount(row: Average | Difference) -> str:
 
 
 def interval(row: Average | Difference) -> str:
+    if row.high - row.low < 1e-6:
+        return "no interval"
     return " to ".join(number(end, row.unit, is_signed(row)) for end in (row.low, row.high))
 
 
@@ -63,8 +84,9 @@ def p_text(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
-def bound(test: Difference) -> str:
-    return number(test.bound, test.unit, signed=True).lstrip("+") + _SUFFIXES[test.unit] if test.bound else ""
+def bound(size: float | None, unit: Unit) -> str:
+    """An equivalence bound, unrounded."""
+    return f"{size * (100 if unit == 'share' else 1):g}{_SUFFIXES[unit]}" if size else ""
 
 
 def method(row: Average | Difference) -> str:

@@ -2,23 +2,23 @@
 
 from dataclasses import dataclass
 
-from silver_core.figures.study import Axis, Dot
+from silver_core.figures.study import Dot, PlotAxis
 from silver_core.phrasing import capitalised
 from silver_core.study.models.rows import ALPHA, Average, Difference, Results
 from silver_core.study.reporting import labels
 
 
 @dataclass(frozen=True)
-class Panel:
+class FigurePanel:
     task: str
     measure: str
     by_agent: bool
     rows: list[Average]
     tests: list[Difference]
     averages: list[Dot]
-    axis: Axis
+    axis: PlotAxis
     differences: list[Dot]
-    difference_axis: Axis
+    difference_axis: PlotAxis
 
     @property
     def name(self) -> str:
@@ -29,17 +29,17 @@ class Panel:
         return capitalised(labels.outcome(self.task, self.measure)) + ", by agent" * self.by_agent
 
 
-def _axis(rows: list[Average]) -> Axis:
+def _axis(rows: list[Average]) -> PlotAxis:
     first = rows[0]
     if first.unit == "seconds":
-        return Axis("Seconds (log scale)", logarithmic=True)
+        return PlotAxis("Seconds (log scale)", logarithmic=True)
     if first.unit == "scale":
         ends = [end for row in rows for end in (row.lowest, row.highest) if end is not None]
         title = "Surrogate less agent" if labels.is_signed(first) else "Rating"
-        return Axis(title, (min(ends), max(ends)), marks_zero=labels.is_signed(first))
+        return PlotAxis(title, (min(ends), max(ends)), marks_zero=labels.is_signed(first))
     if first.measure == "gain":
-        return Axis("After less before, in points", marks_zero=True)
-    return Axis("Right answers, %" if first.measure == "accuracy" else "Predictions that followed it, %", (0, 100))
+        return PlotAxis("After less before, in points", marks_zero=True)
+    return PlotAxis("Right answers, %" if first.measure == "accuracy" else "Predictions that followed it, %", (0, 100))
 
 
 def _dot(results: Results, row: Average | Difference, colours: dict[str, int]) -> Dot:
@@ -58,7 +58,7 @@ def _dot(results: Results, row: Average | Difference, colours: dict[str, int]) -
     )
 
 
-def panels(results: Results) -> list[Panel]:
+def panels(results: Results) -> list[FigurePanel]:
     colours = {name: index for index, name in enumerate(dict.fromkeys(row.condition for row in results.estimates))}
     groups: dict[tuple[str, str, bool], list[Average]] = {}
     for row in results.estimates:
@@ -73,8 +73,14 @@ def panels(results: Results) -> list[Panel]:
         averages = [_dot(results, row, colours) for row in rows]
         differences = [_dot(results, test, colours) for test in tests if test.factor != "clip"]
         found.append(
-            Panel(
-                *key, rows, tests, averages, _axis(rows), differences, Axis(f"Difference, in {unit}", marks_zero=True)
+            FigurePanel(
+                *key,
+                rows,
+                tests,
+                averages,
+                _axis(rows),
+                differences,
+                PlotAxis(f"Difference, in {unit}", marks_zero=True),
             )
         )
     return found

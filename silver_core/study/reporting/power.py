@@ -25,7 +25,7 @@ from silver_core.study.models.planted import (
     draw_correct,
     usual_accuracy,
 )
-from silver_core.study.models.rows import ALPHA, FEWEST
+from silver_core.study.models.rows import ALPHA, FEWEST, UntestedContrast
 from silver_core.study.reporting import labels
 
 MOST_PARTICIPANTS = 2_000
@@ -34,11 +34,11 @@ FEWEST_STUDIES = 100
 TRIALS_FOR_A_SIZE = 15_000_000
 """Very large studies are simulated fewer times, to keep the answer within a minute."""
 PLANS = 240
-"""Real plans that are drawn. Further participants repeat them."""
+"""How many participants' stimulus sets are drawn from the design. Further participants repeat them."""
 CLEARLY_MORE = 0.05
 
 
-class Request(Frozen):
+class PowerRequest(Frozen):
     accuracy: Accuracies = Field(min_length=1)
     """By condition. One that is left out has the simulated participants' usual accuracy."""
     task: str | None = None
@@ -72,6 +72,8 @@ class Power(Document):
     with_twice_the_stimuli: float
     more_stimuli_help_more: bool
     curve: tuple[tuple[int, float], ...]
+    not_simulated: tuple[UntestedContrast, ...] = ()
+    """The planned contrasts, or their tests of equivalence, that this power says nothing of."""
     summary: tuple[str, ...] = ()
 
 
@@ -88,7 +90,7 @@ def _plans(version: Version, materials: Materials, seed: int) -> pd.DataFrame:
     return table.astype({"run": "str", "phase": "str"})
 
 
-def _task(version: Version, plans: pd.DataFrame, request: Request) -> str:
+def _task(version: Version, plans: pd.DataFrame, request: PowerRequest) -> str:
     """The one asked for; or else the plan's; or else the first that all the named conditions have."""
     tasks = [task for task in measures(version.definition) if task in set(plans.task)]
     if request.task and request.task not in tasks:
@@ -115,6 +117,19 @@ def _contrasts(version: Version, task: str, truth: dict[str, float], named: list
     return differing, len(primary) if planned else len(primary) + len(differing)
 
 
+def _not_simulated(planned: Contrast, simulated: list[Contrast], task: str, truth: dict[str, float]) -> str:
+    """Why the power does not cover all of a planned contrast, or an empty text if it does."""
+    if planned in simulated:
+        return "its difference is simulated, but not its test of equivalence" if planned.bound else ""
+    if planned.task == "rating" or planned.measure == "time":
+        return f"{'ratings' if planned.task == 'rating' else 'times'} cannot be simulated"
+    if planned.task != task:
+        return f"one task is simulated at a time, so ask again with --task {planned.task}"
+    if planned.a not in truth:
+        return "a difference between agents cannot be simulated"
+    return "both conditions were given the same accuracy, and equivalence cannot be simulated"
+
+
 @dataclass(frozen=True)
 class _Simulation:
     plans: pd.DataFrame
@@ -124,7 +139,7 @@ class _Simulation:
     before: float
     contrasts: list[Contrast]
     alpha: float
-    request: Request
+    request: PowerRequest
 
     def layout(self, participants: int, stimulus_sets: int) -> pd.DataFrame:
         rounds = range(-(-participants // self.drawn))
@@ -182,10 +197,13 @@ def _search(simulation: _Simulation, arms: int, progress: Progress) -> dict[int,
     return tried
 
 
-def _summary(power: Power, request: Request, truth: dict[str, float], is_planned: bool) -> list[str]:
+def _summary(power: Power, request: PowerRequest, truth: dict[str, float], is_planned: bool) -> list[str]:
     weakest = min(power.contrasts, key=lambda contrast: contrast.power)
     sides = [f"{name} ({truth[name]:.0%})" if name in truth else name for name in (weakest.a, weakest.b)]
     finding = f"a difference between {' and '.join(sides)} in {labels.outcome(power.task, weakest.measure)}"
+    finding += f" for {weakest.run}" * bool(weakest.run)
+    if truth[weakest.a] == truth.get(weakest.b):
+        finding += ", where there is none: that is the rate of false findings, not power"
     if power.reached or request.participants:
         said = [f"With {power.participants} participants in all, {power.power:.0%} of studies find {finding}."]
     else:
@@ -198,6 +216,9 @@ def _summary(power: Power, request: Request, truth: dict[str, float], is_planned
         said.append(f"More stimuli would help more than more people: {doubled}.")
     else:
         said.append(f"{capitalised(doubled)}.")
+    for planned in power.not_simulated:
+        named = f"{labels.compared(planned)} in {labels.outcome(planned.task, planned.measure)}"
+        said.append(f"This does not cover the planned contrast {named}: {planned.reason}. It may need more people.")
     spread = request.spread
     said.append(
         f"This is from {power.studies} simulated studies, tested by quasi-F at {power.alpha:.3g}, in which people "
@@ -208,8 +229,11 @@ def _summary(power: Power, request: Request, truth: dict[str, float], is_planned
     return said
 
 
-def estimate_power(version: Version, materials: Materials, request: Request, progress: Progress = no_progress) -> Power:
-    """
+def estimate_power(
+    version: Version, materials: Materials, request: PowerRequest, progress: Progress = no_progress
+) -> Power:
+    """The power at the requested size, or the smallest size that reaches the requested power.
+
     Args:
         version: The design, whose real plans are drawn.
         materials: The study's.
@@ -252,5 +276,10 @@ def estimate_power(version: Version, materials: Materials, request: Request, pro
         with_twice_the_stimuli=more_stimuli,
         more_stimuli_help_more=bool(more_stimuli - more_people > CLEARLY_MORE),
         curve=list(curve.items()),
+        not_simulated=[
+            UntestedContrast(**planned.model_dump(exclude={"bound"}), reason=reason)
+            for planned in definition.analysis.primary
+            if (reason := _not_simulated(planned, contrasts, task, truth))
+        ],
     )
     return power.changed(summary=_summary(power, request, truth, contrasts[0] in definition.analysis.primary))

@@ -2,21 +2,24 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 import pandas as pd
 
 from silver_core.errors import unknown
 from silver_core.schema.progress import Progress, no_progress
-from silver_core.study.design.analysis_plan import AnalysisPlan
+from silver_core.study.design.analysis_plan import AnalysisPlan, Contrast
 from silver_core.study.design.definition import Definition
-from silver_core.study.export.exclusions import RULES, apply_rules, of_versions
-from silver_core.study.export.tidy import StudyData, read_data
+from silver_core.study.export.exclusions import RULES, apply_rules
+from silver_core.study.export.study_data import StudyData
+from silver_core.study.export.tidy import read_data
 from silver_core.study.models import rating_effects, samples, trial_effects, trust
 from silver_core.study.models.contrasts import holm
 from silver_core.study.models.findings import Findings
-from silver_core.study.models.rows import ALPHA, Count, Difference, Results
+from silver_core.study.models.rows import ALPHA, Count, Difference, Results, UntestedContrast
 from silver_core.study.models.scores import COLUMNS, by_measure, scored_ratings, scores_of
 from silver_core.study.reporting import derived, sentences
+from silver_core.study.reporting.procedure import Procedure
 from silver_core.study.study import Study
 
 
@@ -29,6 +32,11 @@ class Analysis:
     data: StudyData
     scores: pd.DataFrame
     samples: list[samples.Sample]
+    procedures: list[Procedure]
+    """One for each sample."""
+    rules: list[str]
+    """The exclusion rules that could apply to this design."""
+    joined_before_plan: int
 
 
 def _verdict(test: Difference) -> str:
@@ -50,6 +58,19 @@ def _corrected(tests: list[Difference], planned: int, with_bounds: int) -> list[
     return corrected
 
 
+def _untested(primary: Sequence[Contrast], findings: Sequence[Findings]) -> list[UntestedContrast]:
+    """The primary contrasts that no sample gave a test of, each with the latest sample's reason."""
+    names = ("task", "measure", "a", "b", "run")
+    identity = attrgetter(*names)
+    tested = {identity(test) for found in findings for test in found.tests if test.family == "primary"}
+    reasons = {contrast: reason for found in findings for contrast, reason in found.untested.items()}
+    return [
+        UntestedContrast(**planned.model_dump(include=set(names)), reason=reasons.get(planned, "it has no data"))
+        for planned in primary
+        if identity(planned) not in tested
+    ]
+
+
 def _flow(study: Study, everyone: StudyData, kept: StudyData, rules: Sequence[str]) -> list[Count]:
     """Each excluded person is counted once, under the first rule that marks them."""
     people = study.headcount()
@@ -64,17 +85,17 @@ def _flow(study: Study, everyone: StudyData, kept: StudyData, rules: Sequence[st
         marked = rule.marked(everyone)[remaining.index]
         counts.append(("excluded", rule.description, marked.sum()))
         remaining = remaining[~marked]
-    scored = kept.trials[kept.trials.task != "practice"]
-    has_trials = remaining.participant.isin(scored.participant)
-    counts.append(("excluded", "No scored trial to analyse", (~has_trials).sum()))
-    counts.append(("analysed", "Analysed", has_trials.sum()))
+    scored = kept.without_practice().trials
+    has_answers = remaining.participant.isin([*scored.participant, *kept.ratings.participant])
+    counts.append(("excluded", "No scored trial or rating to analyse", (~has_answers).sum()))
+    counts.append(("analysed", "Analysed", has_answers.sum()))
     counts += [("arm", name, size) for name, size in scored.groupby("explanation").participant.nunique().items()]
     counts.append(("answers", "Trials analysed", len(scored)))
     return [Count(stage=stage, label=label, count=count) for stage, label, count in counts]
 
 
-def _plan_was_late(study: Study, definitions: dict[int, Definition], everyone: StudyData) -> int:
-    """How many people had joined under an earlier plan than today's."""
+def _joined_before_plan(study: Study, definitions: dict[int, Definition], everyone: StudyData) -> int:
+    """How many people had joined under an earlier plan than the latest."""
     plan = study.version().definition.analysis
     last_other = max((number for number, old in definitions.items() if old.analysis != plan), default=0)
     people = everyone.participants
@@ -87,7 +108,8 @@ def analyse(
     exclusions: Collection[str] | None = None,
     progress: Progress = no_progress,
 ) -> Analysis:
-    """
+    """Apply the exclusions, fit every model, correct the tests and write the sentences.
+
     Args:
         study: Its latest version holds the plan.
         include_simulated: Whether simulated participants count.
@@ -112,7 +134,7 @@ def analyse(
     all_scores = [pd.DataFrame(columns=COLUMNS)] if not groups else []
     for index, sample in enumerate(groups):
         found = Findings(sample, primary)
-        data = of_versions(kept, sample.numbers)
+        data = kept.of_versions(sample.numbers)
         for done, task in enumerate(trial_effects.TASKS, 1):
             progress("Fitting the models", (index + done / (len(trial_effects.TASKS) + 1)) / len(groups))
             trial_effects.add_task(found, data.trials, task)
@@ -121,7 +143,7 @@ def analyse(
         rating_effects.add_ratings(found, scores)
         rating_effects.add_reliabilities(found, rated)
         trust.add_reliance(found, data.trials)
-        trust.add_calibration(found, of_versions(everyone, sample.numbers).trials, scores, study.materials)
+        trust.add_calibration(found, everyone.of_versions(sample.numbers).trials, scores, study.materials)
         findings.append(found)
         all_scores.append(scores)
 
@@ -131,23 +153,29 @@ def analyse(
     bounds = sum(contrast.bound is not None for contrast in primary)
     tests = _corrected([test for test in gathered("tests") if test.family == "primary"], len(primary), bounds)
     tests += _corrected([test for test in gathered("tests") if test.family == "exploratory"], 0, 0)
+    designs = [definitions[number] for number in set(everyone.participants.version) or [study.latest_number]]
+    applicable = [name for name in rules if any(map(RULES[name].applies_to, designs))]
+    procedures = [Procedure(study.version(sample.numbers[-1]), study.materials) for sample in groups]
+    joined_before_plan = _joined_before_plan(study, definitions, everyone)
     results = Results(
         state=state,
         include_simulated=include_simulated,
         exclusions=rules,
         several_samples=len(groups) > 1,
         tests=tests,
+        untested=_untested(primary, findings),
         **{name: gathered(name) for name in ("estimates", "models", "scales", "calibration")},
         positions=trial_effects.positions(kept.trials),
-        flow=_flow(study, everyone, kept, rules),
+        flow=_flow(study, everyone, kept, applicable),
         sentences={},
     )
     said = {
-        "exclusions": [RULES[name].account(everyone) for name in rules] or ["Nobody is excluded."],
+        "exclusions": [RULES[name].account(everyone) for name in applicable] or ["Nobody is excluded."],
         "drop_out": [sentences.drop_out(everyone.participants)],
-        "plan": sentences.plan(plan, follows_plan, _plan_was_late(study, definitions, everyone)),
+        "plan": sentences.plan(plan, follows_plan, joined_before_plan),
         "versions": samples.account(groups, definitions) + sentences.reworded(results, groups),
-        "cautions": sentences.cautions(results, groups),
+        "cautions": sentences.cautions(results, procedures),
         **sentences.findings(results, gathered("gaps")),
     }
-    return Analysis(results.changed(sentences=said), plan, everyone, pd.concat(all_scores), groups)
+    results = results.changed(sentences=said)
+    return Analysis(results, plan, everyone, pd.concat(all_scores), groups, procedures, applicable, joined_before_plan)

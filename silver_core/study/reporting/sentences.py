@@ -1,37 +1,42 @@
 """Results in plain words."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import pandas as pd
 
-from silver_core.study.design.analysis_plan import AnalysisPlan
-from silver_core.study.models.crossed import QUASI_F
+from silver_core.phrasing import capitalised
+from silver_core.study.design.analysis_plan import CHANCE, AnalysisPlan
+from silver_core.study.models.crossed import NO_GLMM, QUASI_F
 from silver_core.study.models.findings import Gap
 from silver_core.study.models.rows import ALPHA, Average, Calibration, Difference, Reliability, Results
 from silver_core.study.models.samples import Sample
 from silver_core.study.models.scores import CLIP_GAP
 from silver_core.study.reporting import labels
+from silver_core.study.reporting.procedure import Procedure
 
 NEUTRAL_TRUST = 3
 LOWEST_GOOD_ALPHA = 0.7
 NOT_CLEAR = "A contrast that is not clear does not show that there is no difference: see its interval."
+_UNCLEAR = "not clearly different from"
 _WHEN_EMPTY = {
-    "accuracy": "No answers yet.",
-    "response_times": "No answers yet.",
-    "ratings": "No ratings yet.",
-    "reliability": "No scale of several items has been answered.",
-    "paired_trust": "Nobody has rated the clips yet.",
-    "reliance": "Nobody has predicted the agent with a surrogate in view.",
-    "contrasts": "There are not yet two conditions to compare.",
-    "calibration": "No trust ratings yet.",
+    "accuracy": "No answers to analyse yet.",
+    "response_times": "No answers to analyse yet.",
+    "ratings": "No ratings to analyse yet.",
+    "reliability": "No answers to a scale of several items to analyse.",
+    "paired_trust": "No ratings of clips to analyse.",
+    "reliance": "No predictions to analyse at which an explanation pointed to an answer.",
+    "contrasts": "There are not yet two conditions with answers to compare.",
+    "calibration": "No trust ratings to analyse.",
 }
 
 
 def drop_out(participants: pd.DataFrame) -> str:
     counts = participants.status.value_counts()
+    active = counts.get("active", 0)
     return (
-        f"Of {len(participants)} who consented, {counts.get('completed', 0)} finished, {counts.get('active', 0)} are "
-        f"under way and {counts.get('abandoned', 0)} left."
+        f"Of {len(participants)} who consented and whose data are stored, {counts.get('completed', 0)} finished, "
+        f"{active} {'is' if active == 1 else 'are'} under way and {counts.get('abandoned', 0)} left."
     )
 
 
@@ -44,9 +49,13 @@ def plan(planned: AnalysisPlan, is_followed: bool, joined_earlier: int) -> list[
     else:
         said = [f"The plan names {count} primary contrast{'s' * (count > 1)}. The rest are exploratory."]
     if joined_earlier:
-        people = "1 person" if joined_earlier == 1 else f"{joined_earlier} people"
-        said.append(f"The plan was changed after {people} had joined, so do not report it as made in advance.")
+        said.append(f"{plan_changed(joined_earlier)}, so do not report it as made in advance.")
     return said
+
+
+def plan_changed(joined_earlier: int) -> str:
+    people = "1 person" if joined_earlier == 1 else f"{joined_earlier} people"
+    return f"The plan was changed after {people} had joined"
 
 
 def reworded(results: Results, samples: Sequence[Sample]) -> list[str]:
@@ -60,11 +69,20 @@ def reworded(results: Results, samples: Sequence[Sample]) -> list[str]:
     return said
 
 
-def cautions(results: Results, samples: Sequence[Sample]) -> list[str]:
-    """What a reader must know of the design, whatever the numbers are."""
+def cautions(results: Results, procedures: Sequence[Procedure]) -> list[str]:
+    """What a reader must know of the design and the software, whatever the numbers are."""
     said = []
-    designs = [sample.definition for sample in samples]
-    if any(d.half_right and d.predictions and any(condition.shows for condition in d.conditions) for d in designs):
+    if any(row.note == NO_GLMM for row in results.figures):
+        said.append(
+            f"{capitalised(NO_GLMM)}. The quasi-F takes their place, so a machine that has glmm gives somewhat "
+            "different figures."
+        )
+    if any(procedure.access_differs for procedure in procedures):
+        said.append(
+            "While predicting the agent, some conditions kept their explanation on screen and others worked from "
+            "memory. A difference between them may come from that, and not from the explanations."
+        )
+    if any(procedure.is_half_right for procedure in procedures):
         said.append(
             "Prediction states were chosen so that each surrogate is right on about half. Accuracy and trust "
             "therefore do not show how it fares on the agent's ordinary decisions."
@@ -82,20 +100,30 @@ def cautions(results: Results, samples: Sequence[Sample]) -> list[str]:
 
 def _against(row: Average, level: float | None) -> str:
     assert level is not None
-    return "above" if row.low > level else "below" if row.high < level else "not clearly different from"
+    return "above" if row.low > level else "below" if row.high < level else _UNCLEAR
 
 
 def _figure(row: Average | Difference) -> str:
     return f"{labels.amount(row)} ({labels.interval(row)})"
 
 
-def _accuracy(row: Average) -> str:
+def _against_chance(results: Results, row: Average) -> str:
+    """A planned test against chance decides, where there is one. Otherwise the interval does."""
+    own = (CHANCE, row.task, row.condition, row.run, row.versions)
+    for test in results.tests if row.phase != "before" else ():
+        if (test.factor, test.task, test.a, test.run, test.versions) == own:
+            return _UNCLEAR if test.p_adjusted >= ALPHA else "above" if test.estimate > 0 else "below"
+    return _against(row, row.chance)
+
+
+def _accuracy(results: Results, row: Average) -> str:
     if row.measure == "gain":
         return f"from before studying to after, accuracy changed by {_figure(row)}."
+    assert row.commonest is not None
     return (
-        f"{row.participants} participants were right {_figure(row)} of the time. That is {_against(row, row.chance)} "
-        f"chance ({row.chance:.0%}), and {_against(row, row.commonest)} always giving the commonest answer "
-        f"({row.commonest:.0%})."
+        f"{row.participants} participants were right {_figure(row)} of the time. That is "
+        f"{_against_chance(results, row)} chance ({row.chance:.0%}), and {_against(row, row.commonest)} always giving "
+        f"the commonest answer ({labels.percent(row.commonest)})."
     )
 
 
@@ -104,7 +132,11 @@ def _time(row: Average) -> str:
 
 
 def _rating(row: Average) -> str:
-    return f"median {row.median:.3g} on a scale from {row.lowest:g} to {row.highest:g}, mean {_figure(row)}."
+    assert row.median is not None
+    scale = f"on a scale from {row.lowest:.0f} to {row.highest:.0f}"
+    if row.note:
+        return f"all {row.participants} participants scored {round(row.median, 2):g} {scale}."
+    return f"median {round(row.median, 2):g} {scale}, mean {_figure(row)}."
 
 
 def _clips(results: Results, row: Average) -> str:
@@ -113,7 +145,9 @@ def _clips(results: Results, row: Average) -> str:
     said = f"not knowing which was which, {counts} neither"
     for test in results.tests:
         if (test.measure, test.a, test.versions) == (CLIP_GAP, row.condition, row.versions):
-            favourite = "surrogate" if test.estimate > 0 else "agent"
+            # The test is of ranks, which a few large differences can set against the mean.
+            moved = gaps[gaps != 0]
+            favourite = "surrogate" if moved.abs().rank() @ (moved / moved.abs()) > 0 else "agent"
             verdict = f"they trusted the {favourite} more" if test.p_adjusted < ALPHA else "no clear difference"
             said += f": {verdict} (Holm {labels.p_text(test.p_adjusted)}). Surrogate less agent is {_figure(test)}"
     return f"{said}."
@@ -124,22 +158,27 @@ def rated(results: Results, row: Calibration) -> str:
 
 
 def _calibration(row: Calibration) -> str:
-    trusted = f"was trusted {row.trust:.2f} ({row.low:.2f} to {row.high:.2f}) of 5"
-    overall = "" if row.fidelity is None else f" Its fidelity over held-out games is {row.fidelity:.0%}."
+    interval = f" ({row.low:.2f} to {row.high:.2f})" if row.low < row.high else ""
+    trusted = f"was trusted {row.trust:.2f}{interval} of 5"
+    overall = "" if row.fidelity is None else f" It {labels.fidelity(row.fidelity)}."
     if row.met is None:
-        return f"it {trusted}, by people who met no trial that could show how reliable it is.{overall}"
+        return f"it {trusted}, by people who made no prediction that could show how reliable it is.{overall}"
     shares = [share for share, _ in row.by_participant]
     spread = f" ({min(shares):.0%} to {max(shares):.0%} for one person)" if min(shares) < max(shares) else ""
-    said = f"it was right on {row.met:.0%} of the predictions that people met{spread}, and {trusted}.{overall}"
+    said = (
+        f"it was right on {labels.percent(row.met)} of the predictions that people met{spread}, and {trusted}.{overall}"
+    )
     let_down = sum(share < 0.5 and trust > NEUTRAL_TRUST for share, trust in row.by_participant)
     if let_down:
         said += f" {let_down} of {len(shares)} gave it high trust although it was mostly wrong for them."
     return said
 
 
-def _reliability(scale: Reliability) -> str:
+def _reliability(results: Results, scale: Reliability) -> str:
     weak = " Its items agree too little for the score to be relied on." * (scale.alpha < LOWEST_GOOD_ALPHA)
-    return f"{scale.scale}: Cronbach's alpha is {scale.alpha:.2f} ({scale.low:.2f} to {scale.high:.2f}).{weak}"
+    is_dated = results.several_samples or sum(other.scale == scale.scale for other in results.scales) > 1
+    name = scale.scale + f" (version {scale.versions})" * is_dated
+    return f"{name}: Cronbach's alpha is {scale.alpha:.2f} ({scale.low:.2f} to {scale.high:.2f}).{weak}"
 
 
 def contrast(results: Results, test: Difference) -> str:
@@ -147,34 +186,44 @@ def contrast(results: Results, test: Difference) -> str:
     said += f", Holm {labels.p_text(test.p_adjusted)} by {labels.method(test)}."
     if test.p_equivalence is not None:
         within = "is within" if test.p_equivalence < ALPHA else "is not shown to be within"
-        said += f" The difference {within} ±{labels.bound(test)} (equivalence {labels.p_text(test.p_equivalence)})."
-    return said + " It may be the stimuli's." * (test.same_stimuli is False)
+        bound = labels.bound(test.bound, test.unit)
+        said += f" The difference {within} ±{bound} (equivalence {labels.p_text(test.p_equivalence)})."
+    return said + " The conditions met different stimuli, which may explain it." * (test.same_stimuli is False)
 
 
 def family_summary(results: Results, family: str) -> str:
     tests = [test for test in results.tests if test.family == family]
     clear = sum(test.p_adjusted < ALPHA for test in tests)
+    untested = len(results.untested) if family == "primary" else 0
+    said = []
+    tested = f"tested {family}" if untested else family
     if len(tests) == 1:
-        return f"The {family} contrast is {'' if clear else 'not '}clear."
-    verb = "are" if clear > 1 else "is"
-    return f"{clear or 'None'} of the {len(tests)} {family} contrasts {verb} clear after Holm's correction."
+        said.append(f"The {tested} contrast is {'' if clear else 'not '}clear.")
+    elif tests:
+        verb = "are" if clear > 1 else "is"
+        said.append(f"{clear or 'None'} of the {len(tests)} {tested} contrasts {verb} clear after Holm's correction.")
+    if untested:
+        said.append(f"{labels.counted(untested, 'primary contrast')} could not be tested.")
+    return " ".join(said)
 
 
 def contrasts(results: Results) -> list[str]:
-    """Every primary contrast, and the exploratory ones that are clear."""
-    said = []
-    for family in dict.fromkeys(test.family for test in results.tests):
-        tests = [test for test in results.tests if test.family == family]
-        said.append(family_summary(results, family))
-        said += [contrast(results, test) for test in tests if family == "primary" or test.p_adjusted < ALPHA]
-    return said + [NOT_CLEAR] * any(test.verdict == "not clear" for test in results.tests)
+    """Every primary contrast, tested or not, and the exploratory ones that are clear."""
+    said = [family_summary(results, "primary")]
+    said += [contrast(results, test) for test in results.tests if test.family == "primary"]
+    for planned in results.untested:
+        outcome = labels.outcome(planned.task, planned.measure)
+        said.append(f"{labels.compared(planned)}, {outcome}: planned, but not tested: {planned.reason}.")
+    said.append(family_summary(results, "exploratory"))
+    said += [contrast(results, t) for t in results.tests if t.family == "exploratory" and t.p_adjusted < ALPHA]
+    return [*filter(None, said)] + [NOT_CLEAR] * any(test.verdict == "not clear" for test in results.tests)
 
 
 def average(results: Results, row: Average) -> tuple[str, str]:
     """The topic that a row belongs to, and its sentence."""
     writers: dict[str, tuple[str, Callable[[Average], str]]] = {
-        "accuracy": ("accuracy", _accuracy),
-        "gain": ("accuracy", _accuracy),
+        "accuracy": ("accuracy", partial(_accuracy, results)),
+        "gain": ("accuracy", partial(_accuracy, results)),
         "time": ("response_times", _time),
         "followed": ("reliance", lambda row: f"people followed it {_figure(row)} of the time."),
     }
@@ -191,12 +240,13 @@ def findings(results: Results, gaps: Sequence[Gap]) -> dict[str, list[str]]:
     said: dict[str, list[str]] = {topic: [] for topic in _WHEN_EMPTY}
     for topic, sentence in (average(results, row) for row in results.estimates if not row.run):
         said[topic].append(sentence)
-    said["reliability"] = [_reliability(scale) for scale in results.scales]
+    said["reliability"] = [_reliability(results, scale) for scale in results.scales]
     said["contrasts"] = contrasts(results)
     said["calibration"] = [f"{rated(results, row)}: {_calibration(row)}" for row in results.calibration]
     # One line for each subject that waits for more people, however many measures it has.
     waiting: dict[tuple[str, str, str], dict[str, None]] = {}
-    for gap in gaps:
+    reported = {(row.task, row.measure, labels.compared(row), row.reason) for row in results.untested}
+    for gap in (gap for gap in gaps if (gap.task, gap.measure, gap.subject, gap.reason) not in reported):
         name = gap.subject + f" (version {gap.versions})" * results.several_samples
         waiting.setdefault((gap.topic, name, gap.reason), {})[labels.outcome(gap.task, gap.measure)] = None
     for (topic, name, reason), outcomes in waiting.items():

@@ -2,19 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 
 import pandas as pd
 
 from silver_core.phrasing import capitalised
-from silver_core.study.models.rows import Average, Difference, ModelTerm, Reliability, Results
-from silver_core.study.reporting.labels import amount, bound, interval, outcome, p_value, subject
+from silver_core.study.models.rows import Average, Difference, Reliability, Results
+from silver_core.study.reporting.labels import amount, bound, compared, interval, outcome, p_value, subject
 
-OF_WORDS = {"Measure", "Scale", "Contrast", "Condition", "Method", "Model", "Coefficients (SE)", "Random effects' SD"}
+OF_WORDS = {"Measure", "Scale", "Contrast", "Condition", "Method", "Term"}
 """The columns that may wrap."""
+NOT_TESTED = "not tested"
+_TERM_KINDS = {"coefficient": "coefficient", "sd": "random effect's SD", "failure": "not fitted"}
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     cells: pd.DataFrame
     notes: list[str]
     """Numbered, to stand beneath it."""
@@ -29,19 +33,24 @@ class _Notes:
         own = [row.note] if row.note else []
         if isinstance(row, Difference) and row.same_stimuli is False:
             own.append("the conditions met different stimuli")
-        self.texts += [text for text in own if text not in self.texts]
-        return row.method + "".join(f" ({self.texts.index(text) + 1})" for text in own)
+        return row.method + "".join(map(self.mark, own))
+
+    def mark(self, text: str) -> str:
+        if text not in self.texts:
+            self.texts.append(text)
+        return f" ({self.texts.index(text) + 1})"
 
 
-def _filled(rows: list[dict[str, str]], notes: _Notes | None = None) -> Table:
+def _filled(rows: list[dict[str, str]], notes: _Notes | None = None) -> TextTable:
     """Without the columns that are empty throughout."""
-    cells = pd.DataFrame(rows)
+    cells = pd.DataFrame(rows).fillna("")
     texts = notes.texts if notes else []
     numbered = [f"({number}) {capitalised(text)}." for number, text in enumerate(texts, 1)]
-    return Table(cells.loc[:, (cells != "").any()], numbered)
+    return TextTable(cells.loc[:, (cells != "").any()], numbered)
 
 
-def tests_table(results: Results, tests: Sequence[Difference]) -> Table:
+def tests_table(results: Results, family: str) -> TextTable:
+    """One family's contrasts. A primary contrast has its row even when it has no test."""
     notes = _Notes()
     rows = [
         {
@@ -52,17 +61,27 @@ def tests_table(results: Results, tests: Sequence[Difference]) -> Table:
             "df": f"{test.df:.0f}",
             "p": p_value(test.p),
             "Holm p": p_value(test.p_adjusted),
-            "Bound": bound(test),
+            "Bound": bound(test.bound, test.unit),
             "Equivalence p": p_value(test.p_equivalence),
             "Verdict": test.verdict,
             "Method": notes.method(test),
         }
-        for test in tests
+        for test in results.tests
+        if test.family == family
+    ]
+    rows += [
+        {
+            "Measure": capitalised(outcome(planned.task, planned.measure)),
+            "Contrast": compared(planned),
+            "Verdict": NOT_TESTED + notes.mark(planned.reason),
+        }
+        for planned in results.untested
+        if family == "primary"
     ]
     return _filled(rows, notes)
 
 
-def estimates_table(results: Results) -> Table:
+def estimates_table(results: Results) -> TextTable:
     notes = _Notes()
     rows = [
         {
@@ -80,34 +99,26 @@ def estimates_table(results: Results) -> Table:
     return _filled(rows, notes)
 
 
-def _term(term: ModelTerm) -> str:
-    if term.estimate is None:
-        return f"not fitted: {term.term}"
-    return f"{term.term} {term.estimate:z.2f}" + (f" ({term.se:.2f})" if term.se is not None else "")
-
-
-def models_table(results: Results) -> Table:
-    models: dict[tuple[str, str, str, str], list[ModelTerm]] = {}
-    for term in results.models:
-        models.setdefault((term.task, term.measure, term.versions, term.formula), []).append(term)
-    rows = [
-        {
-            "Measure": capitalised(outcome(task, measure)),
-            "Version": versions * results.several_samples,
-            "Model": formula,
-            "Coefficients (SE)": "; ".join(_term(term) for term in terms if term.kind != "sd"),
-            "Random effects' SD": "; ".join(_term(term) for term in terms if term.kind == "sd"),
-        }
-        for (task, measure, versions, formula), terms in models.items()
-    ]
+def models_table(results: Results) -> TextTable:
+    """A row for each model's formula, and then one for each of its terms."""
+    rows = []
+    for (task, measure, versions, formula), terms in groupby(
+        results.models, attrgetter("task", "measure", "versions", "formula")
+    ):
+        name = capitalised(outcome(task, measure)) + f" (version {versions})" * results.several_samples
+        rows.append({"Measure": name, "Kind": "formula", "Term": formula})
+        for term in terms:
+            numbers = {"Estimate": term.estimate, "SE": term.se}
+            written = {column: f"{value:z.2f}" for column, value in numbers.items() if value is not None}
+            rows.append({"Measure": name, "Kind": _TERM_KINDS[term.kind], "Term": term.term, **written})
     return _filled(rows)
 
 
-def scales_table(scales: Sequence[Reliability]) -> Table:
+def scales_table(scales: Sequence[Reliability]) -> TextTable:
     is_needed = len({scale.versions for scale in scales}) > 1
     rows = [
         {
-            "Scale": scale.scale,
+            "Scale": outcome("rating", scale.scale),
             "Version": scale.versions * is_needed,
             "Items": str(scale.items),
             "People": str(scale.participants),

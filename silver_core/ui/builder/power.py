@@ -5,7 +5,7 @@ import streamlit as st
 from silver_core.figures.study import power_curve
 from silver_core.study.models.planted import Spread
 from silver_core.study.reporting import derived
-from silver_core.study.reporting.power import Power, Request
+from silver_core.study.reporting.power import Power, PowerRequest
 from silver_core.ui.builder.draft import Draft
 from silver_core.ui.job_panel import job_panel, launch
 from silver_core.ui.state import kept, key_for
@@ -16,7 +16,7 @@ _SPREAD = (
 )
 
 
-def _request(draft: Draft) -> Request:
+def _request(draft: Draft) -> PowerRequest:
     study, conditions = draft.study, draft.definition().conditions
     st.write("Give the accuracies of the smallest effect that would matter.")
     accuracy = {}
@@ -35,10 +35,10 @@ def _request(draft: Draft) -> Request:
             spreads[name] = st.number_input(
                 label, 0.0, 3.0, usual_sd, 0.1, help=_SPREAD, width=190, **kept(study, name)
             )
-    return Request(accuracy=accuracy, target=target / 100, spread=Spread(**spreads))
+    return PowerRequest(accuracy=accuracy, target=target / 100, spread=Spread(**spreads))
 
 
-def _arguments(request: Request) -> list[object]:
+def _arguments(request: PowerRequest) -> list[object]:
     planted = [part for name, share in request.accuracy.items() for part in ("--accuracy", f"{name}={share}")]
     spread = ["--person-sd", request.spread.person_sd, "--item-sd", request.spread.item_sd]
     return [*planted, *spread, "--power", request.target]

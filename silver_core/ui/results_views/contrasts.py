@@ -16,14 +16,14 @@ _FAMILIES = {
 }
 
 
-def show_table(table: tables.Table) -> None:
+def show_table(table: tables.TextTable) -> None:
     cells = table.cells.map(plain)
     for name in set(cells.columns) - tables.OF_WORDS:
         cells[name] = cells[name].str.replace(" ", "\N{NO-BREAK SPACE}")
     if "Measure" in cells:
         cells["Measure"] = cells.Measure.mask(cells.Measure == cells.Measure.shift(), "")
     if "Verdict" in cells:
-        cells["Verdict"] = cells.Verdict.where(table.cells.Verdict == "not clear", "**" + cells.Verdict + "**")
+        cells["Verdict"] = cells.Verdict.where(table.cells.Verdict.str.startswith("not "), "**" + cells.Verdict + "**")
     st.table(cells, hide_index=True, border="horizontal")
     if table.notes:
         st.caption(plain(" ".join(table.notes)))
@@ -32,10 +32,11 @@ def show_table(table: tables.Table) -> None:
 def show(results: Results) -> None:
     st.write(plain(" ".join(results.sentences["plan"])))
     for family, about in _FAMILIES.items():
-        if tests := [test for test in results.tests if test.family == family]:
+        table = tables.tests_table(results, family)
+        if len(table.cells):
             section(f"{family.capitalize()} contrasts", about)
             st.write(plain(sentences.family_summary(results, family)))
-            show_table(tables.tests_table(results, tests))
+            show_table(table)
     tabled = set(sentences.contrasts(results)) - {sentences.NOT_CLEAR}
     if others := [line for line in results.sentences["contrasts"] if line not in tabled]:
         widgets.sentences(others)

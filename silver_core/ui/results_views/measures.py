@@ -8,19 +8,20 @@ from silver_core.figures import study as plots
 from silver_core.study.models.findings import TOO_FEW
 from silver_core.study.models.rows import Position, Results, as_frame
 from silver_core.study.reporting import sentences, tables
-from silver_core.study.reporting.panels import Panel, panels
+from silver_core.study.reporting.panels import FigurePanel, panels
 from silver_core.ui import widgets
 from silver_core.ui.results_views.contrasts import show_table
 from silver_core.ui.widgets import chart, plain, section
 
 MOST_RATINGS_OPEN = 6
+_FORWARD_SIMULATION = "Predicting the agent is the task known as forward simulation. "
 _READING = (
     "Large dots are estimates with 95% intervals. A contrast is grey when it is not clear after Holm's correction, "
     "which applies to the p-values and not to the intervals."
 )
 
 
-def _plots(results: Results, panel: Panel) -> None:
+def _plots(results: Results, panel: FigurePanel) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         chart(plots.dots(panel.averages, panel.axis), panel.name)
@@ -35,12 +36,12 @@ def _plots(results: Results, panel: Panel) -> None:
             widgets.sentences(said + [sentences.contrast(results, test) for test in panel.tests])
 
 
-def _show(results: Results, chosen: Sequence[Panel], folded: bool = False) -> None:
+def _show(results: Results, chosen: Sequence[FigurePanel], folded: bool = False) -> None:
     by_agent = {(panel.task, panel.measure): panel for panel in chosen if panel.by_agent}
     for panel in (panel for panel in chosen if not panel.by_agent):
         with st.expander(plain(panel.title)) if folded else st.container():
             if not folded:
-                section(plain(panel.title), _READING)
+                section(plain(panel.title), _FORWARD_SIMULATION * (panel.task == "prediction") + _READING)
             _plots(results, panel)
             if (panel.task, panel.measure) in by_agent:
                 with st.expander("By agent"):
@@ -54,9 +55,10 @@ def _waiting(results: Results, *topics: str) -> None:
 
 
 def show_trials(results: Results) -> None:
-    if primary := [test for test in results.tests if test.family == "primary"]:
+    primary = tables.tests_table(results, "primary")
+    if len(primary.cells):
         section("Primary contrasts", "Named in the study's plan. Every other contrast is exploratory.")
-        show_table(tables.tests_table(results, primary))
+        show_table(primary)
     _waiting(results, "accuracy")
     _show(
         results,
@@ -67,7 +69,7 @@ def show_trials(results: Results) -> None:
         ],
     )
     if not results.positions:
-        st.write("No answers yet.")
+        st.write(results.sentences["accuracy"][0])
         return
     table = as_frame(results.positions, Position)
     table = table.loc[:, (table != "").any()].rename(columns=lambda name: name.replace("_", " ").capitalize())

@@ -1,9 +1,14 @@
 """Puts the paper's files together in one zip."""
 
+import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from importlib.metadata import version
+from itertools import count
 from pathlib import Path
+
+import jinja2
+from anyascii import anyascii
 
 from silver_core.figures import study_print
 from silver_core.files.atomic import staged_file
@@ -12,35 +17,51 @@ from silver_core.schema.progress import Progress, no_progress
 from silver_core.study.models import contrasts, crossed
 from silver_core.study.models.rows import TABLES, Count, Results, as_frame
 from silver_core.study.reporting import tables
-from silver_core.study.reporting.panels import panels
+from silver_core.study.reporting.panels import FigurePanel, panels
 from silver_core.study.reporting.paper.latex import latex
-from silver_core.study.reporting.paper.methods import methods, rendered
+from silver_core.study.reporting.paper.methods import methods
 from silver_core.study.reporting.results import Analysis, analyse
 from silver_core.study.study import Study
 
 Files = Iterator[tuple[str, str | bytes]]
 FILES = Path(__file__).with_name("files")
+LONGEST_NAME = 80
+
+
+def rendered(template: str, **values: object) -> str:
+    text = (FILES / f"{template}.jinja").read_text("utf-8")
+    return jinja2.Template(text, undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True).render(
+        values
+    )
 
 
 def _tables(results: Results) -> Files:
     wanted = {"estimates": (tables.estimates_table(results), "Averages, with 95% intervals.")}
     for family in ("primary", "exploratory"):
-        tests = [test for test in results.tests if test.family == family]
         caption = f"{family.capitalize()} contrasts. Holm's method corrects the p-values, and not the intervals."
-        wanted[family] = tables.tests_table(results, tests), caption
+        wanted[family] = tables.tests_table(results, family), caption
     wanted["models"] = tables.models_table(results), "Mixed models, in log odds for accuracy and log seconds for time."
     wanted["scales"] = tables.scales_table(results.scales), "Reliability of the scales."
+    wanted = {name: (table, caption) for name, (table, caption) in wanted.items() if len(table.cells)}
     for name, (table, caption) in wanted.items():
-        if len(table.cells):
-            yield f"tables/{name}.tex", latex(table, "SIMULATED. " * results.include_simulated + caption, name)
+        yield f"tables/{name}.tex", latex(table, "SIMULATED. " * results.include_simulated + caption, name)
+    if wanted:
+        yield "tables/tables.tex", rendered("tables.tex", names=list(wanted))
 
 
 def _flow_figure(flow: tuple[Count, ...], stamp: str) -> dict[str, bytes]:
     def lines(*stages: str) -> str:
-        return "\n".join(f"{count.label}: {count.count}" for count in flow if count.stage in stages)
+        return "\n".join(f"{row.label}: {row.count}" for row in flow if row.stage in stages)
 
     stages = [lines("arrived"), lines("consented"), lines("analysed", "arm")]
     return study_print.flow(stages, [lines("left"), lines("excluded")], stamp)
+
+
+def _file_name(panel: FigurePanel, taken: Collection[str]) -> str:
+    """Safe on every system, and distinct even where case is ignored. A subscale may be called anything."""
+    stem = re.sub(r"\W{2,}|[^\w.-]", "-", anyascii(panel.name))[:LONGEST_NAME].rstrip(".-")
+    candidates = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+    return next(name for name in candidates if name.lower() not in map(str.lower, taken))
 
 
 def _figures(results: Results) -> Files:
@@ -48,7 +69,9 @@ def _figures(results: Results) -> Files:
     figures = {"flow": _flow_figure(results.flow, stamp)}
     for panel in panels(results):
         parts = [(panel.averages, panel.axis), (panel.differences, panel.difference_axis)]
-        figures[panel.name] = study_print.dots([part for part in parts if part[0]], stamp)
+        # A rating's axis does not say what was rated.
+        title = panel.title if panel.task == "rating" else ""
+        figures[_file_name(panel, figures)] = study_print.dots([part for part in parts if part[0]], stamp, title)
     for name, formats in figures.items():
         for file_format, content in formats.items():
             yield f"figures/{name}.{file_format}", content
@@ -63,24 +86,29 @@ def _design(study: Study) -> Files:
         yield f"design/version-{number}-trials.json", frozen.model_dump_json(indent=1, exclude={"definition"})
 
 
+def script_files() -> Files:
+    """The scripts that reproduce any study's contrasts."""
+    for name in ("reproduce.R", "reproduce.py.txt"):
+        yield f"scripts/{name.removesuffix('.txt')}", (FILES / name).read_bytes()
+    for module in (crossed, contrasts):
+        source = Path(str(module.__file__))
+        yield f"scripts/{source.name}", source.read_bytes().replace(b"silver_core.study.models.", b"")
+    packages = ["glmm"] * (crossed.glmm is not None) + ["numpy", "pandas", "scipy"]
+    yield "scripts/requirements.txt", "".join(f"{package}=={version(package)}\n" for package in packages).encode()
+
+
 def _scripts(analysis: Analysis) -> Files:
     tests = analysis.results.table("tests")
-    is_primary = tests.family == "primary"
-    chosen = tests[is_primary] if is_primary.any() else tests
-    primary = analysis.plan.primary if is_primary.any() else ()
+    primary = analysis.plan.primary
+    chosen = tests[tests.family == "primary"] if primary else tests
     sizes = {
         "family_size": max(len(primary), len(chosen)),
         "bounded_size": max(sum(contrast.bound is not None for contrast in primary), chosen.bound.count()),
     }
     names = ["task", "measure", "a", "b", "factor", "run", "versions", "bound"]
-    yield "scripts/contrasts.csv", to_csv(chosen[names].assign(**sizes))
-    for name in ("reproduce.R", "reproduce.py.txt"):
-        yield f"scripts/{name.removesuffix('.txt')}", (FILES / name).read_bytes()
-    for module in (crossed, contrasts):
-        source = Path(str(module.__file__))
-        yield f"scripts/{source.name}", source.read_text("utf-8").replace("silver_core.study.models.", "")
-    packages = ("glmm", "numpy", "pandas", "scipy")
-    yield "scripts/requirements.txt", "".join(f"{package}=={version(package)}\n" for package in packages)
+    model_failed = chosen.note.isin([crossed.NO_GLMM, crossed.NOT_CONVERGED])
+    yield "scripts/contrasts.csv", to_csv(chosen[names].assign(**sizes, model_failed=model_failed))
+    yield from script_files()
 
 
 def _files(study: Study, analysis: Analysis) -> Files:
@@ -100,7 +128,17 @@ def _files(study: Study, analysis: Analysis) -> Files:
 
 
 def write_bundle(study: Study, path: Path, include_simulated: bool, progress: Progress = no_progress) -> list[str]:
-    """Analyse the study by its plan, write the zip, and return the names in it."""
+    """Analyse the study by its plan, and write the zip.
+
+    Args:
+        study: Whose answers and design to write.
+        path: The zip. One that is there is replaced.
+        include_simulated: Whether simulated participants count. Every table and figure then says so.
+        progress: Told of each stage.
+
+    Returns:
+        The names of the files in it.
+    """
     analysis = analyse(study, include_simulated, progress=lambda stage, share: progress(stage, 0.7 * share))
     progress("Writing the tables and figures", 0.7)
     with staged_file(path) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive:

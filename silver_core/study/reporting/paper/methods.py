@@ -1,110 +1,263 @@
-"""The methods section of a paper, filled in from the design and from what was done."""
+"""The methods section of a paper. Each sentence is written only where the design or the results bear it out."""
 
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.metadata import version
 
-import jinja2
 import pandas as pd
 
 from silver_core.phrasing import listed
+from silver_core.study.design.analysis_plan import Contrast
 from silver_core.study.design.definition import Definition
 from silver_core.study.design.materials import EXAMPLES, Materials
-from silver_core.study.export.exclusions import RULES, apply_rules, of_versions
-from silver_core.study.models import crossed
-from silver_core.study.reporting import labels
+from silver_core.study.design.trials import runs_in
+from silver_core.study.export.exclusions import RULES, apply_rules
+from silver_core.study.models.contrasts import PAIRED, WELCH, WILCOXON
+from silver_core.study.models.crossed import MIXED_MODEL, ONE_STIMULUS, QUASI_F, REDUCED_MODEL
+from silver_core.study.models.rows import Average, Difference, Results, Unit
+from silver_core.study.models.samples import Sample
+from silver_core.study.reporting import labels, sentences
+from silver_core.study.reporting.labels import counted
+from silver_core.study.reporting.procedure import Procedure
 from silver_core.study.reporting.results import Analysis
 from silver_core.study.study import Study
 
-_STAGES = ("arrived", "left", "consented", "excluded", "analysed", "arm", "answers")
+_RANDOM_EFFECTS = {
+    "participant": "participant",
+    "participant:shown": "explanation within participant",
+    "participant:run": "agent within participant",
+    "stimulus": "stimulus",
+    "stimulus:shown": "explanation within stimulus",
+}
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+def _literal(text: str) -> str:
+    """A user's text, kept from being read as Markdown."""
+    return re.sub(r"([\\`*\[\]<>]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(text.split()))
 
 
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader(__package__, "files"),
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    keep_trailing_newline=True,
-)
-_TEMPLATES.filters.update(listed=listed, counted=_counted)
+def _outcomes(rows: Iterable[Average | Difference | Contrast]) -> str:
+    return listed(dict.fromkeys(_literal(labels.outcome(row.task, row.measure)) for row in rows))
 
 
-def rendered(template: str, **values: object) -> str:
-    return _TEMPLATES.get_template(f"{template}.jinja").render(values)
+def _participants(analysis: Analysis) -> Iterator[str]:
+    flow = analysis.results.flow
+    totals = {count.stage: count.count for count in flow}
+    declined, withdrew = (count.count for count in flow if count.stage == "left")
+    yield "[Say who was recruited and where, what they were paid, and which body approved the study.]"
+    yield (
+        f"Of {totals['arrived']} who answered the consent form, {declined} declined and {withdrew} withdrew or had "
+        "their data erased."
+    )
+    finished = analysis.data.participants.dropna(subset="completed_at")
+    durations = pd.to_datetime(finished.completed_at) - pd.to_datetime(finished.consented_at)
+    minutes = round(durations.median().total_seconds() / 60) if len(finished) else 0
+    timing = f", in a median of {counted(minutes, 'minute')}" * (minutes > 0)
+    yield f"Of the remaining {totals['consented']}, {len(finished)} finished{timing}."
+    excluded = "; ".join(f"{count.label.lower()} ({count.count})" for count in flow if count.stage == "excluded")
+    yield f"The rules for excluding participants, in order and with the number that each excluded, were: {excluded}."
+    # Single answers are counted among the people who remain, so that the numbers add up to those analysed.
+    remaining = apply_rules(analysis.data, [name for name in analysis.rules if RULES[name].unit == "participants"])
+    scored = remaining.without_practice()
+    if accounts := [RULES[name].account(scored) for name in analysis.rules if RULES[name].unit != "participants"]:
+        yield f"Among those who remained, single answers were excluded by: {'; '.join(accounts).lower()}."
+    yield f"That left {counted(totals['analysed'], 'participant')} and {counted(totals['answers'], 'trial')}."
+    yield from map(_literal, analysis.results.sentences["versions"])
 
 
 def _explanation(materials: Materials, name: str) -> str:
     if name == EXAMPLES:
-        return "examples only"
+        return "examples"
     showing = materials.showing(name)
-    facts = []
+    said = showing.label.kind
     if showing.model in materials.trees:
-        facts.append(f"{materials.trees[showing.model].size} leaves")
+        size = materials.trees[showing.model].size
+        said += f" with {size} {'leaf' if size == 1 else 'leaves'}"
     if showing.model in materials.fidelities:
-        facts.append(f"{materials.fidelities[showing.model]:.0%} fidelity")
-    return showing.label.kind + (f" with {listed(facts)}" if facts else "")
+        said += f", which {labels.fidelity(materials.fidelities[showing.model])}"
+    return said
 
 
-def _conditions(definition: Definition, materials: Materials) -> list[str]:
-    described = []
+def _conditions(definition: Definition, materials: Materials) -> Iterator[str]:
     for condition in definition.conditions:
         by_run = {
-            run: listed(_explanation(materials.of(run), name) for name in condition.shows) or "no explanation"
-            for run in definition.runs or [materials.run]
+            own.run: listed(_explanation(own, name) for name in condition.shows) or "no explanation"
+            for own in runs_in(definition, materials)
         }
         is_alike = len(set(by_run.values())) == 1
         shown = next(iter(by_run.values())) if is_alike else "; ".join(f"{run}: {text}" for run, text in by_run.items())
-        described.append(f"*{condition.name}* ({shown})")
-    return described
+        yield f"*{condition.name}* ({shown})"
 
 
-def _questions(definition: Definition) -> list[str]:
-    moments = {"after each condition": definition.after_each, "at the end": definition.items}
+def _design(definition: Definition, materials: Materials) -> Iterator[str]:
+    conditions = list(_conditions(definition, materials))
+    if len(conditions) == 1:
+        yield f"Everyone was in one condition, {conditions[0]}."
+    else:
+        yield (
+            f"The explanation varied {definition.design} participants, over {len(conditions)} conditions: "
+            f"{listed(conditions)}."
+        )
+    runs = runs_in(definition, materials)
+    agents = [_literal(f"{own.agent} in {own.env.title}") for own in runs]
+    if len(runs) == 1:
+        yield f"The agent was {agents[0]}."
+    else:
+        named = (f"*{own.run}* ({agent})" for own, agent in zip(runs, agents, strict=True))
+        yield f"There were {len(runs)} agents: {listed(named)}."
+    first_arm = definition.layouts[0]
+    if len(runs) > 1 and first_arm[0].run:
+        yield f"The agent varied {definition.run_design} participants."
+        if definition.design == definition.run_design == "within":
+            yield "Each participant met every condition and every agent, but only some of their pairings."
+    if len(first_arm) > 1:
+        yield "The order of blocks was counterbalanced by a Williams Latin square."
+    if (arms := len(definition.layouts)) > 1:
+        yield f"Of the {arms} arms, each newcomer was assigned at random to one of those with the fewest participants."
+
+
+def _questions(definition: Definition) -> str:
+    """The researcher's own questions. Those of a study with one block all follow its trials."""
+    after_each = "after each block" if len(definition.layouts[0]) > 1 else "after the trials"
     described = []
-    for moment, items in moments.items():
+    for moment, items in ((after_each, definition.after_each), ("at the end", definition.items)):
         scales = pd.Series([item.scale for item in items if item.scale]).value_counts(sort=False)
         parts = [f"the {count}-item scale *{scale}*" for scale, count in scales.items()]
         if loose := sum(item.scale is None for item in items):
-            parts.append(_counted(loose, "single item"))
+            parts.append(counted(loose, "single item"))
         if parts:
             described.append(f"{listed(parts)} {moment}")
-    return described
+    return ", and ".join(described)
+
+
+def _procedure(study: Study, sample: Sample, procedure: Procedure, trials: pd.DataFrame) -> Iterator[str]:
+    yield from procedure.sentences()
+    # Versions that are pooled may differ in their questions.
+    definitions = {number: study.version(number).definition for number in sample.numbers}
+    asked = {number: _questions(definition) for number, definition in definitions.items()}
+    if len(set(asked.values())) > 1:
+        yield from (f"In version {number} they were asked {said}." for number, said in asked.items() if said)
+    elif said := _questions(sample.definition):
+        yield f"They were asked {said}."
+    for number, definition in definitions.items():
+        if (count := len(definition.background)) != len(sample.definition.background):
+            yield f"Version {number} had {counted(count, 'background question')}."
+    yield "Trials were timed in the browser, from the stimulus's appearance to the choice."
+    if len(stimuli := trials.groupby("task").stimulus.nunique()):
+        counts = listed(f"{count} in {labels.TASKS[task]}" for task, count in stimuli.items())
+        yield f"The number of different stimuli among the analysed trials was {counts}."
+
+
+def _trial_analyses(results: Results, rows: Sequence[Average | Difference]) -> Iterator[str]:
+    if any(row.note != ONE_STIMULUS for row in rows):
+        yield "In analysing trials, we treated both participants and stimuli as random samples."
+    modelled = [row for row in rows if row.method in (MIXED_MODEL, REDUCED_MODEL)]
+    if of_shares := _outcomes(row for row in modelled if row.unit == "share"):
+        yield (
+            f"For {of_shares}, we fitted logistic mixed models (Laplace approximation), averaged their predictions "
+            "over the random effects, and applied a small-sample correction to the variance."
+        )
+    if of_times := _outcomes(row for row in modelled if row.unit == "seconds"):
+        yield f"For {of_times}, we fitted linear mixed models to log seconds (REML)."
+    used = {(row.task, row.versions, "time" if row.unit == "seconds" else "accuracy") for row in modelled}
+    terms = [term for term in results.models if (term.task, term.versions, term.measure) in used]
+    if modelled:
+        yield f"The models, fitted with glmm {version('glmm')}, had one coefficient for each cell of the design."
+        yield (
+            "Their standard errors came from the delta method, with the degrees of freedom of the scarcer of "
+            "participants and stimuli."
+        )
+    fitted = {term.term for term in terms if term.kind == "sd"}
+    if effects := [words for name, words in _RANDOM_EFFECTS.items() if name in fitted]:
+        yield f"Their random effects were {listed(effects)}, wherever the design could tell these apart."
+    if any(term.kind == "failure" for term in terms):
+        yield "Cells in which every answer was right, or every answer wrong, were left out of the logistic models."
+    if any(row.method == REDUCED_MODEL for row in rows):
+        yield "Random effects whose variance was estimated at zero were dropped."
+    if quasi := [row for row in rows if row.method == QUASI_F and row.note != ONE_STIMULUS]:
+        yield (
+            f"Where a mixed model was ruled out ({'; '.join(dict.fromkeys(row.note for row in quasi))}), as happened "
+            f"in {_outcomes(quasi)}, we used the quasi-F method (Clark, 1973), which combines the variances over "
+            "participants and over stimuli, with Satterthwaite's degrees of freedom."
+        )
+    if single := _outcomes(row for row in rows if row.note == ONE_STIMULUS):
+        yield f"Where a cell had a single stimulus, as happened in {single}, the variance is over participants alone."
+    if any(row.unit == "seconds" for row in rows):
+        yield "Times are geometric means."
+
+
+def _rating_analyses(analysis: Analysis) -> Iterator[str]:
+    results = analysis.results
+    items = analysis.data.items
+    rated = {row.measure for row in results.estimates if row.task == "rating"}
+    if len(in_scales := items[items.questionnaire.isin(rated)]):
+        reversal = " after reversal" * bool(in_scales.reverse.any())
+        yield f"A scale's score is the mean of its items{reversal}, where at least half were answered."
+    if results.scales:
+        yield "Reliability is Cronbach's alpha, from each participant's first complete set of answers."
+    for method, name in ((WELCH, WELCH), (PAIRED, f"the {PAIRED}"), (WILCOXON, WILCOXON)):
+        if outcomes := _outcomes(test for test in results.tests if test.method == method):
+            yield f"We tested differences in {outcomes} by {name}."
+
+
+def _planned(contrast: Contrast) -> str:
+    said = f"*{contrast.a}* against *{contrast.b}* in {_outcomes([contrast])}"
+    said += f" for {contrast.run}" * bool(contrast.run)
+    if not contrast.bound:
+        return said
+    unit: Unit = "scale" if contrast.task == "rating" else "seconds" if contrast.measure == "time" else "share"
+    return f"{said}, with two one-sided tests of equivalence within ±{labels.bound(contrast.bound, unit)}"
+
+
+def _contrasts(analysis: Analysis) -> Iterator[str]:
+    results, primary = analysis.results, analysis.plan.primary
+    families = list(dict.fromkeys(test.family for test in results.tests))
+    if primary:
+        yield f"The primary {'contrasts were' if primary[1:] else 'contrast was'} {'; '.join(map(_planned, primary))}."
+    else:
+        yield "The analysis plan named no primary contrast."
+    if analysis.joined_before_plan:
+        yield f"{sentences.plan_changed(analysis.joined_before_plan)}."
+    for untested in results.untested:
+        outcome = _literal(labels.outcome(untested.task, untested.measure))
+        yield f"The contrast {labels.compared(untested)} in {outcome} was not tested: {untested.reason}."
+    if "exploratory" in families:
+        yield f"{'Every other' if primary else 'Every'} contrast is exploratory."
+    if families:
+        which = "within each of the two families" if families[1:] else f"among the {families[0]} contrasts"
+        counting = ", counting those that were not tested" * bool(results.untested and "primary" in families)
+        yield f"Tests were two-sided at 0.05, with Holm's correction {which}{counting}."
+    if results.estimates:
+        yield "Intervals are 95% and uncorrected."
 
 
 def methods(study: Study, analysis: Analysis) -> str:
-    results, materials = analysis.results, study.materials
-    kept = apply_rules(analysis.data, results.exclusions)
-    designs = []
-    for sample in analysis.samples:
-        definition = sample.definition
-        trials = of_versions(kept, sample.numbers).trials
-        design = {
-            "label": sample.label,
-            "definition": definition,
-            "conditions": _conditions(definition, materials),
-            "agents": [materials.of(run) for run in definition.runs or [materials.run]],
-            "stimuli": trials.groupby("task").stimulus.nunique().to_dict(),
-            "questions": _questions(definition),
-        }
-        designs.append(design)
-    finished = analysis.data.participants.dropna(subset="completed_at")
-    durations = pd.to_datetime(finished.completed_at) - pd.to_datetime(finished.consented_at)
-    text = rendered(
-        "methods.md",
-        results=results,
-        plan=analysis.plan,
-        designs=designs,
-        flow={stage: [count for count in results.flow if count.stage == stage] for stage in _STAGES},
-        finished=len(finished),
-        minutes=durations.median().total_seconds() / 60 if len(finished) else 0,
-        other_rules=[
-            RULES[name].account(analysis.data) for name in results.exclusions if RULES[name].unit != "participants"
-        ],
-        methods={row.method for row in results.estimates} | {row.method for row in results.tests},
-        crossed=crossed,
-        outcome=labels.outcome,
-        version=version,
-    )
-    # The template has one sentence a line; a paragraph is pasted more easily as one.
-    return "\n\n".join(" ".join(paragraph.split()) for paragraph in text.split("\n\n") if paragraph.strip()) + "\n"
+    """The methods section, as Markdown.
+
+    Args:
+        study: Gives the design. If nobody is left to analyse, that of its latest version is described.
+        analysis: The study's, by its plan.
+    """
+    results = analysis.results
+    kept = apply_rules(analysis.data, results.exclusions).without_practice()
+    designs = list(zip(analysis.samples, analysis.procedures, strict=True))
+    if not designs:
+        latest = study.version()
+        designs = [(Sample((study.latest_number,), latest.definition), Procedure(latest, study.materials))]
+    paragraphs = {"Participants": [*_participants(analysis)]}
+    for sample, procedure in designs:
+        which = f" of version {sample.label}" * (len(designs) > 1)
+        own = kept.of_versions(sample.numbers).trials
+        paragraphs[f"Design{which}"] = [*_design(sample.definition, study.materials)]
+        paragraphs[f"Procedure{which}"] = [*_procedure(study, sample, procedure, own)]
+    of_trials = [row for row in results.figures if row.task != "rating"]
+    paragraphs["Analysis"] = [
+        *_trial_analyses(results, of_trials),
+        *_rating_analyses(analysis),
+        *_contrasts(analysis),
+        f"The study was run and analysed with SILVER Lab {version('silver-lab')}.",
+    ]
+    paragraphs["Limits"] = [*results.sentences["cautions"]]
+    warning = "**These numbers include simulated participants, and say nothing about people.**"
+    written = [f"**{title}.** {' '.join(said)}" for title, said in paragraphs.items() if said]
+    return "\n\n".join(["# Method", *[warning] * results.include_simulated, *written]) + "\n"

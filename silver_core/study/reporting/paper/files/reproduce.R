@@ -45,6 +45,8 @@ contrast_weights <- function(data, contrast) {
 
 # Crossed random effects: an intercept for each unit, and an effect of whatever varies within it. NULL if it fails.
 fit_model <- function(data, is_time) {
+  # A cell that is all right or all wrong has infinite log odds, and says nothing of the variances.
+  if (!is_time) data <- droplevels(data[ave(data$y, data$cell) %% 1 != 0, ])
   levels <- list()
   for (term in c("participant", "participant:shown", "participant:run", "stimulus", "stimulus:shown")) {
     own <- do.call(codes, unname(data[strsplit(term, ":")[[1]]]))
@@ -54,10 +56,12 @@ fit_model <- function(data, is_time) {
   crossed <- setdiff(names(levels), head(grep("^participant", names(levels), value = TRUE), 2))
   if (sum(vapply(levels[crossed], max, 0)) > 600) return(NULL)  # as SILVER Lab does, for the sake of time
   data$cells <- 1 * outer(data$cell, levels(data$cell), "==")
+  if (!length(levels)) return(NULL)
   formula <- as.formula(paste("y ~ 0 + cells +", paste0("(1 | ", names(levels), ")", collapse = " + ")))
   precise <- glmerControl(optimizer = "bobyqa", tolPwrss = 1e-10, calc.derivs = FALSE)
   fit <- try(suppressMessages(if (is_time) lmer(formula, data) else glmer(formula, data, binomial, control = precise)))
-  if (inherits(fit, "try-error") || (!is_time && max(unlist(VarCorr(fit))) > 3^2)) NULL else fit
+  if (inherits(fit, "try-error") || (!is_time && max(unlist(VarCorr(fit))) > 3^2)) return(NULL)
+  list(fit = fit, cells = as.integer(levels(data$cell)))
 }
 models <- new.env()
 model_of <- function(data, contrast, is_time) {
@@ -118,8 +122,10 @@ trial_effect <- function(contrast) {
   units <- sapply(c("participant", "stimulus"), sampling, data = data, weights = weights, gradient = gradient)
   rarer <- round(pmin(means, 1 - means) * tabulate(data$cell))[weights != 0]
   can_model <- min(units["fewest", ]) >= 10 && (is_time || min(rarer) >= 5)
-  fit <- if (can_model) model_of(data, contrast, is_time)
-  effect <- if (is.null(fit)) quasi_f(data, weights, values, units, is_time) else from_model(fit, weights, units, is_time)
+  # Where SILVER Lab could not fit the model it reported the quasi-F, so that is the test to reproduce.
+  model <- if (can_model && !identical(contrast$model_failed, "True")) model_of(data, contrast, is_time)
+  effect <- if (is.null(model)) quasi_f(data, weights, values, units, is_time) else
+    from_model(model$fit, weights[model$cells], units, is_time)
   if (contrast$factor == "chance") {
     effect$estimate <- effect$estimate - sum(weights * tapply(data$chance, data$cell, mean))
   }
