@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -83,6 +83,11 @@ def import_(
     features: Annotated[
         str | None, typer.Option(metavar="MODULE:FUNCTION", help="For a function: what its surrogates read.")
     ] = None,
+    output: Annotated[str | None, typer.Option(metavar="NAME", help="For ONNX: the output that is played.")] = None,
+    controls: Annotated[
+        Literal["as-is", "scaled", "squashed"] | None,
+        typer.Option(help="For ONNX: play the controls as they are, scale them from -1 to 1, or apply tanh and scale."),
+    ] = None,
     sticky: Sticky = None,
     episodes: Episodes = 20,
     as_json: AsJson = False,
@@ -100,7 +105,7 @@ def import_(
     setup = _setup(env_arg or [], wrapper or [], frame_stack, masks)
     names = Names(observations=_names(observation_names), actions=_names(action_names))
     with progress() as report:
-        request = Request(source, env, name, setup, names, statistics, unnormalised, features, report)
+        request = Request(source, env, name, setup, names, statistics, unnormalised, features, report, output, controls)
         trust_what_was_typed(request.code_names())
         card = import_agent(workspace(), request, episodes, sticky)
     emit(as_json, described(card), listed([card]), *card.notes)

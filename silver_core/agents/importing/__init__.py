@@ -23,6 +23,8 @@ _NEEDS_ITS_CODE = (".pt", ".pth", ".cleanrl_model", ".ckpt", ".safetensors", ".h
 def read_agent(request: Request) -> Agent:
     """The agent as it will be stored, not yet scored."""
     suffix = request.path.suffix.lower()
+    if suffix != ".onnx" and (request.output is not None or request.controls):
+        raise SilverError("--output and --controls go with ONNX files alone. Leave them out.")
     if request.names_a_function:
         return function_agent(request)
     if suffix in _NEEDS_ITS_CODE and request.path.is_file():

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from silver_core.agents import environments
 from silver_core.errors import SilverError
@@ -11,6 +12,9 @@ from silver_core.runs.environments import stored_environment
 from silver_core.schema.cards import EnvSpec
 from silver_core.schema.env_setup import EnvSetup, Names
 from silver_core.schema.progress import Progress, no_progress
+
+Scaling = Literal["as-is", "scaled", "squashed"]
+"""Controls are in the environment's units; or −1 to 1 stands for the bounds; or it does once they go through tanh."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,10 @@ class Request:
     features: str | None = None
     """MODULE:FUNCTION, from an observation to the features of a function's surrogates."""
     progress: Progress = no_progress
+    output: str | None = None
+    """The output of an ONNX model that is played. By default it is chosen by name and shape."""
+    controls: Scaling | None = None
+    """How an ONNX model's controls are read. By default its last operators tell."""
 
     @property
     def path(self) -> Path:

@@ -20,7 +20,7 @@ def games_to_fit(agent: Agent, progress: Progress) -> Rollouts:
 def with_agreement(agent: Agent, width: int, head: Callable[[np.ndarray], np.ndarray]) -> Agent:
     """The narrowed agent, whose card says how often `head` gives its action from the narrow features alone."""
     unseen = play(agent, game_seeds(0, "validate", ALIGNMENT_GAMES), PlayProtocol())
-    agreement = float((head(unseen.features).argmax(axis=1) == unseen.actions).mean())
+    agreement = float((agent.card.env.choice_of(head(unseen.features)) == unseen.actions).mean())
     note = (
         f"Its {width} features were reduced to {unseen.features.shape[1]} by a linear bottleneck, which alone agrees "
         f"with the agent in {agreement:.1%} of held-out states. Labels come from the real agent."

@@ -6,34 +6,29 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from silver_core.errors import SilverError
 from silver_core.files.archives import MEGABYTE, read_limited
 
 MOST_MODEL_BYTES = 200 * MEGABYTE
 MOST_WORKING_BYTES = 250 * MEGABYTE
-FEATURES = "features"
-"""The name of the output that surrogates read, where they do not read the observation."""
 _SAMPLING = "draws random numbers. Export the greedy policy: its logits, action values or mean controls"
-_MEMORY = "has memory, and only policies without it can be explained"
 _LOOPING = "loops, which could take any time. Export it with the loop unrolled"
 _REFUSED = {
     **dict.fromkeys(("Multinomial", "Bernoulli", "RandomNormal", "RandomNormalLike"), _SAMPLING),
     **dict.fromkeys(("RandomUniform", "RandomUniformLike"), _SAMPLING),
-    **dict.fromkeys(("LSTM", "GRU", "RNN"), _MEMORY),
     **dict.fromkeys(("Loop", "Scan"), _LOOPING),
 }
 
 
-def _library(name: str) -> Any:
+def library(name: str) -> Any:
+    """A module of the optional extra `onnx`."""
     try:
         return import_module(name)
     except ImportError:
         raise SilverError("ONNX agents need two more libraries. Run `pip install onnx onnxruntime`.") from None
 
 
-def _every(kind: str, message: Any) -> Iterator[Any]:
+def every(kind: str, message: Any) -> Iterator[Any]:
     """Each message of this kind, however deep in subgraphs, functions and attributes it lies."""
     if message.DESCRIPTOR.name == kind:
         yield message
@@ -42,33 +37,36 @@ def _every(kind: str, message: Any) -> Iterator[Any]:
     for field, value in message.ListFields():
         if field.message_type is not None:
             for inner in [value] if hasattr(value, "ListFields") else value:
-                yield from _every(kind, inner)
+                yield from every(kind, inner)
 
 
 def _parsed(content: bytes) -> Any:
-    onnx = _library("onnx")
+    onnx = library("onnx")
     try:
         model = onnx.load_model_from_string(content)
-    except _library("google.protobuf.message").DecodeError:
+    except library("google.protobuf.message").DecodeError:
         model = onnx.ModelProto()
     if not model.graph.output:
         raise SilverError("That is not a whole ONNX model. Export it again, as docs/agents.md shows.")
-    if model.functions or any(_every("SparseTensorProto", model)):
+    if model.functions or any(every("SparseTensorProto", model)):
         raise SilverError("The model holds functions or sparse tensors of its own. Export it with torch's defaults.")
-    for node in _every("NodeProto", model):
+    return model
+
+
+def _check_operators(model: Any) -> None:
+    for node in every("NodeProto", model):
         if node.domain not in ("", "ai.onnx"):
             raise SilverError(f"The model uses the custom operator {node.op_type[:60]}. Export it with standard ones.")
         if node.op_type in _REFUSED:
             raise SilverError(f"The model's {node.op_type} {_REFUSED[node.op_type]}.")
-    return model
 
 
-def read_model(path: Path) -> bytes:
-    """The model as one file, with the weights that torch writes beside it taken in."""
+def read_model(path: Path) -> Any:
+    """The model as one `onnx.ModelProto`, with the weights that torch writes beside it taken in."""
     model = _parsed(read_limited(path, MOST_MODEL_BYTES))
     files: dict[str, bytes] = {}
     taken = 0
-    for tensor in _every("TensorProto", model):
+    for tensor in every("TensorProto", model):
         if tensor.data_location != tensor.EXTERNAL:
             continue
         place = {entry.key: entry.value for entry in tensor.external_data}
@@ -88,12 +86,12 @@ def read_model(path: Path) -> bytes:
         tensor.raw_data = files[beside.name][int(offset) : int(offset) + int(length)]
         tensor.ClearField("external_data")
         tensor.ClearField("data_location")
-    return model.SerializeToString()
+    return model
 
 
 @cache
 def _runtime() -> Any:
-    runtime = _library("onnxruntime")
+    runtime = library("onnxruntime")
     runtime.disable_telemetry_events()
     memory = runtime.OrtMemoryInfo("Cpu", runtime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, runtime.OrtMemType.DEFAULT)
     runtime.create_and_register_allocator(memory, runtime.OrtArenaCfg({"max_mem": MOST_WORKING_BYTES}))
@@ -103,7 +101,9 @@ def _runtime() -> Any:
 @lru_cache(2)
 def session(content: bytes) -> Any:
     """A session of ONNX Runtime on one thread."""
-    if any(tensor.data_location == tensor.EXTERNAL for tensor in _every("TensorProto", _parsed(content))):
+    model = _parsed(content)
+    _check_operators(model)
+    if any(tensor.data_location == tensor.EXTERNAL for tensor in every("TensorProto", model)):
         raise SilverError("The stored model points to other files, and was not opened. Import it again.")
     runtime = _runtime()
     options = runtime.SessionOptions()
@@ -118,40 +118,3 @@ def session(content: bytes) -> Any:
         )
     except Exception as error:  # the runtime's exceptions have no base of their own
         raise SilverError(f"ONNX Runtime cannot load the model: {str(error)[:300]}. Export it again.") from None
-
-
-def _with_features(model: Any, source: str) -> bytes:
-    onnx = _library("onnx")
-    for node in model.graph.node:
-        for names in (node.input, node.output):
-            names[:] = [f"{FEATURES} as given" if name == FEATURES else name for name in names]
-    kept = [output for output in model.graph.output if output.name != FEATURES]
-    del model.graph.output[:]
-    model.graph.output.extend([*kept, onnx.helper.make_tensor_value_info(FEATURES, onnx.TensorProto.FLOAT, None)])
-    model.graph.node.append(onnx.helper.make_node("Identity", [source], [FEATURES]))
-    return model.SerializeToString()
-
-
-def exposing_last_layer(content: bytes) -> bytes:
-    """The model, also giving as its features whatever its answer's last dense layer reads."""
-    model = _parsed(content)
-    makers = {output: node for node in model.graph.node for output in node.output}
-    waiting = [model.graph.output[0].name]
-    for name in waiting:
-        if (node := makers.pop(name, None)) is None:
-            continue
-        if node.op_type in ("Gemm", "MatMul"):
-            return _with_features(model, node.input[0])
-        waiting.extend(node.input)
-    raise SilverError(f"The model has no dense layer to take features from. Give it a second output, {FEATURES!r}.")
-
-
-def narrowing_features(content: bytes, weight: np.ndarray, bias: np.ndarray) -> bytes:
-    """The model, with its features replaced by weight × features + bias."""
-    onnx, model = _library("onnx"), _parsed(content)
-    for name, array in (("bottleneck weight", weight), ("bottleneck bias", bias)):
-        model.graph.initializer.append(onnx.numpy_helper.from_array(array.astype(np.float32), name))
-    model.graph.node.append(onnx.helper.make_node("Flatten", [FEATURES], ["wide"]))
-    inputs = ["wide", "bottleneck weight", "bottleneck bias"]
-    model.graph.node.append(onnx.helper.make_node("Gemm", inputs, ["narrow"], transB=1))
-    return _with_features(model, "narrow")

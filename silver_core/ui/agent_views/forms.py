@@ -22,6 +22,11 @@ _ENVIRONMENTS = (
     "ToyCar",
     "HalfCheetah-v5",
 )
+_SCALINGS = {
+    "as-is": "as-is: in the environment's units",
+    "scaled": "scaled: −1 to 1 stands for the bounds",
+    "squashed": "squashed: through tanh, then scaled",
+}
 
 
 def _environment(key: str) -> str:
@@ -107,6 +112,20 @@ def _more_options() -> list[str]:
             unnormalised = st.checkbox(
                 "No statistics", help="Its observations were not normalised.", **kept("import", "unnormalised")
             )
+        with st.container(horizontal=True):
+            hint = "The name of the output that is played. The agent's card says which one was chosen."
+            output = st.text_input(
+                "ONNX output", placeholder="Chosen by name and shape", help=hint, **kept("import", "output")
+            )
+            controls = st.selectbox(
+                "ONNX controls",
+                _SCALINGS,
+                None,
+                _SCALINGS.__getitem__,
+                placeholder="Told from the graph",
+                help="For continuous actions. The agent's card warns when the file does not tell.",
+                **kept("import", "controls"),
+            )
     return [
         f"--observation-names={observations}",
         f"--action-names={actions}",
@@ -115,6 +134,8 @@ def _more_options() -> list[str]:
         *(f"--wrapper={wrapper}" for wrapper in _lines(wrappers)),
         *(["--masks"] if masks else []),
         *(["--no-statistics"] if unnormalised else []),
+        *([f"--output={output.strip()}"] if output.strip() else []),
+        *([f"--controls={controls}"] if controls else []),
     ]
 
 
