@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 import torch
 import yaml
-from sb3_contrib import ARS, QRDQN, TQC, TRPO, CrossQ, MaskablePPO, RecurrentPPO
+from sb3_contrib import ARS, QRDQN, TQC, TRPO, CrossQ, MaskablePPO
 from sb3_contrib.common.wrappers import TimeFeatureWrapper
 from stable_baselines3 import A2C, DDPG, DQN, PPO, SAC, TD3
 from stable_baselines3.common.policies import ActorCriticPolicy
@@ -179,7 +179,6 @@ class Doubling(FlattenExtractor):
     "model, env, message",
     [
         (lambda: PPO(ReluPolicy, "CartPole-v1"), "CartPole", r"policy class of its own \(ReluPolicy in .*ONNX"),
-        (lambda: RecurrentPPO("MlpLstmPolicy", "CartPole-v1"), "CartPole", "recurrent.*frame stack"),
         ({"features_extractor_class": Doubling}, "CartPole", "feature extractor Doubling.*ONNX"),
         ({"activation_fn": partial(nn.ELU, alpha=2)}, "CartPole", r"the activation ELU\(alpha=2\)"),
         ({"activation_fn": lambda: nn.ReLU()}, "CartPole", "an activation of its own"),

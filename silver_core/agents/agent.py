@@ -149,4 +149,5 @@ def observing_agent(name: str, spec: EnvSpec, policy: Policy, own_features: bool
 
 
 def network_agent(name: str, spec: EnvSpec, network: Network, **facts: Any) -> Agent:
-    return observing_agent(name, spec, NetworkPolicy(network, spec), architecture=network.architecture(), **facts)
+    policy = NetworkPolicy(network, spec)
+    return observing_agent(name, spec, policy, policy.recurrent, architecture=network.architecture(), **facts)

@@ -30,14 +30,18 @@ def relu_parts(layers: nn.Sequential) -> dict[str, Any]:
     return {"hidden": hidden, "output": output} | {name: value.double().numpy() for name, value in statistics.items()}
 
 
-def _aligned_basis(features: np.ndarray, head: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _aligned_basis(
+    features: np.ndarray, head: np.ndarray, width: int, continuous: bool = False
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Mean, projection and inverse: white features, in order of how much they move one action against the others."""
     mean = features.mean(axis=0, dtype=np.float64)
     variances, directions = np.linalg.eigh(np.cov(features - mean, rowvar=False))
     live = np.flatnonzero(variances > max(DEAD**2 * variances.max(), 1e-16))[::-1]
     spreads, directions = np.sqrt(variances[live]), directions[:, live]
     whitened_head = head @ (directions * spreads)
-    turn = np.linalg.svd(whitened_head - whitened_head.mean(axis=0))[2][:width] if len(live) else np.zeros((0, 0))
+    if not continuous:  # a shift of all scores changes no action, but a shift of all controls does
+        whitened_head -= whitened_head.mean(axis=0)
+    turn = np.linalg.svd(whitened_head)[2][:width] if len(live) else np.zeros((0, 0))
     padding = ((0, width - len(turn)), (0, 0))
     return mean, np.pad(turn @ (directions / spreads).T, padding), np.pad(turn @ (directions * spreads).T, padding).T
 
@@ -58,19 +62,17 @@ def unalign(network: Network) -> Network:
     return Network(encoder=list(network.encoder)[:-1], head=[linear(weight @ forward, bias + weight @ shift)])
 
 
-def bottleneck_for(wide: np.ndarray, outputs: np.ndarray) -> tuple[Affine, Affine]:
+def bottleneck_for(wide: np.ndarray, outputs: np.ndarray, continuous: bool = False) -> tuple[Affine, Affine]:
     """Maps from wide features to 16, and from those to the outputs, by reduced-rank regression."""
     centred = wide - wide.mean(axis=0, dtype=np.float64)
     weight = np.linalg.lstsq(centred, outputs - outputs.mean(axis=0), rcond=DEAD)[0].T
-    mean, forward, inverse = _aligned_basis(wide, weight, N_FEATURES)
+    mean, forward, inverse = _aligned_basis(wide, weight, N_FEATURES, continuous)
     return (forward, -forward @ mean), (weight @ inverse, outputs.mean(axis=0))
 
 
-def add_bottleneck(network: Network, wide: np.ndarray) -> Network:
+def add_bottleneck(network: Network, wide: np.ndarray, continuous: bool = False) -> Network:
     """Fit 16 linear features to a wider encoder's rollouts."""
     with torch.inference_mode():
         outputs = network.head(torch.from_numpy(wide)).double().numpy()
-    narrow, head = bottleneck_for(wide, outputs)
-    return Network(
-        encoder=network.encoder, head=network.head, bottleneck=[linear(*narrow)], bottleneck_head=[linear(*head)]
-    )
+    narrow, head = bottleneck_for(wide, outputs, continuous)
+    return Network(**network.parts(), bottleneck=[linear(*narrow)], bottleneck_head=[linear(*head)])

@@ -113,8 +113,71 @@ class Clamp(_OneNumber):
         return values.clamp(-self.number, self.number)
 
 
-_FROM_TENSORS: dict[str, type[nn.Module]] = {"normalise": Normalise, "columns": Columns, "leaky": Leaky, "clamp": Clamp}
-_PLAIN: dict[str, type[nn.Module]] = {**ACTIVATIONS, "flatten": nn.Flatten, "layernorm": Standardise}
+class Between(nn.Module):
+    """Limits values to a range."""
+
+    limits: Tensor
+
+    def __init__(self, limits: object) -> None:
+        super().__init__()
+        self.register_buffer("limits", torch.as_tensor(limits, dtype=torch.float32).clone())
+
+    def forward(self, values: Tensor) -> Tensor:
+        return values.clamp(self.limits[0], self.limits[1])
+
+
+class Power(_OneNumber):
+    """Raises values to this power."""
+
+    def forward(self, values: Tensor) -> Tensor:
+        return values**self.number
+
+
+class Exponential(nn.Module):
+    def forward(self, values: Tensor) -> Tensor:
+        return values.exp()
+
+
+class Lstm(nn.Module):
+    """One step of one LSTM layer, with the gates in torch's order. Its state is the output, then the cell."""
+
+    weight: Tensor
+    bias: Tensor
+
+    def __init__(self, weight: object, bias: object) -> None:
+        """`weight` reads the input, followed by the last output."""
+        super().__init__()
+        for name, value in (("weight", weight), ("bias", bias)):
+            self.register_buffer(name, torch.as_tensor(value, dtype=torch.float32).clone())
+
+    @property
+    def state_width(self) -> int:
+        return len(self.bias) // 2
+
+    def forward(self, values: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        output, cell = state.chunk(2, dim=1)
+        gates = functional.linear(torch.cat([values, output], dim=1), self.weight, self.bias)
+        admit, keep, new, emit = gates.chunk(4, dim=1)
+        cell = keep.sigmoid() * cell + admit.sigmoid() * new.tanh()
+        output = emit.sigmoid() * cell.tanh()
+        return output, torch.cat([output, cell], dim=1)
+
+
+_FROM_TENSORS: dict[str, type[nn.Module]] = {
+    "normalise": Normalise,
+    "columns": Columns,
+    "leaky": Leaky,
+    "clamp": Clamp,
+    "between": Between,
+    "power": Power,
+    "lstm": Lstm,
+}
+_PLAIN: dict[str, type[nn.Module]] = {
+    **ACTIVATIONS,
+    "flatten": nn.Flatten,
+    "layernorm": Standardise,
+    "exp": Exponential,
+}
 
 
 def linear(weight: object, bias: object) -> nn.Linear:
@@ -164,15 +227,19 @@ class Network(nn.Module):
     those into action values, logits or controls. `value` is the critic. A wide imported encoder also has
     a `bottleneck` down to 16 features, and a `bottleneck_head` that approximates the head from them.
     `squash`, where there is one, takes controls into −1 to 1, which then stand for the actions' bounds.
+    `spread` gives the standard deviation of sampled controls, from what the head's last dense layer reads.
+    A recurrent network has a `memory` between encoder and head: its LSTM layers, and all others up to the features.
     """
 
-    PARTS = ("encoder", "head", "value", "bottleneck", "bottleneck_head", "squash")
+    PARTS = ("encoder", "memory", "head", "value", "bottleneck", "bottleneck_head", "squash", "spread")
     encoder: nn.Sequential
+    memory: nn.Sequential
     head: nn.Sequential
     value: nn.Sequential
     bottleneck: nn.Sequential
     bottleneck_head: nn.Sequential
     squash: nn.Sequential
+    spread: nn.Sequential
 
     def __init__(self, **parts: Iterable[nn.Module]) -> None:
         super().__init__()
@@ -182,8 +249,29 @@ class Network(nn.Module):
         self.requires_grad_(False).eval()
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        encoded = self.encoder(observations)
+        """The features and the outputs, at the first step of an episode."""
+        encoded, _ = self.encode(observations, torch.zeros(len(observations), self.state_width))
         return self.bottleneck(encoded), self.head(encoded)
+
+    @property
+    def state_width(self) -> int:
+        return sum(layer.state_width for layer in self.memory if isinstance(layer, Lstm))
+
+    def encode(self, observations: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        """What the head reads, and the next recurrent state. Each has a row for each observation."""
+        values, state, start = self.encoder(observations), state.clone(), 0
+        for layer in self.memory:
+            if isinstance(layer, Lstm):
+                own = slice(start, start := start + layer.state_width)
+                values, state[:, own] = layer(values, state[:, own])
+            else:
+                values = layer(values)
+        return values, state
+
+    def deviations(self, encoded: Tensor) -> Tensor:
+        """The standard deviation of each control, before any squashing."""
+        last = max(index for index, layer in enumerate(self.head) if isinstance(layer, nn.Linear))
+        return self.spread(self.head[:last](encoded))
 
     def parts(self) -> dict[str, nn.Sequential]:
         return {name: part for name in self.PARTS if len(part := getattr(self, name))}

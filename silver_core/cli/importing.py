@@ -88,6 +88,9 @@ def import_(
         Literal["as-is", "scaled", "squashed"] | None,
         typer.Option(help="For ONNX: play the controls as they are, scale them from -1 to 1, or apply tanh and scale."),
     ] = None,
+    sample: Annotated[
+        bool, typer.Option("--sample", help="Sample its actions from its probabilities, as in training.")
+    ] = False,
     sticky: Sticky = None,
     episodes: Episodes = 20,
     as_json: AsJson = False,
@@ -105,7 +108,9 @@ def import_(
     setup = _setup(env_arg or [], wrapper or [], frame_stack, masks)
     names = Names(observations=_names(observation_names), actions=_names(action_names))
     with progress() as report:
-        request = Request(source, env, name, setup, names, statistics, unnormalised, features, report, output, controls)
+        request = Request(
+            source, env, name, setup, names, statistics, unnormalised, features, report, output, controls, sample
+        )
         trust_what_was_typed(request.code_names())
         card = import_agent(workspace(), request, episodes, sticky)
     emit(as_json, described(card), listed([card]), *card.notes)

@@ -36,6 +36,8 @@ class Request:
     """The output of an ONNX model that is played. By default it is chosen by name and shape."""
     controls: Scaling | None = None
     """How an ONNX model's controls are read. By default its last operators tell."""
+    sample: bool = False
+    """Whether the agent samples its actions, and does not take the likeliest."""
 
     @property
     def path(self) -> Path:

@@ -76,10 +76,11 @@ def sb3_agent(request: Request) -> Agent:
         trained_sticky=saved.record.sticky if saved.record and spec.atari else None,
     )
     agent = agent_with(network_for(parts, saved, spec)).as_stored()
-    if not spec.pixels:
+    narrow = len(agent.card.feature_names) <= N_FEATURES
+    if not (spec.pixels or agent.policy.recurrent) or (narrow and (agent.policy.recurrent or spec.continuous)):
         return agent
     features = games_to_fit(agent, request.progress).features
-    if features.shape[1] <= N_FEATURES:
+    if narrow:
         return agent_with(align(agent.network, features)).as_stored()
-    agent = agent_with(add_bottleneck(agent.network, features)).as_stored()
+    agent = agent_with(add_bottleneck(agent.network, features, spec.continuous)).as_stored()
     return with_agreement(agent, features.shape[1], agent.policy.from_features)

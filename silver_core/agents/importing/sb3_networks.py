@@ -9,12 +9,26 @@ import torch
 from torch import nn
 
 from silver_core.agents.importing.sb3_files import SavedModel
-from silver_core.agents.networks import ACTIVATIONS, CONVOLVED, Clamp, Leaky, Normalise, convolutions, linear
+from silver_core.agents.networks import (
+    ACTIVATIONS,
+    CONVOLVED,
+    Between,
+    Clamp,
+    Exponential,
+    Leaky,
+    Lstm,
+    Normalise,
+    Power,
+    convolutions,
+    linear,
+)
 from silver_core.errors import SilverError
 from silver_core.schema.cards import Outputs
 
 Parts = dict[str, list[nn.Module]]
 UNCLIPPED = 1e30
+_SDE_EPSILON = 1e-6
+_SAC_LOG_STD = (-20, 2)
 _TORCH_CLASS = r"<class 'torch\.nn\.modules\.\w+\.(\w+)'>"
 
 
@@ -80,6 +94,33 @@ class _Layers:
         """A Sequential whose last layer gives the outputs."""
         return self.hidden(prefix)[:-1]
 
+    def lstm(self, prefix: str) -> list[nn.Module]:
+        """The layers of a torch.nn.LSTM that reads in one direction, with no projection."""
+        tensors, layers = self.under(prefix), list[nn.Module]()
+        while f"weight_ih_l{len(layers)}" in tensors:
+            own = [f"{side}_l{len(layers)}" for side in ("ih", "hh")]
+            weight = np.hstack([tensors.pop(f"weight_{name}") for name in own])
+            layers.append(Lstm(weight, sum(tensors.pop(f"bias_{name}", np.zeros(len(weight))) for name in own)))
+        if tensors or not layers:
+            raise ValueError("not a plain LSTM")
+        return layers
+
+    def spread(self, name: str, means: nn.Linear) -> list[nn.Module]:
+        """Layers from what `means` reads to the controls' standard deviations. None if the model gives none."""
+        if self.under(f"{name}."):
+            return [self.dense(f"{name}."), Between(_SAC_LOG_STD), Exponential()]
+        log_std = self.saved.tensors.get(name)
+        if log_std is None or any("sde_features_extractor" in each for each in self.saved.tensors):
+            return []
+        if log_std.ndim == 1:
+            return [linear(np.zeros((len(log_std), means.in_features)), log_std), Exponential()]
+        # gSDE weights each latent feature by noise of its own, so their variances add up.
+        std = np.exp(log_std)
+        if self.options.get("use_expln"):
+            std = np.where(log_std > 0, np.log1p(log_std.clip(0) + _SDE_EPSILON) + 1, std)
+        variances = np.broadcast_to(std**2, (means.in_features, means.out_features)).T.copy()
+        return [Power(2), linear(variances, np.full(len(variances), _SDE_EPSILON)), Power(0.5)]
+
 
 def _squash(wanted: object) -> list[nn.Module]:
     return [nn.Tanh()] if wanted else []
@@ -98,7 +139,15 @@ def _actor_critic(layers: _Layers) -> Parts:
         "head": chain("policy_net", "action_net."),
         "value": chain("value_net", "value_net."),
         "squash": _squash(layers.options.get("squash_output")),
+        "spread": layers.spread("log_std", layers.dense("action_net.")),
     }
+
+
+def _recurrent(layers: _Layers) -> Parts:
+    """The features are the last hidden layer. The critic, which may have an LSTM of its own, is left out."""
+    parts = _actor_critic(layers)
+    *hidden, last = parts.pop("head")
+    return parts | {"memory": [*layers.lstm("lstm_actor."), *hidden], "head": [last], "value": []}
 
 
 def _quantiles(layers: _Layers) -> Parts:
@@ -112,13 +161,15 @@ def _quantiles(layers: _Layers) -> Parts:
 def _soft_actor(layers: _Layers) -> Parts:
     head = layers.hidden("actor.latent_pi.")
     if "actor.mu.0.weight" in layers.saved.tensors:  # gSDE limits the mean
-        head += [layers.dense("actor.mu.0."), Clamp(float(layers.options.get("clip_mean", 2.0)))]
+        head += [means := layers.dense("actor.mu.0."), Clamp(float(layers.options.get("clip_mean", 2.0)))]
     else:
-        head.append(layers.dense("actor.mu."))
-    return {"head": head, "squash": _squash(True)}
+        head.append(means := layers.dense("actor.mu."))
+    return {"head": head, "squash": _squash(True), "spread": layers.spread("actor.log_std", means)}
 
 
 def _random_search(layers: _Layers) -> Parts:
+    if "action_net.weight" in layers.saved.tensors:  # an older linear policy, which is bare unless it squashes
+        return {"head": [layers.dense("action_net.")]}
     is_linear = "ARSLinearPolicy" in str(layers.saved.field("policy_class").get("__init__"))
     return {"head": layers.whole("action_net."), "squash": _squash(layers.options.get("squash_output", not is_linear))}
 
@@ -159,6 +210,7 @@ _FAMILIES = {
     ),
     "sb3_contrib.ars.policies": Family("ars", _random_search, ("",), "scores"),
     "sb3_contrib.common.maskable.policies": Family("maskable ppo", _actor_critic, ("pi_", ""), "logits", nn.Tanh, True),
+    "sb3_contrib.common.recurrent.policies": Family("recurrent ppo", _recurrent, ("pi_", ""), "logits", nn.Tanh),
     "sb3_contrib.crossq.policies": Family("crossq", _soft_actor, ("actor.",)),
     "sb3_contrib.qrdqn.policies": Family("qr-dqn", _quantiles, ("quantile_net.",), "values"),
     "sb3_contrib.tqc.policies": Family("tqc", _soft_actor, ("actor.",)),
@@ -167,11 +219,6 @@ _FAMILIES = {
 
 def family_of(saved: SavedModel) -> Family:
     """A subclass can change anything in its code, and leaves no trace of that in the file. So it is refused."""
-    if any("lstm" in name for name in saved.tensors):
-        raise SilverError(
-            "The model is recurrent (RecurrentPPO), and only a policy without memory can be explained from single "
-            "states. Train one on a frame stack instead."
-        )
     stated = saved.field("policy_class")
     module = str(stated.get("__module__"))[:100]
     if module not in _FAMILIES:
@@ -212,4 +259,4 @@ def parts_of(saved: SavedModel, family: Family) -> Parts:
         raise cannot_rebuild("layers of its own design") from None
     if not parts["head"]:
         raise cannot_rebuild("layers of its own design")
-    return {"encoder": encoder, "head": parts["head"]} if encoder else parts
+    return parts | {"encoder": encoder, "value": []} if encoder else parts

@@ -13,7 +13,7 @@ from silver_core.agents.environments.spaces import Layout, Part
 from silver_core.agents.importing.sb3_files import SavedModel
 from silver_core.agents.importing.sb3_networks import UNCLIPPED, Parts, cannot_rebuild
 from silver_core.agents.importing.statistics import Statistics
-from silver_core.agents.networks import Columns, Network, Normalise, linear
+from silver_core.agents.networks import Columns, Lstm, Network, Normalise, linear
 from silver_core.errors import SilverError
 from silver_core.schema.cards import EnvSpec
 
@@ -95,9 +95,15 @@ def _check_bounds(saved: SavedModel, spec: EnvSpec) -> None:
         )
 
 
+def _taken_width(parts: Parts) -> int:
+    first = next(layer for layer in (*parts.get("memory", ()), *parts["head"]) if isinstance(layer, nn.Linear | Lstm))
+    return first.weight.shape[1] - (first.state_width // 2 if isinstance(first, Lstm) else 0)
+
+
 def _check_fit(parts: Parts, saved: SavedModel, spec: EnvSpec) -> None:
     dense = [layer for layer in parts["head"] if isinstance(layer, nn.Linear)]
-    takes = "frames" if "encoder" in parts else f"{dense[0].in_features} numbers"
+    taken = _taken_width(parts)
+    takes = "frames" if "encoder" in parts else f"{taken} numbers"
     continuous = "Box" in str(saved.field("action_space").get(":type:"))
     gives = f"{dense[-1].out_features} {'continuous' if continuous else 'discrete'} actions"
     given, count, hint = "frames", len(spec.action_names), ""
@@ -106,8 +112,8 @@ def _check_fit(parts: Parts, saved: SavedModel, spec: EnvSpec) -> None:
         width = _given_width(env.layout)
         given, count = f"{width} numbers", sum(map(len, env.actions.choices)) or count
         count //= 2 if isinstance(env.actions.space, spaces.MultiBinary) and not spec.setup.masks else 1
-        if dense[0].in_features > width and dense[0].in_features % width == 0:
-            hint = f" If it saw a stack of observations, add --frame-stack {dense[0].in_features // width}."
+        if taken > width and taken % width == 0:
+            hint = f" If it saw a stack of observations, add --frame-stack {taken // width}."
     needed = f"{count} {'continuous' if spec.continuous else 'discrete'} actions"
     if (takes, gives) != (given, needed):
         raise SilverError(
@@ -126,11 +132,9 @@ def _joined(parts: Parts, saved: SavedModel, spec: EnvSpec) -> Parts:
         one_logit_each = isinstance(env.actions.space, spaces.MultiBinary) and not spec.setup.masks
         taken = env.actions.combinations if one_logit_each else env.actions.options_taken()
         after = [linear(taken, np.zeros(len(taken)))]
-    return {
-        "head": [*before, *parts["head"], *after],
-        "value": [*before, *parts["value"]] if "value" in parts else [],
-        "squash": parts.get("squash", []) if spec.continuous else [],
-    }
+    joined = parts | {"head": [*parts["head"], *after], "squash": parts.get("squash", []) if spec.continuous else []}
+    reading = ["memory"] if "memory" in parts else ["head", "value"]
+    return joined | {part: [*before, *joined[part]] for part in reading if joined.get(part)}
 
 
 def network_for(parts: Parts, saved: SavedModel, spec: EnvSpec) -> Network:
@@ -140,7 +144,9 @@ def network_for(parts: Parts, saved: SavedModel, spec: EnvSpec) -> Network:
         raise cannot_rebuild("VecNormalize on frames")
     network = Network(**(parts if spec.atari else _joined(parts, saved, spec)))
     try:
-        outputs = network(torch.zeros(1, *spec.observation_shape))[1]
+        features, outputs = network(torch.zeros(1, *spec.observation_shape))
+        if len(network.spread):
+            outputs = outputs + network.deviations(features)
     except RuntimeError:
         raise cannot_rebuild("layers of its own design") from None
     if not all(tensor.isfinite().all() for tensor in (*network.tensors().values(), outputs)):

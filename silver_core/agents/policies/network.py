@@ -1,5 +1,6 @@
 """A network that was trained here or rebuilt from someone else's tensors."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,7 +11,7 @@ from safetensors.torch import load, save
 
 from silver_core.agents.networks import Network, Normalise
 from silver_core.agents.policies.answers import UNLIKELY, masked
-from silver_core.agents.policies.base import Policy, Response
+from silver_core.agents.policies.base import Policy, PolicyState, Response, Step
 from silver_core.concepts import States
 from silver_core.schema.cards import AgentCard, EnvSpec
 
@@ -33,7 +34,33 @@ class NetworkPolicy(Policy):
             features, outputs = self.network(torch.from_numpy(states.observations))
         return Response(features.numpy(), self._allowed(outputs, states.observations))
 
+    @property
+    def recurrent(self) -> bool:
+        return bool(len(self.network.memory))
+
+    @property
+    def samples_controls(self) -> bool:
+        return bool(len(self.network.spread))
+
+    def initial_state(self) -> PolicyState:
+        return np.zeros(self.network.state_width, np.float32) if self.recurrent else None
+
+    def step(self, states: States, policy_states: Sequence[PolicyState], noise: np.ndarray | None = None) -> Step:
+        if not self.recurrent and noise is None:
+            return super().step(states, policy_states)
+        rows, network, sampled = states.observations, self.network, None
+        state = torch.from_numpy(np.array(policy_states)) if self.recurrent else torch.zeros(len(rows), 0)
+        with torch.inference_mode():
+            encoded, state = network.encode(torch.from_numpy(rows), state)
+            outputs = network.head(encoded)
+            response = Response(network.bottleneck(encoded).numpy(), self._allowed(outputs, rows))
+            if noise is not None:
+                sampled = self._allowed(outputs + network.deviations(encoded) * torch.from_numpy(noise).float(), rows)
+        return Step(response, list(state.numpy()) if self.recurrent else policy_states, sampled)
+
     def from_features(self, features: np.ndarray) -> np.ndarray:
+        if self.recurrent and self.env.setup.masks:  # its features do not hold the masks
+            return super().from_features(features)
         head = self.network.bottleneck_head if len(self.network.bottleneck) else self.network.head
         with torch.inference_mode():
             return self._allowed(head(torch.as_tensor(features, dtype=torch.float32)), features)

@@ -4,6 +4,7 @@ The graph is stored as `importing/onnx_models` prepares it. Its first input take
 output is the answer. The names below are those of the inputs and outputs that it may have besides.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -12,7 +13,7 @@ import numpy as np
 
 from silver_core.agents.policies import onnx_graphs
 from silver_core.agents.policies.answers import UNLIKELY, masked, outputs_for, ruled_out
-from silver_core.agents.policies.base import Policy, Response
+from silver_core.agents.policies.base import Policy, PolicyState, Response, Step
 from silver_core.agents.policies.onnx_feeding import run_model
 from silver_core.concepts import States
 from silver_core.schema.cards import AgentCard, EnvSpec, Outputs
@@ -66,11 +67,37 @@ class OnnxPolicy(Policy):
                 outputs = ruled_out(outputs, answers < -1e30, margin)
         return masked(outputs, rows, self.env, margin)
 
+    @cached_property
+    def _input_widths(self) -> dict[str, int]:
+        slots = onnx_graphs.session(self.content).get_inputs()
+        return {slot.name: slot.shape[-1] for slot in slots if slot.name in (NOISE, STATE)}
+
+    @property
+    def recurrent(self) -> bool:
+        return STATE in self._input_widths
+
+    @property
+    def samples_controls(self) -> bool:
+        return NOISE in self._input_widths
+
+    def initial_state(self) -> PolicyState:
+        return np.zeros(self._input_widths[STATE], np.float32) if self.recurrent else None
+
     def respond(self, states: States) -> Response:
-        rows = states.observations
-        others = {NOISE: np.zeros((len(rows), len(self.env.action_names)))}
-        answers, *own = run_model(self.content, self.env, rows, [self._output_names[0], *self._features], others)
-        return Response(own[0].astype(np.float32) if own else rows, self._checked(answers, rows))
+        return self.step(states, [self.initial_state()] * len(states.observations)).response
+
+    def step(self, states: States, policy_states: Sequence[PolicyState], noise: np.ndarray | None = None) -> Step:
+        rows, answer = states.observations, self._output_names[0]
+        wanted = [answer, *self._features, *[NEXT_STATE] * self.recurrent]
+        others = {NOISE: np.zeros((len(rows), len(self.env.action_names))), STATE: np.array(policy_states)}
+        given = dict(zip(wanted, run_model(self.content, self.env, rows, wanted, others), strict=True))
+        features = given[self._features[0]].astype(np.float32) if self._features else rows
+        sampled = None
+        if noise is not None:
+            (noisy,) = run_model(self.content, self.env, rows, [answer], others | {NOISE: noise})
+            sampled = self._checked(noisy, rows)
+        following = list(given[NEXT_STATE].astype(np.float32)) if self.recurrent else policy_states
+        return Step(Response(features, self._checked(given[answer], rows)), following, sampled)
 
     def from_features(self, features: np.ndarray) -> np.ndarray:
         if self.has_features:

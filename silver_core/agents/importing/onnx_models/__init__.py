@@ -72,5 +72,5 @@ def onnx_agent(request: Request) -> Agent:
     if width <= N_FEATURES or len(prepared.outputs) == 1:
         return agent
     games = games_to_fit(agent, request.progress)
-    narrow, (weight, bias) = bottleneck_for(games.features, games.outputs.astype(np.float64))
+    narrow, (weight, bias) = bottleneck_for(games.features, games.outputs.astype(np.float64), spec.continuous)
     return with_agreement(agent_of(prepared.narrowed(narrow)), width, lambda features: features @ weight.T + bias)
