@@ -11,10 +11,9 @@ import pandas as pd
 from silver_core.files.workspace import Workspace
 from silver_core.runs.run import Run
 from silver_core.schema.progress import Progress, no_progress
-from silver_core.schema.settings import merged
 from silver_core.study import managing
-from silver_core.study.building.edit import prepare_for
-from silver_core.study.design.definition import Definition
+from silver_core.study.building.edit import edit_study
+from silver_core.study.delivery.word_list import without_unedited
 from silver_core.study.export.tidy import StudyData, read_data
 from silver_core.study.study import Study
 
@@ -54,39 +53,54 @@ class StudyHandle:
 
     @property
     def version(self) -> int:
+        """The number of the latest version."""
         with self._opened() as study:
             return study.latest_number
 
     @property
     def join_path(self) -> str:
+        """The path of the link for participants, on the address of `silver app`."""
         with self._opened() as study:
             return study.join_path
 
     def definition(self, version: int | None = None) -> dict[str, Any]:
-        """The settings of a version, the latest unless one is given, as `silver study show --json` prints them."""
+        """The settings of a `version`, or of the latest, as `silver study show --json` prints them."""
         with self._opened() as study:
             return study.version(version).definition.model_dump(mode="json")
 
     def edit(self, **settings: Any) -> int:
-        """Change these settings of the definition, and return the version that holds them. A list is replaced whole."""
-        with self._opened() as study:
-            values = merged(study.version().definition.model_dump(), settings)
-            definition = Definition.parse(values, "the study's definition")
-            prepare_for(self._workspace, study, definition)
-            return study.revise(definition)
-
-    def add_scale(
-        self, path: str | Path, *, when: Literal["start", "each", "end"] = "each", name: str | None = None
-    ) -> int:
-        """Add a scale, and return the version that holds it.
+        """Change the definition. Edits that others save meanwhile are kept.
 
         Args:
-            path: A CSV file with one row a question.
-            when: At the start, after each condition or at the end.
-            name: The scale's name; the file's, if none is given.
+            settings: Those to change, as in a definition file. A list is replaced whole.
+
+        Returns:
+            The number of the version that holds them.
         """
         with self._opened() as study:
-            return managing.add_scale(study, Path(path), when, name)
+            return edit_study(self._workspace, study, settings, Path("the study's definition"))[0]
+
+    def add_scale(
+        self,
+        path: str | Path,
+        *,
+        when: Literal["start", "each", "end"] = "each",
+        name: str | None = None,
+        encoding: str | None = None,
+    ) -> int:
+        """Add a scale from a spreadsheet.
+
+        Args:
+            path: A CSV or .xlsx file with one row a question.
+            when: At the start, after each condition or at the end.
+            name: The scale's name; the file's, if none is given.
+            encoding: That of a CSV file that is not Unicode. With none, Windows-1252 is assumed, with a warning.
+
+        Returns:
+            The number of the version that holds it.
+        """
+        with self._opened() as study:
+            return managing.add_scale(study, Path(path), when, name, encoding)
 
     def open(self) -> None:
         """Admit participants. From now on each edit makes a new version."""
@@ -99,13 +113,13 @@ class StudyHandle:
             study.set_status("closed")
 
     def duplicate(self, name: str) -> "StudyHandle":
-        """A new draft of this name with the same design and trials, but no participants or completion code."""
+        """A new draft called `name`, with the same design and trials, but no participants or completion code."""
         with self._opened() as study:
             managing.duplicate(self._workspace, study, name).close()
         return StudyHandle(self._workspace, name)
 
     def data(self, *, include_simulated: bool = False) -> StudyData:
-        """The exported tables, as `read_study` gives them."""
+        """The exported tables, as `read_study` gives them. Simulated participants count if `include_simulated`."""
         with self._opened() as study:
             return read_data(study, include_simulated)
 
@@ -115,6 +129,9 @@ class StudyHandle:
         Args:
             include_simulated: Whether simulated participants count.
             exclusions: Rules in place of the plan's, which makes every contrast exploratory.
+
+        Returns:
+            The tables of estimates and tests, and the sentences that report them.
         """
         from silver_core.study.models.rows import TABLES
         from silver_core.study.reporting.results import analyse
@@ -135,7 +152,7 @@ class StudyHandle:
 
 
 def load_study(name: str) -> StudyHandle:
-    """The study of this name, to edit, open, copy or read."""
+    """The study called `name`, to edit, open, copy or read."""
     workspace = Workspace.default()
     Study(workspace.find("study", name)).close()
     return StudyHandle(workspace, name)
@@ -161,11 +178,14 @@ def make_study(
         draft: Keep it closed to participants, for editing.
         progress: Called with a stage and the share of it done.
         settings: Those of a definition file, laid over the preset.
+
+    Returns:
+        The new study.
     """
     from silver_core.study.building.create import create_study
 
     workspace = Workspace.default()
     given = [runs] if isinstance(runs, Run | str) else runs
     opened = [Run(workspace.find("run", run)) if isinstance(run, str) else run for run in given]
-    create_study(workspace, opened, name, preset, surrogate, draft, settings, progress).close()
+    create_study(workspace, opened, name, preset, surrogate, draft, without_unedited(settings, None), progress).close()
     return StudyHandle(workspace, name)
