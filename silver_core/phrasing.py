@@ -8,6 +8,13 @@ def capitalised(words: str) -> str:
     return words[:1].upper() + words[1:]
 
 
+def percent(share: float) -> str:
+    """To a whole number, but 0% and 100% are said only of none and of all."""
+    if 0 < share <= 0.005:
+        return "under 1%"
+    return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
 def listed(parts: Iterable[object], last: str = " and ", most: int | None = None) -> str:
     """As in "a, b and c".
 

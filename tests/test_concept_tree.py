@@ -152,10 +152,8 @@ def test_a_researcher_edits_the_tree_mends_a_mistake_and_makes_an_agent(run, hom
         choose(page, "Surrogates")
         select(page, "Surrogate", "concept-tree")
         follow(page, "Edit and play", "Agents")
-        fitted = f"{run.results['concept-tree'].decision_fidelity.mean:.1%}"
-        expect(
-            page.get_by_text(f"at {fitted} of held-out junctions. The fitted tree does at {fitted}.")
-        ).to_be_visible()
+        fitted = run.results["concept-tree"].reported_fidelity.words("junctions")
+        expect(page.get_by_text(f"at {fitted}. The fitted tree does at {fitted}.")).to_be_visible()
 
         rules = page.get_by_label("Rules", exact=True)
         rules.fill("# <b>mine</b>\nif a gost is blue: back\nelse: toward the nearest ghost")

@@ -27,5 +27,5 @@ def test_a_run_with_cluster_labels_is_judged_by_its_own_models(cartpole, tmp_pat
         chosen = settings.changed(boundary=settings.boundary.changed(labels=labels))
         cartpole.record.changed(settings=chosen, comparison=comparison).save(folder / "run.json")
         (said[labels],) = findings.verdicts(Run(folder))
-    assert "worse than geometric labels; no better than always taking the commonest action" in said["agent"]
+    assert "worse than geometric labels; not clearly different from always taking the commonest action" in said["agent"]
     assert "is better than always taking the commonest action or the same model with the agent's" in said["geometric"]

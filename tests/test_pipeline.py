@@ -87,7 +87,8 @@ def test_a_callable_policy_is_distilled_back_into_its_rule(workspace):
 def test_a_constant_policy_warns_and_cannot_be_studied(workspace):
     run = silver_core.make_run(silver_core.wrap_policy(lambda state: 1, "CartPole-v1"), "stuck", **SMALL)
     assert "same label" in run.record.warnings[0] and run.results["tree"].size == 1
-    assert "no better than" in findings.verdicts(run)[0] and "Always RIGHT" in " ".join(run.surrogate("tree").rules())
+    assert "not clearly different from" in findings.verdicts(run)[0]
+    assert "Always RIGHT" in " ".join(run.surrogate("tree").rules())
     assert "stuck" in report(run)
     with pytest.raises(SilverError, match="single action"):
         create_study(workspace, run, "pointless")
@@ -99,7 +100,11 @@ def test_a_verdict_follows_the_interval_of_the_difference(cartpole):
     contrast = next(c for c in cartpole.record.comparison.contrasts if (c.model, c.baseline) == ("tree", RANDOM))
     assert contrast.fidelity.mean == pytest.approx(results[METHOD, "tree"] - results[RANDOM, "tree"])
     intervals = [Estimate(mean=low + 0.1, low=low, high=low + 0.2) for low in (-0.3, -0.05, 0.1)]
-    assert [findings._relation(interval) for interval in intervals] == ["worse than", "no better than", "better than"]
+    assert [findings._relation(interval) for interval in intervals] == [
+        "worse than",
+        "not clearly different from",
+        "better than",
+    ]
 
 
 def test_feature_cards_and_the_tree_over_game_variables(pacman):

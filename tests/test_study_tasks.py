@@ -167,11 +167,16 @@ def test_within_participants_each_block_is_half_right_and_a_shared_surrogate_rep
 
 def test_a_much_less_faithful_tree_is_named_beside_the_better_one(study):
     results = study.materials.results
-    weak = results["tree"].changed(fidelity=results["tree"].fidelity.changed(mean=0.41))
-    strong = results["refined-tree"].changed(fidelity=results["tree"].fidelity.changed(mean=0.93))
+
+    def with_new(name, share):
+        fair = results[name].fair
+        return results[name].changed(fair=fair.changed(new=fair.new.changed(mean=share)))
+
+    weak, strong = with_new("tree", 0.41), with_new("refined-tree", 0.93)
     materials = study.materials.changed(results=results | {"tree": weak, "refined-tree": strong})
     version = version_of(study, conditions=[{"name": "c", "surrogate": "tree"}])
-    assert any("41% of states, while refined-tree" in warning for warning in design_warnings(version, materials))
+    said = " ".join(design_warnings(version, materials))
+    assert "tree agrees with the agent in 41% of new states" in said and "93% of new states" in said
 
 
 def test_agents_of_two_games_within_participants(agents):

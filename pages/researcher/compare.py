@@ -5,7 +5,10 @@ import streamlit as st
 
 from silver_core.figures import performance, tables
 from silver_core.files.text import to_csv
+from silver_core.runs import findings
+from silver_core.runs.fidelity import TITLES
 from silver_core.runs.run import Run
+from silver_core.runs.staleness import staleness_warnings
 from silver_core.server.gate import require_researcher
 from silver_core.sweeps.grid import sweep_results
 from silver_core.ui import glossary
@@ -13,6 +16,7 @@ from silver_core.ui.state import kept
 from silver_core.ui.widgets import chart, download, header, nothing_yet, pick, plain, section, usable_runs, view
 
 MOST_AT_FIRST = 6
+FIRST_SHOWN = ("refined-tree.fidelity", "density")
 
 workspace = require_researcher()
 header("Compare", "Runs beside one another, and the results of sweeps.")
@@ -28,19 +32,32 @@ if view(["Runs", "Sweeps"]) == "Runs":
     games: dict[str, list[Run]] = {}
     for run in chosen:
         games.setdefault(run.card.env.title, []).append(run)
+    for warning in (warning for run in chosen for warning in staleness_warnings(run)):
+        st.warning(plain(warning), icon=":material/warning:")
     left, right = st.columns(2, gap="large")
     with left:
         section("Fidelity", glossary.FIDELITY)
-        chart(performance.across_runs(chosen, "fidelity"), "fidelity")
+        measures = performance.shared_measures(chosen)
+        states = st.radio(
+            "States",
+            measures,
+            format_func=TITLES.__getitem__,
+            horizontal=True,
+            label_visibility="collapsed",
+            **kept("compare", "states", *measures),
+        )
+        chart(performance.across_runs(chosen, "fidelity", states), "fidelity")
+        st.caption(plain(findings.about_fidelity(chosen)))
         if len(games) > 1:
             st.caption("Fidelity comes easier in a game with fewer actions. Each game has its own scale of return.")
     with right:
         for game, played in games.items():
             section(f"Return in {plain(game)}", glossary.RETURN)
-            chart(performance.across_runs(played, "returns"), f"returns-{game}")
-    for note in dict.fromkeys(f"{run.card.name}: {note}" for run in chosen for note in run.card.notes):
+            chart(performance.across_runs(played, "returns", beside=chosen), f"returns-{game}")
+    for note in dict.fromkeys(f"{run.name}: {note}" for run in chosen for note in findings.agent_notes(run)):
         st.caption(plain(note))
     table, stem = tables.runs_table(chosen), "runs"
+    shown = tables.readable_comparison(chosen)
 else:
     if not (sweeps := workspace.names("sweep")):
         st.info(
@@ -61,12 +78,13 @@ else:
             y = st.selectbox(
                 "Show",
                 numeric,
-                next((i for i, c in enumerate(numeric) if c.endswith(("refined-tree.fidelity", "density"))), 0),
+                next((i for i, c in enumerate(numeric) if c.endswith(FIRST_SHOWN)), 0),
                 **kept(stem, "show"),
             )
         chart(performance.sweep_cells(table, x, y))
+    shown = table.round(3)
 
-st.dataframe(table.round(3), hide_index=True, placeholder="")
+st.dataframe(shown, hide_index=True, placeholder="")
 with st.container(horizontal=True):
     download("CSV", f"{stem}.csv", partial(to_csv, table))
     download("LaTeX", f"{stem}.tex", partial(tables.to_latex, table))

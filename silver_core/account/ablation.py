@@ -17,6 +17,7 @@ from silver_core.account.interventions.changes import (
     Forgotten,
     Objects,
     Retouched,
+    Unchanged,
     swayed_by,
 )
 from silver_core.account.interventions.occlusion import Painter
@@ -173,11 +174,15 @@ def _changed_scores(
     plan = {id(test.change): (test.change, count) for test, count in zip(tests, games, strict=True)}
     plan |= {id(placebo): (placebo, max(games)) for placebo in placebos.values()}
     seeds = run.held_out.seeds.tolist()
+    # An environment that never repeats cannot be checked against its stored episodes, so those are played afresh.
+    unchanged = Unchanged()
+    if not run.card.env.repeatable and games:
+        plan[id(unchanged)] = unchanged, max(games)
     matches = [Match(None, seed, change) for change, count in plan.values() for seed in seeds[:count]]
     returns = _returns_by_change(run, agent, matches, progress)
     contrasts = []
     for test, count in zip(tests, games, strict=True):
-        unaltered = run.held_out.returns[:count]
+        unaltered = returns.get(id(unchanged), run.held_out.returns)[:count]
         placebo = returns[id(placebos[test.name])][:count] if test.placebo else unaltered
         contrasts.append(_score_contrast(returns[id(test.change)], placebo, unaltered))
     return contrasts

@@ -6,12 +6,23 @@ from pathlib import Path
 
 import numpy as np
 
-from silver_core.account.decisions import Decisions
-from silver_core.account.records import CLIP, FRAMES, RULE_FRAMES, Explained, explained, explained_path
+from silver_core.account.decisions import Decisions, TreeJudge
+from silver_core.account.records import (
+    CLIP,
+    FRAMES,
+    RULE_FRAMES,
+    SILVER_SUFFIX,
+    Explained,
+    explained,
+    explained_path,
+)
 from silver_core.concepts import Concepts, Move, States, concepts_for
+from silver_core.concepts.own import own_name
 from silver_core.files.versions import damaged
+from silver_core.runs.fidelity import Fidelity, best_of
 from silver_core.runs.records import CONCEPT_TREE, ConceptFit, PolicyResult
 from silver_core.runs.run import Run
+from silver_core.runs.staleness import stale_models
 from silver_core.schema.cards import Estimate
 from silver_core.surrogates import ConceptTree
 
@@ -25,10 +36,15 @@ class Rule:
     text: str
     share: float
     """Of the held-out decisions, those that it covers."""
-    agreement: float | None
-    """Of those, the ones that it gets right. None if it covers none."""
+    fidelity: Fidelity | None
+    """How often it is right where it applies. None if it covers no held-out decision."""
     row: int | None
     """A held-out decision that it covers and that has a frame."""
+
+    @property
+    def agreement(self) -> float | None:
+        """Of the held-out decisions that it covers, the share that it gets right."""
+        return self.fidelity.held_out.mean if self.fidelity else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +77,14 @@ class Account:
         return self.result.decision_fidelity
 
     @property
-    def best_habit(self) -> tuple[str, Estimate]:
-        return max(self.fit.habits.items(), key=lambda habit: habit[1].mean)
+    def fidelity(self) -> Fidelity:
+        """The concept tree's."""
+        return Fidelity(self.decision_fidelity, self.result.fair)
+
+    @property
+    def best_baseline(self) -> str:
+        """By the measure that the tree's fidelity leads with."""
+        return best_of(self.fit.baselines, self.fidelity.lead)
 
     @cached_property
     def held_out(self) -> Decisions:
@@ -114,14 +136,17 @@ class Account:
     @cached_property
     def rules(self) -> list[Rule]:
         """The tree's rules, the most used first."""
-        leaves, agreed = self._reached
-        drawn = np.isin(self.held_out.rows, self.typical_rows())
+        judge = TreeJudge(self.run, self.concepts)
+        asked, held_out = judge.decisions, judge.judged.subsets.held_out
+        leaves, moves = self.tree.leaf_of(self.tree.read(asked.states)), asked.moves_of(self.tree)
+        drawn = np.isin(asked.rows, self.typical_rows())
         rules = []
         for leaf in self.tree.leaves:
             covered = leaves == leaf
-            rows = self.held_out.rows[covered & drawn].tolist()
-            agreement = float(agreed[covered].mean()) if covered.any() else None
-            rules.append(Rule(leaf, self.tree.rule(leaf), float(covered.mean()), agreement, next(iter(rows), None)))
+            share = float(covered[held_out].mean())
+            fidelity = judge.fidelity(moves, covered) if share else None
+            row = next(iter(asked.rows[covered & drawn].tolist()), None)
+            rules.append(Rule(leaf, self.tree.rule(leaf), share, fidelity, row))
         return sorted(rules, key=lambda rule: -rule.share)
 
     @cached_property
@@ -138,16 +163,19 @@ class Account:
 
 
 @lru_cache(2)
-def _account(folder: Path, written: tuple[int, ...]) -> Account | None:
+def _account(folder: Path, written: tuple[int, ...], own_concepts: str | None) -> Account | None:
     run = Run(folder)
-    found = explained(run)
-    return Account(run, found) if found else None
+    found, fit = explained(run), run.concept_fit
+    if found is None or fit is None or found.tree not in (None, fit.recipe):
+        return None
+    stale = any(name == CONCEPT_TREE or name.endswith(SILVER_SUFFIX) for name in stale_models(run))
+    return None if stale else Account(run, found)
 
 
 def account_of(run: Run) -> Account | None:
-    """None until `silver explain` has finished."""
+    """None until `silver explain` has finished, and once the researcher's concepts no longer give its figures."""
     try:
         written = tuple(path.stat().st_mtime_ns for path in (explained_path(run), run.extra("concept-fit.json")))
     except FileNotFoundError:
         return None
-    return _account(run.folder, written)
+    return _account(run.folder, written, own_name(run.card.env))

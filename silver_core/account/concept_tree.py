@@ -1,26 +1,33 @@
 """A run's concept tree: fitted to the agent's decisions, chosen on validation games and judged on held-out ones."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from silver_core.account.decisions import agreement, decision_fidelity
+from silver_core.account.baselines import baseline_moves
+from silver_core.account.decisions import EvaluationDecisions
+from silver_core.account.evaluation import evaluated_over_concepts
+from silver_core.account.records import CONCEPT_EPISODES, NEW_DECISIONS, NewDecisions
 from silver_core.agents.agent import Agent
 from silver_core.agents.play import game_seeds, play
 from silver_core.concepts import Concepts, States, concepts_for
 from silver_core.distill.concept_tree import Decisions, fit_concept_tree
-from silver_core.distill.upper_bound import boosted_moves, commonest_moves
-from silver_core.distillation.steps import CHEAP_GAMES, Steps, policy_result
+from silver_core.distill.dagger import Round, dagger
+from silver_core.distill.upper_bound import boosted_moves
+from silver_core.distillation.steps import CHEAP_GAMES, Steps
 from silver_core.errors import SilverError
 from silver_core.files.frozen import digest
-from silver_core.runs.records import CONCEPT_TREE, Addition, ConceptFit
+from silver_core.runs.fidelity import Fidelity, best_of
+from silver_core.runs.records import CONCEPT_TREE, ConceptFit
 from silver_core.runs.run import Run
 from silver_core.runs.stages import code_of
-from silver_core.schema.arrays import Evaluation, Rollouts
-from silver_core.schema.cards import AgentCard, EnvSpec
+from silver_core.runs.staleness import concepts_digest
+from silver_core.schema.arrays import Rollouts
+from silver_core.schema.cards import AgentCard, EnvSpec, Estimate
 from silver_core.schema.progress import Progress, no_progress
-from silver_core.surrogates import ConceptTree, Surrogate
+from silver_core.surrogates import ConceptTree
 
 ENOUGH_DECISIONS = 30_000
 MOST_DECISIONS = 20_000
@@ -34,7 +41,10 @@ RETURN_WEIGHT = 0.15
 """The decision fidelity that a tree is marked down by for losing all of the agent's return."""
 CLOSE_ENOUGH = 0.05
 """Where games are cheap, rounds go on until a tree loses no more than this share of the agent's return."""
-COMMONEST = "take the commonest move"
+SPARED_FIDELITY = 0.02
+"""What a tree may lose by doing without the concepts that the agent seems not to use."""
+
+_Round = Round[ConceptTree, Decisions]
 
 
 def concepts_of(card: AgentCard) -> Concepts:
@@ -57,7 +67,7 @@ def _games_worth(games: int, run: Run) -> int:
 
 def concept_games(run: Run, steps: Steps) -> Rollouts:
     """More of the agent's games, since few steps may be decisions. They stay with the run."""
-    path = run.extra("concept-games.npz")
+    path = run.extra(CONCEPT_EPISODES)
     if not path.exists():
         settings = steps.settings
         known = concepts_of(run.card).decisions(States.of(run.rollouts)).sum()
@@ -71,6 +81,26 @@ def _decisions(env: EnvSpec, concepts: Concepts, games: Rollouts, rows: slice = 
     return Decisions.of(concepts, States.of(games, rows), env.scores_of(games.outputs[rows]))
 
 
+def check_decisions(card: AgentCard, concepts: Concepts, *counts: int) -> None:
+    """Refuse an agent that makes no decision in one of its sets of episodes."""
+    if not all(counts):
+        raise SilverError(f"{card.name} reaches no {concepts.decision} in its games, so there is nothing to fit.")
+
+
+def _asked_about(tree: ConceptTree) -> set[str]:
+    """The concepts in its questions, and behind the tactics in its leaves."""
+    questions = {tree.labels.features[quantity.feature] for quantity in tree.quantities()}
+    return questions | {flag for tactic in tree.tactics for flag in tactic.flags}
+
+
+@dataclass(frozen=True)
+class _Chosen:
+    tree: ConceptTree
+    validation_fidelity: float
+    reached: list[Decisions]
+    """What earlier trees added to the decisions that it was fitted to."""
+
+
 def _shortfall(returned: float, goal: float) -> float:
     """From 0, at the agent's return or above, to 1."""
     return float(np.clip((goal - returned) / max(abs(goal), abs(returned), 1e-9), 0, 1))
@@ -78,7 +108,7 @@ def _shortfall(returned: float, goal: float) -> float:
 
 @dataclass(frozen=True)
 class _Fitting:
-    """After DAgger: each round's tree plays, and the next also learns from the states that it reached."""
+    """All that DAgger needs to fit a concept tree, and to choose among its rounds."""
 
     steps: Steps
     concepts: Concepts
@@ -88,39 +118,54 @@ class _Fitting:
     """The agent's decisions in validation games, and its moves there."""
     goal: float
     games: int
+    avoided: Collection[str] = ()
 
-    def _fitted(self, reached: list[Decisions], leaves: int, rng: np.random.Generator) -> ConceptTree:
+    def _fitted(self, leaves: int, rng: np.random.Generator, earlier: Sequence[_Round]) -> ConceptTree:
         parts = [self.own.sample(MOST_DECISIONS, rng)]
         # Each round weighs the same, or the short games of a tree that fails would teach the least.
-        share = len(parts[0]) // (2 * max(len(reached), 1))
-        parts += [part[rng.integers(len(part), size=share)] for part in reached if len(part)]
-        root = fit_concept_tree(self.concepts, Decisions.join(parts), leaves, rng, REGRET_SHARE)
+        share = len(parts[0]) // (2 * max(len(earlier), 1))
+        parts += [done.reached[rng.integers(len(done.reached), size=share)] for done in earlier if len(done.reached)]
+        root = fit_concept_tree(self.concepts, Decisions.join(parts), leaves, rng, REGRET_SHARE, self.avoided)
         card = self.steps.agent.card
         return ConceptTree.of(root, self.concepts, card.env, card.digest)
 
-    def best(self, leaves: int, rng: np.random.Generator) -> ConceptTree:
-        """The most faithful of the rounds' trees, marked down a little for playing worse than the agent.
+    def _played(self, tree: ConceptTree) -> tuple[Decisions, float]:
+        agent, settings = self.steps.agent, self.steps.settings
+        played = play(agent, game_seeds(settings.seed, "concept validation", self.games), settings.protocol, tree)
+        return _decisions(agent.card.env, self.concepts, played), float(played.returns.mean())
 
-        Later rounds mend a tree's play and seldom raise its fidelity, so they stop once one plays as well as the agent.
-        """
-        settings = self.steps.settings
-        seeds = game_seeds(settings.seed, "concept validation", self.games)
-        reached: list[Decisions] = []
-        tried: list[tuple[float, ConceptTree]] = []
-        least_shortfall = 1.0
-        most_rounds = settings.refine.rounds * (1 if self.steps.agent.card.env.atari else CHEAP_GAMES)
-        for round_ in range(most_rounds):
-            if least_shortfall <= (CLOSE_ENOUGH if round_ >= settings.refine.rounds else 0):
-                break
-            self.steps.progress("Fitting the concept tree", round_ / most_rounds)
-            tree = self._fitted(reached, leaves, rng)
-            played = play(self.steps.agent, seeds, settings.protocol, tree)
-            reached.append(_decisions(self.steps.agent.card.env, self.concepts, played))
-            fidelity = np.mean(tree.predict_moves(tree.read(self.checks)) == self.check_moves)
-            shortfall = _shortfall(played.returns.mean(), self.goal)
-            least_shortfall = min(least_shortfall, shortfall)
-            tried.append((fidelity - RETURN_WEIGHT * shortfall, tree))
-        return max(tried, key=lambda option: option[0])[1]
+    def _good_enough(self, rounds: int, best_return: float) -> bool:
+        """Later rounds mend a tree's play and seldom raise its fidelity, so they stop once one plays as well."""
+        allowed = CLOSE_ENOUGH if rounds >= self.steps.settings.refine.rounds else 0
+        return _shortfall(best_return, self.goal) <= allowed
+
+    def _fidelity(self, tree: ConceptTree) -> float:
+        return float(np.mean(tree.predict_moves(tree.read(self.checks)) == self.check_moves))
+
+    def _merit(self, done: _Round) -> float:
+        """Its fidelity in the validation episodes, marked down a little for playing worse than the agent."""
+        return self._fidelity(done.model) - RETURN_WEIGHT * _shortfall(done.mean_return, self.goal)
+
+    def best(self, leaves: int, rng: np.random.Generator) -> _Chosen:
+        rounds = dagger(
+            partial(self._fitted, leaves, rng),
+            self._played,
+            most_rounds=self.steps.settings.refine.rounds * self.steps.effort,
+            good_enough=self._good_enough,
+            report=partial(self.steps.progress, "Fitting the concept tree"),
+        )
+        best = int(np.argmax([self._merit(done) for done in rounds]))
+        tree = rounds[best].model
+        return _Chosen(tree, self._fidelity(tree), [done.reached for done in rounds[:best]])
+
+    def best_without(self, unused: Collection[str], leaves: int, rng: np.random.Generator) -> tuple[_Chosen, float]:
+        """The best tree that leaves the `unused` concepts alone, unless that costs fidelity; and then the cost."""
+        free = self.best(leaves, rng)
+        if _asked_about(free.tree).isdisjoint(unused):
+            return free, 0.0
+        limited = replace(self, avoided=unused).best(leaves, rng)
+        cost = free.validation_fidelity - limited.validation_fidelity
+        return (limited, 0.0) if cost <= SPARED_FIDELITY else (free, cost)
 
 
 def _fitting(run: Run, steps: Steps, concepts: Concepts) -> _Fitting:
@@ -132,63 +177,81 @@ def _fitting(run: Run, steps: Steps, concepts: Concepts) -> _Fitting:
     )
     states = States.of(more, slice(kept, None))
     chosen = concepts.decisions(states)
-    if not len(own) or not chosen.any() or not concepts.decisions(States.of(run.held_out)).any():
-        raise SilverError(f"{run.card.name} reaches no {concepts.decision} in its games, so there is nothing to fit.")
+    check_decisions(run.card, concepts, len(own), chosen.sum(), concepts.decisions(States.of(run.held_out)).sum())
     moves = concepts.moves_made(states[chosen], more.actions[kept:][chosen])
     games = _games_worth(steps.settings.refine.games, run)
     return _Fitting(steps, concepts, own, states[chosen], moves, float(run.rollouts.returns.mean()), games)
 
 
-def evaluated_over_concepts(
-    run: Run, steps: Steps, model: Surrogate, concepts: Concepts, stage: str = "Evaluating the concept tree"
-) -> tuple[Addition, Evaluation]:
-    """The model's figures and its games on the run's evaluation seeds, as `Run.add` takes them."""
-    report = partial(steps.progress, stage)
-    games = play(steps.agent, steps.evaluation_seeds(), steps.settings.protocol, model, report)
-    played = replace(Evaluation.of(games), agreed=games.per_game(model.agrees(States.of(games), games.actions)))
-    result = policy_result(run.card.env, played, run.held_out, model)
-    result = result.changed(decision_fidelity=decision_fidelity(model, concepts, run.held_out))
-    return Addition(surrogate=model, result=result), played
+def _margin(
+    judged: EvaluationDecisions, new: np.ndarray, own: Fidelity, moves: np.ndarray, rival_moves: np.ndarray
+) -> Estimate | None:
+    """How far `moves` are ahead of a rival's by their leading measure, unless that is the one with repeats."""
+    ahead = (moves == judged.decisions.moves).astype(int) - (rival_moves == judged.decisions.moves)
+    margins = judged.subsets.fidelity(lambda chosen: ahead[chosen], new, (-1, 1))
+    return {"new": margins.new, "off_route": margins.off_route}.get(own.lead)
 
 
 def concept_tree(
-    run: Run, leaves: int | None = None, progress: Progress = no_progress, agent: Agent | None = None
+    run: Run,
+    leaves: int | None = None,
+    progress: Progress = no_progress,
+    agent: Agent | None = None,
+    unused: Collection[str] = (),
 ) -> ConceptFit:
-    """Add `concept-tree` to the run, unless it has this very one, and give the figures that it stands beside.
+    """Add `concept-tree` to the run, unless it has this very one.
 
     Args:
         run: A finished run, on a game with concepts.
         leaves: The most leaves; by default, as many as the run's refined tree may have.
         progress: Told of each stage.
         agent: Needed only for an agent that cannot be loaded from the run, such as a wrapped function.
+        unused: Concepts that the tree should do without, unless that costs fidelity.
+
+    Returns:
+        The baselines and the upper bound that its fidelity stands between.
     """
     concepts = concepts_of(run.card)
     settings = run.record.settings
     leaves = settings.refine.leaves if leaves is None else settings.refine.changed(leaves=leaves).leaves
-    recipe = digest(leaves, concepts.names, concepts.fingerprint, code_of("concepts", "distill"))
+    recipe = digest(leaves, sorted(unused), concepts_digest(run, concepts), code_of("concepts", "distill", "account"))
     if (earlier := run.concept_fit) and earlier.recipe == recipe:
         return earlier
 
     steps = Steps(agent or Agent.load(run.folder / "agent"), settings, progress)
     rng = np.random.default_rng(settings.seed)
     fitting = _fitting(run, steps, concepts)
-    addition, played = evaluated_over_concepts(run, steps, fitting.best(leaves, rng), concepts)
+    chosen, cost = fitting.best_without(unused, leaves, rng)
+    judged = EvaluationDecisions.of(run, concepts)
+    # The validation episodes count as known, since they chose among the trees.
+    fitted_to = [part.table[:, : len(concepts.columns)] for part in (fitting.own, *chosen.reached)]
+    new = judged.new_beside(*fitted_to, concepts.read(fitting.checks))
+    moves = judged.decisions.moves_of(chosen.tree)
+    fidelity = judged.fidelity(moves, new)
+    addition, played = evaluated_over_concepts(run, steps, chosen.tree, fidelity, "Evaluating the concept tree")
 
-    progress("Finding the ceiling", 0)
-    held_out = run.held_out
-    asked = _decisions(run.card.env, concepts, held_out)
-    states = States.of(held_out)
-    habits = {COMMONEST: commonest_moves(fitting.own, asked), **concepts.habits(states[concepts.decisions(states)])}
+    progress("Finding the upper bound", 0)
+    guesses = baseline_moves(fitting.own.moves, judged.decisions)
+    baselines = {name: judged.fidelity(guess, new) for name, guess in guesses.items()}
+    asked = _decisions(run.card.env, concepts, judged.decisions.games)
+    upper_bound = judged.fidelity(boosted_moves(fitting.own, asked, rng), new)
+    held_out = int(judged.subsets.held_out.sum())
     fit = ConceptFit(
         leaves=leaves,
         recipe=recipe,
-        habits={name: agreement(concepts, held_out, moves) for name, moves in habits.items()},
-        ceiling=agreement(concepts, held_out, boosted_moves(fitting.own, asked, rng)),
+        habits={name: baseline.held_out for name, baseline in baselines.items()},
+        fair_habits={name: baseline.fair for name, baseline in baselines.items()},
+        ceiling=upper_bound.held_out,
+        fair_ceiling=upper_bound.fair,
+        margin=_margin(judged, new, fidelity, moves, guesses[best_of(baselines, fidelity.lead)]),
+        unused_asked=[name for name in concepts.names if name in unused and name in _asked_about(chosen.tree)],
+        cost_without=cost,
         fitted_decisions=len(fitting.own),
-        decisions=len(asked),
-        decision_share=len(asked) / len(held_out),
+        decisions=held_out,
+        decision_share=held_out / len(run.held_out),
     )
     run.extra("concept-fit.json").unlink(missing_ok=True)
     run.add(CONCEPT_TREE, addition, played)
+    NewDecisions(judged.decisions.rows[new & judged.subsets.held_out]).save(run.extra(NEW_DECISIONS))
     fit.save(run.extra("concept-fit.json"))
     return fit

@@ -6,13 +6,15 @@ from itertools import combinations
 
 import numpy as np
 
-from silver_core.account.decisions import Decisions
+from silver_core.account.decisions import Decisions, EvaluationDecisions
 from silver_core.account.map_reading import cells_of, usual_moves
 from silver_core.account.records import Axis, Cell, CellKey, PolicyMap
 from silver_core.schema.cards import Estimate
 
 BANDS = 7
 MOST_CANDIDATES = 24
+SPARED_FIDELITY = 0.1
+"""What a map may lose by doing without unused concepts. Coarse bands alone leave almost any second axis some gain."""
 
 
 def _axis(decisions: Decisions, concept: str) -> Axis:
@@ -34,22 +36,38 @@ def _skill(codes: np.ndarray, decisions: Decisions) -> float:
     return float(np.take_along_axis(counts, counts[::-1].argmax(axis=2)[..., None], axis=2).sum())
 
 
-def _best_axes(decisions: Decisions, ignored: Collection[str]) -> tuple[Axis, Axis]:
-    axes = [_axis(decisions, name) for name in decisions.concepts.names]
+def _best_among(decisions: Decisions, axes: list[Axis]) -> tuple[float, tuple[Axis, Axis]]:
+    """The two that predict best together, with the share of decisions that they get right."""
     bands = {axis: axis.bands(decisions.column(axis.concept)) for axis in axes}
-    # What an intervention shows the agent to ignore is no axis, however well it predicts.
-    ranked = sorted(axes, key=lambda axis: (axis.concept in ignored, not axis.edges, -_skill(bands[axis], decisions)))
-    used = sum(axis.concept not in ignored and bool(axis.edges) for axis in axes)
-    if used < 2:
-        return ranked[0], ranked[0].changed(edges=())
-    pairs = combinations(ranked[: min(used, MOST_CANDIDATES)], 2)
-    return max(pairs, key=lambda pair: _skill(bands[pair[0]] * BANDS + bands[pair[1]], decisions))
+    ranked = sorted(axes, key=lambda axis: -_skill(bands[axis], decisions))[:MOST_CANDIDATES]
+    if len(ranked) == 1:
+        return _skill(bands[ranked[0]], decisions) / len(decisions), (ranked[0], ranked[0].changed(edges=()))
+    skills = {pair: _skill(bands[pair[0]] * BANDS + bands[pair[1]], decisions) for pair in combinations(ranked, 2)}
+    best = max(skills, key=lambda pair: skills[pair])
+    return skills[best] / len(decisions), best
 
 
-def draw_up_map(collected: Decisions, held_out: Decisions, ignored: Collection[str]) -> PolicyMap:
-    """Counted in the collected games, and scored on the held-out ones. An axis is never one of the `ignored`."""
+def _best_axes(decisions: Decisions, unused: Collection[str]) -> tuple[Axis, Axis]:
+    every = [_axis(decisions, name) for name in decisions.concepts.names]
+    varying = [axis for axis in every if axis.edges] or every[:1]
+    used = [axis for axis in varying if axis.concept not in unused]
+    skill, free = _best_among(decisions, varying)
+    if not used or all(axis in used for axis in free if axis.edges):
+        return free
+    limited_skill, limited = _best_among(decisions, used)
+    return limited if skill - limited_skill <= SPARED_FIDELITY else free
+
+
+def draw_up_map(collected: Decisions, judged: EvaluationDecisions, unused: Collection[str]) -> PolicyMap:
+    """Count the agent's moves in each cell, and score the usual ones.
+
+    Args:
+        collected: The decisions that are counted.
+        judged: Those on which the map is scored.
+        unused: Concepts that are axes only if the map would be far worse without them.
+    """
     concepts = collected.concepts
-    axes = _best_axes(collected, ignored) if concepts.place(collected.states) is None else None
+    axes = _best_axes(collected, unused) if concepts.place(collected.states) is None else None
     scenes = concepts.scene(collected.states)
     scene = int(np.bincount(scenes).argmax())
     blank = PolicyMap(axes=axes, scene=scene, cells=(), fidelity=Estimate(mean=0))
@@ -62,8 +80,12 @@ def draw_up_map(collected: Decisions, held_out: Decisions, ignored: Collection[s
         for (across, down, heading), moves in sorted(counts.items())
     ]
     counted = blank.changed(cells=cells)
-    backdrops = held_out.rows[concepts.scene(held_out.states) == scene]
+    asked = judged.decisions
+    fidelity = judged.fidelity(usual_moves(counted, concepts, asked.states), judged.new_beside(collected.table))
+    backdrops = asked.rows[judged.subsets.held_out & (concepts.scene(asked.states) == scene)]
     return counted.changed(
-        fidelity=held_out.fidelity(usual_moves(counted, concepts, held_out.states)),
+        fidelity=fidelity.held_out,
+        fair=fidelity.fair,
+        unused_axes=[concept for concept in counted.concepts if concept in unused],
         backdrop=int(backdrops[0]) if axes is None and len(backdrops) else None,
     )

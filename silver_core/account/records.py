@@ -9,6 +9,7 @@ import numpy as np
 
 from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen
+from silver_core.runs.fidelity import FairFidelity, Fidelity
 from silver_core.runs.run import Run
 from silver_core.schema.arrays import Arrays
 from silver_core.schema.cards import Estimate
@@ -18,10 +19,13 @@ FRAMES, RULE_FRAMES = "moments", "rule-frames"
 """The albums. A picture is named by its row of the held-out games; an altered one adds "-altered"."""
 CLIP = "agent.mp4"
 VALUES, BOUNDARY, EXPLAINEES = "concept-shapley.npz", "concept-boundary.npz", "concept-explainees.npz"
+CONCEPT_EPISODES, NEW_DECISIONS = "concept-games.npz", "concept-tree.new.npz"
 SILVER_SUFFIX = "-on-concepts"
 """Ends the name of each of the paper's models, fitted to the boundary states among the concepts."""
 MANY_MOVES = 0.1
 """When this share of its moves change, nobody would say that there is no sign of an effect."""
+ABOUT_AS_MUCH = 0.8
+"""A placebo with this share of an effect does about as much."""
 
 Box = tuple[int, int, int, int]
 """Left, top, width and height on the game's screen."""
@@ -35,6 +39,11 @@ class Contrast(Frozen):
     placebo: Estimate
     excess: Estimate
     """The effect less the placebo's, game by game."""
+
+    @property
+    def placebo_matches(self) -> bool:
+        """Whether the placebo's estimate is about as large as the effect's, or larger, in the same direction."""
+        return self.effect.mean * (self.placebo.mean - ABOUT_AS_MUCH * self.effect.mean) >= 0
 
 
 class Effect(Frozen):
@@ -63,10 +72,28 @@ class Effect(Frozen):
         return self.steers or self.score_direction != 0
 
     @property
+    def _disturbed(self) -> list[Contrast]:
+        """The measures by which the change plainly does something, whatever its placebo does."""
+        moves, score = self.moves.effect, self.score.effect
+        # Where nothing else changes a move, a single changed one is a sign.
+        moved = moves.mean > (MANY_MOVES if self.moves.placebo.mean else 0)
+        scored = direction(score) != 0 or (score.low is None and score.mean != 0)
+        return [self.moves] * moved + [self.score] * scored
+
+    @property
     def unclear(self) -> bool:
-        """The change plainly disturbs the agent, but so does its placebo."""
-        disturbed = direction(self.score.effect) != 0 or self.moves.effect.mean > MANY_MOVES
-        return disturbed and not self.relies
+        """The change disturbs the agent, but not clearly more than its placebo does."""
+        return bool(self._disturbed) and not self.relies
+
+    @property
+    def placebo_matches(self) -> bool:
+        """Of an unclear effect: whether its placebo does about as much. If not, the episodes were too few to tell."""
+        return all(contrast.placebo_matches for contrast in self._disturbed)
+
+    @property
+    def unused(self) -> bool:
+        """Whether there is no sign that the agent uses the thing."""
+        return not (self.relies or self.unclear)
 
 
 class Reliance(Document):
@@ -119,6 +146,13 @@ class PolicyMap(Frozen):
     """How often the map's usual move is the agent's, at held-out decisions."""
     backdrop: int | None = None
     """The held-out row whose frame lies under a map of places."""
+    fair: FairFidelity | None = None
+    unused_axes: tuple[str, ...] = ()
+    """Axes that no ablation shows the agent to use, without which the map would be far worse."""
+
+    @property
+    def reported_fidelity(self) -> Fidelity:
+        return Fidelity(self.fidelity, self.fair)
 
     @property
     def concepts(self) -> list[str]:
@@ -168,6 +202,17 @@ class Explained(Document):
     examples: tuple[int, ...]
     """Decisions drawn at random from the first few held-out games."""
     moments: dict[int, Moment]
+    tree: str | None = None
+    """The recipe of the concept tree whose rules have frames; empty until they do. None if that was not recorded."""
+
+
+@dataclass(frozen=True, eq=False)
+class NewDecisions(Arrays):
+    """The held-out decisions that repeat none that the concept tree was fitted to."""
+
+    rows: np.ndarray
+
+    SHAPES: ClassVar = {"rows": "m"}
 
 
 @dataclass(frozen=True, eq=False)

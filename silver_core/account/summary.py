@@ -1,6 +1,6 @@
 """How an agent plays, in five to eight sentences. Each is a measured figure in words, and claims no more than that."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,13 +9,14 @@ from silver_core.account.best_split import best_single_split
 from silver_core.account.records import SILVER_SUFFIX, Effect
 from silver_core.account.shapley_view import over_concepts
 from silver_core.concepts import Column
-from silver_core.phrasing import capitalised, listed
+from silver_core.phrasing import capitalised, listed, percent
+from silver_core.runs.fidelity import TITLES, Fidelity
 from silver_core.runs.findings import return_style
 from silver_core.schema.cards import Estimate
 from silver_core.stats import direction
 
 HABITUAL = 0.7
-"""A map of places that is right this often, and clearly beats every habit, shows a route that the agent repeats."""
+"""A map of places that is right this often, and clearly beats every baseline, shows a route that is repeated."""
 RULES_TOLD = 2
 MOST_SENTENCES = 8
 MOST_NAMED = 5
@@ -29,16 +30,29 @@ def gloss(column: Column) -> str:
     return f"{capitalised(column.name)}: {column.about[:1].lower()}{column.about[1:]}"
 
 
-def percent(share: float) -> str:
-    return "under 1%" if 0 < share < 0.005 else f"{share:.0%}"
-
-
 def _names(effects: Sequence[Effect], word: str = "and") -> str:
     return few_named([effect.name for effect in effects], word)
 
 
+def _amounts(amounts: Sequence[float], worded: Callable[[float], str]) -> str:
+    """One for each thing that `few_named` names, or their range where it leaves some out."""
+    if len(amounts) <= MOST_NAMED:
+        return listed(map(worded, amounts))
+    return " to ".join(dict.fromkeys(map(worded, (min(amounts), max(amounts)))))
+
+
+def _quoted(concepts: Sequence[str], word: str = "and") -> str:
+    return few_named([f"“{name}”" for name in concepts], word)
+
+
 def _pronoun(effects: Sequence[Effect]) -> str:
     return "each in turn" if len(effects) > 1 else "them" if effects[0].name.endswith("s") else "that"
+
+
+def _not_its_score(effects: Sequence[Effect]) -> str:
+    if any(direction(effect.score.effect) for effect in effects):
+        return "its score not clearly more than a placebo does"
+    return "not clearly its score"
 
 
 @dataclass(frozen=True)
@@ -51,7 +65,11 @@ class _Writer:
 
     def often(self, share: float) -> str:
         decision = self.account.concepts.decision
-        return f"{share:.0%} of the time" if decision == "step" else f"at {share:.0%} of {decision}s"
+        return f"{percent(share)} of the time" if decision == "step" else f"at {percent(share)} of {decision}s"
+
+    def right(self, fidelity: Fidelity) -> str:
+        """A participant is spared the figures in brackets, except for the rules as a whole."""
+        return fidelity.words(f"{self.account.concepts.decision}s", brief=self.alone)
 
     @property
     def denying(self) -> str:
@@ -73,27 +91,33 @@ class _Writer:
     def leaning(self) -> list[str]:
         if (sides := best_single_split(self.account)) is None:
             return []
+        moves = self.account.concepts.moves
         first, second = (
-            f"{side.condition}, its usual move is to {self.account.concepts.moves[side.move].about} ({side.share:.0%})"
-            for side in sides
+            f"{side.condition}, its usual move is to {moves[side.move].about} ({percent(side.share)})" for side in sides
         )
         return [f"When {first}; when {second}."]
 
+    def _repeats_routes(self) -> bool:
+        by_map, baselines = self.account.found.policy_map.reported_fidelity, self.account.fit.habits.values()
+        ahead = all((by_map.held_out.low or 0) > (baseline.high or 1) for baseline in baselines)
+        mostly_repeats = by_map.fair is None or 2 * by_map.fair.new_count < by_map.fair.held_out_count
+        return by_map.held_out.mean >= HABITUAL and ahead and mostly_repeats
+
     def the_map(self) -> str:
-        policy_map, (habit, by_habit) = self.account.found.policy_map, self.account.best_habit
-        right = self.often(policy_map.fidelity.mean)
-        beside = f"the best simple guess, “{habit}”, gets {by_habit.mean:.0%}"
-        on_map = "" if self.alone else " (see the map)"
+        policy_map = self.account.found.policy_map
+        known = "where it is and which way it came" if policy_map.cells[0].heading else "where it is"
         if policy_map.axes:
-            names = [f"“{name}”" for name in policy_map.concepts]
-            return f"Knowing only {few_named(names)}{on_map}, you would guess its move {right}; {beside}."
-        where = "where it is and which way it came" if policy_map.cells[0].heading else "where it is"
-        if policy_map.fidelity.mean >= HABITUAL and (policy_map.fidelity.low or 0) > (by_habit.high or 1):
-            return f"It mostly repeats one set of routes: {where}{on_map} give its move {right}, while {beside}."
-        return f"Knowing only {where}{on_map}, you would guess its move {right}; {beside}."
+            known = _quoted(policy_map.concepts)
+        on_map = "" if self.alone else " (see the map)"
+        guess = f"knowing only {known}{on_map}, you would guess its move at {self.right(policy_map.reported_fidelity)}"
+        if policy_map.unused_axes:
+            return f"{capitalised(guess)}, though no test shows that it uses {_quoted(policy_map.unused_axes, 'or')}."
+        if policy_map.axes is None and self._repeats_routes():
+            return f"It mostly repeats one set of routes; {guess}."
+        return f"{capitalised(guess)}."
 
     def _score_changes(self, effects: Sequence[Effect]) -> str:
-        return few_named([self.points(abs(effect.score.effect.mean)) for effect in effects])
+        return _amounts([abs(effect.score.effect.mean) for effect in effects], self.points)
 
     def needs(self, effects: Sequence[Effect]) -> str | None:
         """What changes its score, either way."""
@@ -110,14 +134,16 @@ class _Writer:
         """What changes only its moves, and what changes nothing."""
         steering = [effect for effect in effects if effect.relies and not effect.score_direction]
         unclear = [effect for effect in effects if effect.unclear]
-        unused = [effect for effect in effects if not (effect.relies or effect.unclear)]
+        unused = [effect for effect in effects if effect.unused]
         clauses = []
         if steering:
-            shares = few_named([percent(effect.moves.effect.mean) for effect in steering])
+            shares = _amounts([effect.moves.effect.mean for effect in steering], percent)
             test = f"{self.denying} {_names(steering, 'or')}"
-            clauses.append(f"{test} changes {shares} of its moves, but not clearly its score")
-        if unclear:
-            clauses.append(f"it is unclear whether it uses {_names(unclear, 'or')}, as a placebo upsets it as much")
+            clauses.append(f"{test} changes {shares} of its moves, but {_not_its_score(steering)}")
+        if matched := [effect for effect in unclear if effect.placebo_matches]:
+            clauses.append(f"it is unclear whether it uses {_names(matched, 'or')}, as a placebo does about as much")
+        if undecided := [effect for effect in unclear if not effect.placebo_matches]:
+            clauses.append(f"too few games were played to tell whether it uses {_names(undecided, 'or')}")
         if unused:
             clauses.append(f"there is no sign that it uses {_names(unused, 'or')}")
         return capitalised("; ".join(clauses)) + "." if clauses else None
@@ -128,8 +154,10 @@ class _Writer:
                 verb = "costs" if effect.score_direction < 0 else "gains"
                 return f"{verb} it {self._score_changes([effect])} points"
             if effect.steers:
-                return f"changes {percent(effect.moves.effect.mean)} of its moves but not clearly its score"
-            return "upsets it no more than a placebo" if effect.unclear else "makes no clear difference"
+                return f"changes {percent(effect.moves.effect.mean)} of its moves but {_not_its_score([effect])}"
+            if effect.unclear:
+                return "does about as much as a placebo" if effect.placebo_matches else "has an unclear effect"
+            return "makes no clear difference"
 
         facts = f"hiding only the {near.name} {outcome(near)}, and hiding only the distant ones {outcome(far)}"
         if near.score_direction or direction(near.score.effect):
@@ -145,19 +173,38 @@ class _Writer:
         told = [sentence for sentence in (*sentences, self.the_rest(whole)) if sentence]
         return told or ["Nothing could be hidden from it, so what it relies on is untested."]
 
+    def unused_in_rules(self) -> list[str]:
+        fit = self.account.fit
+        if not fit.unused_asked:
+            return []
+        them = "that" if len(fit.unused_asked) == 1 else "those"
+        return [
+            f"No test shows that it uses {_quoted(fit.unused_asked, 'or')}, yet the rules ask about {them}: "
+            f"otherwise they would be right {100 * fit.cost_without:.0f} percentage points less often."
+        ]
+
     def rule(self, rule: Rule, first: bool) -> str:
+        assert rule.fidelity is not None
+        right = rule.fidelity.words("cases", brief=self.alone)
         opening = "One rule" if first else "Another"
-        record = f"{opening} applies {self.often(rule.share)}, and is right in {rule.agreement:.0%} of those cases"
-        return f"{record}: “{rule.text}”"
+        return f"{opening} applies {self.often(rule.share)}, and is right in {right}: “{rule.text}”"
+
+    def _beside_the_rules(self) -> str:
+        """The best baseline and the upper bound, by the measure that the rules' own figure leads with."""
+        account, measure = self.account, self.account.fidelity.lead
+        baseline = account.fit.baselines[account.best_baseline].by(measure)
+        upper_bound, margin = account.fit.upper_bound.by(measure), account.fit.margin
+        assert baseline is not None and upper_bound is not None
+        guess = f"the best simple guess, “{account.best_baseline}”"
+        where = {"new": "on the new ones", "off_route": "after a detour"}.get(measure, "there")
+        beside = f"{where} a far larger model gets {percent(upper_bound.mean)}, and {guess}, {percent(baseline.mean)}"
+        return beside + ", which the rules do not clearly beat" * (margin is not None and direction(margin) <= 0)
 
     def trust(self) -> str:
         account = self.account
-        right, size = account.decision_fidelity.mean, account.tree.size
-        rules = f"Together, {size} such rules give" if size > 1 else "That rule gives"
-        sentence = f"{rules} its move {self.often(right)} in games that they never saw"
-        if right < 0.995:
-            sentence += f" (a far larger model gets {account.fit.ceiling.mean:.0%})"
-            sentence += f", leaving {1 - right:.0%} unexplained"
+        rules = f"Together, {account.tree.size} such rules give" if account.tree.size > 1 else "That rule gives"
+        right = account.fidelity.words(f"{account.concepts.decision}s")
+        sentence = f"{rules} its move at {right}; {self._beside_the_rules()}"
         if not self.alone:
             how = ", with the agent on the other controls," if account.run.card.env.several_controls else " alone"
             sentence += f"; playing by the rules{how} scores {self.points(account.result.returns.mean)}"
@@ -178,13 +225,32 @@ def summary(account: Account, alone: bool = False) -> list[str]:
     """With `alone`, it mentions no map and no total score, which a participant may be asked to guess."""
     writer = _Writer(account, alone)
     rules = [writer.rule(rule, first=not place) for place, rule in enumerate(told_rules(account))]
-    body = [writer.the_map(), *writer.reliance(), *rules, writer.trust()]
+    findings = [writer.the_map(), *writer.reliance(), *writer.unused_in_rules()]
+    body = [*findings, *rules[: MOST_SENTENCES - len(findings) - 2], writer.trust()]
     leaning = writer.leaning() if len(body) + 2 <= MOST_SENTENCES else []
     return [writer.introduction(), *leaning, *body]
 
 
 def _flat(name: str, estimate: Estimate) -> dict[str, float | None]:
     return {name: estimate.mean, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+
+
+def _fair(name: str, fidelity: Fidelity | None) -> dict[str, float | None]:
+    return fidelity.fair.figures(name) if fidelity and fidelity.fair else {}
+
+
+def _rule_figures(rule: Rule) -> dict[str, Any]:
+    return {"rule": rule.text, "share": rule.share, "agreement": rule.agreement, **_fair("agreement", rule.fidelity)}
+
+
+def _baseline_figures(account: Account) -> dict[str, Any]:
+    """`baselines`, and the same by each fair measure, such as `baselines_new`."""
+    by_key: dict[str, Any] = {}
+    for measure in TITLES:
+        estimates = {name: baseline.by(measure) for name, baseline in account.fit.baselines.items()}
+        key = "baselines" if measure == "held_out" else f"baselines_{measure}"
+        by_key[key] = {name: estimate and estimate.mean for name, estimate in estimates.items()}
+    return by_key
 
 
 def _effect_figures(effect: Effect) -> dict[str, Any]:
@@ -205,17 +271,26 @@ def figures(account: Account) -> dict[str, Any]:
     """The summary and all that it rests on, as plain JSON values."""
     run, found = account.run, account.found
     view = over_concepts(run, found)
-    rules = [{"rule": rule.text, "share": rule.share, "agreement": rule.agreement} for rule in account.rules]
+    fair = account.fidelity.fair
+    tree = {
+        **account.result.figures(),
+        "decisions": account.fit.decisions,
+        "new_decisions": fair and fair.new_count,
+        "unused_concepts_asked": list(account.fit.unused_asked),
+        "rules": [_rule_figures(rule) for rule in account.rules],
+    }
     return {
         "name": run.name,
         "summary": summary(account),
         "agent": {"name": run.card.name, **run.record.agent.figures()},
-        "tree": account.result.figures() | {"rules": rules},
-        "baselines": {habit: fidelity.mean for habit, fidelity in account.fit.habits.items()},
+        "tree": tree,
+        **_baseline_figures(account),
         **_flat("ceiling", account.fit.ceiling),
+        **_fair("ceiling", account.fit.upper_bound),
         "map": {
             "axes": found.policy_map.concepts,
             **_flat("decision_fidelity", found.policy_map.fidelity),
+            **_fair("decision_fidelity", found.policy_map.reported_fidelity),
         },
         "reliance": [_effect_figures(effect) for effect in found.reliance.effects],
         "reliance_games": found.reliance.games,

@@ -30,7 +30,8 @@ def explain(
 
     with progress() as report:
         account = explain_run(run, leaves, report)
-    tables = [table(found.header, found.rows) for found, _ in (reliance_blocks(account), fidelity_blocks(account))]
+    parts = reliance_blocks(account), fidelity_blocks(account)
+    tables = [line for found, note in parts for line in (table(found.header, found.rows), note.text + "\n")]
     rules = [rule.text for rule in account.rules]
     closing = f"The run's page has the map and the pictures; so has `silver report {run.name} --out FILE.html`."
     emit(as_json, figures(account), *summary(account), "", *tables, *rules, "", closing)

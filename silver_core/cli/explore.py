@@ -63,12 +63,19 @@ def sizes(
     run, wanted = open_run(name), whole_numbers(leaves, "--leaves")
 
     from silver_core.pipeline.extras import size_curve
+    from silver_core.runs.fidelity import TITLES, measured
 
     with progress() as report:
         curve = size_curve(run, wanted, report)
-    rows = [(cap, r.size, r.fidelity and r.fidelity.text(".1%"), r.returns.text()) for cap, r in curve.results.items()]
+    fidelities = {cap: own for cap, result in curve.results.items() if (own := result.reported_fidelity)}
+    measures = measured(fidelities.values())
+    rows = [
+        (cap, result.size, *map(fidelities[cap].cell, measures), result.returns.text())
+        for cap, result in curve.results.items()
+    ]
+    header = ["Most leaves", "Leaves", *(f"Fidelity: {TITLES[measure].lower()}" for measure in measures), "Return"]
     document = [{"most_leaves": cap} | result.figures() for cap, result in curve.results.items()]
-    emit(as_json, document, table(["Most leaves", "Leaves", "Fidelity", "Return"], rows))
+    emit(as_json, document, table(header, rows))
 
 
 @app.command()

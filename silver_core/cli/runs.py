@@ -23,6 +23,7 @@ def _account(run: "Run") -> list[str]:
     return [
         findings.extent(run) + "\n",
         table(list(results.columns), results.to_numpy()),
+        findings.about_fidelity([run]),
         findings.novelty(run),
         *findings.verdicts(run),
         *findings.caveats(run),

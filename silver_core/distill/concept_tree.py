@@ -4,14 +4,16 @@ A leaf is a short list of moves, of which the first possible one is taken. Each 
 search in `cost_tree`, and costs a state whatever the move that it gives there costs.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from numba import njit
 
 from silver_core.concepts import Concepts, States
+from silver_core.concepts.words import as_read
 from silver_core.distill.cost_tree import GROWTH, THRESHOLDS, Branch, Search, quantile_cuts
+from silver_core.distill.regrets import move_regrets
 from silver_core.surrogates import Quantity
 from silver_core.surrogates.concept_tree import (
     PASS,
@@ -61,11 +63,7 @@ class Decisions:
         rows = np.flatnonzero(concepts.decisions(states))
         states = states[rows]
         outputs = outputs[rows]
-        given_up = outputs.max(axis=1, keepdims=True) - outputs
-        regrets = np.repeat(given_up.max(axis=1, keepdims=True), len(concepts.moves), axis=1)
-        for action in range(outputs.shape[1]):
-            made = concepts.moves_made(states, np.full(len(rows), action))
-            np.minimum.at(regrets, (np.arange(len(rows)), made), given_up[:, action])
+        regrets = move_regrets(concepts, states, outputs)
         moves = concepts.moves_made(states, outputs.argmax(axis=1))
         return cls(concepts.read(states, _names(concepts)), moves, regrets, concepts.possible(states))
 
@@ -85,9 +83,9 @@ def _names(concepts: Concepts) -> list[str]:
     return list(dict.fromkeys([*concepts.names, *flags_for_choices(concepts.moves, plain)]))
 
 
-def _candidate_leaves(concepts: Concepts, decisions: Decisions) -> dict[Choices, np.ndarray]:
+def _candidate_leaves(concepts: Concepts, decisions: Decisions, avoided: Collection[str]) -> dict[Choices, np.ndarray]:
     """Each list, and the moves that it gives. Of lists that act alike, the shortest."""
-    plain = [tactic for tactic in concepts.tactics if tactic.plain]
+    plain = [tactic for tactic in concepts.tactics if tactic.plain and set(tactic.flags).isdisjoint(avoided)]
     picks = moves_by_choice(decisions.table, _names(concepts), concepts.moves, plain)
     leaves: dict[Choices, np.ndarray] = {}
     seen = set()
@@ -187,8 +185,18 @@ def _with_fewest_groups(
     return best
 
 
+def _cuts_as_read(values: np.ndarray) -> np.ndarray:
+    """So that the search splits just as the stored tree does."""
+    return np.array([as_read(cut) for cut in quantile_cuts(values)])
+
+
 def fit_concept_tree(
-    concepts: Concepts, decisions: Decisions, leaves: int, rng: np.random.Generator, regret_share: float = 0.0
+    concepts: Concepts,
+    decisions: Decisions,
+    leaves: int,
+    rng: np.random.Generator,
+    regret_share: float = 0.0,
+    avoided: Collection[str] = (),
 ) -> Split | Choices:
     """The questions and leaves that disagree least with the agent.
 
@@ -198,8 +206,9 @@ def fit_concept_tree(
         leaves: The most that the tree may have.
         rng: Draws the samples from which the search restarts.
         regret_share: How much of a mistake's cost depends on what the agent would give up by it.
+        avoided: Concepts that the tree may not ask about.
     """
-    candidates = _candidate_leaves(concepts, decisions)
+    candidates = _candidate_leaves(concepts, decisions, avoided)
     scaled = np.minimum(decisions.regrets / (decisions.regrets.mean() + 1e-12), MOST_REGRET)
     wrong = np.arange(len(concepts.moves)) != decisions.moves[:, None]
     by_move = (1 - regret_share) * wrong + regret_share * scaled
@@ -210,13 +219,14 @@ def fit_concept_tree(
 
     table = decisions.table[:, : len(concepts.columns)]
     cuts = [
-        np.unique([cut.threshold for cut in column.cuts])[:THRESHOLDS] if column.cuts else quantile_cuts(values)
+        np.unique([cut.threshold for cut in column.cuts])[:THRESHOLDS] if column.cuts else _cuts_as_read(values)
         for column, values in zip(concepts.columns, table.T, strict=True)
     ]
     kind = Search if decisions.possible.all() and len(candidates) == len(concepts.moves) else _ListSearch
     quantities = [Quantity(feature=index) for index in range(table.shape[1])]
     search = kind(table, costs.astype(np.float32), quantities, cuts)
     search.most_depth = np.ceil(np.log2(leaves)) + SPARE_DEPTH
+    search.usable[[name in avoided for name in concepts.names]] = False
     rows = np.arange(len(decisions))
     found = _best_of_restarts(search, rows, leaves, rng)
     best = _with_fewest_groups(search, found, rows, leaves, concepts.groups.values())

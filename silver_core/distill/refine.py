@@ -1,22 +1,16 @@
-"""Refinement: fit, play, have the agent label the states reached, and fit again.
+"""Refining a surrogate over features by DAgger, with mistakes weighed as in VIPER (Bastani et al., 2018)."""
 
-After DAgger (Ross, Gordon and Bagnell, 2011) and VIPER (Bastani, Pu and Solar-Lezama, 2018).
-"""
-
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
-from silver_core.surrogates import Surrogate
+from silver_core.distill.dagger import Model, Round, dagger
 
 MOST_AGENT_STATES = 40_000
 MOST_REACHED_STATES = 20_000
 REGRET_SHARE = 0.5
 MOST_REGRET = 5.0
-
-Model = TypeVar("Model", bound=Surrogate)
 
 
 @dataclass(frozen=True)
@@ -59,17 +53,20 @@ def refine(
 
     After `rounds`, it goes on to `most_rounds` only while no model has reached the `goal`.
     """
-    reached: list[Labelled] = []
-    tried: list[tuple[float, int, Model]] = []
-    for round_ in range(most_rounds):
-        if round_ >= rounds and max(tried)[0] >= goal:
-            break
-        report(round_ / most_rounds)
+
+    def fit_next(earlier: Sequence[Round[Model, Labelled]]) -> Model:
         parts = [boundary, visited.sample(MOST_AGENT_STATES, rng)]
-        if reached:
-            parts.append(Labelled.join(reached).sample(MOST_REACHED_STATES, rng))
-        model = fit(Labelled.join(parts), tried[-1][2] if tried else None)
+        if earlier:
+            parts.append(Labelled.join([done.reached for done in earlier]).sample(MOST_REACHED_STATES, rng))
+        return fit(Labelled.join(parts), earlier[-1].model if earlier else None)
+
+    def play_and_sample(model: Model) -> tuple[Labelled, float]:
         states, mean_return = play(model)
-        reached.append(states.sample(MOST_REACHED_STATES, rng))
-        tried.append((mean_return, round_, model))
-    return max(tried)[2]
+        return states.sample(MOST_REACHED_STATES, rng), mean_return
+
+    def good_enough(count: int, best_return: float) -> bool:
+        return count >= rounds and best_return >= goal
+
+    tried = dagger(fit_next, play_and_sample, most_rounds=most_rounds, good_enough=good_enough, report=report)
+    # Of equal returns the latest wins, since it has learned from the most states.
+    return max(reversed(tried), key=lambda done: done.mean_return).model

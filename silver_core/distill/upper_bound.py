@@ -1,4 +1,4 @@
-"""How well the concepts could explain an agent at best, and how well habits do without them."""
+"""How well the concepts could explain an agent at best."""
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -21,9 +21,3 @@ def boosted_moves(known: Decisions, asked: Decisions, rng: np.random.Generator) 
     # Its threads spin while they wait for each other, which takes many times as long once a core is busy.
     with threadpool_limits(1):
         return model.fit(known.table[common], known.moves[common]).predict(asked.table)
-
-
-def commonest_moves(known: Decisions, asked: Decisions) -> np.ndarray:
-    """Of the possible moves, the one that the agent makes most often."""
-    counts = np.bincount(known.moves, minlength=known.possible.shape[1])
-    return np.where(asked.possible, counts, -1).argmax(axis=1)

@@ -4,7 +4,8 @@ import numpy as np
 
 from silver_core.agents.play import game_seeds
 from silver_core.distill.planes import fit_pairwise
-from silver_core.distillation.steps import Steps, agreement_per_game, fidelity_range
+from silver_core.distillation.fidelity import EvaluationStates, agreement_per_game, fidelity_range
+from silver_core.distillation.steps import Steps
 from silver_core.runs.records import (
     CART,
     GEOMETRIC,
@@ -17,6 +18,7 @@ from silver_core.runs.records import (
     Contrast,
 )
 from silver_core.schema.arrays import Attributions, Evaluation, Rollouts
+from silver_core.schema.cards import Estimate
 from silver_core.schema.return_ranges import return_range
 from silver_core.stats import mean_interval, ratio_interval
 from silver_core.surrogates import Surrogate, Tree
@@ -48,8 +50,20 @@ def _difference_range(steps: Steps) -> tuple[float, float]:
     return lowest - highest, highest - lowest
 
 
-def compare(steps: Steps, rollouts: Rollouts, attributions: Attributions, held_out: Rollouts) -> Comparison:
+def _fair_over_seeds(states: EvaluationStates, models: list[Surrogate]) -> dict[str, Estimate]:
+    """The fair fidelities of one way to fit a model, as fields of a `BaselineResult`."""
+    found = [states.fair_fidelity(model) for model in models]
+    by_field = {"fidelity_new": [own.new for own in found], "fidelity_off_route": [own.off_route for own in found]}
+    return {
+        name: mean_interval([estimate.mean for estimate in estimates if estimate], fidelity_range(states.env))
+        for name, estimates in by_field.items()
+        if all(estimates)
+    }
+
+
+def compare(steps: Steps, attributions: Attributions, states: EvaluationStates) -> Comparison:
     """A seed changes the clustering and the random draw; the games collected and the Shapley values stay."""
+    rollouts, held_out = states.collected, states.held_out
     settings, by_seed = steps.settings, []
     for repeat in range(settings.baseline_seeds):
         steps.progress("Fitting the baselines", repeat / settings.baseline_seeds)
@@ -73,6 +87,7 @@ def compare(steps: Steps, rollouts: Rollouts, attributions: Attributions, held_o
             model=key[1],
             fidelity=mean_interval(fidelity[key], fidelity_range(steps.agent.card.env)),
             returns=mean_interval(returns[key], return_range(steps.agent.card.env, returns[key])) if returns else None,
+            **_fair_over_seeds(states, [fitted[key] for fitted in by_seed]),
         )
         for key in keys
     ]
@@ -91,18 +106,26 @@ def compare(steps: Steps, rollouts: Rollouts, attributions: Attributions, held_o
 
 
 def with_refined(
-    comparison: Comparison, steps: Steps, rollouts: Rollouts, held_out: Rollouts, tree: Tree, played: Evaluation
+    comparison: Comparison, steps: Steps, states: EvaluationStates, tree: Tree, played: Evaluation
 ) -> Comparison:
     """The refined tree is fitted once, so its intervals are across held-out games, not seeds."""
-    family = steps.family()
+    rollouts, held_out, family = states.collected, states.held_out, steps.family()
     cart = family.cart(steps.sample(rollouts), tree.size)
     own, rivals = agreement_per_game(tree, held_out), {MAJORITY: family.constant(rollouts), CART: cart}
     possible = fidelity_range(steps.agent.card.env)
     agreed = {name: agreement_per_game(rival, held_out) for name, rival in rivals.items()}
-    results = [
-        BaselineResult(source=source, model=REFINED, fidelity=ratio_interval(counts, held_out.lengths, possible))
-        for source, counts in ((METHOD, own), (CART, agreed[CART]))
-    ]
+    results = []
+    for source, model, counts in ((METHOD, tree, own), (CART, cart, agreed[CART])):
+        fair = states.fair_fidelity(model)
+        results.append(
+            BaselineResult(
+                source=source,
+                model=REFINED,
+                fidelity=ratio_interval(counts, held_out.lengths, possible),
+                fidelity_new=fair.new,
+                fidelity_off_route=fair.off_route,
+            )
+        )
     contrasts = {
         name: Contrast(
             model=REFINED,

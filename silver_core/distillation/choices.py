@@ -5,7 +5,8 @@ import numpy as np
 from silver_core.agents.play import game_seeds
 from silver_core.distill.families import Continuous
 from silver_core.distill.planes import fit_pairwise, planes_through
-from silver_core.distillation.steps import Steps, agreement_per_game
+from silver_core.distillation.fidelity import agreement_per_game
+from silver_core.distillation.steps import Steps
 from silver_core.runs.records import REFINED, REFINED_LINEAR
 from silver_core.schema.arrays import Attributions, BoundarySet, Rollouts
 from silver_core.surrogates import Pairwise, Surrogate, Tree

@@ -1,25 +1,24 @@
 """The steps of a distillation that need the agent to play."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from silver_core.agents.agent import Agent
+from silver_core.agents.detours import plan_detours, play_detours
 from silver_core.agents.play import Match, game_seeds, play, play_matches
 from silver_core.concepts import States, Variables
 from silver_core.distill.boundary import cluster_count, find_boundary
+from silver_core.distill.dagger import Model
 from silver_core.distill.families import Continuous, Discrete, Family
-from silver_core.distill.refine import MOST_AGENT_STATES, Labelled, Model, refine
-from silver_core.runs.records import PolicyResult
+from silver_core.distill.refine import MOST_AGENT_STATES, Labelled, refine
 from silver_core.schema.arrays import Attributions, BoundarySet, Evaluation, Rollouts
-from silver_core.schema.cards import EnvSpec
+from silver_core.schema.detours import DetourPlan
 from silver_core.schema.progress import Progress
-from silver_core.schema.return_ranges import return_range
 from silver_core.schema.settings import RunSettings
 from silver_core.shapley.explain import Subject, explain
-from silver_core.stats import mean_interval, ratio_interval
 from silver_core.surrogates import Labels, Surrogate, Tree
 
 MOST_COLLECTED_STATES = 2_000_000
@@ -43,6 +42,12 @@ class Steps:
     @property
     def validation_games(self) -> int:
         return self.settings.refine.games * self.effort
+
+    def with_leaves(self, leaves: int | None) -> "Steps":
+        """The same steps for a tree of another size. None keeps the size."""
+        if leaves is None:
+            return self
+        return replace(self, settings=self.settings.changed(refine=self.settings.refine.changed(leaves=leaves)))
 
     def labels(self, over_variables: bool = False) -> Labels:
         card = self.agent.card
@@ -142,38 +147,16 @@ class Steps:
         report = self._report("Evaluating the agent")
         return play(self.agent, self.evaluation_seeds(), self.settings.protocol, report=report)
 
+    def detour_plan(self, held_out: Rollouts) -> DetourPlan:
+        return plan_detours(self.agent.card.env, held_out, self.settings.seed)
+
+    def off_route(self, plan: DetourPlan) -> Rollouts:
+        """The held-out episodes again, each with its detour."""
+        report = self._report("Evaluating the agent after a detour")
+        return play_detours(self.agent, self.evaluation_seeds(), plan, self.settings.protocol, report)
+
     def evaluate(self, entries: Sequence[tuple[Surrogate, Sequence[int]]], stage: str) -> list[Evaluation]:
         """Each surrogate on its seeds. They play side by side, to fill the network's batches."""
         matches = [Match(surrogate, seed) for surrogate, seeds in entries for seed in seeds]
         games = iter(play_matches(self.agent, matches, self.settings.protocol, self._report(stage)))
         return [Evaluation.of(Rollouts.join([next(games) for _ in seeds])) for _, seeds in entries]
-
-
-def agreement_per_game(surrogate: Surrogate, held_out: Rollouts) -> np.ndarray:
-    states = States.of(held_out)
-    acts = surrogate.act(states)
-    return held_out.per_game(held_out.agreement(acts) if acts.ndim > 1 else surrogate.agrees(states, held_out.actions))
-
-
-def fidelity_range(env: EnvSpec) -> tuple[float, float]:
-    """R² has no lower limit."""
-    return -np.inf if env.continuous else 0, 1
-
-
-def policy_result(
-    env: EnvSpec, played: Evaluation, held_out: Rollouts, surrogate: Surrogate | None = None
-) -> PolicyResult:
-    clipped_each_life = played.clipped_returns / played.lives
-    result = PolicyResult(
-        returns=mean_interval(played.returns, return_range(env, played.returns)),
-        clipped_per_life=ratio_interval(played.clipped_returns, played.lives, return_range(env, clipped_each_life)),
-    )
-    if surrogate is None:
-        return result
-    return result.changed(
-        size=surrogate.size,
-        of_controls=env.continuous and not surrogate.names_moves,
-        fidelity=ratio_interval(agreement_per_game(surrogate, held_out), held_out.lengths, fidelity_range(env)),
-        own_fidelity=ratio_interval(played.agreed, played.lengths, fidelity_range(env)),
-        return_difference=mean_interval(played.returns - held_out.returns),
-    )

@@ -65,4 +65,4 @@ class Highlights(Explanation):
             for frames in excerpts(spec, protocol, self.run.held_out, highlight_rows(self.run, steps), steps):
                 if write_video(iter(frames), path):
                     clips.append(Clip.of(path.read_bytes(), "The agent playing", f"Clip {len(clips) + 1}"))
-        return (Row(blocks=clips),) if clips else (Text(text="This game draws no pictures."),)
+        return (Row(blocks=clips),) if clips else (Text(text="These games cannot be shown as pictures."),)

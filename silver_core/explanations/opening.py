@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 from silver_core.account.account import Account
 from silver_core.account.records import SILVER_SUFFIX, Effect
-from silver_core.account.summary import few_named, percent, summary
+from silver_core.account.summary import few_named, summary
 from silver_core.explanations.blocks import Clip, Flowchart, Picture, Table, Text
 from silver_core.explanations.policy_map import map_picture
 from silver_core.explanations.summary import illustrated, terms
 from silver_core.figures.trees import boxes_of
-from silver_core.phrasing import capitalised
+from silver_core.phrasing import capitalised, percent
+from silver_core.runs.fidelity import TITLES, Fidelity, about_measures, measured, share_text
 from silver_core.runs.findings import return_style
+from silver_core.runs.records import CONCEPT_TREE
 from silver_core.schema.cards import Estimate
 
 TREE_GUIDE = "Begin at Start, and answer each question until you reach a coloured box, which names the move."
@@ -51,7 +53,11 @@ def _verdict(effect: Effect) -> str:
         return "Yes: it scores less" if effect.score_direction < 0 else "Yes: it scores more"
     if effect.steers:
         return "It sways its moves"
-    return "Unclear: a placebo does as much" if effect.unclear else "No sign of it"
+    if effect.unclear:
+        return (
+            "Unclear: a placebo does about as much" if effect.placebo_matches else "Unclear: too few episodes to tell"
+        )
+    return "No sign of it"
 
 
 def _signed(estimate: Estimate, style: str) -> str:
@@ -65,7 +71,7 @@ def reliance_blocks(account: Account) -> tuple[Table, Text]:
     with_placebo = reliance.how == "painted"
     rows = []
     for effect in reliance.effects:
-        moves = [effect.moves.effect.text(".0%"), *[f"{effect.moves.placebo.mean:.0%}"] * with_placebo]
+        moves = [share_text(effect.moves.effect), *[percent(effect.moves.placebo.mean)] * with_placebo]
         placebo = _signed(Estimate(mean=effect.score.placebo.mean), style)
         score = [_signed(effect.score.effect, style), *[placebo] * with_placebo]
         rows.append((capitalised(effect.name), _verdict(effect), *moves, *score))
@@ -77,49 +83,62 @@ def reliance_blocks(account: Account) -> tuple[Table, Text]:
         marked=[row for row, effect in enumerate(reliance.effects) if effect.score_direction],
         prose=True,
     )
-    notes = [_METHODS[reliance.how], f"Brackets hold 95% intervals, across up to {reliance.games} games."]
+    intervals = f"Brackets hold 95% intervals, across up to {reliance.games} episodes."
+    notes = [_METHODS[reliance.how], intervals if reliance.games > 1 else "One episode gives no interval."]
     if reliance.untested:
         notes.append(f"Not tested: {few_named(reliance.untested)}.")
     return table, Text(text=" ".join(notes), style="note")
 
 
-def fidelity_blocks(account: Account) -> tuple[Table, Text]:
-    fit, results = account.fit, account.run.results
-    ours = f"The tree of {account.tree.size} rules"
+def _predictors(account: Account) -> dict[str, Fidelity]:
+    """The concept tree first. A model is called what the run's other tables call it."""
+    size = account.tree.size
     silver = {
-        f"SILVER's {name.removesuffix(SILVER_SUFFIX)} model": result.decision_fidelity
-        for name, result in results.items()
-        if name.endswith(SILVER_SUFFIX) and result.decision_fidelity
+        f"SILVER's {name}": result.reported_fidelity
+        for name, result in account.run.results.items()
+        if name.endswith(SILVER_SUFFIX) and result.reported_fidelity
     }
-    guessers = {
-        **{f"Guess: {habit}": fidelity for habit, fidelity in fit.habits.items()},
+    return {
+        f"The {size} rule{'s' * (size > 1)} of {CONCEPT_TREE}": account.fidelity,
+        **{f"Baseline: {name}": fidelity for name, fidelity in account.fit.baselines.items()},
         **silver,
-        "The map": account.found.policy_map.fidelity,
-        ours: account.decision_fidelity,
-        "The ceiling: a far larger model": fit.ceiling,
+        "The map": account.found.policy_map.reported_fidelity,
+        "Upper bound: a far larger model": account.fit.upper_bound,
     }
-    names = sorted(guessers, key=lambda name: -guessers[name].mean)
+
+
+def fidelity_blocks(account: Account) -> tuple[Table, Text]:
+    """Every predictor of the agent's move, ranked by the measure that the tree's figure leads with."""
+    predictors, tree = _predictors(account), account.fidelity
+    measures = measured([tree])
+    ranking = {name: (fidelity.by(tree.lead) or Estimate(mean=0)).mean for name, fidelity in predictors.items()}
+    names = sorted(predictors, key=lambda name: -ranking[name])
     table = Table(
-        header=("Predictor", "Right"),
-        rows=[(name, guessers[name].text(".0%")) for name in names],
-        bars=[guessers[name].mean for name in names],
-        marked=[names.index(ours)],
+        header=("Predictor", *(TITLES[measure] for measure in measures)),
+        rows=[(name, *(predictors[name].cell(measure) for measure in measures)) for name in names],
+        marked=[names.index(next(iter(predictors)))],
     )
-    note = (
-        f"How often each names the agent's move, at {fit.decisions:,} {account.concepts.decision}s in games that none "
-        "of them had seen. The ceiling is too large to read; it shows about how far these concepts can go. "
-        "The rules describe what the agent does, which need not be why: only hiding things shows a cause."
-    )
-    return table, Text(text=note, style="note")
+    units = f"{account.concepts.decision}s"
+    counts = "Explain the run again for the figures on new decisions and after a detour."
+    if tree.fair:
+        counts = f"Of {tree.fair.held_out_count:,} held-out {units}, {tree.fair.new_count:,} are new to the tree."
+    notes = [
+        "How often each names the agent's move.",
+        about_measures(measures, units),
+        counts,
+        "The upper bound is too large to read; it shows about how far these concepts can go.",
+        "The rules describe what the agent does, which need not be why: only the ablations above show a cause.",
+    ]
+    return table, Text(text=" ".join(notes), style="note")
 
 
 def opening(account: Account) -> Opening:
     rules = []
     for rule in account.rules:
-        record = "Never met in the held-out games."
-        if rule.agreement is not None:
+        record = "Never met in the held-out episodes."
+        if rule.fidelity:
             share = percent(rule.share)
-            record = f"Applies at {share} of {account.concepts.decision}s; right {rule.agreement:.0%} of the time."
+            record = f"Applies at {share} of {account.concepts.decision}s; right in {rule.fidelity.words('cases')}."
         rules.append((illustrated(account, rule), Text(text=record, style="note")))
     film = account.clip()
     return Opening(

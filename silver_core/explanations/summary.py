@@ -22,11 +22,15 @@ def illustrated(account: Account, rule: Rule) -> Picture | Text:
 
 
 def terms(account: Account) -> Text:
-    """What the signs mean, of the numbers that the summary's rules ask about."""
+    """What "new" and "detour" mean, and the signs of the numbers that the summary's rules ask about."""
     tree = account.tree
     asked = [tree.columns[quantity.feature] for rule in told_rules(account) for quantity in tree.ranges(rule.leaf)]
     bare = [column for column in dict.fromkeys(asked) if column.kind == "number" and not (column.phrase or column.cuts)]
-    return Text(text=" ".join(gloss(column) for column in bare if column.about), style="note")
+    notes = [gloss(column) for column in bare if column.about]
+    if fair := account.fidelity.fair:
+        notes.append(f"A new {account.concepts.decision} repeats none that the rules were learned from.")
+        notes += ["In a detour, a few random moves put the agent off its usual route."] * bool(fair.off_route)
+    return Text(text=" ".join(notes), style="note")
 
 
 def _values_needed(tree: Tree, state: np.ndarray, leaves: set[int]) -> Blocks:

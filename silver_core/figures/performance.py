@@ -1,6 +1,6 @@
 """How well agents and surrogates play, and how closely they agree."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,34 +10,46 @@ from silver_core.concepts import States
 from silver_core.figures.style import (
     BLUE,
     GREY,
+    ORANGE,
     SERIES,
     action_colour,
     categories,
     error_bars,
     figure,
     heatmap,
-    policy_colour,
+    policy_colours,
     rows_height,
     steady,
     text,
     texts,
 )
+from silver_core.runs.fidelity import TITLES, Fidelity, Measure, measured
 from silver_core.runs.records import MAJORITY, REFINED, PolicyResult
 from silver_core.runs.run import AGENT, Run
 from silver_core.schema.cards import AgentCard, Estimate
 
 MEASURES = {
-    "returns": "Mean return a game",
-    "fidelity": "Fidelity on held-out games",
-    "own_fidelity": "Fidelity on its own games",
+    "returns": "Mean return an episode",
+    "fidelity": "Fidelity",
+    "own_fidelity": "Fidelity on its own episodes",
     "clipped_per_life": "Clipped reward a life",
 }
+BASELINE_MEASURES = {
+    "fidelity_new": "Fidelity on new states",
+    "fidelity_off_route": "Fidelity after a detour",
+    "fidelity": "Fidelity on all held-out states",
+    "returns": MEASURES["returns"],
+}
+_MEASURE_COLOURS: dict[Measure, str] = {"new": BLUE, "off_route": ORANGE, "held_out": GREY}
 
 
 def _axis(measure: str) -> dict:
     # Fidelity to continuous actions is R², which can be negative.
     share = {"tickformat": ".0%", "autorangeoptions": {"include": [0, 1]}}
-    return {"title": MEASURES[measure], **(share if "fidelity" in measure else {"rangemode": "tozero"})}
+    return {
+        "title": (BASELINE_MEASURES | MEASURES)[measure],
+        **(share if "fidelity" in measure else {"rangemode": "tozero"}),
+    }
 
 
 def policies(run: Run) -> dict[str, PolicyResult]:
@@ -56,25 +68,85 @@ def _bars(estimates: Mapping[str, Estimate], colour: str | list[str], **trace: o
     }
 
 
+def _fidelities(run: Run) -> dict[str, Fidelity]:
+    return {name: fidelity for name, result in run.results.items() if (fidelity := result.reported_fidelity)}
+
+
+def _plotted(fidelities: Iterable[Fidelity]) -> list[Measure]:
+    return [measure for measure in measured(fidelities) if measure in _MEASURE_COLOURS]
+
+
+def _label(name: str, result: PolicyResult) -> str:
+    return f"{name} (moves)" if result.decision_fidelity else name
+
+
+def _fidelity_by_policy(run: Run) -> go.Figure:
+    results = run.results
+    fidelities = {_label(name, results[name]): fidelity for name, fidelity in _fidelities(run).items()}
+    bars = []
+    for measure in _plotted(fidelities.values()):
+        estimates = {name: estimate for name, fidelity in fidelities.items() if (estimate := fidelity.by(measure))}
+        bars.append(_bars(estimates, _MEASURE_COLOURS[measure], name=TITLES[measure]))
+    names = categories() | {"categoryorder": "array", "categoryarray": texts(list(fidelities))}
+    return figure(bars, _axis("fidelity"), names, _height(run), barmode="group", showlegend=True)
+
+
+def _height(run: Run) -> int:
+    return rows_height(len(run.results), 42)
+
+
 def by_policy(run: Run, measure: str) -> go.Figure:
+    """One of `MEASURES` for each policy. Fidelity has a bar for new states, for detours and for all held-out ones."""
+    if measure == "fidelity":
+        return _fidelity_by_policy(run)
     estimates = {name: e for name, result in policies(run).items() if (e := getattr(result, measure))}
-    return figure([_bars(estimates, [policy_colour(name) for name in estimates])], _axis(measure), categories(), 260)
+    colours = policy_colours(policies(run))
+    return figure([_bars(estimates, [colours[name] for name in estimates])], _axis(measure), categories(), _height(run))
 
 
 def total_reward(run: Run) -> go.Figure:
     totals = {name: Estimate(mean=run.evaluation(name).returns.sum()) for name in policies(run)}
-    x = f"Total reward over {run.record.settings.episodes} games"
-    return figure([_bars(totals, [policy_colour(name) for name in totals]) | {"error_x": None}], x, categories(), 260)
+    x = f"Total reward over {run.record.settings.episodes} episodes"
+    bars = _bars(totals, list(policy_colours(totals).values())) | {"error_x": None}
+    return figure([bars], x, categories(), _height(run))
 
 
-def across_runs(runs: Sequence[Run], measure: str) -> go.Figure:
-    found: dict[str, dict[str, Estimate]] = {}
+def shared_measures(runs: Sequence[Run]) -> list[Measure]:
+    """The measures of fidelity that these runs have, led by the fairest that all their models share."""
+    fidelities = [fidelity for run in runs for fidelity in _fidelities(run).values()]
+    return sorted(measured(fidelities), key=lambda measure: not all(own.by(measure) for own in fidelities))
+
+
+def across_runs(
+    runs: Sequence[Run], measure: str, states: Measure | None = None, beside: Sequence[Run] = ()
+) -> go.Figure:
+    """One of `MEASURES` for every policy of every run.
+
+    Args:
+        runs: Each gets a group of bars.
+        measure: A key of `MEASURES`.
+        states: Those that fidelity is measured on; by default, the first of `shared_measures`.
+        beside: All the runs on the page, so that a policy keeps its colour from plot to plot.
+    """
+    states = states or shared_measures(runs)[0]
+    colours = policy_colours(dict.fromkeys(name for run in (*beside, *runs) for name in policies(run)))
+    found: dict[tuple[str, str], dict[str, Estimate]] = {}
     for run in runs:
         for name, result in policies(run).items():
-            if estimate := getattr(result, measure):
-                found.setdefault(name, {})[run.name] = estimate
-    bars = [_bars(estimates, policy_colour(name), name=name) for name, estimates in found.items()]
-    return figure(bars, _axis(measure), categories(), rows_height(len(runs), 16 * len(bars) + 10), barmode="group")
+            estimate, label = getattr(result, measure), name
+            if measure == "fidelity" and (fidelity := result.reported_fidelity):
+                estimate, label = fidelity.by(states), _label(name, result)
+            if estimate:
+                found.setdefault((name, label), {})[run.name] = estimate
+    bars = [_bars(estimates, colours[name], name=label) for (name, label), estimates in found.items()]
+    axis = _axis(measure) | ({"title": f"Fidelity: {TITLES[states].lower()}"} if measure == "fidelity" else {})
+    return figure(bars, axis, categories(), rows_height(len(runs), 16 * len(bars) + 10) + 40, barmode="group")
+
+
+def baseline_measures(run: Run) -> list[str]:
+    """Those of `BASELINE_MEASURES` that the run has."""
+    majority = next(result for result in run.record.comparison.results if result.source == MAJORITY)
+    return [measure for measure in BASELINE_MEASURES if getattr(majority, measure)]
 
 
 def baselines(run: Run, measure: str) -> go.Figure:
@@ -97,22 +169,31 @@ def baselines(run: Run, measure: str) -> go.Figure:
         "showlegend": True,
     }
     line["line"] = {"dash": "dash", "color": GREY, "width": 2}
-    return figure(bars, _axis(measure), categories(), 400, barmode="group", shapes=[line])
+    axis = _axis(measure) | {"title": BASELINE_MEASURES[measure]}
+    return figure(bars, axis, categories(), 400, barmode="group", shapes=[line])
+
+
+def _curve(name: str, colour: str, estimates: Mapping[int, Estimate]) -> dict:
+    line = {"mode": "lines+markers", "name": name, "line": {"color": colour}, "x": list(estimates)}
+    return line | {"y": [own.mean for own in estimates.values()], "error_y": error_bars(list(estimates.values()))}
 
 
 def size_curve(results: Mapping[int, PolicyResult], agent: PolicyResult, measure: str) -> go.Figure:
-    estimates = [getattr(result, measure) for result in results.values()]
-    line = {
-        "mode": "lines+markers",
-        "name": REFINED,
-        "line": {"color": policy_colour(REFINED)},
-        "error_y": error_bars(estimates),
-    }
-    traces = [line | {"x": list(results), "y": [estimate.mean for estimate in estimates]}]
+    if measure == "fidelity":
+        fidelities = {cap: own for cap, result in results.items() if (own := result.reported_fidelity)}
+        traces = [
+            _curve(TITLES[by], _MEASURE_COLOURS[by], {cap: e for cap, own in fidelities.items() if (e := own.by(by))})
+            for by in _plotted(fidelities.values())
+        ]
+    else:
+        estimates = {cap: getattr(result, measure) for cap, result in results.items()}
+        traces = [_curve(REFINED, policy_colours([REFINED])[REFINED], estimates)]
     if own := getattr(agent, measure):
         level = {"x": [min(results), max(results)], "y": [own.mean] * 2}
         traces.append({"mode": "lines", "name": AGENT, "line": {"color": GREY, "dash": "dash"}, **level})
-    return figure(traces, {"title": "Most leaves", "type": "log", "tickvals": list(results)}, _axis(measure))
+    return figure(
+        traces, {"title": "Most leaves", "type": "log", "tickvals": list(results)}, _axis(measure), showlegend=True
+    )
 
 
 def confusion(run: Run, name: str) -> go.Figure:

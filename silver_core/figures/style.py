@@ -1,7 +1,7 @@
 """One visual language. The colours are Paul Tol's and Okabe and Ito's, made for colour-blind readers."""
 
 import html
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,18 @@ SEQUENTIAL = [[0, "#EEF4F8"], [1, BLUE]]
 
 _ACTIONS = ("#BBBBBB", "#88CCEE", "#CC6677", "#117733", "#DDCC77", "#AA4499", "#44AA99", "#882255", "#5548B8")
 _JOYSTICK = ("NOOP", "UP", "RIGHT", "LEFT", "DOWN", "UPRIGHT", "UPLEFT", "DOWNRIGHT", "DOWNLEFT")
-_POLICIES = {"agent": "#C3C7CE", "tree": BLUE, "linear": ORANGE, "logistic": "#CC79A7", "refined-tree": "#009E73"}
+_POLICIES = {
+    "agent": "#C3C7CE",
+    "tree": BLUE,
+    "linear": ORANGE,
+    "logistic": "#CC79A7",
+    "refined-tree": "#009E73",
+    "concept-tree": "#D55E00",
+    "tree-on-concepts": "#88CCEE",
+    "linear-on-concepts": "#DDCC77",
+    "logistic-on-concepts": "#882255",
+}
+_OTHER_POLICIES = ("#5548B8", "#999933", "#44AA99", "#CC6677", "#6B4423")
 
 
 def tint(colour: str, white: float) -> str:
@@ -32,8 +43,17 @@ def action_colour(names: Sequence[str], action: int) -> str:
     return tint(_ACTIONS[(action + 1) % len(_ACTIONS)], 0.45 * (action // len(_ACTIONS) % 2))
 
 
-def policy_colour(name: str) -> str:
-    return _POLICIES.get(name, "#56B4E9")
+def policy_colours(names: Iterable[str]) -> dict[str, str]:
+    """A colour of its own for each. The usual models have the same one in every plot."""
+    colours, others = {}, 0
+    for name in names:
+        if name in _POLICIES:
+            colours[name] = _POLICIES[name]
+            continue
+        cycle, place = divmod(others, len(_OTHER_POLICIES))
+        colours[name] = tint(_OTHER_POLICIES[place], 1 - 0.6**cycle)
+        others += 1
+    return colours
 
 
 def text(value: object) -> str:

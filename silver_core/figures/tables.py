@@ -10,7 +10,9 @@ from silver_core.concepts import States
 from silver_core.figures.performance import policies
 from silver_core.files.atomic import write_file
 from silver_core.files.text import to_csv
+from silver_core.runs.fidelity import TITLES, Fidelity, measured
 from silver_core.runs.findings import return_style
+from silver_core.runs.records import PolicyResult
 from silver_core.runs.run import Run
 from silver_core.schema.arrays import Attributions
 from silver_core.schema.cards import Estimate
@@ -33,21 +35,39 @@ def _columns(name: str, estimate: Estimate | None) -> dict[str, float | None]:
     )
 
 
+def _fidelity_of(result: PolicyResult) -> str:
+    if result.reported_fidelity is None:
+        return ""
+    return "moves" if result.decision_fidelity else "controls (R²)" if result.of_controls else "actions"
+
+
 def readable_results(run: Run) -> pd.DataFrame:
+    """Each policy's figures as text, with the same fidelities that sentences and plots give."""
     style = return_style(run.record.agent)
-    fidelity, share = ("Fidelity (R²)", ".2f") if run.card.env.continuous else ("Fidelity", ".1%")
-    rows = [
-        {
-            "Policy": name,
-            "Size": str(result.size or ""),
-            fidelity: _cell(result.fidelity, share),
-            f"{fidelity} on its own games": _cell(result.own_fidelity, share),
-            "Return": _cell(result.returns, style),
-            **({"Clipped reward a life": _cell(result.clipped_per_life, ".1f")} if run.card.env.atari else {}),
-        }
-        for name, result in policies(run).items()
-    ]
+    measures = measured(filter(None, (result.reported_fidelity for result in run.results.values())))
+    rows = []
+    for name, result in policies(run).items():
+        fidelity = result.reported_fidelity
+        # Beside a fidelity at decisions, one over every step would look like the same measure.
+        own = None if result.decision_fidelity else result.own_fidelity
+        rows.append(
+            {
+                "Policy": name,
+                "Size": str(result.size or ""),
+                "Fidelity of": _fidelity_of(result),
+                **{TITLES[measure]: fidelity.cell(measure) if fidelity else "" for measure in measures},
+                "Its own episodes": Fidelity(own, None, result.of_controls).cell("held_out") if own else "",
+                "Return": _cell(result.returns, style),
+                **({"Clipped reward a life": _cell(result.clipped_per_life, ".1f")} if run.card.env.atari else {}),
+            }
+        )
     return pd.DataFrame(rows)
+
+
+def _fair_columns(result: PolicyResult) -> dict[str, float | None]:
+    """`decision_fidelity`, and the fair forms of it or of `fidelity`."""
+    keys = ("decision_fidelity", "fidelity_new", "fidelity_off_route", "fidelity_critical")
+    return {key: value for key, value in result.figures().items() if key.startswith(keys)}
 
 
 def runs_table(runs: Sequence[Run]) -> pd.DataFrame:
@@ -57,15 +77,27 @@ def runs_table(runs: Sequence[Run]) -> pd.DataFrame:
         | _columns("own_fidelity", result.own_fidelity)
         | _columns("return", result.returns)
         | _columns("clipped_per_life", result.clipped_per_life)
+        | _fair_columns(result)
         for run in runs
         for name, result in policies(run).items()
     ]
     return pd.DataFrame(rows).astype({"size": "Int64"})
 
 
+def readable_comparison(runs: Sequence[Run]) -> pd.DataFrame:
+    """`readable_results` for several runs, one under another."""
+    table = pd.concat([readable_results(run).assign(Run=run.name) for run in runs]).fillna("")
+    first = [column for column in ("Run", "Policy", "Size", "Fidelity of", *TITLES.values()) if column in table]
+    return table[[*first, *(column for column in table if column not in first)]]
+
+
 def baselines_table(run: Run) -> pd.DataFrame:
     rows = [
-        {"source": r.source, "model": r.model} | _columns("fidelity", r.fidelity) | _columns("return", r.returns)
+        {"source": r.source, "model": r.model}
+        | _columns("fidelity", r.fidelity)
+        | _columns("return", r.returns)
+        | _columns("fidelity_new", r.fidelity_new)
+        | _columns("fidelity_off_route", r.fidelity_off_route)
         for r in run.record.comparison.results
     ]
     return pd.DataFrame(rows).dropna(axis="columns", how="all")

@@ -7,15 +7,19 @@ from functools import partial
 import numpy as np
 
 from silver_core.agents.agent import Agent
+from silver_core.agents.environments.faults import EnvironmentFault
 from silver_core.distill.boundary import cluster_count
 from silver_core.distill.fitting import FITTERS
 from silver_core.distillation.baselines import compare, with_refined
 from silver_core.distillation.choices import chosen_pairwise, refined_models
+from silver_core.distillation.fidelity import EvaluationStates, policy_result
 from silver_core.distillation.noise_floor import measure_noise_floor
-from silver_core.distillation.steps import Steps, policy_result
+from silver_core.distillation.steps import Steps
 from silver_core.files.documents import now, versions
 from silver_core.files.workspace import Workspace
 from silver_core.runs.records import (
+    DETOUR_PLAN,
+    DETOURS,
     REFINED,
     Comparison,
     PolicyResult,
@@ -26,6 +30,7 @@ from silver_core.runs.records import (
 from silver_core.runs.run import Run
 from silver_core.runs.stages import Stages, code_of
 from silver_core.schema.arrays import Attributions, BoundarySet, Evaluation, Rollouts
+from silver_core.schema.detours import DetourPlan, OffRoute
 from silver_core.schema.progress import Progress, no_progress
 from silver_core.schema.settings import RunSettings
 from silver_core.surrogates import Tree
@@ -45,7 +50,17 @@ def _stages_for(workspace: Workspace, folder_name: str) -> Stages:
     return Stages(workspace.root / "unfinished" / folder_name / "stages", shelves)
 
 
-def evaluated(steps: Steps, stages: Stages, fitted: SurrogateSet, held_out: Rollouts) -> dict[str, PolicyResult]:
+def _off_route(steps: Steps, stages: Stages, held_out: Rollouts) -> OffRoute | None:
+    """None in an environment that refuses random actions."""
+    plan = stages.get(DETOUR_PLAN, DetourPlan, partial(steps.detour_plan, held_out), stages.files["held-out"])
+    try:
+        return OffRoute(plan, stages.get(DETOURS, Rollouts, partial(steps.off_route, plan), stages.files[DETOUR_PLAN]))
+    except EnvironmentFault:
+        del stages.files[DETOUR_PLAN], stages.files[DETOURS]
+        return None
+
+
+def evaluated(steps: Steps, stages: Stages, fitted: SurrogateSet, states: EvaluationStates) -> dict[str, PolicyResult]:
     inputs = fitted, stages.files["held-out"], code_of(*PLAYING)
     found = [stages.find(f"evaluation-{name}", Evaluation, *inputs) for name in fitted.surrogates]
     played = [evaluation for evaluation in found if evaluation]
@@ -53,7 +68,7 @@ def evaluated(steps: Steps, stages: Stages, fitted: SurrogateSet, held_out: Roll
         entries = [(surrogate, steps.evaluation_seeds()) for surrogate in fitted.surrogates.values()]
         played = steps.evaluate(entries, f"Evaluating {', '.join(fitted.surrogates)}")
     return {
-        name: policy_result(steps.agent.card.env, stages.store(f"evaluation-{name}", evaluation), held_out, surrogate)
+        name: states.result(surrogate, stages.store(f"evaluation-{name}", evaluation))
         for (name, surrogate), evaluation in zip(fitted.surrogates.items(), played, strict=True)
     }
 
@@ -116,11 +131,10 @@ def _run_stages(steps: Steps, stages: Stages) -> RunRecord:
     fitted = stages.get("fit", SurrogateSet, lambda: _fit(steps, rollouts, attributions, boundary), *fitting)
     improved = refined(steps, stages, rollouts, boundary)
     held_out = stages.get("held-out", Rollouts, steps.held_out, *games, settings.episodes)
-    results = evaluated(steps, stages, fitted, held_out) | evaluated(steps, stages, improved, held_out)
+    states = EvaluationStates(card.env, rollouts, held_out, _off_route(steps, stages, held_out))
+    results = evaluated(steps, stages, fitted, states) | evaluated(steps, stages, improved, states)
     comparing = files["boundary"], files["held-out"], settings.baseline_seeds, settings.baseline_games, recipes
-    comparison = stages.get(
-        "baselines", Comparison, lambda: compare(steps, rollouts, attributions, held_out), *comparing
-    )
+    comparison = stages.get("baselines", Comparison, lambda: compare(steps, attributions, states), *comparing)
     tree = Tree.among(improved.surrogates)[REFINED]
     played = Evaluation.load(stages.folder / files[f"evaluation-{REFINED}"])
     error = float(attributions.errors.mean())
@@ -139,7 +153,7 @@ def _run_stages(steps: Steps, stages: Stages) -> RunRecord:
         shapley_error=None if np.isnan(error) else error,
         agent=policy_result(card.env, Evaluation.of(held_out), held_out),
         surrogates=results,
-        comparison=with_refined(comparison, steps, rollouts, held_out, tree, played),
+        comparison=with_refined(comparison, steps, states, tree, played),
         warnings=_warnings(steps, rollouts, attributions, boundary),
     )
 

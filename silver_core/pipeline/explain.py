@@ -1,24 +1,31 @@
-"""`silver explain`: the concept tree, and then everything that does not depend on it."""
+"""`silver explain`: all that does not depend on the concept tree, and then the tree, which heeds the ablations."""
 
 from silver_core.account import moments
 from silver_core.account.ablation import measure_reliance, rows_asked
 from silver_core.account.account import Account
 from silver_core.account.attribution import share_credit
-from silver_core.account.concept_tree import concept_games, concept_tree, concepts_of
-from silver_core.account.decisions import Decisions
+from silver_core.account.concept_tree import check_decisions, concept_games, concept_tree, concepts_of
+from silver_core.account.decisions import Decisions, EvaluationDecisions
 from silver_core.account.interventions.occlusion import Painter
 from silver_core.account.interventions.replayed_states import ReplayedState, glimpses
 from silver_core.account.policy_map import draw_up_map
 from silver_core.account.records import CLIP, Explained, Reliance, explained, explained_path
 from silver_core.account.silver import silver_over_concepts
+from silver_core.account.unused import unused_concepts
 from silver_core.agents.agent import Agent
 from silver_core.agents.pictures import footage, write_video
 from silver_core.concepts import Concepts, States
 from silver_core.distillation.steps import Steps
 from silver_core.errors import SilverError
+from silver_core.explanations import KINDS
+from silver_core.explanations.exhibits import exhibit_path
+from silver_core.explanations.of_account import OfAccount
 from silver_core.files.frozen import digest
+from silver_core.pipeline.own_surrogate import refresh_own_surrogates
+from silver_core.pipeline.resuming import resume
 from silver_core.runs.run import AGENT, Run
 from silver_core.runs.stages import Stages, code_of
+from silver_core.runs.staleness import concepts_digest
 from silver_core.schema.arrays import Rollouts
 from silver_core.schema.progress import Progress, no_progress
 
@@ -32,10 +39,18 @@ def _painter(concepts: Concepts, run: Run, seen: list[ReplayedState]) -> Painter
     return Painter.learn(concepts, [glimpse.screens[-1] for glimpse, on in zip(seen, live, strict=True) if on])
 
 
-def _beyond_the_tree(run: Run, steps: Steps, concepts: Concepts, key: str) -> Explained:
-    agent, settings, progress = steps.agent, steps.settings, steps.progress
-    collected = Decisions(concepts, Rollouts.join([run.rollouts, concept_games(run, steps)]))
-    held_out = Decisions(concepts, run.held_out)
+def _forget(run: Run) -> None:
+    """An account's files are replaced one by one, and must not be shown as a mixture."""
+    explained_path(run).unlink(missing_ok=True)
+    for kind in KINDS:
+        if issubclass(kind, OfAccount):
+            exhibit_path(kind(run, kind.NAME)).unlink(missing_ok=True)
+
+
+def _beyond_the_tree(run: Run, steps: Steps, collected: Decisions, key: str) -> Explained:
+    agent, settings, progress, concepts = steps.agent, steps.settings, steps.progress, collected.concepts
+    held_out, judged = Decisions(concepts, run.held_out), EvaluationDecisions.of(run, concepts)
+    check_decisions(run.card, concepts, len(collected), len(held_out))
 
     progress("Replaying the held-out games", 0)
     asked = set(rows_asked(run, held_out.rows).tolist())
@@ -51,11 +66,10 @@ def _beyond_the_tree(run: Run, steps: Steps, concepts: Concepts, key: str) -> Ex
 
     # It is the dearest stage, so it outlasts a cancelled command.
     reliance = Stages(run.folder / "stages", []).get("reliance", Reliance, measure, key)
-    ignored = {effect.name for effect in reliance.effects if not effect.relies} | set(reliance.untested)
 
     progress("Computing Shapley values over concepts", 0)
     credit, values, noise = share_credit(collected, held_out, settings)
-    silver_over_concepts(run, steps, collected, credit, values)
+    silver_over_concepts(run, steps, collected, judged, credit, values)
 
     editor = moments.editor_for(run, agent, collected, painter)
     pictured = [glimpse for glimpse in seen if glimpse.row in shown]
@@ -67,12 +81,13 @@ def _beyond_the_tree(run: Run, steps: Steps, concepts: Concepts, key: str) -> Ex
         key=key,
         moves=[move.name for move in concepts.moves],
         reliance=reliance,
-        policy_map=draw_up_map(collected, held_out, ignored),
+        policy_map=draw_up_map(collected, judged, unused_concepts(run.card.env, reliance, collected)),
         players=credit.players,
         noise_share=noise,
         replayed=moments.steps_replayed(run),
         examples=examples,
         moments=prepared,
+        tree="",
     )
 
 
@@ -94,18 +109,22 @@ def explain(
     if agent.card.digest != run.card.digest:
         raise SilverError(f"That is not the agent that {run.name} was made from. Pass the one given to `make_run`.")
     agent = agent.with_card(env=run.card.env)
-    concept_tree(run, leaves, progress, agent)
-    code = code_of("concepts", "shapley", "account", "pipeline")
-    key = digest(concepts.names, concepts.fingerprint, code)
+    steps = resume(run, progress, agent)
+    leaves = steps.with_leaves(leaves).settings.refine.leaves  # an unfit size is refused before the slow work
+    collected = Decisions(concepts, Rollouts.join([run.rollouts, concept_games(run, steps)]))
+    key = digest(concepts_digest(run, concepts), code_of("concepts", "shapley", "account", "pipeline"))
     found = explained(run)
     if found is None or found.key != key:
-        # Its files are about to be replaced one by one, and must not be shown as a mixture.
-        explained_path(run).unlink(missing_ok=True)
-        found = _beyond_the_tree(run, Steps(agent, run.record.settings, progress), concepts, key)
+        _forget(run)
+        found = _beyond_the_tree(run, steps, collected, key)
+        found.save(explained_path(run))
+    fit = concept_tree(run, leaves, progress, agent, unused_concepts(run.card.env, found.reliance, collected))
+    refresh_own_surrogates(run, steps)
 
     progress("Drawing a frame for each rule", 0)
     account = Account(run, found)
     backdrop = [] if found.policy_map.backdrop is None else [found.policy_map.backdrop]
     moments.draw_rule_frames(run, [*account.typical_rows(), *backdrop])
+    found = found.changed(tree=fit.recipe)
     found.save(explained_path(run))
     return Account(run, found)

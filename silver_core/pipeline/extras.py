@@ -5,19 +5,20 @@ from dataclasses import replace
 
 from silver_core.agents.agent import Agent
 from silver_core.concepts import variables
-from silver_core.distillation.steps import Steps, policy_result
+from silver_core.distillation.fidelity import EvaluationStates
+from silver_core.distillation.steps import Steps
 from silver_core.errors import SilverError
 from silver_core.pipeline.distil import evaluated, refined
+from silver_core.pipeline.resuming import resume
 from silver_core.runs.records import REFINED, VARIABLE_TREE, RefinedTree, SizeCurve
 from silver_core.runs.run import Run
 from silver_core.runs.stages import Stages
 from silver_core.schema.progress import Progress, no_progress
 
 
-def steps_of(run: Run, progress: Progress, leaves: int | None = None) -> Steps:
-    settings = run.record.settings
-    refine = settings.refine if leaves is None else settings.refine.changed(leaves=leaves)
-    return Steps(Agent.load(run.folder / "agent"), settings.changed(refine=refine), progress)
+def steps_of(run: Run, progress: Progress) -> Steps:
+    """For work on the stored states alone. Whatever plays new episodes uses `resume`."""
+    return Steps(Agent.load(run.folder / "agent"), run.record.settings, progress)
 
 
 def size_curve(run: Run, sizes: Sequence[int], progress: Progress = no_progress) -> SizeCurve:
@@ -25,7 +26,9 @@ def size_curve(run: Run, sizes: Sequence[int], progress: Progress = no_progress)
     stages, earlier = Stages(run.folder / "stages", []), run.size_curve
     stages.files |= run.record.stages
     results = (earlier.results if earlier else {}) | {run.record.settings.refine.leaves: run.record.surrogates[REFINED]}
-    plans = [steps_of(run, progress, leaves) for leaves in sizes]
+    usual = resume(run, progress)
+    states = EvaluationStates.of(run)
+    plans = [usual.with_leaves(leaves) for leaves in sizes]
     for done, steps in enumerate(plans):
 
         def report(stage: str, share: float, done: int = done) -> None:
@@ -33,7 +36,7 @@ def size_curve(run: Run, sizes: Sequence[int], progress: Progress = no_progress)
 
         steps = replace(steps, progress=report)
         tree = refined(steps, stages, run.rollouts, run.boundary)
-        results[steps.settings.refine.leaves] = evaluated(steps, stages, tree, run.held_out)[REFINED]
+        results[steps.settings.refine.leaves] = evaluated(steps, stages, tree, states)[REFINED]
     curve = SizeCurve(results=dict(sorted(results.items())))
     curve.save(run.extra("sizes.json"))
     return curve
@@ -44,10 +47,10 @@ def variable_tree(run: Run, leaves: int | None = None, progress: Progress = no_p
     if run.card.env.rom not in variables.GAMES:
         known = " and ".join(str(rom).title().replace("_", "") for rom in variables.GAMES)
         raise SilverError(f"No game variables are known for {run.card.env.title}. Use a run on {known}.")
-    steps = steps_of(run, progress, leaves)
+    steps = resume(run, progress).with_leaves(leaves)
     tree = steps.refine_tree(run.rollouts, run.boundary, over_variables=True)
     (played,) = steps.evaluate([(tree, steps.evaluation_seeds())], "Evaluating the tree")
-    outcome = RefinedTree(tree=tree, result=policy_result(run.card.env, played, run.held_out, tree))
+    outcome = RefinedTree(tree=tree, result=EvaluationStates.of(run).result(tree, played))
     run.extra(f"versus-{VARIABLE_TREE}.mp4").unlink(missing_ok=True)
     played.save(run.extra("variable-tree.npz"))
     outcome.save(run.extra("variable-tree.json"))

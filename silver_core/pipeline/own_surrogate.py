@@ -7,15 +7,18 @@ from typing import Any
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from silver_core.account.concept_tree import concepts_of, evaluated_over_concepts
-from silver_core.concepts import concepts_for, has_concepts
+from silver_core.account.concept_tree import concepts_of
+from silver_core.account.evaluation import evaluated_over_concepts, judged_beside_collected
+from silver_core.concepts import States, concepts_for, has_concepts
 from silver_core.distill.fitting import tree_nodes
-from silver_core.distillation.steps import policy_result
+from silver_core.distillation.fidelity import EvaluationStates
+from silver_core.distillation.steps import Steps
 from silver_core.errors import SilverError
 from silver_core.explanations import explanations_of
-from silver_core.pipeline.extras import steps_of
+from silver_core.pipeline.resuming import resume
 from silver_core.runs.records import CONCEPT_TREE, VARIABLE_TREE, Addition, PolicyResult
 from silver_core.runs.run import AGENT, Run
+from silver_core.runs.staleness import stale_models
 from silver_core.schema.progress import Progress, no_progress
 from silver_core.surrogates import Labels, Node, Quantity, Surrogate, Tree
 from silver_core.surrogates.rules import parse_rules, read_rules
@@ -90,12 +93,27 @@ def add_surrogate(run: Run, name: str, model: object, progress: Progress = no_pr
         progress: Told how the games go.
     """
     check_name(run, name)
-    surrogate, steps = own_model(run, model), steps_of(run, progress)
+    surrogate = own_model(run, model)
+    return _evaluate(run, resume(run, progress), name, surrogate)
+
+
+def _evaluate(run: Run, steps: Steps, name: str, surrogate: Surrogate) -> PolicyResult:
     stage = f"Evaluating {name}"
     if surrogate.needs_network:
         (played,) = steps.evaluate([(surrogate, steps.evaluation_seeds())], stage)
-        addition = Addition(surrogate=surrogate, result=policy_result(run.card.env, played, run.held_out, surrogate))
+        addition = Addition(surrogate=surrogate, result=EvaluationStates.of(run).result(surrogate, played))
     else:
-        addition, played = evaluated_over_concepts(run, steps, surrogate, concepts_of(run.card), stage)
+        fidelity = judged_beside_collected(run, concepts_of(run.card), surrogate)
+        addition, played = evaluated_over_concepts(run, steps, surrogate, fidelity, stage)
     run.add(name, addition, played)
     return addition.result
+
+
+def refresh_own_surrogates(run: Run, steps: Steps) -> None:
+    """Evaluate again each model whose concepts have changed, unless one that it reads is gone."""
+    concepts = concepts_of(run.card)
+    readable = concepts.values(States.of(run.held_out, [0]))
+    for name in stale_models(run):
+        surrogate = run.surrogate(name)
+        if set(surrogate.labels.features) <= set(readable):
+            _evaluate(run, steps, name, surrogate)

@@ -1,7 +1,11 @@
 """What a run's figures say, in sentences that are as plain about weak results as about good ones."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from silver_core.phrasing import capitalised, listed, percent
+from silver_core.runs.fidelity import about_measures, measured
 from silver_core.runs.records import (
     CART,
     GEOMETRIC,
@@ -15,12 +19,14 @@ from silver_core.runs.records import (
     PolicyResult,
 )
 from silver_core.runs.run import Run
+from silver_core.runs.staleness import staleness_warnings
 from silver_core.schema.cards import Estimate
+from silver_core.schema.settings import PlayProtocol
 from silver_core.stats import direction
 
 ENCODER_CAVEAT = (
-    "These surrogates replace only the agent's last layer. They read features that its convolutional encoder "
-    "computes, and cannot play without it."
+    "A surrogate over the agent's features replaces only what comes after them. It cannot play without the encoder "
+    "that computes them from the pixels."
 )
 PLANES_CAVEAT = (
     "A plane through ten boundary states often fails, so pairwise is the best, on validation games, of that plane and "
@@ -39,29 +45,28 @@ def return_style(result: PolicyResult) -> str:
     return ",.0f" if abs(result.returns.mean) >= 100 else ",.1f"
 
 
-def _likeness(fidelity: float, states: str, in_numbers: bool) -> str:
-    if in_numbers:
-        return f"matches the agent's controls with an R² of {fidelity:.2f} on {states}"
-    return f"agrees with the agent in {fidelity:.0%} of {states}"
+def agreement(result: PolicyResult) -> str:
+    """What a surrogate does, such as "agrees with the agent in 60% of new states (55% after a detour)"."""
+    fidelity = result.reported_fidelity
+    assert fidelity is not None
+    verb = "makes the agent's move at" if result.decision_fidelity else "agrees with the agent in"
+    return f"{'matches the agent’s controls with' if fidelity.is_r2 else verb} {fidelity.words(result.counted)}"
 
 
 def performance(name: str, result: PolicyResult, agent: PolicyResult) -> str:
-    assert result.fidelity is not None and result.return_difference is not None
+    assert result.return_difference is not None
     style, difference = return_style(agent), result.return_difference
     verdict = {-1: "clearly less", 0: "no clear difference", 1: "clearly more"}[direction(difference)]
     if difference.low is None:
-        verdict = "one game cannot tell them apart"
-    agreement = _likeness(result.fidelity.mean, "held-out states", result.of_controls)
-    if result.decision_fidelity:
-        agreement = f"makes the agent's move at {result.decision_fidelity.mean:.0%} of held-out decisions"
+        verdict = "one episode cannot tell them apart"
     return (
-        f"{name} {agreement}, and scores "
+        f"{name} {agreement(result)}, and scores "
         f"{result.returns.mean:{style}} against the agent's {agent.returns.mean:{style}}: {verdict}."
     )
 
 
 def _relation(difference: Estimate) -> str:
-    return {-1: "worse than", 0: "no better than", 1: "better than"}[direction(difference)]
+    return {-1: "worse than", 0: "not clearly different from", 1: "better than"}[direction(difference)]
 
 
 def _grouped(differences: dict[str, Estimate]) -> str:
@@ -78,6 +83,11 @@ def _shifted(estimate: Estimate, by: float, sign: int = 1) -> Estimate:
     return Estimate(mean=sign * estimate.mean + by, low=low, high=high)
 
 
+def _subject(model: str) -> str:
+    """It names the run's own model, since an explained run has SILVER's models over concepts too."""
+    return f"the fidelity of {model}" if model == REFINED else f"the fidelity of SILVER's {model} over features"
+
+
 def _with_cluster_labels(comparison: Comparison, model: str) -> str:
     """The stored contrasts start from the agent's labels, which such a run's own models did not use."""
     fidelity = {(result.source, result.model): result.fidelity for result in comparison.results}
@@ -85,7 +95,7 @@ def _with_cluster_labels(comparison: Comparison, model: str) -> str:
     constant = next(estimate.mean for (source, _), estimate in fidelity.items() if source == MAJORITY)
     guided = next(c for c in comparison.contrasts if (c.model, c.baseline) == (model, GEOMETRIC))
     differences = {MAJORITY: _shifted(own, -constant), METHOD: _shifted(guided.fidelity, 0, -1)}
-    sentence = f"With this run's cluster labels, the {model} model's fidelity is {_grouped(differences)}."
+    sentence = f"With this run's cluster labels, {_subject(model)} is {_grouped(differences)}."
     if guided.returns:
         sentence += f" Its return is {_grouped({METHOD: _shifted(guided.returns, 0, -1)})}."
     return sentence
@@ -102,15 +112,14 @@ def _bargain(contrast: Contrast) -> str:
 
 
 def verdicts(run: Run) -> list[str]:
-    """One sentence a model. Better and worse mean that the 95% interval of the difference excludes zero."""
+    """One sentence a model, on all held-out states. Better and worse mean that a 95% interval excludes zero."""
     contrasts, sentences = run.record.comparison.contrasts, []
     for model in dict.fromkeys(contrast.model for contrast in contrasts):
         if model != REFINED and run.record.settings.boundary.labels == "geometric":
             sentences.append(_with_cluster_labels(run.record.comparison, model))
             continue
         own = [contrast for contrast in contrasts if contrast.model == model]
-        subject = "The refined tree's" if model == REFINED else f"The SILVER {model} model's"
-        sentence = f"{subject} fidelity is {_grouped({c.baseline: c.fidelity for c in own})}."
+        sentence = f"{capitalised(_subject(model))} is {_grouped({c.baseline: c.fidelity for c in own})}."
         if returns := {c.baseline: c.returns for c in own if c.returns}:
             sentence += f" Its return is {_grouped(returns)}."
         sentences.append(" ".join([sentence, *filter(None, map(_bargain, own))]))
@@ -118,24 +127,54 @@ def verdicts(run: Run) -> list[str]:
 
 
 def novelty(run: Run) -> str:
-    """Games that share an opening share states, which a surrogate may simply have learned by heart."""
+    """Episodes that share an opening share states, which a surrogate may simply have learned by heart."""
+    refined = run.record.surrogates[REFINED]
     games = run.held_out
     new = ~np.isin(games.fingerprints, run.rollouts.fingerprints)
-    if new.mean() > 0.95:
-        return "Nearly all held-out states are new to the surrogates."
-    repeated = f"{1 - new.mean():.0%} of held-out states also occur in the collected games."
-    if not new.any():
+    share = refined.fair.new_count / refined.fair.held_out_count if refined.fair else float(new.mean())
+    if share in (0, 1):
+        return f"{'No' if share else 'Every'} held-out state also occurs in the collected episodes."
+    repeated = f"{capitalised(percent(1 - share))} of held-out states also occur in the collected episodes."
+    if refined.fair or refined.of_controls:
         return repeated
-    fidelity = games.agreement(run.surrogate(REFINED).predict(games.features))[new].mean()
-    return f"{repeated} {REFINED} {_likeness(fidelity, 'the others', run.card.env.continuous)}."
+    right = games.agreement(run.surrogate(REFINED).predict(games.features))[new].mean()
+    return f"{repeated} Of the remaining {new.sum():,}, {REFINED} agrees with the agent in {percent(right)}."
+
+
+def about_fidelity(runs: Sequence[Run]) -> str:
+    """How to read these runs' fidelities, for a note beside their table or plot."""
+    results = [result for run in runs for result in run.results.values()]
+    notes = [about_measures(measured(filter(None, (result.reported_fidelity for result in results))), "states")]
+    if any(result.decision_fidelity for result in results):
+        notes.append(
+            "A model over concepts is judged by its move at decisions, and any other by its action in every state, "
+            "so the two kinds cannot be compared directly."
+        )
+    if lacking := [run.name for run in runs if any(result.fair is None for result in run.results.values())]:
+        notes.append(f"Some models of {listed(lacking)} were stored with the figure for all held-out states alone.")
+    return " ".join(notes)
 
 
 def _continuous_caveat(run: Run) -> str:
     env = run.card.env
     return (
-        "The actions are continuous, so fidelity is R², and the commonest action is taken to be the mean one. Wherever "
-        f"actions are counted or compared, they are five ranges of the control “{env.action_names[env.focus]}”."
+        "The actions are continuous, so the fidelity of a model that sets the controls is R², and the commonest action "
+        "is taken to be the mean one. Wherever actions are counted or compared, they are five ranges of the control "
+        f"“{env.action_names[env.focus]}”."
     )
+
+
+def agent_notes(run: Run) -> list[str]:
+    """The notes on the agent's card, which was written before the run and knows only the default protocol."""
+    sticky = run.record.settings.protocol.sticky
+    notes = [note.replace(" Runs use ", " By default, runs use ") for note in run.card.notes]
+    if run.card.env.atari and sticky != PlayProtocol().sticky:
+        notes.append(f"This run was played with sticky actions at {sticky:g}.")
+    return notes
+
+
+def warnings(run: Run) -> list[str]:
+    return [*staleness_warnings(run), *run.record.warnings]
 
 
 def caveats(run: Run) -> list[str]:
@@ -144,7 +183,7 @@ def caveats(run: Run) -> list[str]:
         ENCODER_CAVEAT: run.card.reads == "pixels",
         PLANES_CAVEAT: "pairwise" in run.record.surrogates and run.record.settings.boundary.planes == "through",
     }
-    return [*(caveat for caveat in applies if applies[caveat]), *run.card.notes]
+    return [*(caveat for caveat in applies if applies[caveat]), *agent_notes(run)]
 
 
 def extent(run: Run) -> str:
@@ -152,8 +191,9 @@ def extent(run: Run) -> str:
     return (
         f"{run.card.name} on {run.card.env.title}: "
         f"{record.n_states:,} states ({record.distinct_states:,} distinct) from "
-        f"{record.n_games} games, {record.live_features} live features and {record.boundary_points} boundary points. "
-        f"Every policy played the same {record.settings.episodes} other games."
+        f"{record.n_games} episodes, {record.live_features} live features and "
+        f"{record.boundary_points} boundary points. "
+        f"Every policy played from the same {record.settings.episodes} other seeds."
     )
 
 
@@ -163,14 +203,18 @@ def attribution(run: Run) -> str:
     if settings.target == "index":
         target = "each control" if run.card.env.continuous else "the index of the action taken (Eq. 2)"
     precision = (
-        "sampled" if error is None else f"sampled, with a standard error up to {error:.2g}" if error else "exact"
+        "sampled"
+        if error is None
+        else f"sampled, with a state's largest standard error {error:.2g} on average"
+        if error
+        else "exact"
     )
     return (
         f"{settings.method.capitalize()} values ({precision}) of "
         f"{target}, for "
         f"{len(run.attributions.rows):,} states. Their sum misses the state's own output by "
         f"{run.record.shapley_gap:.2f} on average. "
-        f"{run.record.cluster_purity:.0%} of states take their cluster's commonest action."
+        f"{capitalised(percent(run.record.cluster_purity))} of states take their cluster's commonest action."
     )
 
 

@@ -2,9 +2,12 @@
 
 from typing import Any, ClassVar
 
+from pydantic import Field
+
 from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen
 from silver_core.files.names import PlainName
+from silver_core.runs.fidelity import FairFidelity, Fidelity
 from silver_core.schema.cards import Estimate
 from silver_core.schema.settings import RunSettings
 from silver_core.surrogates import AnySurrogate, Tree
@@ -12,6 +15,8 @@ from silver_core.surrogates import AnySurrogate, Tree
 REFINED, VARIABLE_TREE = "refined-tree", "variable-tree"
 REFINED_LINEAR = "refined-linear"
 CONCEPT_TREE = "concept-tree"
+DETOUR_PLAN, DETOURS = "detour-plan", "detours"
+"""The names of two stages or, in a run that lacks them, of two extras."""
 METHOD, RANDOM, GEOMETRIC, MAJORITY, CART = (
     "SILVER, RL-guided labels",
     "Random states",
@@ -19,6 +24,7 @@ METHOD, RANDOM, GEOMETRIC, MAJORITY, CART = (
     "Majority action",
     "CART on all states",
 )
+FAIR_FIELDS = ("fidelity_new", "fidelity_off_route")
 
 
 class SurrogateSet(Document):
@@ -39,8 +45,23 @@ class PolicyResult(Frozen):
     decision_fidelity: Estimate | None = None
     """Agreement on the move, at the decisions of the held-out games. Only models over concepts have it."""
 
+    fair: FairFidelity | None = None
+    """Counted as `decision_fidelity` is, where there is one, and otherwise as `fidelity`."""
+
     of_controls: bool = False
     """Whether it gives continuous controls, so that its fidelity is R²."""
+
+    @property
+    def reported_fidelity(self) -> Fidelity | None:
+        """What sentences, tables and plots give: moves at decisions for a model over concepts, or else actions."""
+        if self.decision_fidelity:
+            return Fidelity(self.decision_fidelity, self.fair)
+        return Fidelity(self.fidelity, self.fair, self.of_controls) if self.fidelity else None
+
+    @property
+    def counted(self) -> str:
+        """What its reported fidelity is measured over."""
+        return "decisions" if self.decision_fidelity else "states"
 
     def figures(self) -> dict[str, float | None]:
         """As one flat JSON object."""
@@ -49,6 +70,8 @@ class PolicyResult(Frozen):
             if estimate := getattr(self, name):
                 key, mean_key = ("return", "return_mean") if name == "returns" else (name, name)
                 values |= {mean_key: estimate.mean, f"{key}_low": estimate.low, f"{key}_high": estimate.high}
+        if self.fair:
+            values |= self.fair.figures("decision_fidelity" if self.decision_fidelity else "fidelity")
         return values
 
 
@@ -59,6 +82,12 @@ class BaselineResult(Frozen):
     model: str
     fidelity: Estimate
     returns: Estimate | None = None
+    fidelity_new: Estimate | None = None
+    fidelity_off_route: Estimate | None = None
+
+    def figures(self) -> dict[str, Any]:
+        """As JSON, without the fair fidelities that were not measured."""
+        return self.model_dump(exclude={name for name in FAIR_FIELDS if getattr(self, name) is None})
 
 
 class Contrast(Frozen):
@@ -132,6 +161,22 @@ class ConceptFit(Document):
     decisions: int
     decision_share: float
     """Of all held-out steps."""
+    fair_habits: dict[str, FairFidelity] = Field(default_factory=dict)
+    fair_ceiling: FairFidelity | None = None
+    margin: Estimate | None = None
+    """The tree's leading fidelity less the best baseline's, paired by episode."""
+    unused_asked: tuple[str, ...] = ()
+    """Concepts that the tree asks about although no ablation shows that the agent uses them."""
+    cost_without: float = 0.0
+    """The fidelity, in the validation episodes, that a tree without those would lose."""
+
+    @property
+    def baselines(self) -> dict[str, Fidelity]:
+        return {name: Fidelity(held_out, self.fair_habits.get(name)) for name, held_out in self.habits.items()}
+
+    @property
+    def upper_bound(self) -> Fidelity:
+        return Fidelity(self.ceiling, self.fair_ceiling)
 
 
 class SizeCurve(Document):

@@ -11,6 +11,8 @@ from silver_core.runs.feature_names import names_of
 from silver_core.runs.folder import RunFolder
 from silver_core.runs.image_archive import ImageArchive
 from silver_core.runs.records import (
+    DETOUR_PLAN,
+    DETOURS,
     VARIABLE_TREE,
     Addition,
     ConceptFit,
@@ -21,6 +23,7 @@ from silver_core.runs.records import (
     SurrogateSet,
 )
 from silver_core.schema.arrays import Attributions, Evaluation, Rollouts
+from silver_core.schema.detours import DetourPlan, OffRoute
 from silver_core.surrogates import Surrogate, Tree
 
 AGENT = "agent"
@@ -42,6 +45,19 @@ class Run(RunFolder):
     def album(self, name: str) -> ImageArchive:
         """Pictures that were drawn on demand, such as `features` or `replay`."""
         return ImageArchive(self.extra(f"{name}.zip"))
+
+    @property
+    def off_route(self) -> OffRoute | None:
+        """The held-out episodes again, each with a detour. None if they have not been played."""
+        plan, episodes = self.extra(f"{DETOUR_PLAN}.json"), self.extra(f"{DETOURS}.off-route.npz")
+        if DETOURS in self.record.stages:
+            return OffRoute(DetourPlan.load(self.stage(DETOUR_PLAN)), Rollouts.load(self.stage(DETOURS)))
+        return OffRoute(DetourPlan.load(plan), Rollouts.load(episodes)) if episodes.exists() else None
+
+    def add_off_route(self, off_route: OffRoute) -> None:
+        """Keep the detours of a run that was distilled without them."""
+        off_route.plan.save(self.extra(f"{DETOUR_PLAN}.json"))
+        off_route.episodes.save(self.extra(f"{DETOURS}.off-route.npz"))
 
     @property
     def size_curve(self) -> SizeCurve | None:
@@ -84,7 +100,7 @@ class Run(RunFolder):
         for stage in ("fit", "refine"):
             for name, surrogate in SurrogateSet.load(self.stage(stage)).surrogates.items():
                 found[name] = surrogate.model_copy(update={"labels": surrogate.labels.changed(features=names)})
-        return found | {name: addition.surrogate for name, addition in self.additions.items()}
+        return found | {name: addition.surrogate.with_stand_ins() for name, addition in self.additions.items()}
 
     @property
     def trees(self) -> dict[str, Tree]:
@@ -114,6 +130,7 @@ class Run(RunFolder):
             "rollouts",
             "attributions_by_control",
             "boundary",
+            "off_route",
             "size_curve",
             "concept_fit",
             "feature_cards",
@@ -132,7 +149,7 @@ class Run(RunFolder):
             **self.record.model_dump(mode="json", include={*counts, "cluster_purity", "shapley_gap", "warnings"}),
             "agent": {"name": self.card.name, **self.record.agent.figures()},
             "surrogates": {name: result.figures() for name, result in self.results.items()},
-            "baselines": [result.model_dump() for result in self.record.comparison.results],
+            "baselines": [result.figures() for result in self.record.comparison.results],
         }
 
     def explanation(self) -> Any:

@@ -1,14 +1,15 @@
 """Help texts for the jargon, so that every page explains a term in the same words."""
 
 FIDELITY = (
-    "The share of states in which a surrogate takes the agent's action, on games that it was not fitted to. "
-    "Fidelity on its own games counts the states that the surrogate itself reaches. Intervals are 95%, across games."
+    "How often a surrogate does what the agent does, in episodes that it was not fitted to. An agent that repeats a "
+    "route meets the same states in all of them, so the fair figures are those on new states and after a detour. "
+    "Its own episodes are those that the surrogate itself plays. Intervals are 95%, across episodes."
 )
 RETURN = "The raw score of a whole game, played greedily. Every policy plays from the same seeds. Intervals are 95%."
 BASELINES = (
     "Each model is fitted again with several seeds: to the boundary states with the agent's labels (the method), to as "
     "many random states, and to the boundary states with their clusters' labels (the original SILVER). Better and "
-    "worse mean that the 95% interval of the difference excludes zero, "
+    "worse mean that the 95% interval of the difference, on all held-out states, excludes zero, "
     "with no correction for the number of comparisons."
 )
 SHAPLEY = "A feature's Shapley value is its fair share of the gap between this state's output and the average state's."

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 import streamlit as st
 
-from silver_core.account.decisions import decision_fidelity
+from silver_core.account.decisions import TreeJudge
 from silver_core.concepts import concepts_for, has_concepts
 from silver_core.errors import SilverError
 from silver_core.figures.trees import fitting_svg
@@ -72,11 +72,12 @@ def _verdict(tree: ConceptTree, start: _Start) -> str:
     verdict = f"These rules make a tree of {tree.size} {'leaf' if tree.size == 1 else 'leaves'}."
     if start.run is None:
         return verdict
-    concepts = concepts_for(start.env)
-    now = decision_fidelity(tree, concepts, start.run.held_out)
-    before = start.run.results[CONCEPT_TREE].decision_fidelity
-    fitted = f" The fitted tree does at {before.mean:.1%}." if before else ""
-    return f"{verdict} It agrees with {start.run.card.name} at {now.mean:.1%} of held-out {concepts.decision}s.{fitted}"
+    units = f"{concepts_for(start.env).decision}s"
+    judge = TreeJudge(start.run, concepts_for(start.env))
+    fitted = ConceptTree.among(start.run.surrogates)[CONCEPT_TREE]
+    now, before = (judge.fidelity(judge.decisions.moves_of(model)) for model in (tree, fitted))
+    agrees = f"It agrees with {start.run.card.name} at {now.words(units)}"
+    return f"{verdict} {agrees}. The fitted tree does at {before.words(units)}."
 
 
 def show(workspace: Workspace) -> None:

@@ -15,6 +15,7 @@ from silver_core.files.workspace import Workspace
 from silver_core.pipeline.explain import explain
 from silver_core.pipeline.own_surrogate import add_surrogate, check_name, own_model
 from silver_core.runs.run import AGENT, Run, inputs_for
+from silver_core.runs.staleness import stale_models, staleness_warnings
 from silver_core.schema.progress import Progress, no_progress
 from silver_core.schema.settings import merged
 from silver_core.study.building.media import Studio
@@ -36,6 +37,8 @@ def _with_what_is_new(materials: Materials, run: Run) -> Materials:
     """With the run's surrogates and explanations that it lacks. What it holds stays, for people have seen that."""
     rows = [state.row for state in materials.states if state.row is not None]
     new = {name: surrogate for name, surrogate in run.surrogates.items() if name not in materials.surrogates}
+    if set(new) & set(stale_models(run)):
+        raise SilverError(*staleness_warnings(run))
     readings = {
         name: inputs_for(surrogate, run.held_out)[rows].tolist()
         for name, surrogate in new.items()

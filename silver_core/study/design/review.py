@@ -7,6 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from silver_core.phrasing import listed
+from silver_core.runs.fidelity import Measure
+from silver_core.runs.findings import agreement
+from silver_core.runs.records import PolicyResult
 from silver_core.study.design.choices import Choices, choices_at
 from silver_core.study.design.definition import Condition, Definition
 from silver_core.study.design.materials import Materials
@@ -76,20 +79,23 @@ def reader_scores(version: Version, materials: Materials) -> list[ReaderScore]:
     return [_reader_score(version, own, condition) for own in runs for condition in definition.conditions]
 
 
-def better_tree(name: str, trees: Mapping[str, Tree], fidelities: Mapping[str, float]) -> str | None:
+def better_tree(name: str, trees: Mapping[str, Tree], results: Mapping[str, PolicyResult]) -> str | None:
     """A warning, if another of these trees is of readable size and agrees with the agent much more often."""
     if name not in trees:
         return None
     # Agreement on moves is easier than agreement on actions, so only trees of one sort are compared.
     alike = [other for other, tree in trees.items() if tree.names_moves == trees[name].names_moves]
     readable = [other for other in alike if trees[other].size <= MOST_READABLE_LEAVES]
-    best = max(readable, key=fidelities.__getitem__, default=name)
-    if fidelities[best] - fidelities[name] < MUCH_LESS_FAITHFUL:
+    fidelities = {other: own for other in (name, *readable) if (own := results[other].reported_fidelity)}
+    # The fairest measure that they all have.
+    lead = fidelities[name].lead
+    measure: Measure = lead if all(own.by(lead) for own in fidelities.values()) else "held_out"
+    shares = {other: (own.by(measure) or own.held_out).mean for other, own in fidelities.items()}
+    best = max(shares, key=shares.__getitem__)
+    if shares[best] - shares[name] < MUCH_LESS_FAITHFUL:
         return None
-    return (
-        f"{name} agrees with the agent in {fidelities[name]:.0%} of states, while {best}, with {trees[best].size} "
-        f"leaves, agrees in {fidelities[best]:.0%}."
-    )
+    rival = f"{best}, with {trees[best].size} leaves, {agreement(results[best])}"
+    return f"{name} {agreement(results[name])}, while {rival}."
 
 
 def _about_trees(version: Version, materials: Materials) -> Iterator[str]:
@@ -103,7 +109,7 @@ def _about_trees(version: Version, materials: Materials) -> Iterator[str]:
             if trees[name].size > MOST_READABLE_LEAVES:
                 yield f"{label} has {trees[name].size} leaves, so participants will need to pan and zoom."
             unused = {other: tree for other, tree in trees.items() if other == name or other not in shown}
-            if warning := better_tree(name, unused, materials.fidelities):
+            if warning := better_tree(name, unused, materials.results):
                 yield f"In {materials.run}, {warning}"
         answers = [trial.surrogate_action for trial in version.trials[label]["inference"]]
         if len(answers) > 2 and (share := max(map(answers.count, answers)) / len(answers)) > 2 / 3:

@@ -17,7 +17,7 @@ def show(run: Run) -> None:
         section("The paper's models, and every other")
     record = run.record
     st.caption(plain(" ".join([findings.extent(run), *findings.caveats(run)])))
-    for warning in record.warnings:
+    for warning in findings.warnings(run):
         st.warning(plain(warning), icon=":material/warning:")
     columns = side_by_side(("Fidelity", glossary.FIDELITY), ("Return", glossary.RETURN))
     for column, measure in zip(columns, ("fidelity", "returns"), strict=True):
@@ -26,10 +26,12 @@ def show(run: Run) -> None:
     said = [findings.performance(name, result, record.agent) for name, result in run.results.items()]
     sentences([*said, findings.novelty(run)])
     st.table(tables.readable_results(run).map(plain), hide_index=True, border="horizontal")
+    st.caption(plain(findings.about_fidelity([run])))
     section("Did the method beat the alternatives?", glossary.BASELINES)
     sentences(findings.verdicts(run))
-    measures = ["fidelity", *(["returns"] if record.settings.baseline_games else [])]
-    for column, measure in zip(st.columns(len(measures), gap="large"), measures, strict=True):
-        with column:
-            chart(performance.baselines(run, measure))
+    measures = performance.baseline_measures(run)
+    for pair in (measures[:2], measures[2:]):
+        for column, measure in zip(st.columns(2, gap="large"), pair, strict=False):
+            with column:
+                chart(performance.baselines(run, measure))
     link("studies", "Create a study from this run", run=run.name)

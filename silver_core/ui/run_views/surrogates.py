@@ -8,9 +8,11 @@ import streamlit as st
 from silver_core.concepts import States, variables
 from silver_core.figures import exports, performance, tables
 from silver_core.figures.trees import PANE, fitting_svg
+from silver_core.phrasing import percent
 from silver_core.runs import findings
 from silver_core.runs.records import CONCEPT_TREE, VARIABLE_TREE
 from silver_core.runs.run import Run
+from silver_core.runs.staleness import staleness_warnings
 from silver_core.surrogates import Tree
 from silver_core.ui import glossary, rule_editor
 from silver_core.ui.components import tree_view
@@ -56,7 +58,11 @@ def _tree(run: Run, name: str, tree: Tree, depth: int) -> None:
         leaf = leaves.loc[chosen]
         with st.container(border=True):
             st.markdown(f"**{plain(leaf.rule)}**")
-            agreed = f" The agent does the same in {leaf.agreement:.0%} of them." if leaf.share else ""
+            agreed = (
+                f" The agent does the same in {percent(leaf.agreement)} of them, repeats included."
+                if leaf.share
+                else ""
+            )
             st.write(f"{leaf.share:.1%} of held-out decisions reach this leaf.{agreed}")
             _examples(run, tree, chosen)
 
@@ -75,6 +81,8 @@ def show(run: Run) -> None:
                 download(label, f"{run.name}-{name}.{ending}", partial(exports.exported, run, name, ending))
         if name == CONCEPT_TREE:
             link("agents", "Edit and play", view=rule_editor.VIEW, start=f"run/{run.name}")
+    for warning in staleness_warnings(run):
+        st.warning(plain(warning), icon=":material/warning:")
     st.write(plain(findings.performance(name, run.results[name], run.record.agent)))
     if tree:
         _tree(run, name, tree, depth)

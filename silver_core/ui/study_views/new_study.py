@@ -28,8 +28,7 @@ def _surrogate(run: Run, others: Sequence[Run]) -> str:
 
 def _advice(runs: Sequence[Run], preset: str, shown: str | None) -> None:
     for run in runs:
-        fidelities = {name: result.fidelity.mean for name, result in run.results.items() if result.fidelity}
-        if shown and (warning := better_tree(shown, run.trees, fidelities)):
+        if shown and (warning := better_tree(shown, run.trees, run.results)):
             st.warning(plain(f"In {run.name}, {warning}"), icon=":material/warning:")
         if PRESETS[preset].needs_explaining and not has_concepts(run.card.env):
             st.warning(
@@ -40,11 +39,12 @@ def _advice(runs: Sequence[Run], preset: str, shown: str | None) -> None:
 
 
 def show(workspace: Workspace, runs: Sequence[str]) -> None:
+    """Draw the form, which offers the runs with these names."""
     section("New study")
     with st.container(horizontal=True):
         run = Run(workspace.find("run", pick("run", runs)))
         rest = [name for name in runs if name != run.name]
-        hint = "Their agents become a second factor. They may play other games."
+        hint = "Their agents become a second factor. They may be in other environments."
         more = st.multiselect("More runs", rest, placeholder="None", help=hint, **kept(run, _FORM, "more"))
     others = [Run(workspace.find("run", name)) for name in more]
     captions = [preset.about for preset in PRESETS.values()]

@@ -1,0 +1,47 @@
+"""Which concepts tell of things that the ablations gave no sign that the agent uses.
+
+Such a concept can predict the agent's moves, by varying with their cause. A rule about it would hide that cause.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from silver_core.account.decisions import Decisions
+from silver_core.account.records import Reliance
+from silver_core.concepts import Concepts
+from silver_core.schema.cards import EnvSpec
+
+PROBED_STATES = 500
+
+
+def _about_objects(concepts: Concepts, kinds: list[str]) -> set[str]:
+    """A group is about a kind of object if it is named for it, as "ball's height" is for "the ball"."""
+    nouns = tuple(kind.removeprefix("the ").removesuffix("s") for kind in kinds)
+    return {column.name for column in concepts.columns if column.group.startswith(nouns)}
+
+
+def _derived_from(collected: Decisions, numbers: list[int]) -> set[str]:
+    """The concepts that change when these numbers of the observation are permuted."""
+    rng = np.random.default_rng(0)
+    sample, donors = rng.integers(len(collected), size=(2, PROBED_STATES))
+    states = collected.states[sample]
+    observations = states.observations.copy()
+    observations[:, numbers] = collected.states.observations[donors][:, numbers]
+    altered = collected.concepts.read(replace(states, observations=observations))
+    changed = (altered != collected.concepts.read(states)).any(axis=0)
+    return {name for name, differs in zip(collected.concepts.names, changed, strict=True) if differs}
+
+
+def unused_concepts(env: EnvSpec, reliance: Reliance, collected: Decisions) -> frozenset[str]:
+    """The names of the concepts that the tree and the map should do without.
+
+    Numbers that were too many to test count too, since they changed the fewest actions. Action masks never do.
+    """
+    unused = [effect.kind for effect in reliance.effects if effect.reach == "all" and effect.unused]
+    if reliance.how != "borrowed":
+        used_in_part = {effect.kind for effect in reliance.effects if not effect.unused}
+        return frozenset(_about_objects(collected.concepts, [kind for kind in unused if kind not in used_in_part]))
+    names = env.observation_names[: len(env.observation_names) - len(env.action_names) * env.setup.masks]
+    numbers = [index for index, name in enumerate(names) if name in (*unused, *reliance.untested)]
+    return frozenset(_derived_from(collected, numbers))

@@ -1,0 +1,67 @@
+"""Playing episodes with a detour: a few random steps, after which the agent must find its own way on."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from silver_core.agents import environments
+from silver_core.agents.agent import Agent
+from silver_core.agents.episodes import Episode
+from silver_core.agents.play import Match, Report, Steer, game_seeds, play_matches
+from silver_core.concepts import States
+from silver_core.concepts.games import GAMES
+from silver_core.schema.arrays import Rollouts
+from silver_core.schema.cards import EnvSpec
+from silver_core.schema.detours import DETOUR_STEPS, Detour, DetourPlan
+from silver_core.schema.settings import PlayProtocol
+
+LONGEST_SHARE = 0.25
+"""Of an episode's steps. A longer detour would leave a short episode nothing to show."""
+
+
+def plan_detours(env: EnvSpec, usual: Rollouts, seed: int, steps: int = DETOUR_STEPS) -> DetourPlan:
+    """A random detour for each episode, in the first half of its live play.
+
+    Args:
+        env: The episodes' environment.
+        usual: The agent's own episodes. Played from the same seeds, each differs only from its detour on.
+        seed: Decides where each detour starts, and its actions.
+        steps: The most steps in a detour.
+    """
+    # Random actions would do nothing during a game's opening tune.
+    live = GAMES[env.rom].live(States.of(usual)) if env.rom in GAMES else np.ones(len(usual), bool)
+    detours = []
+    for episode, own_seed in enumerate(game_seeds(seed, "detour", len(usual.lengths))):
+        rng = np.random.default_rng(own_seed)
+        live_steps = np.flatnonzero(live[usual.rows(episode)]).tolist() or [0]
+        start = live_steps[rng.integers((len(live_steps) + 1) // 2)]
+        length = int(np.clip(LONGEST_SHARE * usual.lengths[episode], 1, steps))
+        actions = [environments.random_action(env, rng).tolist() for _ in range(length)]
+        detours.append(Detour(start=start, actions=actions))
+    return DetourPlan(detours=detours)
+
+
+def _steering(detour: Detour, episode: Episode, seed: int) -> Steer:
+    def steer(step: int, action: np.ndarray) -> np.ndarray:
+        return np.asarray(detour.actions[step - detour.start]) if detour.start <= step < detour.end else action
+
+    return steer
+
+
+def play_detours(
+    agent: Agent, seeds: Sequence[int], plan: DetourPlan, protocol: PlayProtocol, report: Report
+) -> Rollouts:
+    """Whole episodes in which the agent plays every step but those of its detour.
+
+    Args:
+        agent: It labels every state, those of the detours too.
+        seeds: One for each of the plan's detours.
+        plan: As `plan_detours` gives it.
+        protocol: How Atari games are played.
+        report: Told the share that is done.
+    """
+    matches = [
+        Match(None, seed, override=partial(_steering, detour)) for seed, detour in zip(seeds, plan.detours, strict=True)
+    ]
+    return Rollouts.join(play_matches(agent, matches, protocol, report))

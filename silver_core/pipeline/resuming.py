@@ -1,0 +1,49 @@
+"""Taking up a finished run again. What is played today is set beside its stored episodes, so those must still hold."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from silver_core.agents.agent import Agent
+from silver_core.agents.environments.faults import EnvironmentFault
+from silver_core.agents.episodes import check_replay
+from silver_core.distillation.steps import Steps
+from silver_core.runs.run import Run
+from silver_core.schema.arrays import Rollouts
+from silver_core.schema.detours import OffRoute
+from silver_core.schema.progress import Progress
+
+ATARI_STEPS, VECTOR_STEPS = 2_000, 20_000
+"""About how many steps of each set of episodes are replayed, where a researcher's code makes the environment."""
+
+
+def _check_episodes(run: Run, stored: Rollouts) -> None:
+    env = run.card.env
+    # Any other environment changes only with its library, which one episode is enough to show.
+    most_steps = (ATARI_STEPS if env.atari else VECTOR_STEPS) * env.runs_own_code
+    count = np.count_nonzero(stored.offsets[:-1] <= most_steps)
+    check_replay(env, run.record.settings.protocol, stored, range(count))
+
+
+def resume(run: Run, progress: Progress, agent: Agent | None = None) -> Steps:
+    """Check that the run's environment behaves as it did, and play the run's detours if it lacks them.
+
+    Args:
+        run: A finished run, to which something is about to be added.
+        progress: Told of each stage.
+        agent: Needed only where the run does not store its own.
+
+    Raises:
+        SilverError: If a stored episode gives another observation, reward or length when it is replayed.
+    """
+    steps = Steps(agent or Agent.load(run.folder / "agent"), run.record.settings, progress)
+    progress("Checking the stored episodes", 0)
+    _check_episodes(run, run.held_out)
+    if off_route := run.off_route:
+        # They meet rewards that the agent's own route never does, such as for a crash.
+        _check_episodes(run, off_route.episodes)
+    else:
+        plan = steps.detour_plan(run.held_out)
+        with suppress(EnvironmentFault):  # it refuses random actions
+            run.add_off_route(OffRoute(plan, steps.off_route(plan)))
+    return steps
