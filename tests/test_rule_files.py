@@ -5,17 +5,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from silver_core import SilverError
 from silver_core.agents import environments
 from silver_core.agents.agent import Agent
 from silver_core.agents.play import game_seeds, play
-from silver_core.concepts import States
+from silver_core.concepts import Column, States, concepts_for
 from silver_core.files.workspace import PRETRAINED
 from silver_core.schema.cards import EnvSpec
 from silver_core.schema.settings import PlayProtocol
+from silver_core.surrogates.concept_tree import ConceptTree, Split
 from silver_core.surrogates.rules import parse_rules, read_rules, rule_text
 from tests.test_docs import blocks
 
@@ -68,6 +69,66 @@ def test_rules_mean_what_python_would_and_survive_being_written_again(first, las
     assert parse_rules(rule_text(tree), TOY) == tree
     exec(tree.to_python(), exported := {})
     assert [exported["act"](row) for row in GRID.tolist()] == by_python(text)
+
+
+AWKWARD = [
+    "a",
+    "A",
+    "lane",
+    "#2",
+    "#",
+    " ",
+    " ",
+    "or",
+    "and",
+    "not",
+    "else",
+    "if",
+    "go",
+    "take",
+    "game",
+    ":",
+    ",",
+    "<=",
+    "1",
+    '"',
+    "\\",
+    "\n",
+    "\t",
+    "−",
+    "-",
+]
+names = st.lists(st.sampled_from(AWKWARD), min_size=1, max_size=4).map("".join) | st.text(min_size=1, max_size=6)
+
+
+@settings(max_examples=100)
+@given(
+    st.lists(names, min_size=4, max_size=4, unique=True), st.lists(names, min_size=3, max_size=3, unique=True), names
+)
+def test_any_name_survives_a_rule_file(observed, actions, opposite):
+    env = EnvSpec(id="Toy-v0", observation_names=observed, action_names=actions)
+    concepts = concepts_for(env)
+    first, second, third = (move.name for move in concepts.moves)
+    concepts.columns = (
+        *concepts.columns[:2],
+        Column(observed[2], kind="flag", opposite=opposite),
+        Column(observed[3], kind="flag"),
+    )
+    pair = Split(observed[1], -0.5, (second,), (third, first))
+    root = Split(observed[0], 1, Split(observed[2], 0, (first,), pair), Split(observed[3], 0, (third, second), pair))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("silver_core.concepts.sources.Observations", lambda env: concepts)
+        for part in (root, (second, first)):
+            tree = ConceptTree.of(part, concepts, env)
+            assert parse_rules(rule_text(tree), env) == tree
+
+
+def test_a_name_with_a_hash_needs_no_quotes_and_names_that_differ_in_case_do():
+    env = EnvSpec(id="Toy-v0", observation_names=("v", "V", "car #1"), action_names=("lane", "lane #2"))
+    tree = parse_rules('if Car  #1 > 0 or "V" > 0: lane #2  # overtake\nelse: lane #2nd thoughts', env)
+    assert tree.predict(np.eye(3)).tolist() == [0, 1, 1]
+    with pytest.raises(SilverError, match='line 1: “v” could be "v" or "V"'):
+        parse_rules("if v > 0: lane\nelse: lane #2", env)
 
 
 def test_limits_are_worded_as_they_were_written():

@@ -118,9 +118,11 @@ class Observations(Concepts):
         if env.continuous:
             plain = [(mark, f"use {choice}") for mark, choice in zip(_LEVELS, env.choices, strict=True)]
             words = dict(zip(env.choices, _RANGES.get((env.family, env.focus), plain), strict=True))
+        lowered = [action.lower() for action in env.choices]
+        names = lowered if len(set(lowered)) == len(lowered) else env.choices
         self.moves = tuple(
-            Move(action.lower(), *words.get(action, ("", f"take {action}")), (action,), mask)
-            for action, mask in zip(env.choices, masks, strict=True)
+            Move(name, *words.get(action, ("", f"take {action}")), (action,), mask)
+            for name, action, mask in zip(names, env.choices, masks, strict=True)
         )
 
     def values(self, states: States) -> Mapping[str, np.ndarray]:

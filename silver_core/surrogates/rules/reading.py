@@ -17,7 +17,7 @@ from silver_core.files.text import decode
 from silver_core.files.workspace import Workspace
 from silver_core.schema.cards import EnvSpec
 from silver_core.surrogates.concept_tree import Choices, ConceptTree, Split
-from silver_core.surrogates.rules.phrases import Condition, MistakeError, Phrases, Test, tidy
+from silver_core.surrogates.rules.phrases import COMMENT, KEYWORD, Comparison, Condition, MistakeError, Phrases
 
 FORMAT = 1
 RULEBOOK = "rules.json"
@@ -29,9 +29,7 @@ MOST_QUESTIONS = 64
 MOST_WORK = 100_000
 """Tests looked at while the lines become a tree, where every “and” and “or” copies what follows it."""
 
-_COMMENT = re.compile(r"(^|\s)#.*")
 _HEADING = re.compile(r"(game|format|goal) ?: ?(.*)")
-_KEYWORD = re.compile(r"(else if|elif|if|else|otherwise)(?=[ :]|$)")
 
 
 class Rulebook(Document):
@@ -57,7 +55,7 @@ class _Line:
 class _Question:
     """Several questions may lead to one, until the tree is unfolded."""
 
-    test: Test
+    test: Comparison
     yes: "_Outcome"
     no: "_Outcome"
 
@@ -70,21 +68,24 @@ class _Reader:
     def __init__(self, env: EnvSpec, title: str) -> None:
         self.env = env
         self.title = title
-        self.phrases = Phrases(concepts_for(env))
+        concepts = concepts_for(env)
+        self.phrases = Phrases(concepts.columns, concepts.moves, concepts.tactics)
         self.leaves = 0
         self.work = 0
 
     def mistake(self, line: int, problem: object) -> SilverError:
-        return SilverError(f"{self.title}, line {line}: {problem}.")
+        return SilverError(f"{self.title}, line {line}: {self.phrases.readable(str(problem))}.")
 
     def _check_heading(self, name: str, value: str) -> None:
         if name == "format" and value != str(FORMAT):
             raise MistakeError(f"this release reads format {FORMAT} of rule files. Upgrade SILVER Lab to read this one")
-        if name == "game" and value not in (tidy(self.env.title), tidy(self.env.id)):
+        if name == "game" and value not in (
+            self.phrases.words(" ".join(text.split())) for text in (self.env.title, self.env.id)
+        ):
             raise MistakeError(f"these rules are for “{value[:60]}”, and the environment is {self.env.title}")
 
     def _line(self, number: int, indent: int, text: str) -> _Line:
-        found = _KEYWORD.match(text)
+        found = KEYWORD.match(text)
         if not found:
             if text.endswith(":"):
                 raise MistakeError("a line that ends in a colon must start with “if”, “else if” or “else”")
@@ -103,15 +104,14 @@ class _Reader:
         top = _Line(0, -1, "if")
         above = [top]
         for number, typed in enumerate(text.split("\n"), 1):
-            bare = _COMMENT.sub("", typed).expandtabs(4)
-            words = tidy(bare)
+            words, spaced = self.phrases.words(typed), typed.expandtabs(4)
             try:
                 if len(words) > LONGEST_LINE:
                     raise MistakeError(f"it is longer than {LONGEST_LINE:,} characters")
                 if heading := _HEADING.fullmatch(words):
                     self._check_heading(*heading.groups())
                 elif words:
-                    line = self._line(number, len(bare) - len(bare.lstrip()), words)
+                    line = self._line(number, len(spaced) - len(spaced.lstrip()), words)
                     above = [*(earlier for earlier in above if earlier.indent < line.indent), line]
                     _place(line, above[-2], len(above))
             except MistakeError as mistake:
@@ -211,7 +211,7 @@ def rulebook_of(workspace: Workspace, agent: str) -> Rulebook:
 def stated_goal(text: str) -> str:
     """The words of the rules' `goal:` line, if they have one."""
     found = re.search(r"^[ \t]*goal[ \t]*:(.*)", text, re.IGNORECASE | re.MULTILINE)
-    return " ".join(_COMMENT.sub("", found[1]).split()) if found else ""
+    return " ".join(COMMENT.sub("", found[1]).split()) if found else ""
 
 
 def read_rules(path: Path) -> str:

@@ -1,10 +1,12 @@
 """From a concept tree to the rule file that reads back as the same tree."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from silver_core.concepts import Concepts
+from silver_core.concepts import Concepts, concepts_for, has_concepts
 from silver_core.concepts.words import limit_of, side_words
 from silver_core.surrogates.concept_tree import ConceptTree
+from silver_core.surrogates.rules.phrases import Comparison, Phrases
 from silver_core.surrogates.rules.reading import FORMAT
 
 _GUIDE = (
@@ -18,46 +20,60 @@ def _leaves_under(tree: ConceptTree, index: int) -> int:
     return _leaves_under(tree, node.low) + _leaves_under(tree, node.high) if node.quantity else 1
 
 
-def _condition(tree: ConceptTree, index: int, above: bool) -> tuple[str, str]:
-    """One side of a split, and a comment that puts a landmark into words."""
-    node = tree.nodes[index]
-    assert node.quantity is not None
-    column = tree.columns[node.quantity.feature]
-    if column.kind == "flag":
-        return column.name if above else column.opposite or f"not {column.name}", ""
-    limit, included = limit_of(node.threshold)
-    sign = (">" if included else ">=") if above else ("<=" if included else "<")
-    is_landmark = any(cut.threshold == node.threshold for cut in column.cuts)
-    comment = f"  # {side_words(column, node.threshold, above)}" if is_landmark else ""
-    return f"{column.name} {sign} {limit.replace('−', '-')}", comment
+@dataclass(frozen=True)
+class _Writer:
+    tree: ConceptTree
+    phrases: Phrases
 
+    def _leaf(self, index: int) -> str:
+        return ", else ".join(map(self.phrases.written_choice, self.tree.choices[index]))
 
-def _branch(tree: ConceptTree, opening: str, comment: str, index: int, indent: str) -> Iterator[str]:
-    if tree.nodes[index].quantity is None:
-        yield f"{indent}{opening}: {tree.action_name(index)}{comment}"
-    else:
-        yield f"{indent}{opening}:{comment}"
-        yield from _lines(tree, index, indent + "    ")
+    def _condition(self, index: int, above: bool) -> tuple[str, str]:
+        """One side of a split, and a comment that puts one of the column's cuts into words."""
+        node = self.tree.nodes[index]
+        assert node.quantity is not None
+        column = self.tree.columns[node.quantity.feature]
+        if column.kind == "flag":
+            plain = column.name if above else column.opposite or f"not {column.name}"
+            return self.phrases.written_condition(
+                Comparison(column.name, 0.0, above), plain, "" if above else "not "
+            ), ""
+        limit, included = limit_of(node.threshold)
+        sign = (">" if included else ">=") if above else ("<=" if included else "<")
+        bound = f" {sign} {limit.replace('−', '-')}"
+        is_cut = any(cut.threshold == node.threshold for cut in column.cuts)
+        comment = f"  # {' '.join(side_words(column, node.threshold, above).split())}" if is_cut else ""
+        meaning = Comparison(column.name, node.threshold, above)
+        return self.phrases.written_condition(meaning, column.name + bound, after=bound), comment
 
-
-def _lines(tree: ConceptTree, index: int, indent: str) -> Iterator[str]:
-    """The smaller side of each split is the one that is indented, so that the file stays shallow."""
-    keyword = "if"
-    while (node := tree.nodes[index]).quantity:
-        low, high = _leaves_under(tree, node.low), _leaves_under(tree, node.high)
-        above = high < low or (high == low and tree.is_flag(node.quantity))
-        condition, comment = _condition(tree, index, above)
-        yield from _branch(tree, f"{keyword} {condition}", comment, node.high if above else node.low, indent)
-        keyword = "else if"
-        index = node.low if above else node.high
-    yield f"{indent}{'else: ' if keyword == 'else if' else ''}{tree.action_name(index)}"
+    def lines(self, index: int, indent: str) -> Iterator[str]:
+        """The smaller side of each split is the one that is indented, so that the file stays shallow."""
+        tree, keyword = self.tree, "if"
+        while (node := tree.nodes[index]).quantity:
+            low, high = _leaves_under(tree, node.low), _leaves_under(tree, node.high)
+            above = high < low or (high == low and tree.is_flag(node.quantity))
+            condition, comment = self._condition(index, above)
+            branch, index = (node.high, node.low) if above else (node.low, node.high)
+            if tree.nodes[branch].quantity:
+                yield f"{indent}{keyword} {condition}:{comment}"
+                yield from self.lines(branch, indent + "    ")
+            else:
+                yield f"{indent}{keyword} {condition}: {self._leaf(branch)}{comment}"
+            keyword = "else if"
+        yield f"{indent}{'else: ' if keyword == 'else if' else ''}{self._leaf(index)}"
 
 
 def rule_text(tree: ConceptTree) -> str:
+    """The text of a rule file from which `parse_rules` gives this tree again."""
     env = tree.labels.env
     assert env is not None
+    # The reader knows all of the environment's concepts, and a name must be told apart from each of them.
+    known = concepts_for(env).columns if has_concepts(env) else ()
+    columns = {column.name: column for column in (*known, *tree.columns)}
+    writer = _Writer(tree, Phrases(list(columns.values()), tree.moves, tree.tactics))
     guide = [line.format(env=" ".join(env.id.split())) for line in _GUIDE]
-    return "\n".join([*guide, f"format: {FORMAT}", f"game: {env.title}", "", *_lines(tree, 0, "")]) + "\n"
+    title = " ".join(env.title.split())
+    return "\n".join([*guide, f"format: {FORMAT}", f"game: {title}", "", *writer.lines(0, "")]) + "\n"
 
 
 def vocabulary(concepts: Concepts) -> list[dict[str, str]]:
