@@ -23,7 +23,7 @@ if TYPE_CHECKING:
         run_states,
         wrap_policy,
     )
-    from silver_core.api.concepts import add_concepts
+    from silver_core.api.concepts import add_concepts, check_concepts
     from silver_core.concepts import Column, Concepts, Cut, Move, Sprite, StandIn, States, Tactic
 
 __all__ = [
@@ -38,6 +38,7 @@ __all__ = [
     "Tactic",
     "add_concepts",
     "add_surrogate",
+    "check_concepts",
     "explain",
     "load_agent",
     "load_run",

@@ -6,14 +6,12 @@ import shutil
 import tomllib
 from pathlib import Path
 
-import numpy as np
 import tomli_w
 import typer
 from typer.testing import CliRunner
 
 import silver_core
 from silver_core.cli import app
-from silver_core.concepts import States, Variables, variables
 from silver_core.distill import fitting
 from silver_core.schema.settings import RunSettings, run_settings
 from silver_core.study.delivery import steps
@@ -94,9 +92,6 @@ def test_each_extension_takes_its_function_and_one_line(study, monkeypatch):
     monkeypatch.setitem(fitting.FITTERS, "stump", added["fit_stump"])
     run = silver_core.make_run("cartpole-ppo", "extended", **SMALL)
     assert run.results["stump"].size == 2 and "stump" in str(run.summary()["baselines"])
-    monkeypatch.setitem(variables.GAMES, "breakout", added["read"])
-    assert Variables("breakout").flags == (1,)
-    assert Variables("breakout").read(States(np.eye(128)[[72]])).tolist() == [[1, 1]]
     monkeypatch.setattr(steps, "EACH_PART", [*steps.EACH_PART, added["effort"]])
     study.revise(study.version().definition.changed(title="Pilot (with effort)"))
     simulate(study, 1)

@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 
-from silver_core import SilverError
-from silver_core.agents import environments, episodes
+from silver_core import SilverError, check_concepts
+from silver_core.agents import environments
+from silver_core.agents.own_concepts import random_states
 from silver_core.concepts import Features, States, Variables, concepts_for, has_concepts, variables
+from silver_core.concepts.contract import faults_of_inputs
 from silver_core.concepts.games import GAMES
-from silver_core.schema.settings import PlayProtocol
 from silver_core.surrogates import ConceptTree, Labels, Linear
 from silver_core.surrogates.concept_tree import Split
 from silver_core.surrogates.rules import parse_rules, rule_text
@@ -15,27 +16,12 @@ from silver_core.surrogates.rules import parse_rules, rule_text
 ENVIRONMENTS = [*GAMES, "CartPole", "MountainCar", "Acrobot", "LunarLander", "Pendulum"]
 
 
-def random_states(env, steps=400):
-    game = episodes.start(env, PlayProtocol(), 0)
-    seen = []
-    for action in np.random.default_rng(0).integers(len(env.choices), size=steps // 4).repeat(4):
-        seen.append(game.ram if env.rom else game.observation)
-        game.step(env.carried_out(np.array([action]))[0])
-        if game.over:
-            break
-    seen = np.array(seen)
-    return States(seen, np.vstack([seen[:1], seen[:-1]])) if env.rom else States(observations=seen)
-
-
 def check_inputs(inputs, states):
     table = inputs.read(states)
     assert table.shape == (len(states), len(inputs.columns)) and table.dtype == np.float32
-    assert np.isfinite(table).all() and np.ptp(table, axis=0).any()
-    assert len({name.lower() for name in inputs.names}) == len(inputs.columns)
-    assert set(np.unique(table[:, inputs.flags])) <= {0, 1}
+    assert not list(faults_of_inputs(inputs, states))
     assert sorted(index for group in inputs.groups.values() for index in group) == list(range(table.shape[1]))
     assert (inputs.read(states, inputs.names[::-1]) == table[:, ::-1]).all()
-    assert (inputs.read(states[[7]]) == table[[7]]).all(), "a state's values must not depend on its batch"
     with pytest.raises(SilverError, match="no concept called 'luck'"):
         inputs.read(states, ["luck"])
 
@@ -72,37 +58,15 @@ def test_variables_keep_the_contract(rom):
 
 
 @pytest.mark.parametrize("name", ENVIRONMENTS)
-def test_concepts_keep_the_contract(name):
+def test_concepts_keep_the_contract(name, monkeypatch):
     env = environments.resolve(name)
     concepts, states = concepts_for(env), random_states(env)
+    monkeypatch.setattr("silver_core.agents.own_concepts.random_states", lambda env: states)
+    check_concepts(concepts, name)
     check_inputs(concepts, states)
-    assert not concepts.needs_network and concepts.goal and concepts.figure
-    assert concepts.actions == env.choices
-    assert sorted(action for move in concepts.moves for action in move.actions) == sorted(env.choices)
-    assert all(column.phrase.count("{}") == 1 for column in concepts.columns if column.phrase)
+    assert not concepts.needs_network and all(concepts.sprites(ram) for ram in states.ram[::10])
     assert_rules_can_say_every_statement(concepts, env)
     assert_an_exported_model_reads_alike(concepts, env, states)
-    for tactic in concepts.tactics:
-        assert len(tactic.flags) == len(concepts.moves) and concepts.read(states, tactic.flags).sum(axis=1).max() <= 1
-
-    possible, decisions = concepts.possible(states), concepts.decisions(states)
-    assert possible.any(axis=1).all() and decisions.any() and concepts.live(states)[decisions].all()
-    for move in range(len(concepts.moves)):
-        made = concepts.moves_made(states, concepts.actions_for(np.full(len(states), move)))
-        assert (made[decisions & possible[:, move]] == move).all()
-    by_actions = [concepts.moves_made(states, np.full(len(states), action)) for action in range(len(env.choices))]
-    for moves in (*by_actions, *concepts.habits(states).values()):
-        assert moves.shape == (len(states),) and set(moves) <= set(range(len(concepts.moves)))
-
-    place = concepts.place(states)
-    assert place is None or ((place[decisions] >= 0) & (place[decisions] < (160, 210))).all()
-    if env.rom:
-        for ram in states.ram[decisions][::10]:
-            sprites = concepts.sprites(ram)
-            assert [sprite.kind for sprite in sprites].count("player") == 1
-            for kind in {sprite.kind for sprite in sprites}:
-                edited = concepts.without(ram, [sprite for sprite in sprites if sprite.kind == kind])
-                assert edited is None or (edited != ram).any()
 
 
 def test_a_game_without_concepts_says_so():

@@ -11,10 +11,12 @@ import pytest
 import silver_core
 from silver_core import SilverError
 from silver_core.account.concept_tree import concept_tree
-from silver_core.agents import environments
-from silver_core.concepts import States, concepts_for, has_concepts
+from silver_core.agents import environments, episodes
+from silver_core.agents.own_concepts import random_states
+from silver_core.concepts import Column, Sprite, StandIn, States, Tactic, concepts_for, has_concepts
 from silver_core.packing import pack, unpack
 from silver_core.runs.run import Run
+from silver_core.schema.settings import PlayProtocol
 from tests.support import ROOT, SMALL, silver
 from tests.test_docs import blocks
 
@@ -86,6 +88,68 @@ def test_a_faulty_function_is_named_and_not_kept(module, body, message):
     with pytest.raises(SilverError, match=message):
         silver_core.add_concepts("CartPole-v1", module(f"def faulty(states): return {body}") + ":faulty")
     assert len(concepts_for(environments.resolve("CartPole-v1")).columns) == 4
+
+
+@pytest.fixture(scope="module")
+def manual():
+    exec("\n".join(blocks("docs/concepts.md", "python")), examples := {})
+    return examples
+
+
+@pytest.fixture(scope="module")
+def slope():
+    return random_states(environments.resolve("Skiing"), 100)
+
+
+@pytest.mark.slow
+def test_the_manuals_concepts_keep_the_contract_and_the_skier_is_in_his_box(manual, workspace):
+    silver_core.check_concepts(manual["balance"], "CartPole-v1")
+    silver_core.check_concepts(manual["Skiing"], "Skiing")
+    env = environments.resolve("Skiing")
+    assert not has_concepts(env)
+    episode = episodes.start(env, PlayProtocol(), 0, pictures=True)
+    for action in np.repeat([1, 2, 2, 1], 10):
+        episode.step(action)
+        red, (skier,) = (episode.picture() == (214, 92, 92)).all(axis=2), manual["Skiing"]().sprites(episode.ram)
+        assert red[skier.box].sum() > 0.9 * red.sum()
+
+
+def column_of(read, **words):
+    return {"columns": (Column("x", **words),), "values": lambda self, states: {"x": read(states.ram[:, 25] + 0.0)}}
+
+
+@pytest.mark.parametrize(
+    "changes, message",
+    [
+        (column_of(lambda x: x - x.mean()), "depends on the other states"),
+        (column_of(lambda x: x * np.nan), "not always a finite number"),
+        (column_of(lambda x: 0 * x), "no concept ever changes"),
+        (column_of(abs, kind="flag", phrase="x"), "not always 0 or 1; the phrase of “x” needs one {}"),
+        (column_of(np.negative, zero="none"), "can be negative"),
+        (column_of(abs, cap=StandIn("far", 5)), "must give its highest value"),
+        (column_of(abs, none=StandIn("gone")), "both `none` and `needs`"),
+        (column_of(lambda x: x[[999]]), "Faulty raised IndexError"),
+        ({"tactics": (Tactic("left", ()),)}, "are called “left”; “left” needs one flag for each move"),
+        ({"habits": lambda self, states: {"jump": np.full(len(states), 3)}}, "the baseline “jump” must give"),
+        ({"live": lambda self, states: np.zeros(len(states), bool)}, "some states must be `decisions`"),
+        ({"moves_made": lambda self, states, actions: 0 * actions}, "first action of “right” does not"),
+        ({"place": lambda self, states: np.full((len(states), 2), 200)}, "`place` must give"),
+        ({"sprites": lambda self, ram: [Sprite("trees", "a tree", 0, 0, 1, 1)]}, "exactly one of the kind"),
+        ({"without": lambda self, ram, sprites: ram}, "`without` must remove"),
+        ({"follow": lambda self, state, changed, previous: state.update({changed: -1})}, "`follow` and `values`"),
+    ],
+)
+def test_the_check_names_each_fault(manual, slope, monkeypatch, changes, message):
+    monkeypatch.setattr("silver_core.agents.own_concepts.random_states", lambda env: slope)
+    with pytest.raises(SilverError, match=message):
+        silver_core.check_concepts(type("Faulty", (manual["Skiing"],), changes), "Skiing")
+
+
+def test_a_functions_concepts_follow_an_edited_observation(module):
+    silver_core.add_concepts("CartPole-v1", module(blocks("docs/concepts.md", "python")[0]) + ":balance")
+    concepts = concepts_for(environments.resolve("CartPole-v1"))
+    state = concepts.edited(concepts.state(States(observations=np.zeros((1, 4)))), "pole angle", 0.1)
+    assert state["the pole is tipping right"] and "the pole is tipping right" in concepts.derived
 
 
 def test_a_function_that_no_later_process_could_import_is_refused(workspace):

@@ -1,16 +1,24 @@
-"""Giving an environment the researcher's own concepts."""
+"""Checking a researcher's own concepts, and giving them to an environment."""
 
 import inspect
 import sys
 from collections.abc import Callable
 from typing import Any
 
-from silver_core.concepts import Concepts
-from silver_core.concepts.sources import add_own
-from silver_core.errors import SilverError
+import numpy as np
+
+from silver_core.concepts import Concepts, States
+from silver_core.concepts.contract import faults_of_concepts
+from silver_core.concepts.own import concepts_from
+from silver_core.concepts.sources import add_own, built_in
+from silver_core.errors import SilverError, described_fault
 from silver_core.files.workspace import Workspace
 from silver_core.runs.environments import stored_environment
 from silver_core.schema.cards import EnvSpec
+from silver_core.schema.settings import PlayProtocol
+
+CHECKED_STEPS = 400
+STEPS_AN_ACTION = 4
 
 
 def environment_named(workspace: Workspace, name: str) -> EnvSpec:
@@ -20,6 +28,38 @@ def environment_named(workspace: Workspace, name: str) -> EnvSpec:
     from silver_core.agents import environments  # slow to import
 
     return environments.resolve(name)
+
+
+def random_states(env: EnvSpec, count: int = CHECKED_STEPS) -> States:
+    """States of seeded random play. On Atari they are the memory of one episode."""
+    from silver_core.agents import episodes  # slow to import
+
+    if not env.atari:
+        return episodes.sample_states(env, count)
+    episode = episodes.start(env, PlayProtocol(), 0)
+    rams = [episode.ram]
+    for action in (
+        np.random.default_rng(0).integers(len(env.choices), size=count // STEPS_AN_ACTION).repeat(STEPS_AN_ACTION)
+    ):
+        episode.step(np.asarray(action))
+        if episode.over:
+            break
+        rams.append(episode.ram)
+    return States(np.array(rams), np.array([rams[0], *rams[:-1]]))
+
+
+def check_concepts(env: EnvSpec, source: Callable[..., Any] | Concepts) -> None:
+    """Raises a `SilverError` that names each fault."""
+    name = getattr(source, "__name__", type(source).__name__)
+    concepts, states = concepts_from(source, name, env, built_in), random_states(env)
+    try:
+        faults = dict.fromkeys(faults_of_concepts(concepts, states))
+    except SilverError:
+        raise
+    except Exception as error:
+        raise SilverError(f"{name} raised {described_fault(error)}. Correct it there.") from error
+    if faults:
+        raise SilverError(f"Correct {name}: {'; '.join(faults)}.")
 
 
 def add_concepts(env: EnvSpec, source: Callable[..., Any] | str) -> Concepts:

@@ -13,6 +13,7 @@ from silver_core.account.records import explained
 from silver_core.account.shapley_view import over_concepts
 from silver_core.account.summary import figures
 from silver_core.api.concepts import add_concepts as add_concepts
+from silver_core.api.concepts import check_concepts as check_concepts
 from silver_core.api.studies import load_study as load_study
 from silver_core.api.studies import make_study as make_study
 from silver_core.concepts import Features, States, concepts_for

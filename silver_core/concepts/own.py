@@ -117,23 +117,29 @@ def _check_whole(concepts: Concepts, name: str, env: EnvSpec) -> None:
         raise SilverError(f"{name} gives “{repeated[0]}”, which is a concept already. Choose another name.")
 
 
-@cache
-def _built(name: str, env: EnvSpec, base: Callable[[EnvSpec], Concepts], workspace: Workspace) -> Concepts:
-    """Once for each workspace, since trust is the workspace's."""
-    source = trust.load(name)
+def concepts_from(source: Any, name: str, env: EnvSpec, base: Callable[[EnvSpec], Concepts]) -> Concepts:
+    """A function adds its columns to those that `base` gives. A subclass of `Concepts` replaces them."""
     if inspect.isclass(source) and issubclass(source, Concepts):
         try:
             concepts = source()
         except Exception as error:
             raise SilverError(f"{name} raised {described_fault(error)}. Correct it there.") from error
     else:
-        concepts = _extended(base(env), source, name, env)
+        concepts = source if isinstance(source, Concepts) else _extended(base(env), source, name, env)
     _check_whole(concepts, name, env)
+    return concepts
+
+
+@cache
+def _built(name: str, env: EnvSpec, base: Callable[[EnvSpec], Concepts], workspace: Workspace) -> Concepts:
+    """Cached for each workspace, since each has its own list of trusted modules."""
+    source = trust.load(name)
+    concepts = concepts_from(source, name, env, base)
     file = getattr(inspect.getmodule(source), "__file__", None)
     concepts.fingerprint = digest(name, Path(file).read_bytes().hex() if file else "")
     return concepts
 
 
 def own_concepts(name: str, env: EnvSpec, base: Callable[[EnvSpec], Concepts]) -> Concepts:
-    """A function adds its columns to those that `base` gives. A subclass of `Concepts` stands alone."""
+    """The concepts that the trusted MODULE:NAME gives."""
     return _built(name, env, base, Workspace.default())

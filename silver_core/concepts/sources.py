@@ -10,7 +10,7 @@ from silver_core.files.workspace import Workspace
 from silver_core.schema.cards import EnvSpec
 
 
-def _built_in(env: EnvSpec) -> Concepts:
+def built_in(env: EnvSpec) -> Concepts:
     """A game that has none gets no columns, and a move for each action."""
     return GAMES[env.rom] if env.rom in GAMES else Observations(env)
 
@@ -22,7 +22,7 @@ def has_concepts(env: EnvSpec) -> bool:
 def concepts_for(env: EnvSpec) -> Concepts:
     """The environment's concepts. An environment that has none is refused, with how to add them."""
     if name := own_name(env):
-        return own_concepts(name, env, _built_in)
+        return own_concepts(name, env, built_in)
     if not has_concepts(env):
         known = ", ".join(sorted(str(rom).title().replace("_", "") for rom in GAMES))
         raise SilverError(
@@ -30,7 +30,7 @@ def concepts_for(env: EnvSpec) -> Concepts:
             f"Write a function of your own and run `silver concepts {env.title} --add MODULE:FUNCTION`, as "
             "docs/concepts.md shows."
         )
-    return _built_in(env)
+    return built_in(env)
 
 
 def add_own(env: EnvSpec, name: str) -> Concepts:
@@ -38,6 +38,6 @@ def add_own(env: EnvSpec, name: str) -> Concepts:
     if ":" not in name:
         raise SilverError(f"{name[:100]!r} names no function or class. Write MODULE:NAME, with no folder and no .py.")
     trust.grant(Workspace.default(), [name])
-    concepts = own_concepts(name, env, _built_in)
+    concepts = own_concepts(name, env, built_in)
     register(env, name)
     return concepts
