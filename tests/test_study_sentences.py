@@ -174,5 +174,19 @@ def test_the_methods_say_what_each_preset_does_and_nothing_else(designed, made, 
     study.revise(definition)
     fill(study, 7 * len(definition.conditions))
     text = methods(study, analyse(study, True))
-    print(text)
     assert {phrase for phrase in PHRASES if phrase in text} == {phrase for phrase in PHRASES if name in PHRASES[phrase]}
+
+
+@pytest.mark.parametrize(
+    "access, shown",
+    [
+        ("nothing", "showed no explanation or example."),
+        ("everything", "showed the tree and the examples in *tree*; the examples in *examples-only*."),
+    ],
+)
+def test_equal_access_to_the_explanation_is_described_and_not_warned_of(designed, access, shown):
+    study = opened(designed, "maze")
+    edit(study, conditions=[MAZE_CONDITIONS[0], MAZE_CONDITIONS[2]], during_test=access)
+    fill(study, 2)
+    text = methods(study, analyse(study, True))
+    assert shown in text and "from memory" not in text
