@@ -6,6 +6,7 @@ import pytest
 import silver_core
 from silver_core.distill.boundary import find_boundary
 from silver_core.distill.fitting import fit_logistic
+from silver_core.distill.plane_tuning import tuned_planes
 from silver_core.distill.planes import planes_through
 from silver_core.distillation.choices import no_worse_than_cart
 from silver_core.pipeline.extras import steps_of
@@ -15,7 +16,7 @@ from silver_core.schema.progress import no_progress
 from silver_core.schema.settings import RunSettings, run_settings
 from silver_core.shapley import on_manifold
 from silver_core.shapley.rounded import commonest_rows, rounded_codes, rounded_values
-from silver_core.surrogates import Labels, Node, Quantity, Tree
+from silver_core.surrogates import Labels, Node, Pairwise, Quantity, Tree
 from tests.support import SHARED, needs_shared, silver_json
 
 LABELS = Labels(features=["a", "b", "c"], actions=["LEFT", "RIGHT"])
@@ -42,6 +43,28 @@ def test_a_plane_through_the_boundary_states_recovers_a_planted_one():
     published = planes_through(states, attributions, find_boundary(attributions, actions, 2, 1, 0), LABELS)[0]
     np.testing.assert_allclose(np.divide(published.weights[0], published.weights[0][2]), [0.5, -2, 1], atol=0.02)
     assert (published.predict(states) == actions).mean() > 0.98
+
+
+def test_tuning_climbs_in_return_and_never_gives_up_fidelity():
+    states = np.random.default_rng(0).normal(size=(2_000, 3)) * [1, 0.01, 0]
+    actions = (states[:, 0] + 100 * states[:, 1] < 0).astype(int)
+    start = Pairwise(labels=LABELS, pairs=[(0, 1)], cluster_actions=[0, 1], weights=[[1, 30, 0]], intercepts=[0])
+
+    def tuned(reward, goal=np.inf):
+        return tuned_planes(
+            start, states, actions, lambda all: list(map(reward, all)), goal, 30, np.random.default_rng(0)
+        )
+
+    def share_of_left(model):
+        return (model.predict(states) == 0).mean()
+
+    def fidelity(model):
+        return (model.predict(states) == actions).mean()
+
+    # Always going left would earn the most, with a fidelity of a half.
+    found = tuned(share_of_left)
+    assert share_of_left(found) > share_of_left(start) + 0.05 and fidelity(found) >= fidelity(start) > 0.8
+    assert tuned(share_of_left, goal=0.4) is start and tuned(lambda model: 1.0) is start
 
 
 def test_the_standardised_logistic_fit_hears_a_feature_of_small_range():

@@ -1,15 +1,22 @@
 """Choices among fitted models. They are made on validation games, never on those that a run reports."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from silver_core.agents.play import game_seeds
 from silver_core.distill.families import Continuous
+from silver_core.distill.plane_tuning import tuned_planes
 from silver_core.distill.planes import fit_pairwise, planes_through
+from silver_core.distill.refine import MOST_AGENT_STATES
 from silver_core.distillation.fidelity import agreement_per_game
 from silver_core.distillation.steps import Steps
 from silver_core.runs.records import REFINED, REFINED_LINEAR
 from silver_core.schema.arrays import Attributions, BoundarySet, Rollouts
 from silver_core.surrogates import Pairwise, Surrogate, Tree
+
+CLOSE_ENOUGH = 0.05
+"""Planes whose return is within this share of the agent's are not tuned."""
 
 
 def _fidelity(model: Surrogate, games: Rollouts) -> float:
@@ -21,6 +28,24 @@ def _returns(steps: Steps, models: list[Surrogate], games: int, stage: str) -> l
     return [played.returns for played in steps.evaluate([(model, seeds) for model in models], stage)]
 
 
+def _tuned_pairwise(steps: Steps, rollouts: Rollouts, chosen: Pairwise) -> Pairwise:
+    """Planes that play worse than the agent are tuned. The result is kept only if it also wins on further episodes."""
+    settings, stage, own = steps.settings, "Tuning the planes", float(rollouts.returns.mean())
+
+    def returns_of(models: Sequence[Pairwise], purpose: str = "tune") -> list[float]:
+        seeds = game_seeds(settings.seed, purpose, steps.validation_games)
+        return [float(played.returns.mean()) for played in steps.evaluate([(each, seeds) for each in models], stage)]
+
+    rng = np.random.default_rng(settings.seed)
+    rows = rng.permutation(len(rollouts))[:MOST_AGENT_STATES]
+    goal, rounds = own - CLOSE_ENOUGH * abs(own), settings.boundary.tuning
+    tuned = tuned_planes(chosen, rollouts.features[rows], rollouts.actions[rows], returns_of, goal, rounds, rng)
+    if tuned is chosen:
+        return chosen
+    before, after = returns_of([chosen, tuned], "confirm")
+    return tuned if after > before else chosen
+
+
 def chosen_pairwise(steps: Steps, rollouts: Rollouts, attributions: Attributions, boundary: BoundarySet) -> Pairwise:
     """A plane through ten states is fragile, so of its variants the one that plays best is kept."""
     if steps.settings.boundary.planes == "between":
@@ -28,7 +53,8 @@ def chosen_pairwise(steps: Steps, rollouts: Rollouts, attributions: Attributions
     candidates = planes_through(rollouts.features, attributions, boundary, steps.labels())
     returns = _returns(steps, list(candidates), 2 * steps.settings.refine.games, "Choosing among the planes")
     merits = [(own.mean(), _fidelity(model, rollouts)) for own, model in zip(returns, candidates, strict=True)]
-    return candidates[merits.index(max(merits))]
+    chosen = candidates[merits.index(max(merits))]
+    return _tuned_pairwise(steps, rollouts, chosen) if steps.settings.boundary.tuning else chosen
 
 
 def no_worse_than_cart(steps: Steps, rollouts: Rollouts, refined: Tree) -> Tree:

@@ -32,6 +32,10 @@ PLANES_CAVEAT = (
     "A plane through ten boundary states often fails, so pairwise is the best, on validation games, of that plane and "
     "its variants: through more states, and with each feature regressed in turn."
 )
+TUNING_CAVEAT = (
+    "Where those planes played worse than the agent, small moves of them were tried on further validation episodes, "
+    "and kept if they raised the return at no cost in fidelity. The published method has no such step."
+)
 _BASELINES = {
     MAJORITY: "always taking the commonest action",
     CART: "a plain CART tree of the same size",
@@ -178,10 +182,12 @@ def warnings(run: Run) -> list[str]:
 
 
 def caveats(run: Run) -> list[str]:
+    through = "pairwise" in run.record.surrogates and run.record.settings.boundary.planes == "through"
     applies = {
         _continuous_caveat(run): run.card.env.continuous,
         ENCODER_CAVEAT: run.card.reads == "pixels",
-        PLANES_CAVEAT: "pairwise" in run.record.surrogates and run.record.settings.boundary.planes == "through",
+        PLANES_CAVEAT: through,
+        TUNING_CAVEAT: through and bool(run.record.settings.boundary.tuning),
     }
     return [*(caveat for caveat in applies if applies[caveat]), *agent_notes(run)]
 

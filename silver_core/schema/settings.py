@@ -65,6 +65,7 @@ class BoundarySettings(Frozen):
     band: float | None = Field(None, ge=0, le=1, description="Share of states nearest a boundary to draw points from")
     clusters: Literal["all actions", "common actions"] = Field("all actions", description="Which get a cluster")
     planes: Literal["between", "through"] = Field("between", description="How `pairwise` meets the boundary states")
+    tuning: int = Field(0, ge=0, le=1000, description="Most rounds of moving planes through them, for a better return")
 
 
 class RefineSettings(Frozen):
@@ -120,7 +121,7 @@ RUN_PRESETS: dict[str, dict[str, Any]] = {
         "episodes": 100,
         "collect": {"states": 100_000},
         "shapley": {"method": "rounded", "target": "probability", "explained": 1_000},
-        "boundary": {"labels": "geometric", "clusters": "common actions", "planes": "through"},
+        "boundary": {"labels": "geometric", "clusters": "common actions", "planes": "through", "tuning": 20},
     },
 }
 
