@@ -16,13 +16,12 @@ from silver_core.agents.agent import Agent
 from silver_core.agents.pictures import footage, write_video
 from silver_core.concepts import Concepts, States
 from silver_core.distillation.steps import Steps
-from silver_core.errors import SilverError
 from silver_core.explanations import KINDS
 from silver_core.explanations.exhibits import exhibit_path
 from silver_core.explanations.of_account import OfAccount
 from silver_core.files.frozen import digest
 from silver_core.pipeline.own_surrogate import refresh_own_surrogates
-from silver_core.pipeline.resuming import resume
+from silver_core.pipeline.resuming import agent_of, resume
 from silver_core.runs.run import AGENT, Run
 from silver_core.runs.stages import Stages, code_of
 from silver_core.runs.staleness import concepts_digest
@@ -103,12 +102,7 @@ def explain(
         agent: Needed only for an agent that cannot be loaded from the run, such as a wrapped function.
     """
     concepts = concepts_of(run.card)
-    if agent is None and not run.card.stored:
-        raise SilverError(f"{run.name} came from a function, which is not stored. In Python, pass it as `agent`.")
-    agent = agent or Agent.load(run.folder / "agent")
-    if agent.card.digest != run.card.digest:
-        raise SilverError(f"That is not the agent that {run.name} was made from. Pass the one given to `make_run`.")
-    agent = agent.with_card(env=run.card.env)
+    agent = agent_of(run, agent)
     steps = resume(run, progress, agent)
     leaves = steps.with_leaves(leaves).settings.refine.leaves  # an unfit size is refused before the slow work
     collected = Decisions(concepts, Rollouts.join([run.rollouts, concept_games(run, steps)]))

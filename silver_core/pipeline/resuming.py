@@ -8,6 +8,7 @@ from silver_core.agents.agent import Agent
 from silver_core.agents.environments.faults import EnvironmentFault
 from silver_core.agents.episodes import check_replay
 from silver_core.distillation.steps import Steps
+from silver_core.errors import SilverError
 from silver_core.runs.run import Run
 from silver_core.schema.arrays import Rollouts
 from silver_core.schema.detours import OffRoute
@@ -15,6 +16,16 @@ from silver_core.schema.progress import Progress
 
 ATARI_STEPS, VECTOR_STEPS = 2_000, 20_000
 """About how many steps of each set of episodes are replayed, where a researcher's code makes the environment."""
+
+
+def agent_of(run: Run, given: Agent | None) -> Agent:
+    """The run's agent: the one that the researcher has `given`, if that is it, or else the stored one."""
+    if given is None and not run.card.stored:
+        raise SilverError(f"{run.name} came from a function, which is not stored. In Python, pass it as `agent`.")
+    agent = given or Agent.load(run.folder / "agent")
+    if agent.card.digest != run.card.digest:
+        raise SilverError(f"That is not the agent that {run.name} was made from. Pass the one given to `make_run`.")
+    return agent.with_card(env=run.card.env)
 
 
 def _check_episodes(run: Run, stored: Rollouts) -> None:

@@ -18,6 +18,8 @@ class PlayProtocol(Frozen):
 
     sticky: float = Field(0.25, ge=0, le=0.9, description="Chance that a frame repeats the last frame's action")
     noops: int = Field(30, ge=0, le=1000, description="Most idle frames before a game")
+    mode: int | None = Field(None, ge=0, description="One of the cartridge's game modes; by default its first")
+    difficulty: int | None = Field(None, ge=0, description="One of its difficulties; by default its first")
 
 
 class TrainSettings(Frozen):

@@ -31,6 +31,7 @@ _HOW = """\
 Write one question a line, as `if CONDITION:`, `else if CONDITION:` or `else:`. Put the move after the colon, or indent
 more lines below it. A condition is a statement from this table, or a number with `<=`, `<`, `>`, `>=` or `=`. Join
 conditions with `and`, `or` and `not`. Of a list such as `left, else up`, the first move that is possible is taken.
+The move `ask the agent` leaves the choice to the agent that you started from, so a few rules can repair it.
 """
 
 
@@ -70,6 +71,8 @@ def _start(workspace: Workspace, name: str) -> _Start:
 
 def _verdict(tree: ConceptTree, start: _Start) -> str:
     verdict = f"These rules make a tree of {tree.size} {'leaf' if tree.size == 1 else 'leaves'}."
+    if tree.asks_the_agent:
+        return f"{verdict} They lie over the agent, which plays wherever they ask it."
     if start.run is None:
         return verdict
     units = f"{concepts_for(start.env).decision}s"
@@ -101,7 +104,7 @@ def show(workspace: Workspace) -> None:
 
     tree = None
     with outcome, reporting():
-        tree = parse_rules(text, start.env)
+        tree = parse_rules(text, start.env, over_an_agent=True)
         st.success(plain(_verdict(tree, start)))
         if make:
             workspace.vacant("agent", name)

@@ -20,7 +20,7 @@ def rom_called(name: str) -> str | None:
     return {bare(rom): rom for rom in roms.get_all_rom_ids()}.get(bare(name))
 
 
-def load_emulator(rom: str) -> ale_py.ALEInterface:
+def load_emulator(rom: str, mode: int | None = None, difficulty: int | None = None) -> ale_py.ALEInterface:
     path = roms.get_rom_path(rom) if rom in roms.get_all_rom_ids() else None
     # Loading a ROM that has no single-player rules ends the process instead of raising.
     if path is None or ale_py.ALEInterface.isSupportedROM(path) is None:
@@ -29,6 +29,14 @@ def load_emulator(rom: str) -> ale_py.ALEInterface:
     emulator.setFloat("repeat_action_probability", 0.0)
     emulator.setInt("random_seed", 0)
     emulator.loadROM(path)
+    for name, value, known, choose in (
+        ("mode", mode, emulator.getAvailableModes(), emulator.setMode),
+        ("difficulty", difficulty, emulator.getAvailableDifficulties(), emulator.setDifficulty),
+    ):
+        if value is not None and value not in known:
+            raise SilverError(f"The game {rom} has no {name} {value}. Choose one of {', '.join(map(str, known))}.")
+        if value is not None:
+            choose(value)
     return emulator
 
 

@@ -21,10 +21,10 @@ _TILE_OF_WORD = np.arange(42 * 4).reshape(42, 4).repeat(5, axis=0).repeat(5, axi
 
 
 @cache
-def _console(rom: str) -> tuple[ale_py.ALEInterface, ale_py.ALEState]:
+def _console(rom: str, mode: int | None, difficulty: int | None) -> tuple[ale_py.ALEInterface, ale_py.ALEState]:
     """Loading a ROM takes as long as 250 steps, so episodes share one emulator and swap their states into it."""
     cv2.setNumThreads(1)
-    emulator = environments.load_emulator(rom)
+    emulator = environments.load_emulator(rom, mode, difficulty)
     emulator.reset_game()
     return emulator, emulator.cloneState()
 
@@ -59,7 +59,8 @@ class AtariEpisode(Episode):
 
     def __init__(self, spec: EnvSpec, protocol: PlayProtocol, seed: int, pictures: bool) -> None:
         self._rom, self.seed = spec.rom, seed
-        emulator, self._state = _console(self._rom)
+        self._cartridge = spec.rom, protocol.mode, protocol.difficulty
+        emulator, self._state = _console(*self._cartridge)
         self._actions = emulator.getMinimalActionSet()
         self._rng = np.random.default_rng(seed)
         self._sticky, self._pictures = protocol.sticky, pictures
@@ -82,17 +83,17 @@ class AtariEpisode(Episode):
             self._held = self._held if draw < self._sticky else self._actions[int(action)]
             presses.append(self._held)
         self.steps += 1
-        _console(self._rom)[0].restoreState(self._state)
+        _console(*self._cartridge)[0].restoreState(self._state)
         return self._advance(presses)
 
     def _act_and_keep_frame(self, press: ale_py.Action) -> int:
-        emulator = _console(self._rom)[0]
+        emulator = _console(*self._cartridge)[0]
         reward = emulator.act(press)
         self._colours = (*self._colours[1 - flicker.FRAMES_NEEDED :], emulator.getScreenRGB())
         return reward
 
     def _advance(self, presses: list[ale_py.Action]) -> float:
-        emulator = _console(self._rom)[0]
+        emulator = _console(*self._cartridge)[0]
         act = self._act_and_keep_frame if self._pictures else emulator.act
         reward: float = sum(act(press) for press in presses[:-1])
         earlier = emulator.getScreenGrayscale()
@@ -119,7 +120,7 @@ class AtariEpisode(Episode):
 
     def write_ram(self, ram: np.ndarray) -> None:
         if len(changed := np.flatnonzero(ram != self.ram)):
-            emulator = _console(self._rom)[0]
+            emulator = _console(*self._cartridge)[0]
             emulator.restoreState(self._state)
             for address in changed.tolist():
                 emulator.setRAM(address, int(ram[address]))

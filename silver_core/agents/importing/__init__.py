@@ -12,10 +12,18 @@ from silver_core.agents.importing.request import Request
 from silver_core.agents.importing.sb3 import sb3_agent
 from silver_core.agents.scripted import rules_agent
 from silver_core.errors import SilverError
+from silver_core.files.workspace import Workspace
+from silver_core.runs.environments import stored_agent_folder
+
+
+def _rules_agent(request: Request) -> Agent:
+    beneath = stored_agent_folder(Workspace.default(), request.env)
+    return rules_agent(request.path, request.environment(), request.name, beneath)
+
 
 _BY_SUFFIX: dict[str, Callable[[Request], Agent]] = {
     ".onnx": onnx_agent,
-    ".rules": lambda request: rules_agent(request.path, request.environment(), request.name),
+    ".rules": _rules_agent,
 }
 _NEEDS_ITS_CODE = (".pt", ".pth", ".cleanrl_model", ".ckpt", ".safetensors", ".h5", ".keras", ".py")
 

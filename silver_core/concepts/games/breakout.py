@@ -28,9 +28,16 @@ _SIDE, _AIM, _HEIGHT = "ball's side of the paddle", "ball's aim from the paddle"
 _BALL_PLACE, _ACROSS, _DOWN = "ball's place", "ball's speed to the right", "ball's speed downward"
 
 
-def _bricks(ram: np.ndarray) -> np.ndarray:
+def bricks(ram: np.ndarray) -> np.ndarray:
     """(..., 6, 18): which bricks stand, the lowest row first."""
     return (ram[..., _BRICK_BYTES] >> _BRICK_BITS) & 1 > 0
+
+
+def set_bricks(ram: np.ndarray, standing: np.ndarray) -> None:
+    """Write a wall, as `bricks` gives it, into one state of memory."""
+    for (row, column), stands in np.ndenumerate(standing):
+        address, bits = _BRICK_BYTES[row, column], 0b11 << int(_BRICK_BITS[column])
+        ram[address] = ram[address] | bits if stands else ram[address] & (0xFF ^ bits)
 
 
 def _brick_name(row: int, column: int) -> str:
@@ -126,7 +133,7 @@ class Breakout(Concepts):
         earlier_x, earlier_y = _ball(before)
         flying = (ram[:, BALL_Y] > 0) & (before[:, BALL_Y] > 0)
         paddle_speed = _paddle(ram) - _paddle(before)
-        by_column = _bricks(ram).sum(axis=1)
+        by_column = bricks(ram).sum(axis=1)
         measured = {
             _HEIGHT: np.maximum(PADDLE_TOP - y, 0),
             _UNSERVED: ram[:, BALL_Y] == 0,
@@ -179,7 +186,7 @@ class Breakout(Concepts):
             # Below the wall, since a ball that is moved within it could land in a brick.
             court = (LEFT_WALL, BELOW_BRICKS, RIGHT_WALL, PADDLE_TOP) if y >= BELOW_BRICKS else FIXED
             sprites.append(Sprite("the ball", "the ball", x - 1, y, 2, 4, _RED, court))
-        for row, column in np.argwhere(_bricks(memory)).tolist():
+        for row, column in np.argwhere(bricks(memory)).tolist():
             name = _brick_name(row, column)
             sprites.append(Sprite("bricks", name, LEFT_WALL + 8 * column, 87 - 6 * row, 8, 6, _ROW_COLOURS[row], FIXED))
         return sprites
@@ -191,7 +198,6 @@ class Breakout(Concepts):
         edited = ram.copy()
         if "the ball" in names:
             edited[BALL_Y] = 0
-        for row, column in np.ndindex(_BRICK_BYTES.shape):
-            if _brick_name(row, column) in names:
-                edited[_BRICK_BYTES[row, column]] &= 0xFF ^ (0b11 << int(_BRICK_BITS[column]))
+        gone = [_brick_name(row, column) in names for row, column in np.ndindex(_BRICK_BYTES.shape)]
+        set_bricks(edited, bricks(ram) & ~np.reshape(gone, _BRICK_BYTES.shape))
         return edited

@@ -1,7 +1,9 @@
 """Rule files: a concept tree as text that a person can edit. They are data, and nothing in them is run."""
 
 from silver_core.surrogates.rules.reading import (
+    MOST_REPAIR_BYTES,
     MOST_RULE_BYTES,
+    REPAIR,
     RULEBOOK,
     Rulebook,
     parse_rules,
@@ -12,7 +14,9 @@ from silver_core.surrogates.rules.reading import (
 from silver_core.surrogates.rules.writing import rule_text, vocabulary
 
 __all__ = [
+    "MOST_REPAIR_BYTES",
     "MOST_RULE_BYTES",
+    "REPAIR",
     "RULEBOOK",
     "Rulebook",
     "parse_rules",

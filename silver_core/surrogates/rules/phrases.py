@@ -12,7 +12,7 @@ from dataclasses import astuple, dataclass, replace
 
 from silver_core.concepts import Column, Move, Tactic
 from silver_core.concepts.words import as_read, just_below
-from silver_core.surrogates.concept_tree import Choices
+from silver_core.surrogates.concept_tree import ASK_THE_AGENT, Choices
 
 MOST_TESTS = 20
 """In one line."""
@@ -105,7 +105,7 @@ class Phrases:
             for move in moves
             if (key := tidy(move.about.removeprefix("go "))) in instructions.keys() - self._twins
         }
-        self._choices |= bare_ways | {self._tokens[name]: name for name in ways}
+        self._choices |= {ASK_THE_AGENT: ASK_THE_AGENT} | bare_ways | {self._tokens[name]: name for name in ways}
         # A "#" inside a name starts no comment, even without quotes.
         self._hashed = {key: name for key, name in (bare_columns | bare_ways).items() if re.search(r"(^| )#\S", key)}
         patterns = [r"\s+".join(map(re.escape, key.split())) for key in sorted(self._hashed, key=len, reverse=True)]

@@ -11,16 +11,19 @@ from pydantic import AfterValidator
 
 from silver_core.concepts import concepts_for
 from silver_core.errors import SilverError
-from silver_core.files.archives import read_limited
+from silver_core.files.archives import MEGABYTE, open_zip, read_limited
 from silver_core.files.documents import Document
 from silver_core.files.text import decode
 from silver_core.files.workspace import Workspace
 from silver_core.schema.cards import EnvSpec
-from silver_core.surrogates.concept_tree import Choices, ConceptTree, Split
+from silver_core.surrogates.concept_tree import ASK_THE_AGENT, Choices, ConceptTree, Split
 from silver_core.surrogates.rules.phrases import COMMENT, KEYWORD, Comparison, Condition, MistakeError, Phrases
 
 FORMAT = 1
 RULEBOOK = "rules.json"
+REPAIR = "repair.zip"
+"""The file of an agent with rules laid over it. It holds their rulebook, and the agent beneath."""
+MOST_REPAIR_BYTES = 2_000 * MEGABYTE
 MOST_RULE_BYTES = 128 * 1024
 LONGEST_LINE = 1_000
 MOST_LEAVES = 1_024
@@ -192,17 +195,33 @@ def _asked(condition: Condition, yes: _Outcome, no: _Outcome) -> _Outcome:
     return no
 
 
-def parse_rules(text: str, env: EnvSpec, title: str = "The rule file") -> ConceptTree:
-    """The tree that this text describes. A mistake raises a `SilverError` that names `title` and the line."""
+def parse_rules(text: str, env: EnvSpec, title: str = "The rule file", over_an_agent: bool = False) -> ConceptTree:
+    """The tree that a rule file describes.
+
+    Args:
+        text: The rules.
+        env: Their environment.
+        title: What an error calls them, beside the number of the line.
+        over_an_agent: Whether there is an agent that a leaf may ask.
+    """
     if len(text) > MOST_RULE_BYTES:
         raise SilverError(f"{title} is larger than the limit of {MOST_RULE_BYTES // 1024} kB for rules.")
     reader = _Reader(env, title)
     root = reader.unfolded(reader.outcome(reader.outline(text), None), {})
-    return ConceptTree.of(root, concepts_for(env), env)
+    tree = ConceptTree.of(root, concepts_for(env), env)
+    if tree.asks_the_agent and not over_an_agent:
+        raise SilverError(
+            f"{title} says “{ASK_THE_AGENT}”, and here there is none to ask. Lay it over one with "
+            "`silver import FILE --env agent/NAME --name NEW-NAME`."
+        )
+    return tree
 
 
 def rulebook_of(workspace: Workspace, agent: str) -> Rulebook:
     path = workspace.find("agent", agent) / RULEBOOK
+    if (repair := path.with_name(REPAIR)).exists():
+        with open_zip(repair, str(repair), MOST_REPAIR_BYTES) as archive:
+            return Rulebook.from_stored(archive.read(RULEBOOK), repair)
     if not path.exists():
         raise SilverError(f"{agent} is not scripted. For rules like it, export the concept-tree of one of its runs.")
     return Rulebook.load(path)

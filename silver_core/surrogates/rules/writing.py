@@ -1,11 +1,12 @@
 """From a concept tree to the rule file that reads back as the same tree."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from silver_core.concepts import Concepts, concepts_for, has_concepts
+from silver_core.concepts import Column, Concepts, concepts_for, has_concepts
 from silver_core.concepts.words import limit_of, side_words
-from silver_core.surrogates.concept_tree import ConceptTree
+from silver_core.schema.cards import EnvSpec
+from silver_core.surrogates.concept_tree import ASK_THE_AGENT, ConceptTree
 from silver_core.surrogates.rules.phrases import Comparison, Phrases
 from silver_core.surrogates.rules.reading import FORMAT
 
@@ -20,31 +21,40 @@ def _leaves_under(tree: ConceptTree, index: int) -> int:
     return _leaves_under(tree, node.low) + _leaves_under(tree, node.high) if node.quantity else 1
 
 
+def _choices(phrases: Phrases, choices: Sequence[str]) -> str:
+    return ", else ".join(map(phrases.written_choice, choices))
+
+
+def _condition(phrases: Phrases, column: Column, threshold: float, above: bool) -> tuple[str, str]:
+    """One side of a split, and a comment that puts one of the column's cuts into words."""
+    if column.kind == "flag":
+        plain = column.name if above else column.opposite or f"not {column.name}"
+        return phrases.written_condition(Comparison(column.name, 0.0, above), plain, "" if above else "not "), ""
+    limit, included = limit_of(threshold)
+    sign = (">" if included else ">=") if above else ("<=" if included else "<")
+    bound = f" {sign} {limit.replace('−', '-')}"
+    is_cut = any(cut.threshold == threshold for cut in column.cuts)
+    comment = f"  # {' '.join(side_words(column, threshold, above).split())}" if is_cut else ""
+    meaning = Comparison(column.name, threshold, above)
+    return phrases.written_condition(meaning, column.name + bound, after=bound), comment
+
+
+def _headings(env: EnvSpec) -> list[str]:
+    return [f"format: {FORMAT}", f"game: {' '.join(env.title.split())}", ""]
+
+
 @dataclass(frozen=True)
 class _Writer:
     tree: ConceptTree
     phrases: Phrases
 
     def _leaf(self, index: int) -> str:
-        return ", else ".join(map(self.phrases.written_choice, self.tree.choices[index]))
+        return _choices(self.phrases, self.tree.choices[index])
 
     def _condition(self, index: int, above: bool) -> tuple[str, str]:
-        """One side of a split, and a comment that puts one of the column's cuts into words."""
         node = self.tree.nodes[index]
         assert node.quantity is not None
-        column = self.tree.columns[node.quantity.feature]
-        if column.kind == "flag":
-            plain = column.name if above else column.opposite or f"not {column.name}"
-            return self.phrases.written_condition(
-                Comparison(column.name, 0.0, above), plain, "" if above else "not "
-            ), ""
-        limit, included = limit_of(node.threshold)
-        sign = (">" if included else ">=") if above else ("<=" if included else "<")
-        bound = f" {sign} {limit.replace('−', '-')}"
-        is_cut = any(cut.threshold == node.threshold for cut in column.cuts)
-        comment = f"  # {' '.join(side_words(column, node.threshold, above).split())}" if is_cut else ""
-        meaning = Comparison(column.name, node.threshold, above)
-        return self.phrases.written_condition(meaning, column.name + bound, after=bound), comment
+        return _condition(self.phrases, self.tree.columns[node.quantity.feature], node.threshold, above)
 
     def lines(self, index: int, indent: str) -> Iterator[str]:
         """The smaller side of each split is the one that is indented, so that the file stays shallow."""
@@ -72,8 +82,16 @@ def rule_text(tree: ConceptTree) -> str:
     columns = {column.name: column for column in (*known, *tree.columns)}
     writer = _Writer(tree, Phrases(list(columns.values()), tree.moves, tree.tactics))
     guide = [line.format(env=" ".join(env.id.split())) for line in _GUIDE]
-    title = " ".join(env.title.split())
-    return "\n".join([*guide, f"format: {FORMAT}", f"game: {title}", "", *writer.lines(0, "")]) + "\n"
+    return "\n".join([*guide, *_headings(env), *writer.lines(0, "")]) + "\n"
+
+
+def overlay_text(env: EnvSpec, concepts: Concepts, rules: Mapping[tuple[Comparison, ...], Sequence[str]]) -> str:
+    """A rule file to lay over an agent: a line for each condition with its choices, and otherwise the agent's move."""
+    phrases, lines = Phrases(concepts.columns, concepts.moves, concepts.tactics), []
+    for tests, choices in rules.items():
+        sides = [_condition(phrases, concepts.column(test.concept), test.threshold, test.above)[0] for test in tests]
+        lines.append(f"if {' and '.join(sides)}: {_choices(phrases, [*choices, ASK_THE_AGENT])}")
+    return "\n".join([*_headings(env), *lines, ASK_THE_AGENT]) + "\n"
 
 
 def vocabulary(concepts: Concepts) -> list[dict[str, str]]:

@@ -1,0 +1,221 @@
+"""A diagnosis in sentences, in tables, and as plain JSON values. Each says no more than was measured."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from silver_core.diagnosis.records import Diagnosis, FailureGroup, PairedReturns, Repair, VariantResult
+from silver_core.phrasing import capitalised, listed
+from silver_core.runs.findings import return_style
+from silver_core.runs.run import Run
+from silver_core.schema.cards import Estimate
+from silver_core.stats import direction
+
+_PLURALS = {"lost life": "lost lives", "crash": "crashes"}
+Table = tuple[tuple[str, ...], list[tuple[str, ...]]]
+"""A header and rows."""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun if count == 1 else _PLURALS.get(noun, f'{noun}s')}"
+
+
+def _was(count: int) -> str:
+    return f"{count} was" if count == 1 else f"{count} were"
+
+
+def _flat(name: str, estimate: Estimate | None) -> dict[str, float | None]:
+    mean, low, high = (estimate.mean, estimate.low, estimate.high) if estimate else (None, None, None)
+    return {f"{name}_mean": mean, f"{name}_low": low, f"{name}_high": high}
+
+
+def _compared(comparison: PairedReturns) -> dict[str, Any]:
+    return {
+        "episodes": comparison.episodes,
+        **_flat("return", comparison.returns),
+        **_flat("change", comparison.change),
+    }
+
+
+def variant_verdict(variant: VariantResult) -> str:
+    if variant.exposes_shortcut:
+        return "Harms it, and not the control"
+    if variant.harms:
+        return "Harms it, and may be harder" if variant.control else "Harms it"
+    return "Helps it" if direction(variant.agent.change) > 0 else "No clear change"
+
+
+@dataclass(frozen=True)
+class DiagnosisSummary:
+    run: Run
+    diagnosis: Diagnosis
+
+    def points(self, value: float | Estimate, sign: str = "") -> str:
+        style = f"{sign}z{return_style(self.run.record.agent)}"
+        return (value.text(style) if isinstance(value, Estimate) else format(value, style)).replace("-", "−")
+
+    def _rescues(self) -> list[str]:
+        found = self.diagnosis.failures
+        if found.unforked:
+            return [f"No other moves were tried, so none can be called avoidable. {found.unforked}"]
+        avoidable, by_chance = found.judged("avoidable"), found.judged("chance")
+        unsolved, examined = len(found.judged("no move found")), len(found.examined)
+        scope = f"the first {examined}" if examined < len(found.failures) else "these" if examined > 1 else "it"
+        outcomes = [f"{len(avoidable)} could have been avoided by another move"] if avoidable else []
+        outcomes += [f"{_was(len(by_chance))} bad luck, which reruns often escape"] if by_chance else []
+        outcomes += [f"for {unsolved} no single move was found that helps"] if unsolved else []
+        sentences = [f"Other moves were tried before {scope}: {listed(outcomes, ', and ')}."]
+        if avoidable:
+            when = "The last chance came" if len(avoidable) == 1 else "The last chance typically came"
+            sentences.append(f"{when} {counted(found.lead, 'step')} before the failure.")
+        return sentences
+
+    def failure_sentences(self) -> list[str]:
+        found = self.diagnosis.failures
+        episodes = counted(found.episodes, "episode")
+        if not found.failures:
+            return [f"It had no failure in {episodes}. {found.definition}"]
+        kinds = Counter(failure.kind for failure in found.failures)
+        had = listed([counted(count, kind) for kind, count in kinds.most_common()])
+        return [f"In {episodes} it had {had}. {found.definition}", *self._rescues()]
+
+    def group_sentence(self, group: FailureGroup) -> str:
+        found = self.diagnosis.failures
+        size = f"{len(group.members)} of {counted(len(found.failures), 'failure')}"
+        if group.ordinary_share is None:
+            return f"{size} came {group.description}."
+        when = f"{counted(found.lead, 'step')} before" if found.lead else "at the moment of"
+        usually = "under 1%" if group.ordinary_share < 0.005 else f"{group.ordinary_share:.0%}"
+        return f"{capitalised(when)} {size}, {group.description}. That holds at {usually} of all steps."
+
+    def example_sentence(self, group: FailureGroup) -> str:
+        """What the group's clip shows."""
+        failure = self.diagnosis.failures.failures[group.example]
+        where = f"Episode {failure.episode + 1}, step {failure.step + 1:,}."
+        if (rescue := failure.rescue) is None:
+            return where
+        held = f", held for {rescue.held} steps," if rescue.held > 1 else ""
+        return (
+            f"{where} {capitalised(counted(rescue.lead, 'step'))} earlier its move was “{rescue.own_move}”. "
+            f"With “{rescue.move}”{held} it came through {rescue.saved} of {rescue.reruns} reruns on fresh seeds; "
+            f"left alone, {rescue.saved_by_own}."
+        )
+
+    def _fall(self, variant: VariantResult) -> str:
+        return f"from {self.points(variant.agent.usual_return)} to {self.points(variant.agent.returns.mean)}"
+
+    def variant_sentences(self) -> list[str]:
+        variants, sentences = self.diagnosis.variants, []
+        for variant in variants:
+            if variant.exposes_shortcut and variant.control:
+                control = self.points(variant.control.change, "+")
+                sentences.append(
+                    f"It relies on something that the task does not need. With “{variant.name}” its return falls "
+                    f"{self._fall(variant)}, while a simple control's changes by {control}."
+                )
+        if others := [variant for variant in variants if variant.harms and not variant.exposes_shortcut]:
+            falls = listed([f"“{variant.name}” ({self._fall(variant)})" for variant in others])
+            sentences.append(f"Its return{' also' * bool(sentences)} falls with {falls}, which may simply be harder.")
+        return [*(sentences or ["No variant clearly lowers its return."]), *self.diagnosis.variants_left_out]
+
+    def repair_sentence(self, repair: Repair) -> str:
+        result, one = repair.result, len(repair.rules) == 1
+        rules = "One rule" if one else f"{len(repair.rules)} rules"
+        figures = (
+            f"{self.points(result.usual_return)} to {self.points(result.returns.mean)}, a change of "
+            f"{self.points(result.change, '+')}, on {counted(result.episodes, 'episode')} not used to choose it"
+        )
+        if not repair.helps:
+            return f"No repair clearly helps. The best candidate takes its return from {figures}."
+        verb, changes = ("lifts", "It changes") if one else ("lift", "They change")
+        return f"{rules} laid over it {verb} its return from {figures}. {changes} {repair.overridden:.0%} of its moves."
+
+    def repair_sentences(self) -> list[str]:
+        repairs = self.diagnosis.repairs
+        if repairs.skipped:
+            return [f"No repair was tried. {repairs.skipped}"]
+        if not repairs.found:
+            return [f"No repair helps: of {counted(repairs.tried, 'candidate')}, none gained on the agent."]
+        return [self.repair_sentence(repair) for repair in repairs.found]
+
+    def variant_table(self) -> Table:
+        def fidelity(estimate: Estimate | None) -> str:
+            return format(estimate.mean, ".2f" if self.run.card.env.continuous else ".0%") if estimate else ""
+
+        header = ("Variant", "Episodes", "Return", "Change", "Control's change", "Tree's fidelity", "Verdict")
+        usual = (
+            "As usual",
+            "",
+            self.points(self.diagnosis.agent.mean),
+            "",
+            "",
+            fidelity(self.diagnosis.usual_fidelity),
+            "",
+        )
+        rows: list[tuple[str, ...]] = [
+            (
+                capitalised(variant.name),
+                f"{variant.agent.episodes}" + f" ({variant.cut_short} cut short)" * bool(variant.cut_short),
+                self.points(variant.agent.returns.mean),
+                self.points(variant.agent.change, "+"),
+                self.points(variant.control.change, "+") if variant.control else "",
+                fidelity(variant.fidelity),
+                variant_verdict(variant),
+            )
+            for variant in self.diagnosis.variants
+        ]
+        return header, [usual, *rows]
+
+    def _group_figures(self, group: FailureGroup) -> dict[str, Any]:
+        verdicts = [self.diagnosis.failures.failures[index].verdict for index in group.members]
+        return {
+            "description": group.description,
+            "count": len(verdicts),
+            "examined": len(verdicts) - verdicts.count("not examined"),
+            "avoidable": verdicts.count("avoidable"),
+            "share_of_all_steps": group.ordinary_share,
+        }
+
+    def figures(self) -> dict[str, Any]:
+        """What `silver diagnose --json` prints."""
+        diagnosis, found = self.diagnosis, self.diagnosis.failures
+        return {
+            "name": self.run.name,
+            "summary": [*self.failure_sentences(), *self.variant_sentences(), *self.repair_sentences()],
+            "faults": diagnosis.faults,
+            "agent": {"name": self.run.card.name, **_flat("return", diagnosis.agent)},
+            "failures": {
+                "definition": found.definition,
+                "episodes": found.episodes,
+                "count": len(found.failures),
+                "examined": len(found.examined),
+                "avoidable": len(found.judged("avoidable")),
+                "chance": len(found.judged("chance")),
+                "steps_before": found.lead,
+                "groups": [self._group_figures(group) for group in found.groups],
+                "not_forked": found.unforked or None,
+            },
+            "tree": {"name": diagnosis.tree, **_flat("fidelity", diagnosis.usual_fidelity)},
+            "variants": [
+                {
+                    "name": variant.name,
+                    **_compared(variant.agent),
+                    "harms": variant.harms,
+                    "shortcut": variant.exposes_shortcut,
+                    **_flat("fidelity", variant.fidelity),
+                    "control": _compared(variant.control) if variant.control else None,
+                }
+                for variant in diagnosis.variants
+            ],
+            "repairs": [
+                {
+                    "rule": " ".join(repair.rules),
+                    **_compared(repair.result),
+                    "helps": repair.helps,
+                    "overridden": repair.overridden,
+                    "rule_file": repair.text,
+                }
+                for repair in diagnosis.repairs.found
+            ],
+            "steps_played": diagnosis.steps_played,
+        }

@@ -1,0 +1,226 @@
+"""Playing the agent, and any control, in variants of its environment."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+from pydantic import JsonValue
+
+from silver_core.account.decisions import Decisions
+from silver_core.agents import environments
+from silver_core.agents.agent import Agent
+from silver_core.agents.environments.faults import EnvironmentFault
+from silver_core.agents.episodes import Episode
+from silver_core.agents.play import Alteration, Match, Override, Sight, Steer, unaltered
+from silver_core.agents.scripted import scripted_agent
+from silver_core.concepts import States
+from silver_core.diagnosis.game_variants import GAME_VARIANTS
+from silver_core.diagnosis.records import PairedReturns, VariantResult
+from silver_core.diagnosis.subject import Subject
+from silver_core.diagnosis.variant import MemoryEdit, Variant
+from silver_core.errors import SilverError, unknown
+from silver_core.schema.arrays import Ending, Rollouts
+from silver_core.schema.cards import EnvSpec, Estimate
+from silver_core.schema.detours import OffRoute
+from silver_core.schema.settings import PlayProtocol
+from silver_core.stats import ratio_interval
+from silver_core.surrogates import ConceptTree, Surrogate
+
+STICKY = PlayProtocol().sticky
+SLOW_STEPS, QUICK_STEPS = 7_000, 20_000
+"""About how many steps each variant is played for."""
+FEWEST_EPISODES = 4
+LONGEST = 2
+"""An episode is stopped when it has lasted this many times the agent's longest. An easier game may never end."""
+CONTROL_STEPS = 900
+"""A control plays only the opening of each Atari episode, since a good one may play on for an hour."""
+_PROTOCOL_FIELDS = {"mode": "mode", "difficulty": "difficulty", "repeat_action_probability": "sticky"}
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A variant, made ready to play."""
+
+    name: str
+    about: str
+    env: EnvSpec
+    protocol: PlayProtocol
+    alteration: Alteration = unaltered
+    override: Override | None = None
+    control: Agent | None = None
+
+
+def _delayed(episode: Episode, seed: int) -> Sight:
+    seen = [(episode.observation, episode.ram)]
+
+    def sight() -> tuple[np.ndarray, np.ndarray]:
+        seen.append((episode.observation, episode.ram))
+        return seen.pop(0)
+
+    return sight
+
+
+def _sticky(episode: Episode, seed: int) -> Steer:
+    rng, taken = np.random.default_rng(seed), list[np.ndarray]()
+
+    def steer(step: int, action: np.ndarray) -> np.ndarray:
+        taken[:] = taken if taken and rng.random() < STICKY else [action]
+        return taken[0]
+
+    return steer
+
+
+def _editing(edit: MemoryEdit, episode: Episode, seed: int) -> Steer:
+    before: np.ndarray | None = None
+
+    def steer(step: int, action: np.ndarray) -> np.ndarray:
+        nonlocal before
+        ram = episode.ram.copy()
+        edit(ram, before)
+        episode.write_ram(ram)
+        before = ram
+        return action
+
+    return steer
+
+
+def _with_arguments(usual: Setting, arguments: Mapping[str, JsonValue]) -> Setting:
+    env = usual.env
+    if not arguments:
+        return usual
+    if env.standard_atari:
+        for name in arguments.keys() - _PROTOCOL_FIELDS.keys():
+            raise unknown(f"argument of {env.title}", name, _PROTOCOL_FIELDS)
+        changes = {_PROTOCOL_FIELDS[name]: value for name, value in arguments.items()}
+        protocol = PlayProtocol.parse(usual.protocol.model_dump() | changes)
+        environments.load_emulator(str(env.rom), protocol.mode, protocol.difficulty)
+        return replace(usual, protocol=protocol)
+    setup = env.setup.changed(arguments=env.setup.arguments | dict(arguments))
+    other = environments.resolve(env.id, setup)
+    if (other.observation_shape, len(other.action_names)) != (env.observation_shape, len(env.action_names)):
+        raise SilverError(f"With {', '.join(arguments)} changed, {env.title} has other observations or actions.")
+    return replace(usual, env=env.changed(setup=setup, repeatable=other.repeatable))
+
+
+def setting_of(variant: Variant, env: EnvSpec, protocol: PlayProtocol) -> Setting:
+    """Check a variant against the environment, and make it ready to play."""
+    if variant.memory and not env.atari:
+        raise SilverError(f"The variant “{variant.name}” edits an Atari game's memory, and {env.title} has none.")
+    control = variant.control
+    if isinstance(control, str):
+        control = scripted_agent(control, env, "control", f"The control of “{variant.name}”")
+    override = partial(_editing, variant.memory) if variant.memory else None
+    usual = Setting(variant.name, variant.about, env, protocol, override=override, control=control)
+    return _with_arguments(usual, variant.arguments)
+
+
+def _another_way_to_play(env: EnvSpec) -> list[Variant]:
+    """The game's next difficulty, or else its next mode."""
+    emulator = environments.load_emulator(str(env.rom))
+    for name, values in (("difficulty", emulator.getAvailableDifficulties()), ("mode", emulator.getAvailableModes())):
+        if len(values) > 1:
+            return [Variant(f"{name} {values[1]}", f"The cartridge's next {name}.", {name: int(values[1])})]
+    return []
+
+
+def default_settings(env: EnvSpec, protocol: PlayProtocol) -> list[Setting]:
+    """The variants that need no knowledge of the environment, and those that are known for its game."""
+    late = Setting("delayed observation", "The agent sees each state one step late.", env, protocol, _delayed)
+    known = GAME_VARIANTS.get(env.rom, ())
+    if env.standard_atari:
+        toggled = Variant(
+            "no sticky actions" if protocol.sticky else "sticky actions",
+            "Every action is carried out at once." if protocol.sticky else f"{STICKY:.0%} of frames repeat an action.",
+            {"repeat_action_probability": 0.0 if protocol.sticky else STICKY},
+        )
+        return [late, *(setting_of(one, env, protocol) for one in (toggled, *_another_way_to_play(env), *known))]
+    sticky = Setting(
+        "sticky actions", f"{STICKY:.0%} of steps repeat the last action.", env, protocol, override=_sticky
+    )
+    return [late, sticky, *(setting_of(variant, env, protocol) for variant in known)]
+
+
+@dataclass(eq=False)
+class VariantTrials:
+    """Plays variants, each beside the usual episodes.
+
+    Args:
+        subject: The agent.
+        usual: Its episodes in the environment as it is. Each variant is played from their first seeds.
+        tree: The surrogate whose fidelity is measured.
+    """
+
+    subject: Subject
+    usual: Rollouts
+    tree: Surrogate
+
+    def __post_init__(self) -> None:
+        self._usual_of_control: dict[str | int, np.ndarray] = {}
+
+    @cached_property
+    def _seeds(self) -> list[int]:
+        steps = SLOW_STEPS if self.subject.slow else QUICK_STEPS
+        return self.usual.seeds[: max(FEWEST_EPISODES, round(steps / self.usual.lengths.mean()))].tolist()
+
+    def _play(self, setting: Setting, player: Agent, stage: str) -> Rollouts:
+        most_steps = None
+        if self.subject.env.atari:
+            most_steps = LONGEST * int(self.usual.lengths.max()) if player is self.subject.agent else CONTROL_STEPS
+        matches = [Match(None, seed, setting.alteration, setting.override, None, most_steps) for seed in self._seeds]
+        return Rollouts.join(self.subject.play(matches, stage, player.with_card(env=setting.env), setting.protocol))
+
+    def fidelity(self, episodes: Rollouts, counted: np.ndarray | None = None) -> Estimate | None:
+        """The tree's fidelity over the `counted` steps: at decisions, if it reads concepts. None with no such step."""
+        counted = np.ones(len(episodes), bool) if counted is None else counted
+        if isinstance(self.tree, ConceptTree):
+            decisions = Decisions(self.subject.concepts, episodes)
+            rows, agreed = decisions.rows, decisions.moves_of(self.tree) == decisions.moves
+        else:
+            rows, agreed = np.arange(len(episodes)), episodes.agreement(self.tree.act(States.of(episodes)))
+        if not counted[rows].any():
+            return None
+        per_episode = partial(np.bincount, episodes.games[rows][counted[rows]])
+        return ratio_interval(per_episode(agreed[counted[rows]]), per_episode(), (min(agreed.min(), 0), 1))
+
+    def _control(self, setting: Setting) -> PairedReturns | None:
+        control, stage = setting.control, f"Playing the control of “{setting.name}”"
+        if control is None:
+            return None
+        key = control.card.digest or id(control)
+        if key not in self._usual_of_control:
+            plain = Setting("", "", self.subject.env, self.subject.protocol)
+            self._usual_of_control[key] = self._play(plain, control, stage).returns
+        return self.subject.compared(self._play(setting, control, stage).returns, self._usual_of_control[key])
+
+    def result(self, setting: Setting) -> VariantResult:
+        played = self._play(setting, self.subject.agent, f"Playing the variant “{setting.name}”")
+        return VariantResult(
+            name=setting.name,
+            about=setting.about,
+            agent=self.subject.compared(played.returns, self.usual.returns[: len(self._seeds)]),
+            cut_short=np.count_nonzero(played.endings == Ending.CUT),
+            fidelity=self.fidelity(played),
+            control=self._control(setting),
+        )
+
+    def after_detour(self, off_route: OffRoute) -> VariantResult:
+        """The run's own detours, which were played from the same seeds."""
+        episodes = off_route.episodes
+        longest = max(len(detour.actions) for detour in off_route.plan.detours)
+        return VariantResult(
+            name="detour",
+            about=f"Once in each episode, the agent is made to take up to {longest} random steps.",
+            agent=self.subject.compared(episodes.returns, self.usual.returns[: len(episodes.lengths)]),
+            fidelity=self.fidelity(episodes, off_route.after_detour),
+        )
+
+    def results(self, settings: Sequence[Setting]) -> tuple[list[VariantResult], list[str]]:
+        """The result of each variant, and a sentence for each in which the environment raised an error."""
+        results, left_out = [], []
+        for setting in settings:
+            try:
+                results.append(self.result(setting))
+            except EnvironmentFault as fault:
+                left_out.append(f"The variant “{setting.name}” could not be played. {fault}")
+        return results, left_out

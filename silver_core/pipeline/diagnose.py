@@ -1,0 +1,133 @@
+"""`silver diagnose`: failures and their rescues, then variants, then repairs."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from silver_core.agents.agent import Agent
+from silver_core.agents.episodes import ReplayError
+from silver_core.agents.play import game_seeds, play, score
+from silver_core.agents.scripted import repaired_agent
+from silver_core.diagnosis.failures import (
+    FailureKind,
+    OwnFailure,
+    chosen_kinds,
+    concepts_or_moves,
+    default_kinds,
+    definition_of,
+    find_failures,
+)
+from silver_core.diagnosis.groups import group_failures, usual_lead
+from silver_core.diagnosis.media import failure_media
+from silver_core.diagnosis.records import DIAGNOSIS, EXAMINED, MEDIA, Diagnosis, Failures, Repair
+from silver_core.diagnosis.repairs import search_repairs
+from silver_core.diagnosis.rescues import Case, examine
+from silver_core.diagnosis.subject import Subject
+from silver_core.diagnosis.variant import Variant
+from silver_core.diagnosis.variants import VariantTrials, default_settings, setting_of
+from silver_core.distillation.steps import Steps
+from silver_core.files.atomic import staged_folder, write_file
+from silver_core.files.workspace import Workspace
+from silver_core.pipeline.resuming import agent_of, resume
+from silver_core.runs.records import CONCEPT_TREE, REFINED
+from silver_core.runs.run import Run
+from silver_core.schema.arrays import Ending, Rollouts
+from silver_core.schema.cards import AgentCard
+from silver_core.schema.progress import Progress, no_progress
+from silver_core.schema.return_ranges import return_range
+from silver_core.stats import mean_interval
+
+SLOW_EPISODES, QUICK_EPISODES = 16, 60
+"""The most episodes that are examined. Where steps are quick, at least as many are reported on."""
+QUICK_STEPS = 30_000
+"""Further episodes are played only while they come to fewer steps than this."""
+
+
+def _episodes(steps: Steps, stored: Rollouts, purpose: str) -> Rollouts:
+    """The first of the stored episodes; or more of them, played from the same line of seeds, where that is quick."""
+    env, settings = steps.agent.card.env, steps.settings
+    if env.pixels or env.atari:
+        stored = stored.first(SLOW_EPISODES)
+        count = len(stored.seeds)
+    else:
+        count = int(min(QUICK_EPISODES, max(QUICK_STEPS / stored.lengths.mean(), len(stored.seeds))))
+    if count <= len(stored.seeds) and Ending.UNKNOWN not in stored.endings:
+        return stored.first(count)
+    seeds = [*stored.seeds.tolist(), *game_seeds(settings.seed, f"diagnosis {purpose}", count)][:count]
+    return play(steps.agent, seeds, settings.protocol, report=partial(steps.progress, "Playing more episodes"))
+
+
+def _failures(subject: Subject, kinds: Sequence[FailureKind]) -> tuple[Failures, list[Case]]:
+    found, unforked = find_failures(kinds, subject.concepts, subject.examined), ""
+    try:
+        cases = examine(subject, kinds, found)
+    except ReplayError as error:
+        cases, unforked = [Case(failure) for failure in found], str(error)
+    judged = [case.failure for case in cases]
+    lead = usual_lead(judged)
+    failures = Failures(
+        definition=definition_of(kinds),
+        episodes=len(subject.examined.lengths),
+        failures=judged,
+        lead=lead,
+        groups=group_failures(subject, judged, lead),
+        unforked=unforked,
+    )
+    return failures, cases
+
+
+def diagnose(
+    run: Run,
+    variants: Sequence[Variant] = (),
+    failures: Sequence[str | OwnFailure] = (),
+    progress: Progress = no_progress,
+    agent: Agent | None = None,
+) -> Diagnosis:
+    """Find where the run's agent fails, what it only seems to have learned, and what mends it.
+
+    Args:
+        run: A finished run. Any earlier diagnosis is kept until this one is whole.
+        variants: The researcher's own, which are played after the usual ones.
+        failures: What counts as a failure, each by its name or as a function. By default, judged from the episodes.
+        progress: Told of each stage.
+        agent: Needed only for an agent that cannot be loaded from the run, such as a wrapped function.
+    """
+    env, protocol = run.card.env, run.record.settings.protocol
+    own_settings = [setting_of(variant, env, protocol) for variant in variants]
+    chosen_kinds(failures, run.rollouts)  # an unknown name is refused before the slow work
+    steps = resume(run, progress, agent_of(run, agent))
+    examined, usual = _episodes(steps, run.rollouts, "examined"), _episodes(steps, run.held_out, "reported")
+    subject = Subject(steps.agent, protocol, concepts_or_moves(run.card), examined, progress)
+    found, cases = _failures(subject, chosen_kinds(failures, examined) or default_kinds(env, examined))
+
+    tree = CONCEPT_TREE if CONCEPT_TREE in run.surrogates else REFINED
+    trials = VariantTrials(subject, usual, run.surrogate(tree))
+    results, left_out = trials.results([*default_settings(env, protocol), *own_settings])
+    diagnosis = Diagnosis(
+        agent=mean_interval(usual.returns, return_range(env, usual.returns)),
+        failures=found,
+        variants=[trials.after_detour(run.off_route), *results] if run.off_route else results,
+        variants_left_out=left_out,
+        tree=tree,
+        usual_fidelity=trials.fidelity(usual),
+        repairs=search_repairs(subject, cases, usual),
+        steps_played=subject.steps_played,
+    )
+    media = failure_media(subject, found, cases)
+
+    # The files are replaced one by one, and must not be shown as a mixture.
+    run.extra(DIAGNOSIS).unlink(missing_ok=True)
+    examined.save(run.extra(EXAMINED))
+    write_file(run.extra(MEDIA), media)
+    diagnosis.save(run.extra(DIAGNOSIS))
+    return diagnosis
+
+
+def keep_repair(
+    workspace: Workspace, run: Run, repair: Repair, name: str, episodes: int, progress: Progress = no_progress
+) -> AgentCard:
+    """Store the run's agent under a new `name`, with a repair laid over it, and score it on so many `episodes`."""
+    agent = repaired_agent(repair.text, Agent.load(run.folder / "agent"), name, "The repair")
+    scored = score(agent, episodes, 0, run.record.settings.protocol, partial(progress, "Evaluating"))
+    with workspace.exclusive("agent", name), staged_folder(workspace.vacant("agent", name)) as scratch:
+        agent.with_card(score=scored).save(scratch)
+    return agent.card.changed(score=scored)
