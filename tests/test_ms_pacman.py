@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from silver_core.agents import environments, episodes
+from silver_core.agents.episodes.atari import _console
 from silver_core.concepts import States, concepts_for
 from silver_core.concepts.games.ms_pacman_mazes import COLUMN_X, COLUMNS, ROW_Y, mazes
 from silver_core.concepts.games.ms_pacman_memory import GHOST_COLOURS, HEADING, MAZE, PLAYER_X, PLAYER_Y, Board
@@ -22,10 +23,11 @@ else: toward the nearest safe pill, toward the nearest safe dot, away from the g
 
 
 def poke(game, values):
-    game._emulator.restoreState(game._state)
+    emulator = _console(ENV.rom)[0]
+    emulator.restoreState(game._state)
     for address, value in values.items():
-        game._emulator.setRAM(int(address), int(value))
-    game._state = game._emulator.cloneState()
+        emulator.setRAM(int(address), int(value))
+    game._state = emulator.cloneState()
 
 
 def started(maze, pictures=True):
@@ -114,7 +116,7 @@ def test_the_ways_and_the_moves_are_the_emulators(maze):
             game._state = opening
             ghosts_away = dict.fromkeys(range(6, 10), 88) | dict.fromkeys(range(12, 16), 80)
             poke(game, {PLAYER_X: place[0], PLAYER_Y: place[1], HEADING: heading} | ghosts_away)
-            before = States(game._emulator.getRAM()[None])
+            before = States(_console(ENV.rom)[0].getRAM()[None])
             game.step(action)
             move = CONCEPTS.moves_made(before, np.array([action]))[0]
             expected = CONCEPTS.moves[move].direction if is_open[move] else (0, 0)
@@ -154,3 +156,22 @@ def test_without_its_objects_a_state_reads_as_empty(played):
     values = CONCEPTS.values(States(emptied[None]))
     assert [values[f"cells to the nearest {thing}"][0] for thing in ("dot", "pill", "ghost")] == [30, 30, 30]
     assert values["ghosts in the pen"][0] == 4 and values["dots eaten"][0] == ram[119] > 0
+
+
+def test_a_picture_shows_every_pill_and_ghost_although_they_flicker(played):
+    """Something that a figure may be standing on is not looked for."""
+    memories, pictures = played
+    found = {"pills": [], "ghosts": []}
+    for ram, picture in zip(memories[::3], pictures[::3], strict=True):
+        sprites = CONCEPTS.sprites(ram) if CONCEPTS.live(States(ram[None]))[0] else []
+        figures = [sprite for sprite in sprites if sprite.kind not in ("pills", "dots")]
+        for sprite in sprites:
+            near = [other for other in figures if max(abs(other.left - sprite.left), abs(other.top - sprite.top)) < 14]
+            if set(near) <= {sprite} and (sprite.kind == "pills" or sprite.colour in GHOST_COLOURS):
+                in_tunnel = sprite.kind == "ghosts" and not 0 <= sprite.left <= 146
+                found[sprite.kind].append(
+                    in_tunnel or (picture[sprite.box] == (sprite.colour or WALL)).all(axis=2).sum() >= 24
+                )
+    assert all(len(seen) > 20 and all(seen) for seen in found.values()), {
+        kind: np.mean(seen) for kind, seen in found.items()
+    }

@@ -10,7 +10,7 @@ import pytest
 import silver_core
 from silver_core import SilverError
 from silver_core.agents.pictures import saliency
-from silver_core.concepts import variables
+from silver_core.concepts.games import GAMES
 from silver_core.figures import exports, shapley, tables
 from silver_core.pipeline.feature_cards import feature_cards
 from silver_core.report.pages import report
@@ -116,8 +116,8 @@ def test_feature_cards_and_the_tree_over_game_variables(pacman):
     assert re.search("player|ghost|dots", pacman.surrogate("variable-tree").rules()[0])
 
 
-def test_a_game_without_known_variables_still_gets_frames_and_saliency(stocked, monkeypatch):
-    monkeypatch.delitem(variables.GAMES, "ms_pacman")
+def test_a_game_without_concepts_still_gets_frames_and_saliency(stocked, monkeypatch):
+    monkeypatch.delitem(GAMES, "ms_pacman")
     monkeypatch.setattr("silver_core.pipeline.feature_cards.EXAMPLES", 1)
     run = Run(stocked.find("run", "pacman"))
     assert all(card.variable is None and not card.tracks for card in feature_cards(run).cards)

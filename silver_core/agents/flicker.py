@@ -5,18 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from silver_core.concepts import Sprite
-from silver_core.concepts.games.ms_pacman_memory import sprites_in
+from silver_core.concepts.games.ms_pacman_memory import GHOST_COLOURS, GHOST_NAMES, sprites_in
 
 FRAMES_NEEDED = 8
 """Ms. Pac-Man's ghosts and fruit take turns when they share a line of the screen."""
 MOSTLY_VISIBLE = 0.7
-_WALL_PIXEL, _FLOOR_PIXEL = (2, 0), (70, 73)
+_WALL_PIXEL, _TOP_CORRIDOR = (2, 0), 4
 
 
 def _figure_pixels(frames: np.ndarray, sprite: Sprite, wall: np.ndarray, floor: np.ndarray) -> np.ndarray:
     """(frames, rows, columns): where each frame draws the figure within its box."""
     boxes = frames[:, *sprite.box]
-    if sprite.colour and (coloured := (boxes == sprite.colour).all(axis=3)).any():
+    colour = sprite.colour or dict(zip(GHOST_NAMES, GHOST_COLOURS, strict=True)).get(sprite.name)
+    if colour and (coloured := (boxes == colour).all(axis=3)).any():
         return coloured
     return (boxes != wall).any(axis=3) & (boxes != floor).any(axis=3)
 
@@ -24,7 +25,7 @@ def _figure_pixels(frames: np.ndarray, sprite: Sprite, wall: np.ndarray, floor: 
 def _ms_pacman(frames: np.ndarray, ram: np.ndarray) -> np.ndarray:
     """Pills blink, so they are drawn from memory. Each figure comes from the last frame that shows it."""
     picture = frames[-1].copy()
-    wall, floor = frames[-1][_WALL_PIXEL], frames[-1][_FLOOR_PIXEL]
+    wall, floor = frames[-1][_WALL_PIXEL], np.median(frames[-1][_TOP_CORRIDOR], axis=0)
     sprites = sprites_in(ram)
     for pill in (sprite for sprite in sprites if sprite.kind == "pills"):
         box = picture[pill.box]

@@ -1,6 +1,7 @@
-"""What a model reads from a game's state, as named columns, and each game in a person's words.
+"""The named columns that a model reads from a state, and each environment in a person's words.
 
-Uses `schema` and `files`. `Inputs` is the interface; `Features`, `Variables` and each game's `Concepts` fulfil it.
+`Inputs` is the interface. An agent's `Features` and an environment's `Concepts` implement it, as do the `Variables` of
+`variable-tree`.
 """
 
 from silver_core.concepts.game import Concepts, Move, Sprite, Tactic

@@ -1,4 +1,4 @@
-"""Python that reads a model's concepts from a game without SILVER Lab, to follow the model in an exported file."""
+"""Python that reads a model's concepts without SILVER Lab. It follows the model in an exported file."""
 
 import inspect
 import re
@@ -12,7 +12,7 @@ from silver_core.schema.cards import EnvSpec
 
 PACKAGE = "silver_core"
 COPY = "exported_silver"
-"""The carried modules take this name, so that they never stand in for an installed SILVER Lab."""
+"""The modules copied into an exported file take this package name, so they never shadow an installed SILVER Lab."""
 
 _READ_OBSERVATION = '''
 
@@ -40,7 +40,7 @@ def read({parameters}):
 _PLAY = '''
 
 def play(seed=0):
-    """The score of one game. It needs Gymnasium and ale-py."""
+    """The return of one episode. It needs Gymnasium and ale-py."""
     import ale_py
     import gymnasium
 
@@ -74,26 +74,26 @@ _install({{
 '''
 
 
-def _with_what_it_uses(module: ModuleType, found: dict[str, str]) -> None:
+def _collect_sources(module: ModuleType, found: dict[str, str]) -> None:
     """Add the module's source to `found`, after that of each module of this package that it has imported from."""
     source = inspect.getsource(module)
     for origin, first_name in re.findall(rf"^from ({PACKAGE}\S*) import (\w*)", source, re.MULTILINE):
         used = sys.modules.get(f"{origin}.{first_name}") or sys.modules[origin]
         if used.__name__ not in found:
-            _with_what_it_uses(used, found)
+            _collect_sources(used, found)
     found[module.__name__] = source
 
 
-def _carried(modules: list[ModuleType]) -> str:
+def _embedded(modules: list[ModuleType]) -> str:
     found = dict.fromkeys((PACKAGE, f"{PACKAGE}.concepts", f"{PACKAGE}.concepts.games"), "")
     for module in modules:
-        _with_what_it_uses(module, found)
+        _collect_sources(module, found)
     entries = "".join(f"{name!r}: r'''\n{source}''',\n" for name, source in found.items())
     return _INSTALL.format(sources=entries.replace(PACKAGE, COPY))
 
 
 def reader_source(env: EnvSpec) -> str:
-    """Defines `read`, from the game's state to the list that `act` takes; and for an Atari game, `play`."""
+    """Defines `read`, from the environment's state to the list that `act` takes; and for an Atari game, `play`."""
     own = own_name(env)
     if not env.atari and not own:
         return _READ_OBSERVATION.format(names=list(env.observation_names))
@@ -120,5 +120,5 @@ def reader_source(env: EnvSpec) -> str:
         readings="\n".join(f"    {line}" for line in readings),
     )
     if not env.atari:
-        return reader + _carried(modules)
-    return reader + _PLAY.format(env=env.id) + _carried(modules) + '\nif __name__ == "__main__":\n    print(play())\n'
+        return reader + _embedded(modules)
+    return reader + _PLAY.format(env=env.id) + _embedded(modules) + '\nif __name__ == "__main__":\n    print(play())\n'

@@ -101,10 +101,12 @@ _RANGES = {
         ("↺↺", "turn it hard anticlockwise"),
     ),
 }
-"""The moves of a continuous control, by its game and its place among the controls: its ranges, from the lowest."""
+"""The moves of a continuous control, one for each range from the lowest, by environment and the control's index."""
 
 
 class Observations(Concepts):
+    """An environment's observations, with wording for those of the classic control tasks."""
+
     def __init__(self, env: EnvSpec) -> None:
         known = {column.name: column for column in _COLUMNS.get(env.family, ())}
         masks = env.observation_names[-len(env.action_names) :] if env.setup.masks else ("",) * len(env.choices)

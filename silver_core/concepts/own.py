@@ -16,7 +16,6 @@ from silver_core.concepts.inputs import Column, States
 from silver_core.errors import SilverError, described_fault
 from silver_core.files import trust
 from silver_core.files.documents import Document
-from silver_core.files.frozen import digest
 from silver_core.files.workspace import Workspace
 from silver_core.schema.cards import EnvSpec
 
@@ -26,7 +25,7 @@ Reading = Callable[[States], Mapping[Column | str, Any]]
 
 
 class OwnConcepts(Document):
-    """It lies at the top of the workspace, where no pack can put it."""
+    """Stored in the workspace's root, which unpacking never writes to, so a pack cannot name code to run."""
 
     names: dict[str, str] = Field(default_factory=dict)
     """MODULE:NAME, by the environment's id."""
@@ -133,11 +132,7 @@ def concepts_from(source: Any, name: str, env: EnvSpec, base: Callable[[EnvSpec]
 @cache
 def _built(name: str, env: EnvSpec, base: Callable[[EnvSpec], Concepts], workspace: Workspace) -> Concepts:
     """Cached for each workspace, since each has its own list of trusted modules."""
-    source = trust.load(name)
-    concepts = concepts_from(source, name, env, base)
-    file = getattr(inspect.getmodule(source), "__file__", None)
-    concepts.fingerprint = digest(name, Path(file).read_bytes().hex() if file else "")
-    return concepts
+    return concepts_from(trust.load(name), name, env, base)
 
 
 def own_concepts(name: str, env: EnvSpec, base: Callable[[EnvSpec], Concepts]) -> Concepts:

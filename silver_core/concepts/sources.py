@@ -11,7 +11,7 @@ from silver_core.schema.cards import EnvSpec
 
 
 def built_in(env: EnvSpec) -> Concepts:
-    """A game that has none gets no columns, and a move for each action."""
+    """An Atari game without built-in concepts gets no columns, and a move for each action."""
     return GAMES[env.rom] if env.rom in GAMES else Observations(env)
 
 

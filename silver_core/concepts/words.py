@@ -10,7 +10,7 @@ from silver_core.phrasing import listed
 
 
 def just_below(value: float) -> float:
-    """Trees only ask "at most". To be less than a value is to be at most this."""
+    """The threshold that expresses "less than `value`" in a tree, which can only test "at most"."""
     return math.nextafter(value, -math.inf)
 
 
@@ -108,7 +108,7 @@ def range_words(column: Column, above: float, at_most: float) -> list[str]:
 
 
 def _clause(subject: str, rests: list[str]) -> str:
-    """After "no truck is", an "and" would deny only that one truck does both."""
+    """A negative subject takes "or": "no truck is near and fast" would allow a truck that is only near."""
     return subject + listed(rests, " or " if subject.startswith("no ") else " and ")
 
 

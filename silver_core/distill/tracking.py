@@ -1,4 +1,4 @@
-"""Which game variables a learned feature tracks. These are associations, not causes."""
+"""Which concepts a learned feature tracks. These are associations, not causes."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""What each feature means: its extreme frames, where it looks, and the game variables that it tracks."""
+"""What each feature means: its extreme frames, where it looks, and the concepts that it tracks."""
 
 import zipfile
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from silver_core.agents.agent import Agent
 from silver_core.agents.pictures import overlay, png, revisit, saliency
-from silver_core.concepts import States, Variables, variables
+from silver_core.concepts import States, concepts_for, has_concepts
 from silver_core.distill.tracking import FOLDS, MARGIN, MOST_GAMES, track
 from silver_core.files.atomic import staged_file
 from silver_core.runs.records import FeatureCard, FeatureCards
@@ -26,11 +26,12 @@ def _extremes(games: Rollouts, feature: int, sign: int) -> list[int]:
     return sorted(rows, key=lambda row: column[row])[:EXAMPLES]
 
 
-def _known_variables(run: Run) -> tuple[tuple[str, ...], np.ndarray]:
-    rom, games = run.card.env.rom, run.rollouts
-    if rom in variables.GAMES:
-        known = Variables(rom)
-        return known.names, known.read(States.of(games, slice(games.lengths[:MOST_GAMES].sum())))
+def _known_concepts(run: Run) -> tuple[tuple[str, ...], np.ndarray]:
+    """Their names, and their values in the collected states. Outside Atari they are the observations."""
+    env, games = run.card.env, run.rollouts
+    if env.atari and has_concepts(env):
+        concepts = concepts_for(env)
+        return concepts.names, concepts.read(States.of(games, slice(games.lengths[:MOST_GAMES].sum())))
     named = run.card.feature_names == run.card.env.observation_names
     return (run.card.feature_names if named else ()), games.features
 
@@ -52,12 +53,12 @@ def _write_pictures(run: Run, examples: dict[tuple[int, str], list[int]], progre
 
 
 def feature_cards(run: Run, progress: Progress = no_progress) -> FeatureCards:
-    games, (names, values) = run.rollouts, _known_variables(run)
+    games, (names, values) = run.rollouts, _known_concepts(run)
     features = range(games.features.shape[1])
     examples = {(f, end): _extremes(games, f, sign) for f in features for end, sign in (("lowest", 1), ("highest", -1))}
     scored = bool(names) and len(games.lengths) >= FOLDS
     if scored:
-        progress("Scoring game variables", 0)
+        progress("Scoring concepts", 0)
         scores, baselines = track(
             games.features, values, games.lengths, np.random.default_rng(run.record.settings.seed)
         )

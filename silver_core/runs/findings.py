@@ -228,8 +228,8 @@ def meaning(name: str, card: FeatureCard) -> str:
     if not card.live:
         return f"{name} never changes."
     if card.variable is None:
-        return f"{name} could not be scored: that needs known game variables and at least four games."
+        return f"{name} could not be scored: that needs known concepts and at least four games."
     figures = f"R² {card.score:.2f} on held-out games, against {card.baseline:z.2f} with games shuffled"
     if card.tracks:
         return f"{name} tracks “{card.variable}”{', weakly' * ((card.score or 0) < 0.25)} ({figures})."
-    return f"{name} tracks none of the known variables (the best, “{card.variable}”, has {figures})."
+    return f"{name} tracks none of the known concepts (the best, “{card.variable}”, has {figures})."

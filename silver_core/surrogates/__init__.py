@@ -1,4 +1,4 @@
-"""Small policies stored as JSON. A new kind is a new file, imported here. Uses `concepts`."""
+"""Surrogates: small policies stored as JSON. A new kind is a new file, imported here."""
 
 from typing import Annotated, Any
 

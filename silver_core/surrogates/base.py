@@ -34,7 +34,7 @@ class Labels(Frozen):
     actions: tuple[str, ...]
     agent_digest: str = ""
     source: Literal["features", "variables", "concepts"] = "features"
-    """What `features` names: the agent's features, the variables of the game `rom`, or the concepts of `env`."""
+    """Whether `features` names the agent's features, the variables of the Atari game `rom`, or `env`'s concepts."""
     rom: str | None = None
     env: EnvSpec | None = None
     flags: tuple[int, ...] = ()
@@ -78,6 +78,16 @@ def _name_the_source(values: dict[str, Any]) -> dict[str, Any]:
 
 
 class Surrogate(Document):
+    """A small model that imitates an agent.
+
+    `read`, `act`, `decides`, `restated` and `agrees` take a batch of `States`. The other methods take a table of the
+    model's own inputs, as `read` returns it.
+
+    Attributes:
+        kind: The name of its class in a stored file.
+        labels: The names of its inputs and actions.
+    """
+
     UPGRADES: ClassVar = (_name_the_source,)
 
     kind: str
@@ -114,7 +124,7 @@ class Surrogate(Document):
         return stand_in(self.column(feature), dict(zip(self.labels.features, state.tolist(), strict=True)))
 
     def with_stand_ins(self) -> Self:
-        """A model of a built-in game that was stored without words for its stand-ins, with the game's own."""
+        """A copy that has its built-in game's words for stand-ins, which a stored model may lack."""
         if self.labels.source != "concepts" or self.labels.rom not in GAMES:
             return self
         known = {column.name: column for column in GAMES[self.labels.rom].columns}
@@ -127,7 +137,7 @@ class Surrogate(Document):
         return self if self.labels.stand_ins else self.changed(labels=self.labels.changed(stand_ins=worded))
 
     def read(self, states: States) -> np.ndarray:
-        """Its own columns of the states, found by name, as `predict` takes them."""
+        """The (states, features) table that `predict` takes. Its columns are found in the `states` by name."""
         return self.labels.read(states)
 
     def act(self, states: States) -> np.ndarray:
@@ -139,7 +149,15 @@ class Surrogate(Document):
         return np.ones(len(states), bool)
 
     def restated(self, states: States, actions: np.ndarray) -> np.ndarray:
-        """The action by which it would do what each of these actions does."""
+        """The agent's actions in this model's terms, so that they can be compared with its own.
+
+        Args:
+            states: A batch.
+            actions: An action's index for each state.
+
+        Returns:
+            The same actions, unless the model chooses moves: then its own action for the move that each makes.
+        """
         return actions
 
     def agrees(self, states: States, actions: np.ndarray) -> np.ndarray:
@@ -163,7 +181,17 @@ class Surrogate(Document):
         """Statements that return the action for the list of floats `x`."""
 
     def predict(self, states: ArrayLike) -> np.ndarray:
-        """For each row of an (m, features) array, the action's index; with continuous actions, the controls."""
+        """What the model does.
+
+        Args:
+            states: A row for each state, with a value for each of `labels.features`.
+
+        Returns:
+            The action's index for each row. With continuous actions, a (rows, controls) array.
+
+        Raises:
+            SilverError: If the rows have the wrong width.
+        """
         rows = np.asarray(states, np.float32)
         if rows.ndim != 2 or rows.shape[1] != len(self.labels.features):
             raise SilverError(f"Give one row of {len(self.labels.features)} values a state, not shape {rows.shape}.")
@@ -184,7 +212,7 @@ class Surrogate(Document):
     def to_python(self) -> str:
         """The source of a module whose `act(state)` needs only the standard library.
 
-        A model over concepts also gets `read`, which makes that state from the game's own.
+        A model over concepts also gets `read`, which makes that state from the environment's own.
         """
         lines = [
             f'"""A {self.kind} policy distilled by SILVER Lab."""',
@@ -227,13 +255,16 @@ class Affine(Surrogate):
         return int(np.count_nonzero(self.weights))
 
     @abstractmethod
-    def sum_names(self) -> list[str]: ...
+    def sum_names(self) -> list[str]:
+        """A name for each weighted sum."""
 
     @abstractmethod
-    def decide(self, sums: np.ndarray) -> np.ndarray: ...
+    def decide(self, sums: np.ndarray) -> np.ndarray:
+        """What `predict` returns, given the (states, sums) array of weighted sums."""
 
     @abstractmethod
-    def decision_rule(self) -> str: ...
+    def decision_rule(self) -> str:
+        """A sentence that says what `decide` does."""
 
     @abstractmethod
     def _python_decision(self) -> list[str]: ...

@@ -1,4 +1,4 @@
-"""A tree that asks about a game's concepts, and whose leaves list moves in order of preference."""
+"""A tree that asks about an environment's concepts, and whose leaves list moves in order of preference."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -66,7 +66,7 @@ def first_applying(picks: Sequence[np.ndarray]) -> np.ndarray:
 
 
 class ConceptTree(Tree):
-    """It keeps its own copy of the words and moves, so that it reads and decides the same in any later release."""
+    """A tree over concepts. It stores its columns and moves, so it reads and decides the same in any later release."""
 
     kind: Literal["concept-tree"] = "concept-tree"  # type: ignore[assignment]
     columns: tuple[Column, ...]
@@ -97,7 +97,14 @@ class ConceptTree(Tree):
 
     @classmethod
     def of(cls, root: Split | Choices, concepts: Concepts, env: EnvSpec, agent_digest: str = "") -> Self:
-        """The tree of these questions and leaves, which name the concepts' columns, moves and tactics."""
+        """Build a tree from nested splits.
+
+        Args:
+            root: The first split, or the only leaf. They name the concepts' columns, moves and tactics.
+            concepts: The environment's concepts. The tree keeps those that it needs.
+            env: The environment that it plays.
+            agent_digest: Identifies the agent that it imitates, if there is one.
+        """
         parts = list(_in_order(root))
         chosen = {name for part in parts if not isinstance(part, Split) for name in part}
         tactics = [tactic for tactic in concepts.tactics if tactic.name in chosen]

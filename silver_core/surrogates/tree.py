@@ -83,6 +83,7 @@ class Tree(Surrogate):
         return np.array(links), np.array(thresholds), np.array(actions)
 
     def leaf_of(self, states: np.ndarray) -> np.ndarray:
+        """The index in `nodes` of the leaf that each row of inputs reaches."""
         links, thresholds, _ = self._arrays
         rows = np.arange(len(states))
         reached: np.ndarray = np.zeros(len(states), np.int64)
@@ -131,7 +132,7 @@ class Tree(Surrogate):
         return self.name_of(node.quantity), f"≤ {number_text(node.threshold)}", node.low, node.high
 
     def leaf_terms(self, state: np.ndarray) -> dict[str, str]:
-        """What the words in its leaves come to in one state, where that depends on the state."""
+        """The move that each tactic in its leaves gives, for one row of inputs."""
         return {}
 
     def action_name(self, leaf: int) -> str:
@@ -146,7 +147,7 @@ class Tree(Surrogate):
         return f"{name} is " + " but ".join(f"{words} {number_text(limit)}" for words, limit in limits) + alternative
 
     def ranges(self, leaf: int) -> dict[Quantity, tuple[float, float]]:
-        """What each quantity on the way to a leaf is above, and what it is at most."""
+        """For each quantity tested on the way to a leaf, the limits (low, high] that it lies within."""
         ranges: dict[Quantity, tuple[float, float]] = {}
         for index, child in pairwise(self.paths()[leaf]):
             node = self.nodes[index]

@@ -31,7 +31,7 @@ REFINED = (
 )
 SALIENCY = "Yellow marks where blurring the frames moves this feature most."
 TRACKING = (
-    "How well each variable in the game's memory predicts the feature, on games not used for the fit. The dashed line "
+    "How well each concept predicts the feature, on games not used for the fit. The dashed line "
     "is the best score when games are shuffled. These are associations, not causes."
 )
 REGIONS = (

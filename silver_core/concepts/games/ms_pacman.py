@@ -46,7 +46,7 @@ FURTHEST = 30
 HEAD_START = 1
 """A cell is safe if she would reach it this many cells before any ghost."""
 STRIDES = np.array([3, 2, 3, 2])
-"""The most pixels from which one step takes her to a cell, for each heading."""
+"""For each heading, the farthest that she moves in one step, in pixels."""
 BATCH = 4096
 
 
@@ -63,8 +63,8 @@ def _near_edge(edge: str, cells: int) -> tuple[str, str]:
     )
 
 
-def _landmarks(count: int, edges: tuple[str, str], named: dict[int, tuple[str, str]]) -> tuple[Cut, ...]:
-    """Words for each side of the line after every row or column: the named ones, or the distance to an edge."""
+def _edge_cuts(count: int, edges: tuple[str, str], named: dict[int, tuple[str, str]]) -> tuple[Cut, ...]:
+    """A cut after every row or column. It has the `named` words, or else gives the distance to the nearer edge."""
     cuts = []
     for line in range(1, count):
         by_edge = _near_edge(edges[0], line) if line < count / 2 else _near_edge(edges[1], count - line)[::-1]
@@ -116,15 +116,15 @@ def _distance(thing: str, group: str, needs: str, absent: str) -> Column:
     )
 
 
-COLUMNS_READ = (
+_COLUMNS = (
     Column(
-        "row", "place", about="1 at the top, 14 at the bottom.", cuts=_landmarks(ROWS, ("top", "bottom"), _ROW_LINES)
+        "row", "place", about="1 at the top, 14 at the bottom.", cuts=_edge_cuts(ROWS, ("top", "bottom"), _ROW_LINES)
     ),
     Column(
         "column",
         "place",
         about="1 at the left, 18 at the right.",
-        cuts=_landmarks(18, ("left", "right"), _COLUMN_LINES),
+        cuts=_edge_cuts(18, ("left", "right"), _COLUMN_LINES),
     ),
     *_each_way(
         "place", "she can go {}", "she cannot go {}", WAYS, "At the junction ahead. In a corridor, only onward."
@@ -185,7 +185,7 @@ TACTICS = {
 
 
 def _choices(board: Board) -> np.ndarray:
-    """The open ways from her cell, but back only on reaching a junction. Off the maze, straight on."""
+    """(states, directions): the open ways. Turning back counts only at a junction, and in a tunnel she must go on."""
     junction = board.open.sum(axis=1, keepdims=True) > 2
     arrived = (board.gap <= STRIDES[board.heading])[:, None]
     choices = board.open & (~board.is_back | (junction & arrived))
@@ -193,13 +193,13 @@ def _choices(board: Board) -> np.ndarray:
 
 
 def _least(board: Board, costs: np.ndarray) -> np.ndarray:
-    """(states, directions): the way that costs least, if any is under FAR. She turns back only when that is better."""
+    """(states, directions): true for the cheapest way, if it costs less than FAR. A tie never turns her back."""
     best = (2 * costs.astype(np.int16) + board.is_back).argmin(axis=1)
     return np.eye(4, dtype=bool)[best] & (costs.min(axis=1, keepdims=True) < FAR)
 
 
 def _by_way(board: Board, targets: np.ndarray, distances: np.ndarray) -> np.ndarray:
-    """(states, directions): how far the nearest target is. She does not turn from one that she is about to reach."""
+    """(states, directions): the distance to the nearest target. Turning back costs FAR if she is about to reach one."""
     others = targets.copy()
     others[board.each, board.cell] = False
     nearest = np.where(others[:, None], distances, FAR).min(axis=2)
@@ -290,7 +290,7 @@ class MsPacman(Concepts):
     figure = "Ms. Pac-Man, the yellow figure"
     decision = "junction"
     near = {"ghosts": 50}  # noqa: RUF012
-    columns = COLUMNS_READ
+    columns = _COLUMNS
     actions = ACTIONS
     # Which way a diagonal goes depends on the state, so `moves_made` works that out.
     moves = (
@@ -324,8 +324,9 @@ class MsPacman(Concepts):
         return super().decisions(states) & (board.gap <= STRIDES[board.heading]) & moved
 
     def moves_made(self, states: States, actions: np.ndarray) -> np.ndarray:
-        """The game tries one way: left or right if that is a change, else up or down. If it is shut, she goes straight
-        on, if only into a wall.
+        """The game turns her left or right if the stick asks for that change, and otherwise up or down.
+
+        If that way is shut she keeps her heading, even into a wall.
         """
         board = Board(states.ram)
         pushed = PUSHES[actions]

@@ -26,7 +26,7 @@ HEADING = 5
 PLAYER_X, PLAYER_Y, FRUIT_X, FRUIT_Y = 10, 16, 11, 17
 GHOST_MODES, GHOSTS_X, GHOSTS_Y = np.arange(1, 5), np.arange(6, 10), np.arange(12, 16)
 PLAYING = 255
-"""The phase when no tune or animation holds the game."""
+"""The value of PHASE while no tune or animation has paused play."""
 BLUE, MODE, EYES, PENNED = 0x80, 0x70, (0x40, 0x60), 0x70
 PEN_X, PEN_Y = 88, 80
 
@@ -42,7 +42,7 @@ GHOST_NAMES = ("orange ghost", "green ghost", "pink ghost", "red ghost")
 GHOST_COLOURS = ((180, 122, 48), (84, 184, 153), (198, 89, 179), (200, 72, 72))
 PLAYER_COLOUR, BLUE_COLOUR = (210, 164, 74), (66, 114, 194)
 SCREEN_SHIFT = np.array([-8, 6])
-"""From a place in memory to the middle of its figure on screen."""
+"""What to add to a place in memory to get the middle of its figure on screen."""
 
 
 class Board:
@@ -142,7 +142,7 @@ def _figure(kind: str, name: str, x: int, y: int, colour: tuple[int, int, int] |
 
 
 @cache
-def _morsel(kind: str, cell: int, above: int, height: int) -> Sprite:
+def _dot_or_pill(kind: str, cell: int, above: int, height: int) -> Sprite:
     row, column = divmod(cell, COLUMNS)
     return Sprite(kind, f"{kind[:-1]} {cell}", int(COLUMN_X[column]) - 10, int(ROW_Y[row]) + above, 4, height)
 
@@ -155,8 +155,8 @@ def sprites_in(ram: np.ndarray) -> list[Sprite]:
         sprites.append(_figure("ghosts", name, ram[GHOSTS_X[ghost]], ram[GHOSTS_Y[ghost]], colour))
     if ram[FRUIT_X]:
         sprites.append(_figure("fruit", "fruit", ram[FRUIT_X], ram[FRUIT_Y], None))
-    sprites += [_morsel("pills", cell, 1, 7) for cell in np.flatnonzero(board.pills[0]).tolist()]
-    return sprites + [_morsel("dots", cell, 5, 2) for cell in np.flatnonzero(board.dots[0]).tolist()]
+    sprites += [_dot_or_pill("pills", cell, 1, 7) for cell in np.flatnonzero(board.pills[0]).tolist()]
+    return sprites + [_dot_or_pill("dots", cell, 5, 2) for cell in np.flatnonzero(board.dots[0]).tolist()]
 
 
 def memory_without(ram: np.ndarray, sprites: Sequence[Sprite]) -> np.ndarray | None:

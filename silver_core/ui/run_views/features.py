@@ -30,8 +30,7 @@ def show(run: Run) -> None:
     found, names = run.feature_cards, list(run.feature_names)
     if found is None:
         about = (
-            "Find the frames where each feature is lowest and highest, where it looks, "
-            "and which game variables it tracks."
+            "Find the frames where each feature is lowest and highest, where it looks, and which concepts it tracks."
         )
         prepare(run, "features", "Make the feature cards", about)
         return
@@ -55,12 +54,12 @@ def show(run: Run) -> None:
     ):
         with column:
             _frames(run, card, end)
-    left, right = side_by_side(("Distribution", "Over all collected states."), ("Game variables", glossary.TRACKING))
+    left, right = side_by_side(("Distribution", "Over all collected states."), ("Concepts", glossary.TRACKING))
     with left:
         chart(performance.distribution(run.rollouts.features[:, feature], name))
     with right:
         if card.baseline is None:
-            st.write("No variables could be scored for this game.")
+            st.write("No concepts could be scored for this environment.")
         else:
             chart(performance.tracked_variables(card.scores, card.baseline))
     section("All features")

@@ -5,12 +5,12 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from silver_core.concepts import States, variables
+from silver_core.concepts import States
 from silver_core.figures import exports, performance, tables
 from silver_core.figures.trees import PANE, fitting_svg
 from silver_core.phrasing import percent
 from silver_core.runs import findings
-from silver_core.runs.records import CONCEPT_TREE, VARIABLE_TREE
+from silver_core.runs.records import CONCEPT_TREE
 from silver_core.runs.run import Run
 from silver_core.runs.staleness import staleness_warnings
 from silver_core.surrogates import Tree
@@ -92,9 +92,3 @@ def show(run: Run) -> None:
         st.caption(findings.ENCODER_CAVEAT)
     section("Confusion matrix", glossary.CONFUSION)
     chart(performance.confusion(run, name))
-    if run.card.env.rom in variables.GAMES and VARIABLE_TREE not in surrogates:
-        section("A tree over game variables")
-        about = (
-            "It tests named variables from the game's memory, such as the player's position, so it needs no encoder."
-        )
-        prepare(run, "variables", "Distil a tree over game variables", about)
