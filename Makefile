@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup run test
+.PHONY: setup run lint quick test
 
 setup: .venv/.ready
 
@@ -14,10 +14,15 @@ setup: .venv/.ready
 run: setup
 	$(BIN)/silver app $(ARGS)
 
-test: setup
+lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
+
+quick: lint
+	$(BIN)/pytest -q -n 2 --dist loadfile -m "not slow" $(ARGS)
+
+test: lint
 	$(BIN)/python -m compileall -q silver_core pages
 	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)

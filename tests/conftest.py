@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -21,6 +22,7 @@ settings.load_profile("seeded")
 expect.set_options(timeout=30_000)
 
 ONE_CORE = {"LOKY_MAX_CPU_COUNT": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+SLOW_FIXTURES = {"made", "browser"}
 # The first makes the shared runs, while the second needs none.
 LONGEST_FIRST = ["explain", "whole_way", "story", "docs", "continuous", "concept_tree", "known_answers", "sweeps"]
 
@@ -28,10 +30,15 @@ LONGEST_FIRST = ["explain", "whole_way", "story", "docs", "continuous", "concept
 def pytest_configure():
     """The tests run side by side, so each keeps to one core unless it asks for `all_cores`."""
     os.environ.update(ONE_CORE)
+    gc.set_threshold(50_000)  # as the command does: collecting takes a sixth of the time that torch needs to load
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """So that the last file to start is short."""
+    """Mark the tests that need a slow fixture, and order the files so that the last one to start is short."""
+    for item in items:
+        if SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
     places = {f"test_{name}": place for place, name in enumerate(LONGEST_FIRST)}
     items.sort(key=lambda item: places.get(item.path.stem, len(places)))
 
