@@ -13,6 +13,8 @@ from silver_core.schema.cards import Estimate
 
 BANDS = 7
 MOST_CANDIDATES = 24
+NEGLIGIBLE = 1e-5
+"""Of a concept's range. An edge so near zero, as for something at rest, is drawn as zero."""
 SPARED_FIDELITY = 0.1
 """What a map may lose by doing without unused concepts. Coarse bands alone leave almost any second axis some gain."""
 
@@ -24,6 +26,7 @@ def _axis(decisions: Decisions, concept: str) -> Axis:
     if len(edges) >= BANDS:
         edges = np.minimum(np.quantile(values, np.arange(1, BANDS) / BANDS, method="inverted_cdf"), edges[-1])
     if (values % 1).any():
+        edges = np.where(np.abs(edges) < NEGLIGIBLE * np.ptp(values), 0, edges)
         edges = np.array([float(f"{edge:.2g}") for edge in edges])
     return Axis(concept=concept, edges=np.unique(edges).tolist())
 

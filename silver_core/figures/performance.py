@@ -10,7 +10,6 @@ from silver_core.concepts import States
 from silver_core.figures.style import (
     BLUE,
     GREY,
-    ORANGE,
     SERIES,
     action_colour,
     categories,
@@ -40,7 +39,8 @@ BASELINE_MEASURES = {
     "fidelity": "Fidelity on all held-out states",
     "returns": MEASURES["returns"],
 }
-_MEASURE_COLOURS: dict[Measure, str] = {"new": BLUE, "off_route": ORANGE, "held_out": GREY}
+_MEASURE_COLOURS: dict[Measure, str] = {"new": "#332288", "off_route": "#8478CC", "held_out": "#C9C4E8"}
+"""Shades of one hue, so that none is taken for a policy's colour in the plot beside it."""
 
 
 def _axis(measure: str) -> dict:
