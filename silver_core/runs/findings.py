@@ -89,7 +89,7 @@ def _shifted(estimate: Estimate, by: float, sign: int = 1) -> Estimate:
 
 def _subject(model: str) -> str:
     """It names the run's own model, since an explained run has SILVER's models over concepts too."""
-    return f"the fidelity of {model}" if model == REFINED else f"the fidelity of SILVER's {model} over features"
+    return f"the fidelity of {model}" if model == REFINED else f"the fidelity of SILVER's {model} model over features"
 
 
 def _with_cluster_labels(comparison: Comparison, model: str) -> str:
@@ -154,8 +154,8 @@ def about_fidelity(runs: Sequence[Run]) -> str:
             "A model over concepts is judged by its move at decisions, and any other by its action in every state, "
             "so the two kinds cannot be compared directly."
         )
-    if lacking := [run.name for run in runs if any(result.fair is None for result in run.results.values())]:
-        notes.append(f"Some models of {listed(lacking)} were stored with the figure for all held-out states alone.")
+    if lacking := [f"“{run.name}”" for run in runs if any(result.fair is None for result in run.results.values())]:
+        notes.append(f"Some models in {listed(lacking)} were stored with the figure for all held-out states alone.")
     return " ".join(notes)
 
 
