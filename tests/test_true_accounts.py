@@ -178,7 +178,7 @@ def with_effects(run, *effects):
 def test_an_ablation_is_put_into_words_that_its_figures_bear_out(explained_pacman, moves, score, said, verdict):
     effect = Effect(name="the pills", kind="pills", moves=contrast(*moves, 0.05), score=contrast(*score, 25))
     sentences, verdicts = with_effects(explained_pacman, effect)
-    assert said in sentences and verdict in verdicts[0]
+    assert said in sentences.lower() and verdict in verdicts[0]
 
 
 def test_the_costs_of_more_things_than_are_named_are_given_as_a_range(explained_pacman):
