@@ -111,7 +111,6 @@ class Concepts(Inputs):
         near: For a kind of sprite, the distance from the player in pixels that divides near from far. Occlusion tests
             hide the near ones and the far ones separately.
         derived: The names of the columns that `follow` computes from others. What if offers no control for them.
-        fingerprint: A digest of a researcher's own code, so that a change to it refits the tree. It is set for you.
     """
 
     goal: str
@@ -122,7 +121,6 @@ class Concepts(Inputs):
     decision = "step"
     near: Mapping[str, int] = {}
     derived: tuple[str, ...] = ()
-    fingerprint = ""
 
     def live(self, states: States) -> np.ndarray:
         """Whether play is on in each state, as opposed to a death's animation or a pause."""

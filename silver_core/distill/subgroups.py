@@ -10,7 +10,7 @@ from scipy.special import rel_entr
 
 from silver_core.concepts import Column
 from silver_core.concepts.words import as_read, joined, range_words
-from silver_core.surrogates.rules.phrases import Comparison
+from silver_core.surrogates.rules.phrases import Inequality
 
 QUANTILES = np.linspace(0.05, 0.95, 19)
 BEAM = 8
@@ -19,7 +19,7 @@ RAREST = 0.01
 GAIN_OF_A_TEST = 1.15
 """A further test must multiply the score by this much."""
 
-Conjunction = tuple[Comparison, ...]
+Conjunction = tuple[Inequality, ...]
 
 
 def _thresholds(column: Column, values: np.ndarray) -> list[float]:
@@ -78,9 +78,9 @@ class SubgroupSearch:
     ordinary: np.ndarray
 
     @cached_property
-    def tests(self) -> list[Comparison]:
+    def tests(self) -> list[Inequality]:
         return [
-            Comparison(column.name, threshold, above)
+            Inequality(column.name, threshold, above)
             for index, column in enumerate(self.columns)
             for threshold in sorted({t for table in self._tables for t in _thresholds(column, table[:, index])})
             for above in (False, True)
@@ -143,7 +143,7 @@ class SubgroupSearch:
             left &= ~members
         return groups
 
-    def loosened(self, test: Comparison, ordinary_share: float) -> Comparison:
+    def loosened(self, test: Inequality, ordinary_share: float) -> Inequality:
         """The test of the same concept and side that lets most nearly this share of the ordinary states through."""
         alike = [i for i, other in enumerate(self.tests) if (other.concept, other.above) == (test.concept, test.above)]
         return self.tests[min(alike, key=lambda index: abs(self._passed[1][index].mean() - ordinary_share))]

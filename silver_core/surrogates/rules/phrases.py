@@ -15,7 +15,7 @@ from silver_core.concepts.words import as_read, just_below
 from silver_core.surrogates.concept_tree import ASK_THE_AGENT, Choices
 
 MOST_TESTS = 20
-"""In one line."""
+"""The most conditions that one line may have."""
 LONGEST_BARE_NAME = 200
 COMMENT = re.compile(r"(^|\s)#.*")
 KEYWORD = re.compile(r"(else if|elif|if|else|otherwise)(?=[ :]|$)")
@@ -30,18 +30,18 @@ class MistakeError(Exception):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Inequality:
     """That a concept is above a threshold, or else that it is at most it."""
 
     concept: str
     threshold: float
     above: bool
 
-    def negated(self) -> "Comparison":
+    def negated(self) -> "Inequality":
         return replace(self, above=not self.above)
 
 
-Condition = tuple[tuple[Comparison, ...], ...]
+Condition = tuple[tuple[Inequality, ...], ...]
 """It holds when all the tests of any one of its parts hold."""
 
 
@@ -91,14 +91,14 @@ class Phrases:
         keys = bare_columns | {self._tokens[name]: name for name in named}
         self._columns = {key: named[name] for key, name in keys.items()}
         self._statements = {
-            tidy(words): Comparison(column.name, threshold, above)
+            tidy(words): Inequality(column.name, threshold, above)
             for column in columns
             for threshold, *sides in [(0.0, column.opposite), *map(astuple, column.cuts)]
             for above, words in zip((False, True), sides, strict=False)
             if words and tidy(words) not in self._twins
         }
         flags = {key: column.name for key, column in self._columns.items() if column.kind == "flag"}
-        self._statements |= {key: Comparison(name, 0.0, True) for key, name in flags.items()}
+        self._statements |= {key: Inequality(name, 0.0, True) for key, name in flags.items()}
         instructions = _by_tidy_name([move.about.removeprefix("go ") for move in moves])
         self._choices = {
             key: move.name
@@ -146,7 +146,7 @@ class Phrases:
         """A move's or tactic's name, in quotes if it would be misread without them."""
         return name if self._reads_as(name, self.choices, (name,)) else quoted(name)
 
-    def written_condition(self, meaning: Comparison, plain: str, before: str = "", after: str = "") -> str:
+    def written_condition(self, meaning: Inequality, plain: str, before: str = "", after: str = "") -> str:
         """The `plain` words if they read back as `meaning`, or else the quoted name with words `before` and `after`."""
         return (
             plain if self._reads_as(plain, self.condition, ((meaning,),)) else before + quoted(meaning.concept) + after
@@ -176,7 +176,7 @@ class Phrases:
         pieces = re.split(r" (and|or) ", text)
         if len(pieces) > 2 * MOST_TESTS:
             raise MistakeError(f"it has more than {MOST_TESTS} conditions. Spread them over several lines")
-        parts: list[tuple[Comparison, ...]] = [()]
+        parts: list[tuple[Inequality, ...]] = [()]
         while pieces:
             # A concept's own words may hold "and" or "or", so the longest run of pieces that names one is taken.
             runs = range(len(pieces), 0, -2)
@@ -192,7 +192,7 @@ class Phrases:
         compares = comparison is not None and comparison["name"] in self._columns and not comparison["unit"]
         return compares or text.removeprefix("not ") in self._statements
 
-    def _tests(self, text: str) -> tuple[Comparison, ...]:
+    def _tests(self, text: str) -> tuple[Inequality, ...]:
         if text in self._statements:
             return (self._statements[text],)
         if text.startswith("not "):
@@ -202,7 +202,7 @@ class Phrases:
             return (tests[0].negated(),)
         return self._plain_tests(text)
 
-    def _plain_tests(self, text: str) -> tuple[Comparison, ...]:
+    def _plain_tests(self, text: str) -> tuple[Inequality, ...]:
         if text in self._statements:
             return (self._statements[text],)
         if comparison := _COMPARISON.fullmatch(text):
@@ -211,7 +211,7 @@ class Phrases:
             raise MistakeError(f"“{text}” is a number. Compare it, as in “{text} <= 3”")
         raise self._unknown(text, self._columns | self._statements, "concept")
 
-    def _compared(self, name: str, sign: str, number: str, unit: str) -> tuple[Comparison, ...]:
+    def _compared(self, name: str, sign: str, number: str, unit: str) -> tuple[Inequality, ...]:
         if name not in self._columns:
             raise self._unknown(name, self._columns, "concept")
         column = self._columns[name]
@@ -221,7 +221,7 @@ class Phrases:
         if unit and not tidy(column.unit).startswith(unit):
             raise MistakeError(f"“{unit[:40]}” cannot follow the number. Join conditions with “and” or “or”")
         is_cut = any(cut.threshold == value for cut in column.cuts)
-        at_most = Comparison(column.name, value if is_cut else as_read(value), False)
-        under = Comparison(column.name, just_below(at_most.threshold), False)
+        at_most = Inequality(column.name, value if is_cut else as_read(value), False)
+        under = Inequality(column.name, just_below(at_most.threshold), False)
         tests = {"<=": (at_most,), ">": (at_most.negated(),), "<": (under,), ">=": (under.negated(),)}
         return tests.get(sign, (at_most, under.negated()))

@@ -17,7 +17,7 @@ from silver_core.files.text import decode
 from silver_core.files.workspace import Workspace
 from silver_core.schema.cards import EnvSpec
 from silver_core.surrogates.concept_tree import ASK_THE_AGENT, Choices, ConceptTree, Split
-from silver_core.surrogates.rules.phrases import COMMENT, KEYWORD, Comparison, Condition, MistakeError, Phrases
+from silver_core.surrogates.rules.phrases import COMMENT, KEYWORD, Condition, Inequality, MistakeError, Phrases
 
 FORMAT = 1
 RULEBOOK = "rules.json"
@@ -28,15 +28,15 @@ MOST_RULE_BYTES = 128 * 1024
 LONGEST_LINE = 1_000
 MOST_LEAVES = 1_024
 MOST_QUESTIONS = 64
-"""On the way to one move. It also bounds the nesting."""
+"""The most questions on the way to one move. It also limits how deep lines may nest."""
 MOST_WORK = 100_000
-"""Tests looked at while the lines become a tree, where every “and” and “or” copies what follows it."""
+"""The most tests to visit while building the tree. Each “and” or “or” copies a subtree, so the work can explode."""
 
 _HEADING = re.compile(r"(game|format|goal) ?: ?(.*)")
 
 
 class Rulebook(Document):
-    """What a scripted agent keeps. It plays from the tree, which needs none of today's wording to be read."""
+    """A scripted agent's file. It plays from the parsed tree, so rewording a concept cannot break it."""
 
     text: str
     tree: Annotated[ConceptTree, AfterValidator(ConceptTree.with_stand_ins)]
@@ -56,15 +56,15 @@ class _Line:
 
 @dataclass(frozen=True, eq=False)
 class _Question:
-    """Several questions may lead to one, until the tree is unfolded."""
+    """A node that several questions may share. `unfolded` copies shared nodes to make a tree."""
 
-    test: Comparison
+    test: Inequality
     yes: "_Outcome"
     no: "_Outcome"
 
 
 _Outcome = _Question | Choices | int
-"""A number stands for no move at all, because the question on that line lacks an else."""
+"""An integer is the number of a line whose question lacks an else, so that no move is reached."""
 
 
 class _Reader:

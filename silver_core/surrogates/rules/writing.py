@@ -7,7 +7,7 @@ from silver_core.concepts import Column, Concepts, concepts_for, has_concepts
 from silver_core.concepts.words import limit_of, side_words
 from silver_core.schema.cards import EnvSpec
 from silver_core.surrogates.concept_tree import ASK_THE_AGENT, ConceptTree
-from silver_core.surrogates.rules.phrases import Comparison, Phrases
+from silver_core.surrogates.rules.phrases import Inequality, Phrases
 from silver_core.surrogates.rules.reading import FORMAT
 
 _GUIDE = (
@@ -29,13 +29,13 @@ def _condition(phrases: Phrases, column: Column, threshold: float, above: bool) 
     """One side of a split, and a comment that puts one of the column's cuts into words."""
     if column.kind == "flag":
         plain = column.name if above else column.opposite or f"not {column.name}"
-        return phrases.written_condition(Comparison(column.name, 0.0, above), plain, "" if above else "not "), ""
+        return phrases.written_condition(Inequality(column.name, 0.0, above), plain, "" if above else "not "), ""
     limit, included = limit_of(threshold)
     sign = (">" if included else ">=") if above else ("<=" if included else "<")
     bound = f" {sign} {limit.replace('−', '-')}"
     is_cut = any(cut.threshold == threshold for cut in column.cuts)
     comment = f"  # {' '.join(side_words(column, threshold, above).split())}" if is_cut else ""
-    meaning = Comparison(column.name, threshold, above)
+    meaning = Inequality(column.name, threshold, above)
     return phrases.written_condition(meaning, column.name + bound, after=bound), comment
 
 
@@ -44,7 +44,7 @@ def _headings(env: EnvSpec) -> list[str]:
 
 
 @dataclass(frozen=True)
-class _Writer:
+class _RuleWriter:
     tree: ConceptTree
     phrases: Phrases
 
@@ -80,12 +80,12 @@ def rule_text(tree: ConceptTree) -> str:
     # The reader knows all of the environment's concepts, and a name must be told apart from each of them.
     known = concepts_for(env).columns if has_concepts(env) else ()
     columns = {column.name: column for column in (*known, *tree.columns)}
-    writer = _Writer(tree, Phrases(list(columns.values()), tree.moves, tree.tactics))
+    writer = _RuleWriter(tree, Phrases(list(columns.values()), tree.moves, tree.tactics))
     guide = [line.format(env=" ".join(env.id.split())) for line in _GUIDE]
     return "\n".join([*guide, *_headings(env), *writer.lines(0, "")]) + "\n"
 
 
-def overlay_text(env: EnvSpec, concepts: Concepts, rules: Mapping[tuple[Comparison, ...], Sequence[str]]) -> str:
+def overlay_text(env: EnvSpec, concepts: Concepts, rules: Mapping[tuple[Inequality, ...], Sequence[str]]) -> str:
     """A rule file to lay over an agent: a line for each condition with its choices, and otherwise the agent's move."""
     phrases, lines = Phrases(concepts.columns, concepts.moves, concepts.tactics), []
     for tests, choices in rules.items():
@@ -95,7 +95,7 @@ def overlay_text(env: EnvSpec, concepts: Concepts, rules: Mapping[tuple[Comparis
 
 
 def vocabulary(concepts: Concepts) -> list[dict[str, str]]:
-    """All that a game's rule files can name, one row a concept, move or tactic."""
+    """All that an environment's rule files can name, one row a concept, move or tactic."""
     rows = []
     for column in concepts.columns:
         kind = "true or false" if column.kind == "flag" else f"number of {column.unit}" if column.unit else "number"
