@@ -24,21 +24,47 @@ if TYPE_CHECKING:
         wrap_policy,
     )
     from silver_core.api.concepts import add_concepts, check_concepts
+    from silver_core.api.diagnosis import diagnose
+    from silver_core.api.plugins import add_plugin, check_explanation, check_task
     from silver_core.concepts import Column, Concepts, Cut, Move, Sprite, StandIn, States, Tactic
+    from silver_core.diagnosis.variant import Variant
+    from silver_core.explanations import AtState, Explanation
+    from silver_core.explanations.blocks import Clip, Flowchart, Picture, Row, Table, Text
+    from silver_core.runs.run import Run
+    from silver_core.study.design.tasks import Task
+    from silver_core.study.design.tasks.records import Setting, StudiedAgent, Trial
 
 __all__ = [
+    "AtState",
+    "Clip",
     "Column",
     "Concepts",
     "Cut",
+    "Explanation",
+    "Flowchart",
     "Move",
+    "Picture",
+    "Row",
+    "Run",
+    "Setting",
     "SilverError",
     "Sprite",
     "StandIn",
     "States",
+    "StudiedAgent",
+    "Table",
     "Tactic",
+    "Task",
+    "Text",
+    "Trial",
+    "Variant",
     "add_concepts",
+    "add_plugin",
     "add_surrogate",
     "check_concepts",
+    "check_explanation",
+    "check_task",
+    "diagnose",
     "explain",
     "load_agent",
     "load_run",
@@ -50,6 +76,16 @@ __all__ = [
     "run_states",
     "wrap_policy",
 ]
+_CLASSES = (
+    "concepts",
+    "runs.run",
+    "explanations.blocks",
+    "explanations",
+    "study.design.tasks.records",
+    "study.design.tasks",
+    "diagnosis.variant",
+)
+"""The modules that hold the public classes. Concepts come first: every worker imports them, and must load no more."""
 
 
 def __getattr__(name: str) -> Any:
@@ -58,5 +94,8 @@ def __getattr__(name: str) -> Any:
         return import_module(f"silver_core.{name}")
     if name not in __all__:
         raise AttributeError(f"module 'silver_core' has no attribute {name!r}")
-    # The classes that concepts are written with load without plotly or pandas, as every worker imports them.
-    return getattr(import_module("silver_core.concepts" if name[0].isupper() else "silver_core.api"), name)
+    homes = (
+        import_module(f"silver_core.{home}")
+        for home in (_CLASSES if name[0].isupper() else ("api", "api.plugins", "api.diagnosis"))
+    )
+    return next(getattr(home, name) for home in homes if hasattr(home, name))

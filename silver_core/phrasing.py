@@ -15,6 +15,11 @@ def percent(share: float) -> str:
     return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
+def counted(count: int, noun: str) -> str:
+    """As in "1 trial" and "2 trials"."""
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
 def listed(parts: Iterable[object], last: str = " and ", most: int | None = None) -> str:
     """As in "a, b and c".
 

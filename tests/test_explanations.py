@@ -1,6 +1,5 @@
 """The contract that every kind of explanation keeps, and the ways that blocks are drawn."""
 
-import re
 import subprocess
 import sys
 
@@ -8,10 +7,9 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from silver_core import explanations
+from silver_core import check_explanation, explanations
 from silver_core.explanations import KINDS, AtState, Explanation, explanations_of
 from silver_core.explanations.blocks import Picture, Row, Table, Text
-from silver_core.explanations.exhibits import Exhibit
 from silver_core.report.blocks import blocks_html
 from silver_core.report.pages import report
 from silver_core.runs.run import inputs_for
@@ -27,25 +25,15 @@ def runs(explained_pacman, explained_cartpole):
 
 @pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.__name__)
 def test_every_kind_keeps_the_contract(kind, runs):
-    found = [explanation for run in runs for explanation in kind.of(run)]
-    assert found and kind.kind.islower() and kind.guide.endswith(".")
-    for explanation in found:
-        run, rows = explanation.run, list(explanation.rows()[:2])
-        assert re.fullmatch(r"[a-z][a-z0-9-]{0,39}", explanation.name)
-        assert type(explanations_of(run)[explanation.name]) is kind
-        assert explanation.model is None or explanation.model in run.surrogates
-        whole, said = explanation.whole(), explanation.at(rows)
-        assert len(said) == 2 and said[::-1] == explanation.at(rows[::-1])
-        if kind.scope == "policy":
-            assert whole
-            assert all(at.action in (None, *range(len(run.card.env.action_names))) for at in said)
-        else:
-            assert all(at.blocks and at.action is None for at in said)
-
-        exhibit = Exhibit(blocks=[*whole, *said[0].blocks, *said[0].working])
-        assert Exhibit.model_validate_json(exhibit.model_dump_json()) == exhibit
-        hostile = tuple(block.reworded(lambda words: "<blink>") for block in exhibit.blocks)
-        assert "&lt;blink&gt;" in blocks_html(hostile) and "<blink>" not in blocks_html(hostile)
+    suited = [run for run in runs if kind.of(run)]
+    assert suited
+    for run in suited:
+        check_explanation(kind, run)
+        explanation = kind.of(run)[0]
+        (said,) = explanation.at(explanation.rows()[:1])
+        blocks = (*explanation.whole(), *said.blocks, *said.working)
+        hostile = blocks_html(tuple(block.reworded(lambda words: "<blink>") for block in blocks))
+        assert "&lt;blink&gt;" in hostile and "<blink>" not in hostile
 
 
 def rounding_hides_the_answer(model, state):

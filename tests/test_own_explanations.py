@@ -74,7 +74,7 @@ def test_a_folder_for_the_whole_policy_with_a_clip_and_a_drawing(maze, workspace
     frames[0].save(folder / "policy-2.gif", save_all=True, append_images=frames[1:], duration=200)
     digest = maze.version().digest
     add_to_study(workspace, maze, folder, "mine")
-    (row,) = opened(workspace, "maze").materials.showing("mine").whole(maze.folder)
+    (row,) = opened(workspace, "maze").materials.explanation("mine").whole(maze.folder)
     assert [block.block for block in row.blocks] == ["picture", "clip"] and b"avc1" in row.blocks[1].content
     assert maze.version().digest == digest
 

@@ -176,7 +176,7 @@ def test_building_a_design_with_ones_own_material(lab, browser, tmp_path):
         page.locator("input[type=file]").set_input_files(tmp_path / "mine.zip")
         type_in(page, "Name of the explanation", "note")
         press(page, "Add it")
-        wait_for(lambda: "note" in study.reloaded_materials().showings)
+        wait_for(lambda: "note" in study.reloaded_materials().explanations)
         page.reload()
         idle(page)
         select(page, "Explanation", "Your own: note")

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections import Counter
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
@@ -118,7 +119,7 @@ def test_the_perfect_reader_reads_every_part_in_any_order(maze, parts):
         # Two explanations that are no surrogates: one is right where it speaks, and the other always says the same.
         truth = [state.action if index % 2 else None for index, state in enumerate(materials.states)]
         like = materials.stored["highlights"]
-        stored = {"summary": like.changed(actions=truth), "policy-map": like.changed(actions=[2] * len(truth))}
+        stored = {"summary": replace(like, actions=truth), "policy-map": replace(like, actions=[2] * len(truth))}
         materials = materials.changed(stored=materials.stored | stored)
     versions = [
         freeze(maze.version().definition.changed(conditions=[{"name": "c", "explanations": order}]), materials)
@@ -127,7 +128,7 @@ def test_the_perfect_reader_reads_every_part_in_any_order(maze, parts):
     chances = []
     for state in versions[0].definition.states["decisions"]:
         choices = choices_at(materials, state, as_moves=True)
-        said = {choices.of(materials.showing(name).actions[state]) for name in parts} - {None} or set(choices.names)
+        said = {choices.of(materials.explanation(name).actions[state]) for name in parts} - {None} or set(choices.names)
         chances.append(np.mean([answer == choices.made[materials.states[state].action] for answer in said]))
     assert [reader_scores(version, materials)[0].reader for version in versions] == [
         pytest.approx(np.mean(chances))

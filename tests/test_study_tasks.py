@@ -19,8 +19,7 @@ from silver_core.concepts import States, concepts_for
 from silver_core.runs import moments
 from silver_core.runs.run import Run
 from silver_core.study.building.edit import prepare_for
-from silver_core.study.delivery.steps.parts import dealt
-from silver_core.study.design.arms import crossed
+from silver_core.study.design.arms import counterbalanced, crossed
 from silver_core.study.design.review import design_warnings, reader_scores
 from silver_core.study.design.trials import freeze, with_replacement
 from silver_core.study.export.tidy import read_data
@@ -59,9 +58,11 @@ def test_every_pair_of_levels_stands_in_every_place_equally_often(conditions, on
 
 
 @given(st.integers(1, 4), st.integers(1, 4), st.integers(0, 8))
-def test_over_one_round_every_hand_comes_up_once_at_each_draw(size, draws, spare):
+def test_over_one_round_every_stimulus_set_comes_up_once_at_each_draw(size, draws, spare):
     cards = list(range(size * (draws + spare)))
-    hands = [[dealt(cards, size, rank, draw, draws) for draw in range(draws)] for rank in range(draws + spare)]
+    hands = [
+        [counterbalanced(cards, size, rank, draw, draws) for draw in range(draws)] for rank in range(draws + spare)
+    ]
     assert all(len({card for hand in own for card in hand}) == size * draws for own in hands)
     assert all(sorted(card for own in hands for card in own[draw]) == cards for draw in range(draws))
 

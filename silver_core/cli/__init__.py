@@ -13,10 +13,12 @@ import typer
 from silver_core.cli import (
     agents,
     concepts,
+    diagnose,
     experiments,
     explain,
     explore,
     importing,
+    plugins,
     runs,
     study,
     study_admin,
@@ -33,7 +35,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (workspace, agents, importing, watch, runs, explain, concepts, explore, experiments):
+for module in (workspace, agents, importing, watch, runs, explain, diagnose, concepts, plugins, explore, experiments):
     app.add_typer(module.app)
 study.app.add_typer(study_admin.app)
 study.app.add_typer(study_analysis.app)

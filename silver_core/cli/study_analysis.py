@@ -89,7 +89,6 @@ def power(
     Example: silver study power pilot --accuracy tree=0.7 --accuracy examples=0.55
     """
     from silver_core.study.design.definition import Definition
-    from silver_core.study.design.trials import freeze
     from silver_core.study.reporting import derived
     from silver_core.study.reporting.power import PowerRequest, estimate_power
 
@@ -106,7 +105,7 @@ def power(
     version = study.version()
     definition = Definition.load(draft) if draft else version.definition
     if definition != version.definition:
-        version = freeze(definition, study.materials)
+        version = study.frozen(definition)
     with derived.guarded(study) if keep else nullcontext(), progress() as report:
         found = estimate_power(version, study.materials, request, report)
         if keep:

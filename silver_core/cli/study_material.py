@@ -74,7 +74,7 @@ def add(
     opened = open_study(study)
     with progress() as report:
         add_to_study(workspace(), opened, source, name, guide, report, encoding)
-    scope = opened.materials.showing(name).label.scope
+    scope = opened.materials.explanation(name).label.scope
     emit(
         as_json, {"name": name, "scope": scope}, f"Added {name}, which explains a {scope}. A condition can now show it."
     )

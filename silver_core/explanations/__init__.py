@@ -1,4 +1,5 @@
-"""What can be shown to a person about an agent, as frozen blocks. A new kind is a file and a line in `KINDS`.
+"""What can be shown to a person about an agent, as frozen blocks. A new kind is a file and a line in `KINDS`, or a
+plug-in's class.
 
 Uses `figures`, `runs` and what lies below them. A kind that is `live` may also import `agents` and `shapley`, inside
 its methods, so that the server never loads them.
@@ -15,6 +16,7 @@ from silver_core.explanations.scoring_table import ScoringTable
 from silver_core.explanations.shapley_bars import ShapleyBars
 from silver_core.explanations.summary import Summary
 from silver_core.explanations.tree import DecisionTree
+from silver_core.files import plugins
 from silver_core.runs.run import Run
 
 KINDS: list[type[Explanation]] = [
@@ -33,8 +35,12 @@ __all__ = ["KINDS", "AtState", "Explanation", "explanation_named", "explanations
 
 
 def explanations_of(run: Run) -> dict[str, Explanation]:
-    """Every explanation that the run can give, by name."""
-    return {explanation.name: explanation for kind in KINDS for explanation in kind.of(run)}
+    """Every explanation that the run can give, by name: ours, and then those of the workspace's plug-ins."""
+    found: dict[str, Explanation] = {}
+    for kind in (*KINDS, *plugins.subclasses(Explanation)):
+        with plugins.running(kind):
+            found |= {explanation.name: explanation for explanation in kind.of(run) if explanation.name not in found}
+    return found
 
 
 def explanation_named(run: Run, name: str) -> Explanation:

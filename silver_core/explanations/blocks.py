@@ -33,26 +33,39 @@ class _Block(Frozen):
 
 
 class Text(_Block):
+    """A paragraph, heading or note.
+
+    Args:
+        text: Plain words, never markup.
+        style: "plain", "heading" or "note".
+        points: A list under the text.
+    """
+
     block: Literal["text"] = "text"
     text: str = ""
     style: Literal["plain", "heading", "note"] = "plain"
     points: tuple[str, ...] = ()
-    """A list under the text."""
 
     WORDS: ClassVar = ("text", "points")
 
 
 class Table(_Block):
+    """Cells of text.
+
+    Args:
+        header: A heading for each column.
+        rows: A cell under each heading. The first cell of a row names it.
+        bars: A signed length for each row, drawn as a bar after its cells.
+        marked: The indices of the rows to stress.
+        prose: Whether the cells are phrases, which wrap, and not numbers, which line up.
+    """
+
     block: Literal["table"] = "table"
     header: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
-    """The first cell of a row names it."""
     bars: tuple[float, ...] = ()
-    """A signed length for each row, drawn as a bar after its cells."""
     marked: tuple[int, ...] = ()
-    """The rows to stress."""
     prose: bool = False
-    """Whether the cells are phrases, which wrap, and not numbers, which line up."""
 
     WORDS: ClassVar = ("header", "rows")
 
@@ -70,7 +83,6 @@ class Table(_Block):
 class _Medium(_Block):
     source: str
     alt: str
-    """What it shows, for someone who cannot see it."""
     caption: str = ""
 
     WORDS: ClassVar = ("alt", "caption")
@@ -85,10 +97,11 @@ def _data_url(media_type: str, content: bytes) -> str:
 
 
 class Picture(_Medium):
+    """A PNG, JPEG or SVG, held inside the block. Make one with `Picture.of`."""
+
     block: Literal["picture"] = "picture"
     source: Annotated[str, StringConstraints(pattern=r"^data:image/(png|jpeg|svg\+xml);base64,[A-Za-z0-9+/=]+$")]
     size: Literal["frame", "large"] = "frame"
-    """A frame of a game stands beside others; a large picture, such as a map, takes the room that there is."""
 
     @classmethod
     def of(
@@ -99,34 +112,60 @@ class Picture(_Medium):
         size: Literal["frame", "large"] = "frame",
         file_format: Literal["png", "jpeg", "svg+xml"] = "png",
     ) -> Self:
-        """A picture from the bytes of its file."""
+        """Make the block for a picture.
+
+        Args:
+            content: The bytes of its file.
+            alt: What it shows, for someone who cannot see it.
+            caption: The words under it.
+            size: A "frame" stands beside others; a "large" picture, such as a map, takes the room that there is.
+            file_format: "png", "jpeg" or "svg+xml".
+        """
         return cls(source=_data_url(f"image/{file_format}", content), alt=alt, caption=caption, size=size)
 
 
 class Clip(_Medium):
+    """An MP4, held inside the block. Make one with `Clip.of`."""
+
     block: Literal["clip"] = "clip"
     source: Annotated[str, StringConstraints(pattern=r"^data:video/mp4;base64,[A-Za-z0-9+/=]+$")]
 
     @classmethod
     def of(cls, content: bytes, alt: str, caption: str = "") -> Self:
-        """A clip from the bytes of an MP4 file."""
+        """Make the block for a clip.
+
+        Args:
+            content: The bytes of an MP4 file in H.264.
+            alt: What it shows, for someone who cannot see it.
+            caption: The words under it.
+        """
         return cls(source=_data_url("video/mp4", content), alt=alt, caption=caption)
 
 
 class Flowchart(_Block):
-    """A picture of questions and answers that is laid out when it is drawn, so that its words can change."""
+    """A picture of questions and answers that is laid out when it is drawn, so that its words can change.
+
+    Args:
+        boxes: The first is the start. A question is `{"subject": …, "yes": …, "no": …}`, with the indices of two later
+            boxes. An answer is `{"subject": …, "colour": "#rrggbb"}`.
+        lit: The indices of the boxes on the path to stress.
+        signposts: The words for the start and for the two kinds of arrow.
+    """
 
     block: Literal["flowchart"] = "flowchart"
     boxes: tuple[Box, ...]
     lit: tuple[int, ...] = ()
-    """The boxes on the path to stress."""
     signposts: tuple[str, str, str] = ("Start", "yes", "no")
 
     WORDS: ClassVar = ("boxes", "signposts")
 
 
 class Row(_Block):
-    """Blocks side by side, where there is room."""
+    """Blocks side by side, where there is room.
+
+    Args:
+        blocks: Texts, tables, pictures or clips.
+    """
 
     block: Literal["row"] = "row"
     blocks: tuple[Annotated[Text | Table | Picture | Clip, Field(discriminator="block")], ...]

@@ -2,13 +2,8 @@
 
 from pathlib import Path
 
-from silver_core.explanations.base import Explanation
+from silver_core.explanations.base import Explanation, Rendering
 from silver_core.explanations.blocks import Blocks
-from silver_core.files.documents import Document
-
-
-class Exhibit(Document):
-    blocks: Blocks
 
 
 def exhibit_path(explanation: Explanation) -> Path:
@@ -25,4 +20,4 @@ def exhibit(explanation: Explanation) -> Blocks | None:
     if not is_kept(explanation):
         return explanation.whole()
     path = exhibit_path(explanation)
-    return Exhibit.load(path).blocks if path.exists() else None
+    return Rendering.load(path).whole if path.exists() else None

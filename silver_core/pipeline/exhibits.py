@@ -2,8 +2,9 @@
 
 from silver_core.agents.pictures import png, revisit
 from silver_core.explanations import Explanation, explanations_of
+from silver_core.explanations.base import Rendering
 from silver_core.explanations.blocks import Block, Picture, Text
-from silver_core.explanations.exhibits import Exhibit, exhibit_path, is_kept
+from silver_core.explanations.exhibits import exhibit_path, is_kept
 from silver_core.runs.run import Run
 from silver_core.schema.progress import Progress, no_progress
 
@@ -31,5 +32,5 @@ def prepare_exhibits(run: Run, progress: Progress = no_progress) -> list[Explana
     for done, explanation in enumerate(kept):
         progress(f"Preparing {explanation.name}", done / len(kept))
         examples = _examples(explanation) if explanation.scope == "state" else []
-        Exhibit(blocks=[*explanation.whole(), *examples]).save(exhibit_path(explanation))
+        Rendering(whole=[*explanation.whole(), *examples]).save(exhibit_path(explanation))
     return explanations

@@ -14,7 +14,6 @@ from silver_core.files.workspace import Workspace
 from silver_core.study.backups import back_up, materials_in
 from silver_core.study.design.definition import Definition
 from silver_core.study.design.scale_files import MOST_BYTES, read_scale
-from silver_core.study.design.trials import freeze
 from silver_core.study.study import Study, initialise
 
 WHEN = {"start": "background", "each": "after_each", "end": "items"}
@@ -31,7 +30,7 @@ def duplicate(workspace: Workspace, study: Study, name: str) -> Study:
     Returns:
         The copy, as a draft, for the caller to close.
     """
-    version = freeze(study.version().definition.changed(completion_code=""), study.materials)
+    version = study.frozen(study.version().definition.changed(completion_code=""))
     with workspace.exclusive("study", name), staged_folder(destination := workspace.vacant("study", name)) as folder:
         for file, content in materials_in(study.folder):
             (folder / file).parent.mkdir(parents=True, exist_ok=True)

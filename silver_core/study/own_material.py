@@ -16,13 +16,14 @@ from PIL import Image, ImageOps
 
 from silver_core.errors import SilverError
 from silver_core.explanations import AtState
+from silver_core.explanations.base import Rendering
 from silver_core.explanations.blocks import Blocks, Clip, Picture, Row, Text
 from silver_core.files.archives import MEGABYTE, MOST_MEMBERS, open_zip, read_limited
 from silver_core.files.text import decode, to_csv
 from silver_core.phrasing import listed
 from silver_core.study.design.choices import choices_at
+from silver_core.study.design.explanations import Label, StudyExplanation, keep
 from silver_core.study.design.materials import OBSERVATIONS, Materials
-from silver_core.study.design.showings import Label, Shown, Stored
 from silver_core.study.study import Study
 
 MOST_FILE_BYTES = 10 * MEGABYTE
@@ -210,7 +211,7 @@ def add_material(study: Study, source: Path, name: str, guide: str = "", encodin
     _check_has_examples(study)
     if not _NAME.fullmatch(name):
         raise SilverError("Name the material with up to 40 small letters, digits and hyphens, starting with a letter.")
-    if any(name in own.showings or name in own.unprepared for own in runs):
+    if any(name in own.explanations or name in own.unprepared for own in runs):
         raise SilverError(f"{study.name} already has an explanation named {name}. Choose another name.")
 
     policies = [_stem(study, own, "policy") for own in runs]
@@ -230,6 +231,6 @@ def add_material(study: Study, source: Path, name: str, guide: str = "", encodin
     added = []
     for own, policy, stems in zip(runs, policies, states, strict=True):
         at = {} if of_policy else {index: AtState(blocks=blocks[stem]) for index, stem in stems.items()}
-        stored = Stored(label=label, file=Shown(whole=blocks.get(policy, ()), at=at).keep(study.folder))
+        stored = StudyExplanation(label, keep(Rendering(whole=blocks.get(policy, ()), at=at), study.folder))
         added.append(own.changed(stored=own.stored | {name: stored}))
     study.keep_materials(added[0].changed(others=added[1:]))

@@ -16,13 +16,14 @@ from silver_core.study.delivery.messages import Answer, Consent
 from silver_core.study.delivery.plans import walk_of
 from silver_core.study.delivery.steps import Step
 from silver_core.study.design.items import Item
-from silver_core.study.models.planted import Accuracies, Spread, check_conditions, usual_accuracy
+from silver_core.study.design.tasks.base import PRACTICE, Task
+from silver_core.study.models.planted import Accuracies, Spread, check_conditions
 from silver_core.study.store import Value
 from silver_core.study.study import Study
 
 USUAL_SECONDS = 12.0
-PASSES = {"attention": 0.97, "comprehension": 0.9}
-"""The chance of answering each item of a check rightly."""
+PASSES = {"attention": 0.97, "comprehension": 0.9, PRACTICE: 0.8}
+"""The chance of answering rightly in the steps that are not scored."""
 TIME_SHARE = 0.4
 """People and stimuli differ in log time by this share of their SD in logits."""
 TIME_NOISE_SD = 0.4
@@ -48,8 +49,9 @@ _logit = cache(Spread.logit)
 
 
 class _Person:
-    def __init__(self, effects: Effects, seed: int, rng: np.random.Generator) -> None:
+    def __init__(self, effects: Effects, usual: Mapping[str, float], seed: int, rng: np.random.Generator) -> None:
         self.effects = effects
+        self.usual = usual
         self.seed = seed
         self.rng = rng
         self.traits: dict[tuple[object, ...], float] = {}
@@ -73,9 +75,9 @@ class _Person:
 
     def _chance_of_being_right(self, step: Step) -> float:
         if not step.scoring:
-            return PASSES.get(step.task, 1)
+            return self.usual.get(step.task, 1)
         planted, deviation = self._planted(step, "accuracy", self.effects.accuracy)
-        accuracy = usual_accuracy(step.task) if planted is None else planted
+        accuracy = self.usual.get(step.task, Task.usual_accuracy) if planted is None else planted
         return special.expit(_logit(self.effects.spread, accuracy) + deviation)
 
     def _free_answer(self, item: Item) -> Value:
@@ -126,9 +128,10 @@ def simulate(
     check_conditions({**effects.accuracy, **effects.seconds}, study.version().definition)
     rng = np.random.default_rng([seed, study.store.count_simulated()])
     consent = Consent(agreed=True, version=study.version().consent_version)
+    usual = PASSES | {task.name: task.usual_accuracy for task in study.version().asked}
     for done in range(participants):
         progress("Simulating participants", done / participants)
-        person = _Person(effects, seed, rng)
+        person = _Person(effects, usual, seed, rng)
         with study.store.transaction():
             participant = enrol(study, consent, simulated_seed=int(rng.integers(2**62)))
             walk = walk_of(study, participant)

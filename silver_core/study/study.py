@@ -86,11 +86,15 @@ class Study:
     def clip(self, policy: str) -> bytes:
         return clip_path(self.folder, policy).read_bytes()
 
+    def frozen(self, definition: Definition) -> Version:
+        """The version that an edit would make. Nothing is stored."""
+        return freeze(definition, self.materials, self.version())
+
     def revise(self, definition: Definition) -> int:
         """Store an edit, and return its version. Once a study has opened, earlier versions stay as they were."""
         if definition == self.version().definition:
             return self.latest_number
-        version = freeze(definition, self.materials)
+        version = self.frozen(definition)
         with self.store.transaction():
             number = self.latest_number
             if version.definition == self.version().definition:

@@ -1,5 +1,6 @@
 """From runs to a study, which holds its own copy of all that it shows; and adding to that copy later."""
 
+import json
 import zlib
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ from silver_core.account.concept_tree import concepts_of
 from silver_core.errors import SilverError
 from silver_core.explanations import explanations_of
 from silver_core.figures.trees import fitting_svg
+from silver_core.files import plugins
 from silver_core.files.atomic import staged_folder
 from silver_core.files.workspace import Workspace
 from silver_core.pipeline.explain import explain
@@ -23,6 +25,8 @@ from silver_core.study.building.states import chosen_rows, game_of, states_at
 from silver_core.study.design.definition import MOST_RUNS, Definition
 from silver_core.study.design.materials import Materials
 from silver_core.study.design.presets import preset, preset_named
+from silver_core.study.design.task_trials import needs_preparing
+from silver_core.study.design.tasks import Task, task_kinds
 from silver_core.study.design.trials import freeze, pictures_needed
 from silver_core.study.study import Study, initialise
 
@@ -50,12 +54,12 @@ def _with_what_is_new(materials: Materials, run: Run) -> Materials:
         drawings=materials.drawings | {n: fitting_svg(tree, start=True) for n, tree in run.trees.items() if n in new},
         readings=materials.readings | readings,
     )
-    lacking = {name: found.title for name, found in explanations_of(run).items() if name not in materials.showings}
+    lacking = {name: found.title for name, found in explanations_of(run).items() if name not in materials.explanations}
     return materials.changed(unprepared=lacking)
 
 
-def _materials(runs: Sequence[Run]) -> list[Materials]:
-    """Without their media."""
+def bare_materials(runs: Sequence[Run]) -> list[Materials]:
+    """Each run's, without their media."""
     seen: set[int] = set()
     made = []
     for number, run in enumerate(runs, 1):
@@ -90,6 +94,27 @@ def _explained(studio: Studio, materials: Materials, wanted: Collection[str]) ->
     for name, explanation in explanations_of(studio.run).items():
         if name in materials.unprepared and (name in wanted or not explanation.live):
             materials = studio.explanation(materials, explanation)
+    return materials
+
+
+def with_task_prepared(materials: Materials, run: Run, kind: type[Task]) -> Materials:
+    """With what the task works out from the run, unless they hold that already."""
+    if kind.name in materials.prepared or not needs_preparing(kind):
+        return materials
+    with plugins.running(kind):
+        given = kind.prepare(run, dict(enumerate(materials.states)))
+    try:
+        stored = json.loads(json.dumps(given, allow_nan=False))
+    except (TypeError, ValueError) as error:
+        raise SilverError(f"{kind.__name__}.prepare must return what JSON can hold: {error}.") from None
+    return materials.changed(prepared=materials.prepared | {kind.name: stored})
+
+
+def _tasks_prepared(studio: Studio, materials: Materials, definition: Definition | None) -> Materials:
+    """For the definition's tasks, or without one for all that the workspace has."""
+    for name, kind in task_kinds().items():
+        if definition is None or name in definition.tasks:
+            materials = with_task_prepared(materials, studio.run, kind)
     return materials
 
 
@@ -145,13 +170,14 @@ def create_study(
     _check_runs(runs, preset_name)
     if preset_named(preset_name).needs_explaining:
         _explain_where_needed(runs, progress)
-    made = _materials(runs)
+    made = bare_materials(runs)
     start = preset(preset_name, _together(made), surrogate)
     definition = Definition.parse(merged(start.model_dump(), settings or {}), "the study's definition")
 
     with workspace.exclusive("study", name), staged_folder(destination := workspace.vacant("study", name)) as folder:
         studios = [Studio(run, folder, progress) for run in runs]
         made = [_explained(studio, own, definition.shown) for studio, own in zip(studios, made, strict=True)]
+        made = [_tasks_prepared(studio, own, definition) for studio, own in zip(studios, made, strict=True)]
         # A definition that cannot work is refused before the slow part.
         freeze(definition, _together([own.changed(has_pictures=False) for own in made]))
         made = [_filmed(studio, own, definition, len(runs) == 1) for studio, own in zip(studios, made, strict=True)]
@@ -176,6 +202,7 @@ def _completed(studio: Studio, materials: Materials, definition: Definition | No
     if definition and definition.runs and materials.run not in definition.runs:
         return materials
     materials = _explained(studio, materials, definition.shown if definition else materials.unprepared)
+    materials = _tasks_prepared(studio, materials, definition)
     if not materials.has_pictures:
         return materials
     level = pictures_needed(definition, materials) if definition else "scenes"
@@ -206,7 +233,7 @@ def add_rules(workspace: Workspace, study: Study, path: Path, name: str, progres
         held = list(study.reloaded_materials().runs.values())
         runs = [_run_behind(workspace, own) for own in held]
         for run, own in zip(runs, held, strict=True):
-            if name in own.showings:
+            if name in own.explanations:
                 raise SilverError(f"{study.name} already has an explanation named {name}. Choose another name.")
             check_name(run, name)
             own_model(run, path)

@@ -8,7 +8,6 @@ from silver_core.schema.progress import Progress, no_progress
 from silver_core.study.delivery.word_list import without_unedited
 from silver_core.study.design.definition import Definition
 from silver_core.study.design.materials import NotPrepared
-from silver_core.study.design.trials import freeze
 from silver_core.study.edits import consequences
 from silver_core.study.managing import editing
 from silver_core.study.own_material import add_material
@@ -25,7 +24,7 @@ def prepare_for(workspace: Workspace, study: Study, definition: Definition, prog
         progress: Called with a stage and the share of it done.
     """
     try:
-        freeze(definition, study.materials)
+        study.frozen(definition)
     except NotPrepared:
         from silver_core.study.building.create import complete_study
 

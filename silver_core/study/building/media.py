@@ -12,13 +12,14 @@ from silver_core.agents.pictures import png, revisit, write_video
 from silver_core.agents.video_clips import VideoClip, opening, steps_per_second
 from silver_core.concepts import States, concepts_for, has_concepts
 from silver_core.explanations import AtState, Explanation
+from silver_core.explanations.base import Rendering
 from silver_core.files.atomic import write_file
 from silver_core.pipeline.extras import steps_of
 from silver_core.runs.run import AGENT, Run
 from silver_core.schema.arrays import Evaluation
 from silver_core.schema.progress import Progress
+from silver_core.study.design.explanations import Label, StudyExplanation, keep
 from silver_core.study.design.materials import OBSERVATIONS, SCENE_FRAMES, Footage, Materials, Pictures
-from silver_core.study.design.showings import Label, Shown, Stored
 
 CLIP_SECONDS = 20
 DEMONSTRATION_SECONDS = 6
@@ -130,16 +131,16 @@ class Studio:
                 unprepared={n: t for n, t in materials.unprepared.items() if n != explanation.name}
             )
         said = dict(zip(rows, explanation.at(list(rows.values())), strict=True))
-        shown = Shown(
+        rendering = Rendering(
             whole=explanation.whole(), at={state: at for state, at in said.items() if at.blocks or at.working}
         )
         actions = [said.get(state, AtState()).action for state in range(len(materials.states))]
-        stored = Stored(
+        stored = StudyExplanation(
             label=Label(
                 kind=explanation.kind, title=explanation.title, scope=explanation.scope, guide=explanation.guide
             ),
-            file=shown.keep(self.folder),
-            actions=actions if set(actions) != {None} else (),
+            file=keep(rendering, self.folder),
+            actions=tuple(actions) if set(actions) != {None} else (),
         )
         waiting = {name: title for name, title in materials.unprepared.items() if name != explanation.name}
         return materials.changed(stored=materials.stored | {explanation.name: stored}, unprepared=waiting)

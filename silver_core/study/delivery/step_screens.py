@@ -7,7 +7,16 @@ from pydantic import Field
 from silver_core.study.delivery.plans import Walk
 from silver_core.study.delivery.screens import Screen
 from silver_core.study.delivery.steps import Step
-from silver_core.study.delivery.stimuli import Scene, SentBlocks, SentPanel, contents, lesson_blocks, png_url, scene_of
+from silver_core.study.delivery.stimuli import (
+    Scene,
+    SentBlocks,
+    SentPanel,
+    contents,
+    lesson_blocks,
+    png_url,
+    scene_of,
+    sendable,
+)
 from silver_core.study.design.choices import vocabulary
 from silver_core.study.design.definition import Item
 from silver_core.study.design.trials import Version
@@ -48,9 +57,16 @@ def _for_programs(study: Study, step: Step) -> dict[str, Any]:
 
 
 def _stimulus(study: Study, version: Version, step: Step) -> dict[str, Any]:
-    materials = study.materials.of(step.run)
-    beside, panels = contents(study.folder, study.materials, step, version.definition.wording)
+    materials, wording = study.materials.of(step.run), version.definition.wording
+    beside, panels = contents(study.folder, study.materials, step, wording)
     fields: dict[str, Any] = {"beside": beside, "panels": panels}
+    if step.scoring and step.task in version.tasks:
+        trials = version.tasks[step.task].trials[materials.run]
+        blocks = sendable(next(t.blocks for t in trials if t.stimulus == step.scoring.stimulus), wording)
+        if step.state is not None:
+            fields["beside"] = (*blocks, *beside)
+        elif blocks:
+            fields["panels"] = (SentPanel(title="", blocks=blocks), *panels)
     if step.screen == "lesson":
         # On Atari a concept's name says what it is. An observation's name, such as "cos θ1", may not.
         fields["beside"] = lesson_blocks(materials, step.as_moves, measures=not materials.env.atari)

@@ -4,6 +4,7 @@ Nothing here holds a key, or the name of a run, an agent or a condition.
 """
 
 import base64
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -61,7 +62,7 @@ class SentPanel(Frozen):
     examples: tuple[Example, ...] = ()
 
 
-def _sendable(blocks: list[Block], wording: Wording) -> Blocks:
+def sendable(blocks: Sequence[Block], wording: Wording) -> Blocks:
     """The page rewords what it lays out itself."""
     return tuple(
         DrawnChart(**dict(block.reworded(wording) if wording.changes_anything else block))
@@ -92,11 +93,11 @@ def scene_of(study: Path, materials: Materials, state: int, moving: bool, told: 
 
 
 def _example(study: Path, materials: Materials, panel: Panel, state: int, wording: Wording) -> Example:
-    showings = [materials.showing(name) for name in panel.shows]
-    blocks = [block for one in showings if one.label.scope == "state" for block in one.at(study, state).blocks]
+    explanations = [materials.explanation(name) for name in panel.shows]
+    blocks = [block for one in explanations if one.label.scope == "state" for block in one.at(study, state).blocks]
     made = choices_at(materials, state, as_moves=True).made[materials.states[state].action]
     scene = scene_of(study, materials, state, moving=True, told=True)
-    return Example(scene=scene, caption=f"The agent chose “{made}”.", blocks=_sendable(blocks, wording))
+    return Example(scene=scene, caption=f"The agent chose “{made}”.", blocks=sendable(blocks, wording))
 
 
 def _verdict(materials: Materials, step: Step, name: str, action: int | None) -> list[Block]:
@@ -105,7 +106,7 @@ def _verdict(materials: Materials, step: Step, name: str, action: int | None) ->
     choices = choices_at(materials, step.state, step.as_moves)
     if step.task != "example" or (said := choices.of(action)) is None:
         return []
-    kind = materials.showing(name).label.kind
+    kind = materials.explanation(name).label.kind
     if said == choices.made[materials.states[step.state].action]:
         return [Text(text=f"The {kind} is right here: it says “{said}”.")]
     return [Text(text=f"The {kind} is wrong here: it says “{said}”.")]
@@ -114,13 +115,13 @@ def _verdict(materials: Materials, step: Step, name: str, action: int | None) ->
 def _at_state(study: Path, materials: Materials, step: Step, name: str) -> tuple[list[Block], list[Block]]:
     """One explanation at the step's state: the blocks that stand beside the scene, and those of the panel."""
     assert step.state is not None
-    showing = materials.showing(name)
-    said = showing.at(study, step.state)
-    if showing.label.scope == "state":
+    explanation = materials.explanation(name)
+    said = explanation.at(study, step.state)
+    if explanation.label.scope == "state":
         # It gives away the move, so it is shown of an example alone.
         return [], [] if step.key else list(said.blocks)
     stored = step.trial.worksheet if step.trial and step.condition and name == step.condition.surrogate else None
-    beside, whole = list(stored.blocks() if stored else said.blocks), list(showing.whole(study))
+    beside, whole = list(stored.blocks() if stored else said.blocks), list(explanation.whole(study))
     if step.screen != "review":
         return beside, whole
     verdict = _verdict(materials, step, name, said.action)
@@ -147,24 +148,24 @@ def contents(study: Path, everything: Materials, step: Step, wording: Wording) -
         blocks: list[Block] = []
         starts = []
         for name in panel.shows:
-            showing = materials.showing(name)
+            explanation = materials.explanation(name)
             own_beside: list[Block] = []
-            own = list(showing.overview(study))
+            own = list(explanation.overview(study))
             if step.state is not None:
                 own_beside, own = _at_state(study, materials, step, name)
             beside += [block for block in own_beside if block not in beside]
             if own and len(panel.shows) > 1:
                 starts.append(len(blocks))
-                blocks.append(Text(text=showing.label.kind.capitalize(), style="heading"))
+                blocks.append(Text(text=explanation.label.kind.capitalize(), style="heading"))
             blocks += own
         examples = [_example(study, materials, panel, state, wording) for state in panel.examples]
         if blocks or examples or panel.title:
-            sendable = _sendable(blocks, wording)
-            panels.append(SentPanel(title=panel.title, blocks=sendable, starts=starts, examples=examples))
+            sent = sendable(blocks, wording)
+            panels.append(SentPanel(title=panel.title, blocks=sent, starts=starts, examples=examples))
     beside = [block for block in beside if not any(_is_excerpt(block, other) for other in beside)]
     if not beside and step.trial and step.trial.worksheet:
         beside = list(step.trial.worksheet.blocks())
-    return _sendable(beside, wording), panels
+    return sendable(beside, wording), panels
 
 
 def lesson_blocks(materials: Materials, as_moves: bool, measures: bool) -> Blocks:

@@ -1,16 +1,17 @@
 """What a researcher commits to before seeing any data: primary contrasts, equivalence bounds and exclusions."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
 from silver_core.files.frozen import Frozen
+from silver_core.study.design.tasks import Task
 
 if TYPE_CHECKING:
     from silver_core.study.design.definition import Definition
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=100)]
-Task = Literal["inference", "prediction", "goal", "comparison", "rating"]
 RuleName = Literal["attention", "comprehension", "rejoined", "unfinished", "rushed", "disturbed", "unwatched"]
 
 CHANCE = "chance"
@@ -21,7 +22,8 @@ DEFAULT_RULES: tuple[RuleName, ...] = ("attention", "comprehension", "rejoined",
 class Contrast(Frozen):
     """`a` less `b`, on one measure."""
 
-    task: Task = "prediction"
+    task: Name = "prediction"
+    """A task's name, or "rating"."""
     measure: Name = "accuracy"
     """Of trials: accuracy, time, or gain in accuracy. Of ratings: trust, an item, a scale, or SCALE.SUBSCALE."""
     a: Name
@@ -46,17 +48,14 @@ class Contrast(Frozen):
         return self.task, self.measure, self.run, frozenset((self.a, self.b))
 
 
-def measures(definition: "Definition") -> dict[Task, list[str]]:
+def by_interest(tasks: Sequence[Task]) -> list[Task]:
+    """The order of results. Following a surrogate says least about the agent, so it comes last."""
+    return sorted(tasks, key=lambda task: task.subject == "surrogate")
+
+
+def measures(definition: "Definition") -> dict[str, list[str]]:
     """What each of a study's tasks measures."""
-    asked: dict[Task, bool] = {
-        "prediction": definition.predictions > 0,
-        "goal": definition.goal_question,
-        "comparison": definition.comparisons > 0,
-        "inference": definition.trials > 0,
-    }
-    found = {task: ["accuracy", "time"] for task, is_asked in asked.items() if is_asked}
-    if definition.pretest:
-        found["prediction"].insert(1, "gain")
+    found = {task.name: task.measures for task in by_interest(definition.asked) if task.count}
     rated = ["trust"] if definition.trust else []
     for item in (*definition.after_each, *definition.items):
         if item.is_rating:
@@ -68,7 +67,7 @@ def measures(definition: "Definition") -> dict[Task, list[str]]:
     return found
 
 
-def _check(contrast: Contrast, definition: "Definition") -> None:
+def _check(contrast: Contrast, definition: "Definition", tasks: Sequence[Task]) -> None:
     subject = f"the primary contrast of {contrast.a} and {contrast.b}"
     offered = measures(definition)
     if contrast.task not in offered:
@@ -77,7 +76,8 @@ def _check(contrast: Contrast, definition: "Definition") -> None:
         raise ValueError(f"{subject} needs one of its task's measures: {', '.join(offered[contrast.task])}")
     conditions = [condition.name for condition in definition.conditions]
     has_chance = contrast.task != "rating" and contrast.measure == "accuracy"
-    runs = () if contrast.task in ("goal", "comparison") or len(definition.runs) < 2 else definition.runs
+    task = next((task for task in tasks if task.name == contrast.task), None)
+    runs = () if (task and task.is_over_agents) or len(definition.runs) < 2 else definition.runs
     of_conditions = contrast.a in conditions and (contrast.b in conditions or (has_chance and contrast.b == CHANCE))
     of_runs = contrast.a in runs and contrast.b in runs and not contrast.run
     if not (of_conditions or of_runs):
@@ -85,7 +85,7 @@ def _check(contrast: Contrast, definition: "Definition") -> None:
     if contrast.run and contrast.run not in runs:
         raise ValueError(f"{subject} cannot be kept to the run {contrast.run}")
     controls = {condition.name for condition in definition.conditions if not condition.shows}
-    if (contrast.task == "inference" or contrast.measure == "trust") and controls & {contrast.a, contrast.b}:
+    if ((task and task.subject == "surrogate") or contrast.measure == "trust") and controls & {contrast.a, contrast.b}:
         raise ValueError(f"{subject} involves a control, which has no surrogate to follow or to trust")
     closing = {name for item in definition.items for name in (item.id, item.scale)}
     is_within = (definition.design if of_conditions else definition.run_design) == "within"
@@ -98,9 +98,9 @@ class AnalysisPlan(Frozen):
     """Corrected as one family. Every other contrast is exploratory."""
     exclusions: tuple[RuleName, ...] = DEFAULT_RULES
 
-    def check(self, definition: "Definition") -> None:
+    def check(self, definition: "Definition", tasks: Sequence[Task]) -> None:
         """Raise `ValueError` unless the study measures every primary contrast."""
         if len({contrast.question for contrast in self.primary}) < len(self.primary):
             raise ValueError("name each primary contrast once")
         for contrast in self.primary:
-            _check(contrast, definition)
+            _check(contrast, definition, tasks)

@@ -1,7 +1,11 @@
-"""Who meets what, in which order: the two factors, each between or within participants."""
+"""Counterbalancing: who meets which levels of the two factors, in which order, and with which stimuli."""
 
 from collections.abc import Sequence
+from itertools import count
+from math import gcd
+from typing import TypeVar
 
+Stimulus = TypeVar("Stimulus")
 Order = tuple[int, ...]
 Arm = tuple[tuple[int, int], ...]
 """For each block in turn, the levels of the two factors."""
@@ -38,3 +42,24 @@ def crossed(conditions: int, conditions_within: bool, runs: int, runs_within: bo
         for run_order in _orders(runs, runs_within)
         for condition_order in _orders(conditions, conditions_within)
     ]
+
+
+def counterbalanced(stimuli: Sequence[Stimulus], size: int, rank: int, draw: int, draws: int) -> Sequence[Stimulus]:
+    """One of a participant's stimulus sets. Their sets all differ, if the list has enough.
+
+    Each participant starts further along, by a stride that visits every set. So within an arm each set comes up
+    equally often at each draw, and people of the same rank in every arm get the same sets.
+
+    Args:
+        stimuli: A row of sets.
+        size: How many stimuli make a set.
+        rank: How many people joined the arm before this one.
+        draw: Which of their sets this is, from 0.
+        draws: How many they get from this list.
+    """
+    sets = len(stimuli) // size if size else 0
+    if not sets:
+        return ()
+    stride = next(stride for stride in count(draws) if gcd(stride, sets) == 1)
+    start = (rank * stride + draw) % sets * size
+    return stimuli[start : start + size]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import tomli_w
 from pydantic import Field, StringConstraints, model_validator
@@ -15,6 +15,8 @@ from silver_core.schema.settings import Seed, merged
 from silver_core.study.design.analysis_plan import AnalysisPlan
 from silver_core.study.design.arms import crossed
 from silver_core.study.design.items import MOST_ITEMS, Item, Line, Slug, check_questionnaires
+from silver_core.study.design.tasks import KINDS, Task
+from silver_core.study.design.tasks.records import Subject, TaskValues
 from silver_core.study.design.wording import Language, Wording, Words
 
 CompletionCode = Annotated[
@@ -62,6 +64,12 @@ class Texts(Frozen):
 
 
 class Definition(Document):
+    RESERVED_NAMES: ClassVar = (
+        *("background", "instructions", "comprehension", "attention", "study", "example", "practice", "feedback"),
+        *("confidence", "trust", "clips", "questions", "rating", "pretest"),
+    )
+    """No task may have these, as plans and exports use them where they use a task's."""
+
     title: Line
     design: Literal["between", "within"] = "between"
     runs: tuple[str, ...] = Field((), max_length=MOST_RUNS)
@@ -86,6 +94,8 @@ class Definition(Document):
     """Further options, which no agent pursues."""
     comparisons: int = Field(0, ge=0, le=28)
     """For each condition: which of two agents scores more?"""
+    tasks: dict[Slug, TaskValues] = Field(default_factory=dict, max_length=8)
+    """The settings of each further task, such as a plug-in's, by its name."""
     pool: int = Field(0, ge=0, le=160)
     """The fewest states that each task draws from. With 0, everyone in an arm meets the same few."""
     half_right: bool = True
@@ -130,7 +140,7 @@ class Definition(Document):
         if len(set(names)) < len(names):
             raise ValueError("give each condition its own name")
         check_questionnaires([self.background, self.after_each, self.items])
-        if not self.asks_everyone and not all(self.trials and c.shows for c in self.conditions):
+        if not self.asks_everyone and not all(self.tests("surrogate") and c.shows for c in self.conditions):
             raise ValueError("a condition would have no trials; a control can only predict, so set predictions above 0")
         if self.design == "within" and len(names) < 2:
             raise ValueError("a within-participant design needs at least two conditions")
@@ -140,34 +150,39 @@ class Definition(Document):
     def _tasks_have_what_they_need(self) -> Self:
         if len(set(self.runs)) < len(self.runs):
             raise ValueError("list each run once")
-        if self.pretest and not self.predictions:
-            raise ValueError("a test before studying needs predictions above 0")
-        if (self.goal_question or self.comparisons or self.run_design == "within") and len(self.runs) < 2:
-            raise ValueError("goals, comparisons and agents within participants each need at least two runs")
-        if self.goal_question and (lacking := [run for run in self.runs if run not in self.goals]):
-            raise ValueError(f"say under goals what the agent of {lacking[0]} pursues")
-        if self.goal_question and len(self.goal_options) < 2:
-            raise ValueError("the goal question needs at least two different goals")
+        if self.run_design == "within" and len(self.runs) < 2:
+            raise ValueError("agents within participants need at least two runs")
+        if taken := set(self.tasks) & {*self.RESERVED_NAMES, *(kind.name for kind in KINDS if kind.flat)}:
+            raise ValueError(f"no table under tasks may be called {taken.pop()}")
+        for kind in KINDS:
+            kind(self).check()
         return self
 
     @model_validator(mode="after")
     def _plan_fits_the_design(self) -> Self:
-        self.analysis.check(self)
+        self.analysis.check(self, self.asked)
         return self
+
+    @property
+    def asked(self) -> list[Task]:
+        """Its tasks, in the order in which they are met. `Version.asked` knows more of a plug-in's."""
+        tasks = {kind.name: kind(self) for kind in KINDS}
+        tasks |= {name: Task.stand_in(self, name) for name in self.tasks if name not in tasks}
+        return [task for task in tasks.values() if task.has_steps]
+
+    def tests(self, *subjects: Subject) -> bool:
+        """Whether it has scored trials about any of these."""
+        return any(task.count and task.subject in subjects for task in self.asked)
 
     @property
     def asks_everyone(self) -> bool:
         """Whether there is a task that needs no surrogate to follow."""
-        return bool(self.predictions or self.goal_question or self.comparisons)
+        return self.tests("state", "agent", "pair")
 
     @property
     def shown(self) -> tuple[str, ...]:
         """Every explanation that any condition shows."""
         return tuple(dict.fromkeys(name for condition in self.conditions for name in condition.shows))
-
-    @property
-    def goal_options(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys([*(self.goals[run] for run in self.runs), *self.other_goals]))
 
     @property
     def questions(self) -> tuple[Item, ...]:
@@ -186,7 +201,7 @@ class Definition(Document):
     @cached_property
     def layouts(self) -> list[tuple[Cell, ...]]:
         """What a participant can be assigned to: for each arm, its blocks in order."""
-        one_at_a_time = self.trials or self.predictions or self.goal_question
+        one_at_a_time = self.tests("surrogate", "state", "agent")
         runs: tuple[str | None, ...] = self.runs if self.runs and one_at_a_time else (None,)
         arms = crossed(len(self.conditions), self.design == "within", len(runs), self.run_design == "within")
         return [tuple(Cell(self.conditions[condition], runs[run]) for condition, run in arm) for arm in arms]
@@ -198,6 +213,10 @@ class Definition(Document):
     def label(self, condition: Condition, run: str | None) -> str:
         """The name of a block. It names the run only in a study of several."""
         return f"{condition.name}@{run}" if run and len(self.runs) > 1 else condition.name
+
+    def within_run(self, run: str, name: str) -> str:
+        """The name of one run's stimulus or list of states, which likewise names the run only among several."""
+        return f"{run}/{name}" if len(self.runs) > 1 else name
 
     def arm_name(self, arm: int) -> str:
         return ", then ".join(self.label(cell.condition, cell.run) for cell in self.layouts[arm])

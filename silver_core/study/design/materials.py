@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal, get_args
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from silver_core.concepts import Move
 from silver_core.errors import SilverError, unknown
@@ -15,7 +15,7 @@ from silver_core.files.frozen import Frozen
 from silver_core.files.names import PlainName, plain
 from silver_core.runs.records import PolicyResult
 from silver_core.schema.cards import EnvSpec, Estimate
-from silver_core.study.design.showings import Examples, FromFile, Showing, Stored, of_surrogate
+from silver_core.study.design.explanations import EXAMPLES_ONLY, StudyExplanation, of_surrogate
 from silver_core.study.design.worksheets import Worksheet, values_sheet
 from silver_core.surrogates import AnySurrogate, Tree
 
@@ -113,10 +113,12 @@ class Materials(Document):
     pictures: Pictures = "frames"
     demonstration: Footage | None = None
     """The game played at random, which teaches it and tells nothing of any agent."""
-    stored: dict[str, Stored] = Field(default_factory=dict)
+    stored: dict[str, StudyExplanation] = Field(default_factory=dict)
     """The explanations that are not surrogates."""
     unprepared: dict[str, str] = Field(default_factory=dict)
     """The titles of those that the run could give, and that a job has yet to make."""
+    prepared: dict[str, JsonValue] = Field(default_factory=dict)
+    """What each task's `prepare` gave, by the task's name."""
     clips: dict[str, tuple[Footage, ...]] = Field(default_factory=dict)
     """For each policy, the openings of its first evaluation games."""
     others: tuple["Materials", ...] = ()
@@ -158,40 +160,40 @@ class Materials(Document):
         return self._inputs[surrogate]
 
     @cached_property
-    def showings(self) -> dict[str, Showing]:
+    def explanations(self) -> dict[str, StudyExplanation]:
         """Every explanation that a condition can show, by name."""
-        showings: dict[str, Showing] = {}
+        explanations: dict[str, StudyExplanation] = {}
         for name, surrogate in self.surrogates.items():
-            showings |= of_surrogate(name, surrogate, self.inputs(name))
-        showings |= {name: FromFile(stored) for name, stored in self.stored.items()}
-        return showings | ({EXAMPLES: Examples()} if self.examples else {})
+            explanations |= of_surrogate(name, surrogate, self.inputs(name))
+        return explanations | self.stored | ({EXAMPLES: EXAMPLES_ONLY} if self.examples else {})
 
     @property
     def offered(self) -> dict[str, str]:
         """The title of each explanation that every run in the study has, or could be made to have."""
-        titles = {name: showing.label.title for name, showing in self.showings.items()} | self.unprepared
+        titles = {name: explanation.label.title for name, explanation in self.explanations.items()} | self.unprepared
         return {name: title for name, title in titles.items() if all(name in own.offered for own in self.others)}
 
-    def showing(self, name: str) -> Showing:
-        if name not in self.showings:
-            raise unknown(f"surrogate or explanation of {self.run} in this study", name, self.showings)
-        return self.showings[name]
+    def explanation(self, name: str) -> StudyExplanation:
+        if name not in self.explanations:
+            remedy = "If the run or a plug-in has gained it since the study was made, run `silver study prepare`."
+            raise unknown(f"surrogate or explanation of {self.run} in this study", name, self.explanations, remedy)
+        return self.explanations[name]
 
     def followed(self, shows: Sequence[str]) -> str | None:
         """Of a condition's explanations, the first that shows a surrogate. Inference and trust are about that one."""
-        return next((name for name in shows if self.showing(name).model), None)
+        return next((name for name in shows if self.explanation(name).model), None)
 
     def models(self, shows: Sequence[str]) -> list[str]:
         """The surrogates that these explanations show."""
-        return list(dict.fromkeys(model for name in shows if (model := self.showing(name).model)))
+        return list(dict.fromkeys(model for name in shows if (model := self.explanation(name).model)))
 
     def with_rules(self, shows: Sequence[str]) -> list[str]:
         """Those of a condition's explanations from which a perfect reader can take an answer."""
-        return [name for name in shows if self.showing(name).actions]
+        return [name for name in shows if self.explanation(name).actions]
 
     def speaks_of_moves(self, name: str) -> bool:
         """Whether a surrogate's explanation names moves, such as "left", and not actions."""
-        return self.surrogates[str(self.showing(name).model)].names_moves
+        return self.surrogates[str(self.explanation(name).model)].names_moves
 
     @cached_property
     def _path_lengths(self) -> dict[str, np.ndarray]:

@@ -5,9 +5,8 @@ sets of a list are matched, so that it makes no difference which one a person ge
 """
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import replace
 from math import ceil
-from typing import Literal
 
 import numpy as np
 
@@ -16,80 +15,45 @@ from silver_core.files.frozen import digest
 from silver_core.study.design.choices import choices_at
 from silver_core.study.design.definition import Condition, Definition
 from silver_core.study.design.materials import Materials
+from silver_core.study.design.tasks.records import Pool
 
-Task = Literal["inference", "prediction", "practice", "example"]
-TASKS: tuple[Task, ...] = ("prediction", "inference", "practice", "example")
-"""In the order in which they pick, so that what must represent the agent has the first choice."""
-
-
-@dataclass(frozen=True)
-class Pool:
-    task: Task
-    set_size: int
-    sets: int
-    followed: tuple[str, ...]
-    """The explanations that its states must suit."""
-
-    @property
-    def size(self) -> int:
-        return self.set_size * self.sets
+EXAMPLE = "example"
+_PICKING_ORDER = ("representative", "half-right", "spread", "examples")
+"""What must represent the agent has the first choice."""
 
 
-def set_size(definition: Definition, task: Task) -> int:
-    sizes = (definition.predictions, definition.trials, definition.practice, definition.examples)
-    return sizes[TASKS.index(task)]
-
-
-def list_name(definition: Definition, materials: Materials, condition: Condition, task: Task) -> str | None:
-    """The key in `definition.states` of the list that a condition draws from; None if it lacks the task."""
-    followed = materials.followed(condition.shows)
-    if not set_size(definition, task) or (task in ("inference", "practice") and not followed):
-        return None
-    names = {
-        "inference": "inference" if definition.pool else f"inference-{followed}",
-        "prediction": "prediction" if definition.half_right else "decisions",
-        "practice": f"practice-{followed}",
-        "example": "examples" if condition.shows else None,
-    }
-    name = names[task]
-    return f"{materials.run}/{name}" if name and len(definition.runs) > 1 else name
-
-
-def _followed(definition: Definition, materials: Materials, task: Task, users: Sequence[Condition]) -> list[str]:
-    if task == "example":
-        return []
-    if task != "prediction":
-        return list(dict.fromkeys(filter(None, (materials.followed(condition.shows) for condition in users))))
-    with_rules = {name for condition in users for name in materials.with_rules(condition.shows)}
-    return sorted(name for name in with_rules if materials.showing(name).model or not definition.half_right)
+def pools_for(definition: Definition, materials: Materials, condition: Condition) -> dict[str, Pool]:
+    """The lists of one run's states that a block of this condition draws on, by their use."""
+    pools = [pool for task in definition.asked for pool in task.pools(materials, condition)]
+    pools += [Pool("examples", EXAMPLE, "examples", definition.examples)] if condition.shows else []
+    named = (replace(pool, name=definition.within_run(materials.run, pool.name)) for pool in pools if pool.set_size)
+    return {pool.use: pool for pool in named}
 
 
 def pools_of(definition: Definition, materials: Materials) -> dict[str, Pool]:
     """Each of a run's lists is long enough for the participant who draws on it most, and as long as `pool` asks."""
+    wanted = [(c, pool) for c in definition.conditions for pool in pools_for(definition, materials, c).values()]
     pools = {}
-    for task in TASKS:
-        names = {c: list_name(definition, materials, c, task) for c in definition.conditions}
-        for name in dict.fromkeys(filter(None, names.values())):
-            users = [condition for condition in names if names[condition] == name]
-            sets = max(
-                sum(cell.condition in users and cell.run in (None, materials.run) for cell in cells)
-                for cells in definition.layouts
-            )
-            sets *= 2 if task == "prediction" and definition.pretest else 1
-            size = set_size(definition, task)
-            if task == "example":
-                # Examples are few, and unlike test states they may be met again.
-                sets = max(1, min(max(sets, definition.pool // size), len(materials.examples) // size))
-            elif task != "practice":
-                sets = max(sets, ceil(definition.pool / size))
-            pools[name] = Pool(task, size, sets, tuple(_followed(definition, materials, task, users)))
+    for _, pool in sorted(wanted, key=lambda pair: (_PICKING_ORDER.index(pair[1].sampling), not pair[1].rotates)):
+        users = {condition: own for condition, own in wanted if own.name == pool.name}
+        sets = pool.sets * max(
+            sum(cell.condition in users and cell.run in (None, materials.run) for cell in cells)
+            for cells in definition.layouts
+        )
+        if pool.sampling == "examples":
+            # Examples are few, and unlike test states they may be met again.
+            sets = max(1, min(max(sets, definition.pool // pool.set_size), len(materials.examples) // pool.set_size))
+        elif pool.rotates:
+            sets = max(sets, ceil(definition.pool / pool.set_size))
+        followed = sorted({name for own in users.values() for name in own.followed})
+        pools[pool.name] = replace(pool, sets=sets, followed=tuple(followed))
     return pools
 
 
 def _rivals(pools: dict[str, Pool], name: str) -> list[str]:
     """A list, and those that pick from the same states before it."""
     earlier = list(pools)[: list(pools).index(name) + 1]
-    return [other for other in earlier if (pools[other].task == "example") == (pools[name].task == "example")]
+    return [other for other in earlier if (pools[other].use == EXAMPLE) == (pools[name].use == EXAMPLE)]
 
 
 def stamps(definition: Definition, materials: Materials) -> dict[str, str]:
@@ -99,7 +63,10 @@ def stamps(definition: Definition, materials: Materials) -> dict[str, str]:
     """
     pools, found = pools_of(definition, materials), {}
     for name in pools:
-        rivals = [(other, *astuple(pools[other])[1:]) for other in _rivals(pools, name)]
+        rivals = [
+            (pool.name, pool.set_size, pool.sets, pool.followed)
+            for pool in map(pools.__getitem__, _rivals(pools, name))
+        ]
         design = digest(definition.seed, definition.predict, rivals)
         found[name] = f"{design[:8]}-{digest(definition.states.get(name, ()))[:8]}"
     return found
@@ -117,7 +84,7 @@ class Chooser:
 
     def _readable(self, name: str) -> np.ndarray:
         """Where the explanation leads its reader to one of the options."""
-        actions, as_moves = self.materials.showing(name).actions, self.materials.speaks_of_moves(name)
+        actions, as_moves = self.materials.explanation(name).actions, self.materials.speaks_of_moves(name)
         answers = [choices_at(self.materials, state, as_moves).of(action) for state, action in enumerate(actions)]
         if len(set(answers) - {None}) < 2:
             raise SilverError(
@@ -126,18 +93,15 @@ class Chooser:
             )
         return np.array([answer is not None for answer in answers])
 
-    def _is_representative(self, pool: Pool) -> bool:
-        return pool.task == "prediction" and not self.definition.half_right
-
     def usable(self, pool: Pool) -> np.ndarray:
         states = self.materials.states
-        if pool.task == "example":
+        if pool.sampling == "examples":
             return np.array([state.use == "example" for state in states])
-        if self._is_representative(pool):
+        if pool.sampling == "representative":
             # To leave out the states where an explanation is of no help would flatter it.
             return np.array([state.use == "sample" and state.decision for state in states])
         usable = np.array([state.use != "example" for state in states])
-        if pool.task == "prediction" or any(map(self.materials.speaks_of_moves, pool.followed)):
+        if pool.sampling == "half-right" or any(map(self.materials.speaks_of_moves, pool.followed)):
             usable &= [state.decision for state in states]
         for name in pool.followed:
             usable &= self._readable(name)
@@ -147,16 +111,16 @@ class Chooser:
         """(states, explanations): 1 where the explanation is right about the agent, and −1 where it is not."""
         signs = np.zeros((len(self._answers), len(pool.followed)), int)
         for column, name in enumerate(pool.followed):
-            actions = self.materials.showing(name).actions
+            actions = self.materials.explanation(name).actions
             read = [choices.of(action) for choices, action in zip(self._choices, actions, strict=True)]
             signs[:, column] = np.where(self._answers == np.array(read, object), 1, -1)
         return signs
 
     def _kinds(self, pool: Pool) -> list[np.ndarray]:
         """Ways to sort states into kinds, of which a set should hold a spread. The most telling comes first."""
-        if pool.task in ("prediction", "example"):
+        if pool.sampling != "spread":
             return [self._answers]
-        models = [str(self.materials.showing(name).model) for name in pool.followed]
+        models = [str(self.materials.explanation(name).model) for name in pool.followed]
         pairs = [(self.materials.surrogates[model], self.materials.inputs(model)) for model in models]
         leaves = [surrogate.outcomes(inputs) for surrogate, inputs in pairs]
         actions = [surrogate.choose(inputs) for surrogate, inputs in pairs]
@@ -166,7 +130,7 @@ class Chooser:
         """Fill each set with the states that add most to its spread, and keep it half right if that is wanted."""
         pool = self.pools[name]
         kinds = [kind.reshape(len(free), -1) for kind in self._kinds(pool)]
-        signs = self.signs(pool) if pool.task == "prediction" else np.zeros((len(free), 0), int)
+        signs = self.signs(pool) if pool.sampling != "spread" else np.zeros((len(free), 0), int)
         pattern = signs.clip(0) @ 2 ** np.arange(signs.shape[1])
         free = free.copy()
         for chosen in sets:
@@ -210,7 +174,7 @@ class Chooser:
     def _complete(self, name: str, kept: list[int], free: np.ndarray) -> list[int]:
         pool = self.pools[name]
         rng = np.random.default_rng([self.definition.seed, int(digest(name), 16)])
-        if len(kept) < pool.size and self._is_representative(pool):
+        if len(kept) < pool.size and pool.sampling == "representative":
             return self._representative(name, kept, free, rng)
         sets = [kept[start : start + pool.set_size] for start in range(0, pool.size, pool.set_size)]
         return self._fill(name, sets, free, rng)
@@ -247,9 +211,9 @@ class Chooser:
         pool, listed = self.pools[name], self.definition.states[name]
         taken = [other for key in self.pools for other in self.definition.states[key]]
         free = self.usable(pool) & ~np.isin(np.arange(len(self._answers)), taken)
-        if pool.task == "prediction":
+        if pool.sampling in ("representative", "half-right"):
             signs = self.signs(pool)
-            same_answer = (self._answers == self._answers[state]) | (not self._is_representative(pool))
+            same_answer = (self._answers == self._answers[state]) | (pool.sampling == "half-right")
             for wish in ((signs == signs[state]).all(axis=1), ~self._near_duplicates, same_answer):
                 free = free & wish if (free & wish).any() else free
         start = listed.index(state) // pool.set_size * pool.set_size

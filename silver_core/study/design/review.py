@@ -15,11 +15,12 @@ from silver_core.study.design.definition import Condition, Definition
 from silver_core.study.design.materials import Materials
 from silver_core.study.design.pools import Chooser, pools_of
 from silver_core.study.design.presets import MOST_READABLE_LEAVES
+from silver_core.study.design.tasks.prediction import Prediction
 from silver_core.study.design.trials import Version, runs_in
 from silver_core.surrogates import Tree
 
 LEVEL = 0.05
-"""A reader who beats the best habit by no more than this is level with it."""
+"""A reader who beats the best baseline by no more than this is level with it."""
 MUCH_LESS_FAITHFUL = 0.1
 
 
@@ -52,7 +53,7 @@ def _score(advice: Collection[Sequence[str | None]], choices: Sequence[Choices],
 
 def _reader_score(version: Version, materials: Materials, condition: Condition) -> ReaderScore:
     label, as_moves = version.definition.label(condition, materials.run), version.definition.predict == "moves"
-    trials = version.trials[label]["prediction"]
+    trials = version.trials[label][Prediction.name]
     states = [materials.states[trial.state] for trial in trials]
     choices = [choices_at(materials, trial.state, as_moves) for trial in trials]
     keys = [own.made[trial.agent_action] for own, trial in zip(choices, trials, strict=True)]
@@ -65,7 +66,7 @@ def _reader_score(version: Version, materials: Materials, condition: Condition) 
     best = max(scores, key=scores.__getitem__)
 
     advice = [
-        [own.of(materials.showing(name).actions[trial.state]) for own, trial in zip(choices, trials, strict=True)]
+        [own.of(materials.explanation(name).actions[trial.state]) for own, trial in zip(choices, trials, strict=True)]
         for name in materials.with_rules(condition.shows)
     ]
     reader = _score(advice, choices, keys) if advice else None
@@ -111,25 +112,20 @@ def _about_trees(version: Version, materials: Materials) -> Iterator[str]:
             unused = {other: tree for other, tree in trees.items() if other == name or other not in shown}
             if warning := better_tree(name, unused, materials.results):
                 yield f"In {materials.run}, {warning}"
-        answers = [trial.surrogate_action for trial in version.trials[label]["inference"]]
-        if len(answers) > 2 and (share := max(map(answers.count, answers)) / len(answers)) > 2 / 3:
-            yield f"In {label}, always giving the same answer scores {share:.0%}."
 
 
 def _about_balance(version: Version, materials: Materials) -> Iterator[str]:
     definition = version.definition
-    if not (definition.predictions and definition.half_right):
-        return
     chooser = Chooser(definition, materials)
     for name, pool in chooser.pools.items():
-        if pool.task == "prediction" and chooser.imbalance(name, definition.states[name]):
+        if pool.sampling == "half-right" and chooser.imbalance(name, definition.states[name]):
             yield f"Some people will not see each surrogate be right on half of their trials from the list {name}."
 
 
 def _about_near_duplicates(version: Version, materials: Materials) -> Iterator[str]:
     for name, pool in pools_of(version.definition, materials).items():
         if count := sum(materials.states[state].near_duplicate for state in version.definition.states[name]):
-            other = "another example" if pool.task == "example" else "an example or another state"
+            other = "another example" if pool.sampling == "examples" else "an example or another state"
             yield (
                 f"{count} of the {pool.size} states in the list {name} {'is' if count == 1 else 'are'} much like "
                 f"{other}, as the run has too few that differ. Use a smaller pool, or a run with more episodes."
@@ -137,17 +133,18 @@ def _about_near_duplicates(version: Version, materials: Materials) -> Iterator[s
 
 
 def kept_on_screen(definition: Definition, materials: Materials, condition: Condition) -> tuple[str, ...]:
-    """The condition's explanations that people can still consult while they predict the agent."""
+    """The condition's explanations that people can still consult while they are tested on states."""
     if definition.during_test == "policy":
-        return tuple(name for name in condition.shows if materials.showing(name).label.scope == "policy")
+        return tuple(name for name in condition.shows if materials.explanation(name).label.scope == "policy")
     return condition.shows if definition.during_test == "everything" else ()
 
 
-def _about_access(definition: Definition, materials: Materials) -> Iterator[str]:
+def _about_access(version: Version, materials: Materials) -> Iterator[str]:
+    definition = version.definition
     kept = {c.name: kept_on_screen(definition, materials, c) for c in definition.conditions if c.shows}
     consulting = [name for name in kept if kept[name]]
     recalling = [name for name in kept if not kept[name]]
-    if definition.predictions and consulting and recalling:
+    if version.tests("state") and consulting and recalling:
         yield (
             f"During the test, people in {listed(consulting)} can consult their explanation, while those in "
             f"{listed(recalling)} must remember what they studied. That alone could cause a difference. To give all "
@@ -158,24 +155,16 @@ def _about_access(definition: Definition, materials: Materials) -> Iterator[str]
 def _about_the_design(version: Version, materials: Materials) -> Iterator[str]:
     definition = version.definition
     first = runs_in(definition, materials)[0]
-    yield from _about_access(definition, first)
-    if definition.goal_question and len(goals := {definition.goals[run] for run in definition.runs}) == 1:
-        yield (
-            f"Every agent has the same goal, “{goals.pop()}”, so always giving that answer scores 100% and the study "
-            "cannot show who tells agents apart. Use the run of an agent with another goal, such as a scripted one."
-        )
+    yield from _about_access(version, first)
+    yield from (warning for task in version.asked for warning in task.warnings(version, materials))
     for score in [] if definition.half_right else reader_scores(version, materials):
         if score.is_level:
             yield (
-                f"A perfect reader of {score.label} scores {score.reader:.0%}, and the habit “{score.habit}” "
+                f"A perfect reader of {score.label} scores {score.reader:.0%}, and the baseline “{score.habit}” "
                 f"{score.habit_score:.0%}. This study can hardly show that it helps."
             )
     if definition.clips and version.clip_games == 1 and first.source and first.models(definition.shown):
         yield "Everyone sees clips of one game. Press Prepare in the Builder, and the next edit will use several."
-    if definition.pretest and any(len({cell.run for cell in cells}) < len(cells) for cells in definition.layouts):
-        yield "People meet an agent more than once, so only their first test comes before any explanation of it."
-    if definition.comparisons and any("summary" in condition.shows for condition in definition.conditions):
-        yield "A summary may state its agent's score, which would give away the answer to a comparison."
     if not all(own.has_pictures for own in runs_in(definition, materials)):
         yield "This environment draws no pictures, so the study has no frames and no clips."
 

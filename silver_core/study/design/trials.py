@@ -1,11 +1,12 @@
 """Choosing trials, and freezing them with a definition into one version of a study."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import permutations
 from pathlib import Path
 from typing import Self
+
+from pydantic import Field
 
 from silver_core.errors import SilverError
 from silver_core.files.documents import Document
@@ -13,11 +14,16 @@ from silver_core.files.frozen import Frozen, digest
 from silver_core.runs.run import AGENT
 from silver_core.study.design.definition import Condition, Definition
 from silver_core.study.design.materials import EXAMPLES, Materials, NotPrepared, Pictures
-from silver_core.study.design.pools import TASKS, Chooser, list_name, stamps
+from silver_core.study.design.pools import Chooser, pools_for, stamps
+from silver_core.study.design.task_trials import frozen_tasks
+from silver_core.study.design.tasks import Task
+from silver_core.study.design.tasks.records import FrozenTask, Subject
 from silver_core.study.design.worksheets import Worksheet
 
 
-class Trial(Frozen):
+class StateTrial(Frozen):
+    """A state as one condition meets it."""
+
     state: int
     agent_action: int
     surrogate_action: int | None
@@ -37,14 +43,16 @@ class Version(Document):
     """A study as participants meet it. It never changes; an edit makes the next version."""
 
     definition: Definition
-    trials: dict[str, dict[str, tuple[Trial, ...]]]
-    """By `Definition.label`, then by task. A participant is dealt a hand from each list."""
+    trials: dict[str, dict[str, tuple[StateTrial, ...]]]
+    """By `Definition.label`, then by a pool's use. A participant gets a stimulus set from each list."""
     pairs: tuple[tuple[str, str], ...] = ()
     """The runs that can be compared, the one that scores more first."""
     clip_games: int = 1
     """How many games the clips are drawn from."""
     shown: tuple[str, ...] = ()
     """The files of its explanations. They are named by their content, so the digest covers what they show."""
+    tasks: dict[str, FrozenTask] = Field(default_factory=dict)
+    """Those that have a table under the definition's `tasks`."""
 
     @classmethod
     def from_stored(cls, text: str | bytes, path: Path) -> Self:
@@ -58,25 +66,39 @@ class Version(Document):
         return _digest_of(self.model_dump_json())
 
     @property
+    def asked(self) -> list[Task]:
+        """Its tasks, in the order in which they are met. A plug-in's is made from what it froze, and not its code."""
+        return [
+            Task.stand_in(self.definition, task.name, self.tasks[task.name]) if type(task) is Task else task
+            for task in self.definition.asked
+        ]
+
+    def tests(self, *subjects: Subject) -> bool:
+        """Whether it has scored trials about any of these."""
+        return any(task.count and task.subject in subjects for task in self.asked)
+
+    @property
     def consent_version(self) -> str:
         return digest(self.definition.texts.consent)[:8]
 
 
-def _trial(materials: Materials, condition: Condition, state: int) -> Trial:
+def state_trial(materials: Materials, condition: Condition, state: int) -> StateTrial:
     followed = materials.followed(condition.shows)
-    model = materials.showing(followed).model if followed else None
+    model = materials.explanation(followed).model if followed else None
     action: int | None
     if model:
         action = int(materials.surrogates[model].choose(materials.inputs(model)[[state]])[0])
     else:
-        said = {materials.showing(name).actions[state] for name in materials.with_rules(condition.shows)} - {None}
+        said = {materials.explanation(name).actions[state] for name in materials.with_rules(condition.shows)} - {None}
         action = said.pop() if len(said) == 1 else None
     sheet = None
     if condition.surrogate:
-        sheet = Worksheet.of(materials.showing(condition.surrogate).at(Path(), state).blocks)
+        sheet = Worksheet.of(materials.explanation(condition.surrogate).at(Path(), state).blocks)
     elif not model:
         sheet = materials.plain_sheet(state)
-    return Trial(state=state, agent_action=materials.states[state].action, surrogate_action=action, worksheet=sheet)
+    return StateTrial(
+        state=state, agent_action=materials.states[state].action, surrogate_action=action, worksheet=sheet
+    )
 
 
 def _check(definition: Definition, materials: Materials, condition: Condition) -> None:
@@ -86,31 +108,12 @@ def _check(definition: Definition, materials: Materials, condition: Condition) -
             raise NotPrepared(f"The explanation {name} of {materials.run}")
         if (name == EXAMPLES or definition.examples) and not materials.examples:
             raise SilverError("This study was made without examples. Create a new study to show some.")
-        if materials.showing(name).label.scope == "state" and not definition.examples:
+        if materials.explanation(name).label.scope == "state" and not definition.examples:
             raise SilverError(f"{condition.name} shows {name}, which needs examples to study. Set examples above 0.")
-    if condition.surrogate and materials.showing(condition.surrogate).model != condition.surrogate:
+    if condition.surrogate and materials.explanation(condition.surrogate).model != condition.surrogate:
         raise SilverError(f"{condition.surrogate} is no surrogate. List it under the condition's explanations.")
     if not (definition.asks_everyone or materials.followed(condition.shows)):
         raise SilverError(f"{condition.name} shows no surrogate to follow, so it needs predictions above 0.")
-
-
-def _pairs(definition: Definition, materials: Materials) -> list[tuple[str, str]]:
-    """Agents of one game whose intervals of return do not overlap. Between any others there is no right answer."""
-    if not definition.comparisons:
-        return []
-    pairs = []
-    for better, worse in permutations(map(materials.of, definition.runs), 2):
-        low = better.agent_return.low if better.agent_return else None
-        high = worse.agent_return.high if worse.agent_return else None
-        if better.env.id == worse.env.id and low is not None and high is not None and low > high:
-            pairs.append((better.run, worse.run))
-    needed = definition.comparisons * definition.blocks
-    if len(pairs) < needed:
-        raise SilverError(
-            f"Each participant would compare {needed} pairs of agents, but the study has {len(pairs)} that play one "
-            "game and clearly differ in score. Ask for fewer comparisons, or use more runs."
-        )
-    return sorted(pairs, key=lambda pair: digest(definition.seed, pair))
 
 
 def _clip_games(definition: Definition, runs: Sequence[Materials]) -> int:
@@ -126,12 +129,12 @@ def _clip_games(definition: Definition, runs: Sequence[Materials]) -> int:
 
 def pictures_needed(definition: Definition, materials: Materials) -> Pictures:
     followed = filter(None, (materials.followed(condition.shows) for condition in definition.conditions))
-    follows = definition.trials or definition.practice
-    if definition.predictions and definition.predict == "moves":
+    follows = any(task.subject == "surrogate" for task in definition.asked)
+    if definition.tests("state") and definition.predict == "moves":
         return "scenes"
     if follows and any(map(materials.speaks_of_moves, followed)):
         return "scenes"
-    return "frames" if follows or definition.predictions else "examples"
+    return "frames" if follows or definition.tests("state") else "examples"
 
 
 def _check_pictures(definition: Definition, materials: Materials) -> None:
@@ -153,7 +156,20 @@ def stamped(definition: Definition, materials: Materials) -> Definition:
     )
 
 
-def freeze(definition: Definition, materials: Materials) -> Version:
+def freeze(
+    definition: Definition,
+    materials: Materials,
+    earlier: Version | None = None,
+    kinds: Mapping[str, type[Task]] | None = None,
+) -> Version:
+    """Choose every stimulus, or raise `SilverError` if the design cannot work.
+
+    Args:
+        definition: The design.
+        materials: The study's.
+        earlier: The version that is being edited. A plug-in's trials are kept from it where they can be.
+        kinds: The classes of the tasks by name, if not the workspace's.
+    """
     runs = runs_in(definition, materials)
     states: dict[str, tuple[int, ...]] = {}
     trials = {}
@@ -165,20 +181,26 @@ def freeze(definition: Definition, materials: Materials) -> Version:
         _check_pictures(definition, own)
         states |= Chooser(definition, own).states()
         for condition in definition.conditions:
-            lists = {task: states.get(list_name(definition, own, condition, task) or "", ()) for task in TASKS}
             trials[definition.label(condition, own.run)] = {
-                task: [_trial(own, condition, state) for state in listed]
-                for task, listed in lists.items()
-                if listed or task != "example"
+                use: [state_trial(own, condition, state) for state in states[pool.name]]
+                for use, pool in pools_for(definition, own, condition).items()
             }
     clips = definition.clips and all(own.has_pictures for own in runs)
-    return Version(
-        definition=stamped(definition.changed(states=states, clips=clips), materials),
+    definition = stamped(definition.changed(states=states, clips=clips), materials)
+    definition, tasks = frozen_tasks(definition, runs, earlier.tasks if earlier else {}, kinds)
+    version = Version(
+        definition=definition,
         trials=trials,
-        pairs=_pairs(definition, materials),
         clip_games=_clip_games(definition, runs) if clips else 1,
         shown=sorted(shown),
+        tasks=tasks,
+        **{name: value for task in definition.asked for name, value in task.version_fields(materials).items()},
     )
+    try:
+        definition.analysis.check(definition, version.asked)
+    except ValueError as error:
+        raise SilverError(f"Correct the analysis plan: {error}.") from None
+    return version
 
 
 def with_replacement(definition: Definition, materials: Materials, key: str, state: int) -> Definition:

@@ -58,8 +58,8 @@ COLUMNS: dict[str, dict[str, tuple[str, str]]] = {
         "condition": _CONDITION,
         "task": (
             "text",
-            "inference (the surrogate's action), prediction (forward simulation: the agent's action), goal, comparison "
-            "or practice.",
+            "The task's name, such as inference (the surrogate's action) or prediction (forward simulation: the "
+            "agent's action); or practice, which is not scored.",
         ),
         "trial": ("integer", "Position in this participant's order, from 1, within the condition and task."),
         "state": ("integer", "Which of the run's states was shown; the same number is the same state."),

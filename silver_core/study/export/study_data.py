@@ -6,6 +6,8 @@ from typing import Self
 
 import pandas as pd
 
+from silver_core.study.design.tasks.base import PRACTICE
+
 UNITS = ("participants", "trials", "ratings")
 """The tables whose rows belong to a participant."""
 
@@ -23,7 +25,7 @@ class StudyData:
         return dict(vars(self))
 
     def without_practice(self) -> Self:
-        return replace(self, trials=self.trials[self.trials.task != "practice"])
+        return replace(self, trials=self.trials[self.trials.task != PRACTICE])
 
     def of_versions(self, numbers: Collection[int]) -> Self:
         tables = {unit: getattr(self, unit) for unit in UNITS}

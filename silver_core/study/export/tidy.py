@@ -37,20 +37,20 @@ def _blocks_in(walk: Walk) -> dict[tuple[str, str | None], int]:
 def _place_cells(materials: Materials, blocks: dict[tuple[str, str | None], int], step: Step) -> Row:
     if not step.condition:
         return {}
-    own = materials.of(step.panels[0].run if step.task == "comparison" else step.run)
+    own = materials.of(step.compared[0] if step.compared else step.run)
     cells = {
         "explanation": step.condition.name,
         "shown": "+".join(step.condition.shows) or None,
         "game": own.env.title,
         "block": blocks.get((step.condition.name, step.run)),
     }
-    return cells if step.task == "comparison" else cells | {"run": own.run, "agent": own.agent}
+    return cells if step.compared else cells | {"run": own.run, "agent": own.agent}
 
 
 def _trial_cells(step: Step) -> Row:
     assert step.scoring
     options = len(step.items[0].options)
-    compared = [panel.run for panel in step.panels] if step.task == "comparison" else [None, None]
+    compared = step.compared or (None, None)
     return {
         "state": step.state,
         "options": options,
@@ -67,7 +67,7 @@ def _trial_cells(step: Step) -> Row:
 
 
 def _runs_cell(materials: Materials, walk: Walk) -> Row:
-    met = [step.run or materials.run for step in walk.plan if step.scoring and step.task != "comparison"]
+    met = [step.run or materials.run for step in walk.plan if step.scoring and not step.compared]
     return {"runs": ">".join(dict.fromkeys(met)) or None}
 
 

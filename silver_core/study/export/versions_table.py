@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from silver_core.study.design.definition import MOMENTS, Definition
 
-_LISTED_WHEN_SET = ("during_test",)
+_LISTED_WHEN_SET = ("during_test", "tasks")
 """Settings that the first studies lack. At their defaults they add no row, so those studies export as they did."""
 
 

@@ -13,14 +13,12 @@ from silver_core.study.models.crossed import FACTORS, Crossed, EffectEstimate
 WELCH = "Welch's t-test"
 PAIRED = "paired t-test"
 WILCOXON = "Wilcoxon's signed-rank test"
-OVER_AGENTS = ("goal", "comparison")
-"""In these tasks the agents are the stimuli, and so not a factor."""
 
 
-def task_trials(trials: pd.DataFrame, task: str) -> pd.DataFrame:
-    """One task's trials, with an empty text for a factor that does not apply."""
+def task_trials(trials: pd.DataFrame, task: str, over_agents: bool = False) -> pd.DataFrame:
+    """One task's trials, with an empty text for a factor that does not apply, as the run in a task `over_agents`."""
     own = trials[trials.task == task].fillna(dict.fromkeys(FACTORS, ""))
-    return own.assign(run="") if task in OVER_AGENTS else own
+    return own.assign(run="") if over_agents else own
 
 
 def weights_of(cells: pd.DataFrame, factor: str, levels: Sequence[str], run: str, phase: str) -> np.ndarray | None:

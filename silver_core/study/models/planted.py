@@ -16,11 +16,6 @@ from silver_core.study.models.crossed import Crossed, Measure, average_accuracy
 Accuracies = dict[str, Annotated[float, Field(ge=0, le=1)]]
 
 
-def usual_accuracy(task: str) -> float:
-    """The accuracy that is simulated where none is given, and in a pretest."""
-    return 0.8 if task in ("practice", "inference") else 0.5
-
-
 class Spread(Frozen):
     """How much participants and stimuli differ."""
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from silver_core.study.design.analysis_plan import measures
 from silver_core.study.models.contrasts import against, chance_of, task_trials, weights_of
 from silver_core.study.models.crossed import Crossed, Measure
 from silver_core.study.models.findings import IN_SMALLEST, Findings, too_few
 from silver_core.study.models.rows import FEWEST, Average, ModelTerm, Position, Unit
 
-TASKS = ("prediction", "goal", "comparison", "inference")
 _UNITS: dict[Measure, Unit] = {"accuracy": "share", "time": "seconds"}
 _TOPICS = {"accuracy": "accuracy", "time": "response_times"}
 
@@ -52,7 +52,7 @@ class _TaskAnalysis:
         self.analysis = Crossed(trials, measure)
         self.conditions = found.in_order(list(self.analysis.cells.explanation))
         self.runs = found.in_order(list(self.analysis.cells.run))
-        self.has_pretest = found.sample.definition.pretest and task == "prediction"
+        self.has_pretest = "gain" in measures(found.sample.definition).get(task, ())
         self.measures = [measure, "gain"] if self.has_pretest and measure == "accuracy" else [measure]
 
     def _too_few(self, weights: np.ndarray | None) -> str:
@@ -128,8 +128,8 @@ class _TaskAnalysis:
             self.found.models.append(ModelTerm.model_validate(shared | term | {"versions": self.found.sample.label}))
 
 
-def add_task(found: Findings, trials: pd.DataFrame, task: str) -> None:
-    own = task_trials(trials, task)
+def add_task(found: Findings, trials: pd.DataFrame, task: str, over_agents: bool = False) -> None:
+    own = task_trials(trials, task, over_agents)
     for measure in _UNITS if len(own) else ():
         analysed = _TaskAnalysis(found, own, task, measure)
         analysed.add_averages()

@@ -5,6 +5,7 @@ import pandas as pd
 
 from silver_core.stats import mean_interval
 from silver_core.study.design.materials import Materials
+from silver_core.study.design.tasks.prediction import Prediction
 from silver_core.study.models.contrasts import task_trials, weights_of
 from silver_core.study.models.crossed import Crossed
 from silver_core.study.models.findings import Findings, too_few
@@ -15,9 +16,9 @@ FOLLOWED = "followed"
 _BLOCK = ["participant", "explanation", "run"]
 
 
-def add_reliance(found: Findings, trials: pd.DataFrame) -> None:
-    """How often predictions followed the explanation, where it was right and where it was wrong."""
-    guided = task_trials(trials, "prediction").dropna(subset="surrogate_action")
+def add_reliance(found: Findings, trials: pd.DataFrame, task: str) -> None:
+    """How often a task's answers followed the advice, where it was right and where it was wrong."""
+    guided = task_trials(trials, task).dropna(subset="surrogate_action")
     guided = guided.assign(correct=guided.choice == guided.surrogate_action, run="")
     places = np.where(guided.surrogate_action == guided.answer, "where it was right", "where it was wrong")
     analyses = {phase: Crossed(own, "accuracy") for phase, own in guided.groupby(places)}
@@ -27,16 +28,16 @@ def add_reliance(found: Findings, trials: pd.DataFrame) -> None:
             if weights is None:
                 continue
             if reason := too_few(analysis.fewest("participant", weights)):
-                found.add_gap("reliance", "prediction", FOLLOWED, (condition, phase), reason)
+                found.add_gap("reliance", task, FOLLOWED, (condition, phase), reason)
             else:
-                names = {"task": "prediction", "measure": FOLLOWED, "condition": condition, "phase": phase}
+                names = {"task": task, "measure": FOLLOWED, "condition": condition, "phase": phase}
                 found.estimates.append(average_of(analysis, weights, versions=found.sample.label, **names))
 
 
 def add_calibration(found: Findings, trials: pd.DataFrame, scores: pd.DataFrame, materials: Materials) -> None:
     """Each person's trust beside how often the surrogate was right for them, in excluded trials too."""
     # A surrogate whose move is not among the options has no `surrogate_action`, and is wrong.
-    predicted = task_trials(trials, "prediction").dropna(subset="surrogate")
+    predicted = task_trials(trials, Prediction.name).dropna(subset="surrogate")
     met = predicted.assign(met=predicted.surrogate_action == predicted.answer).groupby(_BLOCK).met.mean()
     trust = scores[scores.measure == "trust"].join(met, on=_BLOCK)
     surrogates = trials.dropna(subset="surrogate").groupby(["explanation", "run"]).surrogate.first()

@@ -1,13 +1,8 @@
 """The names and numbers of results as people read them, alike on the page, in the terminal and in a paper."""
 
+from silver_core.study.design.tasks import activity
 from silver_core.study.models.rows import Average, Difference, Results, Unit, UntestedContrast
 
-TASKS = {
-    "prediction": "predicting the agent",
-    "goal": "naming the goal",
-    "comparison": "comparing agents",
-    "inference": "following the surrogate",
-}
 _RATINGS = {
     "trust": "overall trust",
     "clip_trust_agent": "trust in the agent's clip",
@@ -19,9 +14,10 @@ _SUFFIXES = {"share": " points", "seconds": " s", "scale": ""}
 
 
 def outcome(task: str, measure: str) -> str:
-    return (
-        _RATINGS.get(measure, measure.replace(".", ": ")) if task == "rating" else f"{_MEASURES[measure]} {TASKS[task]}"
-    )
+    if task == "rating":
+        return _RATINGS.get(measure, measure.replace(".", ": "))
+    doing = activity(task)
+    return f"{_MEASURES[measure]} {'in ' * doing.startswith('the ')}{doing}"
 
 
 def is_dated(results: Results, row: Average | Difference) -> bool:
@@ -33,10 +29,6 @@ def is_dated(results: Results, row: Average | Difference) -> bool:
 def subject(results: Results, row: Average | Difference) -> str:
     parts = [row.condition, row.run, row.phase] if isinstance(row, Average) else [compared(row)]
     return ", ".join(filter(None, parts)) + f" (version {row.versions})" * is_dated(results, row)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def percent(share: float) -> str:

@@ -39,7 +39,7 @@ def _axis(rows: list[Average]) -> PlotAxis:
         return PlotAxis(title, (min(ends), max(ends)), marks_zero=labels.is_signed(first))
     if first.measure == "gain":
         return PlotAxis("After less before, in points", marks_zero=True)
-    return PlotAxis("Right answers, %" if first.measure == "accuracy" else "Predictions that followed it, %", (0, 100))
+    return PlotAxis("Right answers, %" if first.measure == "accuracy" else "Answers that followed it, %", (0, 100))
 
 
 def _dot(results: Results, row: Average | Difference, colours: dict[str, int]) -> Dot:

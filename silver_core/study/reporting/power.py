@@ -23,7 +23,6 @@ from silver_core.study.models.planted import (
     check_conditions,
     design_of,
     draw_correct,
-    usual_accuracy,
 )
 from silver_core.study.models.rows import ALPHA, FEWEST, UntestedContrast
 from silver_core.study.reporting import labels
@@ -99,7 +98,7 @@ def _task(version: Version, plans: pd.DataFrame, request: PowerRequest) -> str:
     for task in [request.task] if request.task else [*planned, *tasks]:
         if set(request.accuracy) <= set(plans[plans.task == task].explanation):
             return task
-    raise SilverError("A control has no inference trials. Leave it out, or choose another task.")
+    raise SilverError(f"A control has no {task} trials. Leave it out, or choose another task.")
 
 
 def _contrasts(version: Version, task: str, truth: dict[str, float], named: list[str]) -> tuple[list[Contrast], int]:
@@ -245,11 +244,12 @@ def estimate_power(
     progress("Drawing participants' plans", 0)
     plans = _plans(version, materials, request.seed)
     task = _task(version, plans, request)
-    own = task_trials(plans, task)
-    truth = {name: request.accuracy.get(name, usual_accuracy(task)) for name in own.explanation.unique()}
+    (asked,) = (other for other in version.asked if other.name == task)
+    own = task_trials(plans, task, asked.is_over_agents)
+    truth = {name: request.accuracy.get(name, asked.usual_accuracy) for name in own.explanation.unique()}
     contrasts, family = _contrasts(version, task, truth, list(request.accuracy))
     drawn = plans.participant.max() + 1
-    simulation = _Simulation(own, drawn, truth, usual_accuracy(task), contrasts, ALPHA / family, request)
+    simulation = _Simulation(own, drawn, truth, asked.usual_accuracy, contrasts, ALPHA / family, request)
     if request.participants:
         tried = {request.participants: simulation.powers(request.participants)}
     else:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from silver_core.phrasing import listed
+from silver_core.phrasing import counted, listed
 from silver_core.study.delivery.steps import Session, Step, plan
 from silver_core.study.design.materials import EXAMPLES, Materials
+from silver_core.study.design.tasks.prediction import Prediction
 from silver_core.study.design.trials import Version
-from silver_core.study.reporting.labels import counted
 
 
 class Procedure:
@@ -15,6 +15,7 @@ class Procedure:
     def __init__(self, version: Version, materials: Materials) -> None:
         self.definition = version.definition
         self.materials = materials
+        self.tasks = version.asked
         arms = range(len(self.definition.layouts))
         self.steps = [step for arm in arms for step in plan(Session(version, materials, arm, seed=0))]
 
@@ -30,34 +31,34 @@ class Procedure:
             assert step.condition
             own = shown.setdefault(step.condition.name, {})
             for panel in step.panels:
-                kinds = [self.materials.of(panel.run).showing(n).label.kind for n in panel.shows if n != EXAMPLES]
+                kinds = [self.materials.of(panel.run).explanation(n).label.kind for n in panel.shows if n != EXAMPLES]
                 own |= dict.fromkeys(f"the {kind}" for kind in kinds + ["examples"] * bool(panel.examples))
         return {c.name: list(shown[c.name]) for c in self.definition.conditions if c.name in shown}
 
     @property
     def access_differs(self) -> bool:
-        """Whether, of the conditions with something to study, only some keep any of it on screen for predictions."""
-        shown = self.on_screen(self.of("prediction"))
+        """Whether, of the conditions with something to study, only some keep any of it on screen in the test."""
+        shown = self.on_screen([step for task in self.tasks if task.subject == "state" for step in self.of(task.name)])
         return len({bool(shown.get(c.name)) for c in self.definition.conditions if c.shows}) > 1
 
     @property
     def is_half_right(self) -> bool:
         """Whether there is a surrogate that the prediction states were chosen to suit."""
-        has_surrogate = any(step.scoring and step.scoring.surrogate for step in self.of("prediction"))
+        has_surrogate = any(step.scoring and step.scoring.surrogate for step in self.of(Prediction.name))
         return self.definition.half_right and has_surrogate
 
-    def _who(self, steps: Sequence[Step]) -> str:
+    def who(self, steps: Sequence[Step]) -> str:
         """The subject of a sentence, which names the conditions unless all have these steps."""
         names = [f"*{name}*" for name in self.on_screen(steps)]
         return "They" if len(names) == len(self.definition.conditions) else f"In {listed(names)}, they"
 
-    def _choice(self, steps: Sequence[Step]) -> str:
+    def choice(self, steps: Sequence[Step]) -> str:
         """What the options are. An environment without concepts has no moves to offer."""
         games = ((step, self.materials.of(step.run).game) for step in steps)
         words = {"move" if step.as_moves and game and game.moves else "action" for step, game in games}
         return " or ".join(sorted(words))
 
-    def _screens(self, steps: Sequence[Step]) -> str:
+    def screens(self, steps: Sequence[Step]) -> str:
         conditions: dict[str, list[str]] = {}
         for name, shown in self.on_screen(steps).items():
             conditions.setdefault(listed(shown) or "no explanation or example", []).append(f"*{name}*")
@@ -76,50 +77,13 @@ class Procedure:
         if (blocks := len(self.definition.layouts[0])) > 1:
             yield f"They then went through {blocks} blocks, each of which ran as follows."
 
-    def pretest(self) -> Iterator[str]:
-        if steps := self.of("prediction", pretest=True):
-            states = counted(self.definition.predictions, "state")
-            yield (
-                f"In a pretest, with no explanation on screen, they predicted the agent's next {self._choice(steps)} "
-                f"in {states}."
-            )
-
     def studying(self) -> Iterator[str]:
         if steps := self.of("study"):
-            yield f"{self._who(steps)} studied the explanation of the whole policy on a screen of its own."
+            yield f"{self.who(steps)} studied the explanation of the whole policy on a screen of its own."
         if steps := self.of("example"):
-            said = f"{self._who(steps)} studied {counted(self.definition.examples, 'example')} of the agent's decisions"
+            said = f"{self.who(steps)} studied {counted(self.definition.examples, 'example')} of the agent's decisions"
             explained = [f"*{name}*" for name, shown in self.on_screen(steps).items() if shown]
             yield said + f", shown with the explanation in {listed(explained)}" * bool(explained) + "."
-
-    def inference(self) -> Iterator[str]:
-        if steps := self.of("practice"):
-            trials = counted(self.definition.practice, "trial")
-            yield f"{self._who(steps)} practised reading the surrogate in {trials} with feedback."
-        if steps := self.of("inference"):
-            states = counted(self.definition.trials, "state")
-            yield f"{self._who(steps)} said which {self._choice(steps)} the surrogate gives in {states}."
-            yield self._screens(steps)
-
-    def prediction(self) -> Iterator[str]:
-        if steps := self.of("prediction"):
-            states = counted(self.definition.predictions, "new state" if self.definition.pretest else "state")
-            yield (
-                f"They predicted the agent's next {self._choice(steps)} in {states} from its held-out episodes, "
-                "without feedback (forward simulation)."
-            )
-            yield self._screens(steps)
-
-    def goal(self) -> Iterator[str]:
-        if steps := self.of("goal"):
-            yield f"They chose which of {len(self.definition.goal_options)} goals the agent pursues."
-            yield self._screens(steps)
-
-    def comparison(self) -> Iterator[str]:
-        if steps := self.of("comparison"):
-            pairs = counted(self.definition.comparisons, "pair")
-            yield f"Once for each condition, they judged which agent scores more in {pairs} of agents."
-            yield self._screens(steps)
 
     def checks(self) -> Iterator[str]:
         asked = {step.id.removesuffix("/confidence") for step in self.of("confidence")}
@@ -131,15 +95,20 @@ class Procedure:
 
     def trust(self) -> Iterator[str]:
         if steps := self.of("trust"):
-            yield f"{self._who(steps)} rated their trust in the surrogate on five points."
+            yield f"{self.who(steps)} rated their trust in the surrogate on five points."
         if steps := self.of("clips"):
             yield (
-                f"{self._who(steps)} rated their trust in the agent and in the surrogate from a clip of each, "
+                f"{self.who(steps)} rated their trust in the agent and in the surrogate from a clip of each, "
                 "without being told which was which."
             )
 
     def sentences(self) -> list[str]:
         """In the order of the steps, up to the researcher's own questions."""
-        tasks = (self.inference, self.prediction, self.goal, self.comparison)
-        parts = (self.opening, self.pretest, self.studying, *tasks, self.checks, self.trust)
-        return [sentence for part in parts for sentence in part()]
+        return [
+            *self.opening(),
+            *(sentence for task in self.tasks for sentence in task.sentences_before(self)),
+            *self.studying(),
+            *(sentence for task in self.tasks for sentence in task.sentences(self)),
+            *self.checks(),
+            *self.trust(),
+        ]

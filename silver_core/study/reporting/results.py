@@ -8,7 +8,7 @@ import pandas as pd
 
 from silver_core.errors import unknown
 from silver_core.schema.progress import Progress, no_progress
-from silver_core.study.design.analysis_plan import AnalysisPlan, Contrast
+from silver_core.study.design.analysis_plan import AnalysisPlan, Contrast, by_interest
 from silver_core.study.design.definition import Definition
 from silver_core.study.export.exclusions import RULES, apply_rules
 from silver_core.study.export.study_data import StudyData
@@ -135,14 +135,18 @@ def analyse(
     for index, sample in enumerate(groups):
         found = Findings(sample, primary)
         data = kept.of_versions(sample.numbers)
-        for done, task in enumerate(trial_effects.TASKS, 1):
-            progress("Fitting the models", (index + done / (len(trial_effects.TASKS) + 1)) / len(groups))
-            trial_effects.add_task(found, data.trials, task)
+        asked = {task.name: task for task in by_interest(study.version(sample.numbers[-1]).asked)}
+        # Every scored trial is analysed, even one of a step that belongs to no task.
+        names = dict.fromkeys([*asked, *data.without_practice().trials.task])
+        for done, name in enumerate(names, 1):
+            progress("Fitting the models", (index + done / (len(names) + 1)) / len(groups))
+            trial_effects.add_task(found, data.trials, name, name in asked and asked[name].is_over_agents)
         rated = by_measure(scored_ratings(data, sample), data.items)
         scores = scores_of(rated)
         rating_effects.add_ratings(found, scores)
         rating_effects.add_reliabilities(found, rated)
-        trust.add_reliance(found, data.trials)
+        for name in (name for name, task in asked.items() if task.subject != "surrogate"):
+            trust.add_reliance(found, data.trials, name)
         trust.add_calibration(found, everyone.of_versions(sample.numbers).trials, scores, study.materials)
         findings.append(found)
         all_scores.append(scores)

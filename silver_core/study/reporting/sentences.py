@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from silver_core.phrasing import capitalised
+from silver_core.phrasing import capitalised, counted
 from silver_core.study.design.analysis_plan import CHANCE, AnalysisPlan
 from silver_core.study.models.crossed import NO_GLMM, QUASI_F
 from silver_core.study.models.findings import Gap
@@ -79,7 +79,7 @@ def cautions(results: Results, procedures: Sequence[Procedure]) -> list[str]:
         )
     if any(procedure.access_differs for procedure in procedures):
         said.append(
-            "While predicting the agent, some conditions kept their explanation on screen and others worked from "
+            "During the test, some conditions kept their explanation on screen and others worked from "
             "memory. A difference between them may come from that, and not from the explanations."
         )
     if any(procedure.is_half_right for procedure in procedures):
@@ -89,11 +89,11 @@ def cautions(results: Results, procedures: Sequence[Procedure]) -> list[str]:
         )
     for task in dict.fromkeys(test.task for test in results.tests if test.same_stimuli is False):
         said.append(
-            f"In {labels.TASKS[task]}, conditions met different stimuli, so a difference may be the stimuli's and "
+            f"In {labels.activity(task)}, conditions met different stimuli, so a difference may be the stimuli's and "
             "not the explanations'."
         )
     few = [test for test in results.tests if test.method == QUASI_F and "stimul" in test.note]
-    if tasks := " and ".join(dict.fromkeys(labels.TASKS[test.task] for test in few)):
+    if tasks := " and ".join(dict.fromkeys(labels.activity(test.task) for test in few)):
         said.append(f"With so few stimuli in {tasks}, only large effects can be told from the luck of their choice.")
     return said
 
@@ -203,7 +203,7 @@ def family_summary(results: Results, family: str) -> str:
         verb = "are" if clear > 1 else "is"
         said.append(f"{clear or 'None'} of the {len(tests)} {tested} contrasts {verb} clear after Holm's correction.")
     if untested:
-        said.append(f"{labels.counted(untested, 'primary contrast')} could not be tested.")
+        said.append(f"{counted(untested, 'primary contrast')} could not be tested.")
     return " ".join(said)
 
 
@@ -229,7 +229,7 @@ def average(results: Results, row: Average) -> tuple[str, str]:
     }
     if row.task != "rating":
         topic, write = writers[row.measure]
-        return topic, f"{labels.subject(results, row)}, {labels.TASKS[row.task]}: {write(row)}"
+        return topic, f"{labels.subject(results, row)}, {labels.activity(row.task)}: {write(row)}"
     if row.measure == CLIP_GAP:
         return "paired_trust", f"{labels.subject(results, row)}: {_clips(results, row)}"
     return "ratings", f"{labels.subject(results, row)}, {labels.outcome(row.task, row.measure)}: {_rating(row)}"

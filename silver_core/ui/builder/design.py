@@ -4,14 +4,18 @@ from typing import Any
 
 import streamlit as st
 
-from silver_core.ui.builder import fields
+from silver_core.ui.builder import fields, tasks
 from silver_core.ui.builder.draft import Draft, DraftRow
-from silver_core.ui.widgets import free_name, plain, section
+from silver_core.ui.widgets import free_name, section
 
 _DESIGNS = {"between": "One condition each", "within": "Every condition, counterbalanced by a Latin square"}
 _RUN_DESIGNS = {"between": "One agent each", "within": "Every agent, counterbalanced by a Latin square"}
-_ANSWERS = {"moves": "The possible moves, after the second before", "actions": "Every action, on a still frame"}
-_SAMPLING = {False: "As the agent's decisions come", True: "So that each surrogate is right on half"}
+_ANSWERS = {"moves": "After the second before it, with the possible moves", "actions": "As a still, with every action"}
+_ACCESS = {
+    "policy": "Explanations of the whole policy",
+    "everything": "All that was studied, in every condition",
+    "nothing": "No explanation, in any condition",
+}
 
 
 def _shows(draft: Draft, condition: DraftRow, **options: Any) -> None:
@@ -59,34 +63,20 @@ def _agents(draft: Draft) -> None:
     runs = draft.study.materials.runs
     fields.several(draft, "runs", "Runs", {run: f"{run} ({own.env.title})" for run, own in runs.items()}, wrap=True)
     fields.choice(draft, "run_design", "Agents that participants meet", _RUN_DESIGNS, radio=True)
-    fields.number(draft, "comparisons", "Comparisons: which of two agents scores more?", 0, 28)
-    fields.switch(draft, "goal_question", "Ask which goal each agent pursues")
-    if draft.get("goal_question"):
-        for run in draft.get("runs"):
-            if run not in draft.get("goals"):
-                draft.put(("goals", run), runs[run].goal)
-            fields.line(draft, ("goals", run), f"The goal of {plain(run)}")
-        others = fields.bound(draft, "other_goals", lambda text: [line for line in text.splitlines() if line.strip()])
-        st.text_area("Goals that no agent pursues, one a line", "\n".join(draft.get("other_goals")), **others)
 
 
-def _predicting(draft: Draft) -> None:
-    section("Forward simulation", "Participants predict the agent's action.")
+def _states(draft: Draft) -> None:
+    section("Studying and testing")
     with st.container(horizontal=True):
-        fields.number(draft, "predictions", "Prediction trials", 0, 40, help="In each block, and as many before it.")
         fields.number(draft, "examples", "Examples to study", 0, 24, help="With the move and the explanation.")
         fields.number(draft, "pool", "Pool of states", 0, 160, help="With 0, everyone meets the same few states.")
-    if draft.get("predictions"):
-        fields.switch(draft, "pretest", "Also predict before studying the explanation")
-        fields.choice(draft, "predict", "People choose among", _ANSWERS)
-        fields.choice(draft, "half_right", "States are drawn", _SAMPLING)
+    fields.choice(draft, "predict", "A state is shown", _ANSWERS)
+    about = "If some conditions can consult their explanation and others cannot, that alone may cause a difference."
+    fields.choice(draft, "during_test", "During the test, the screen keeps", _ACCESS, help=about)
 
 
-def _following(draft: Draft) -> None:
-    section("Following a surrogate", "In the conditions that show a tree, a rule list or a scoring table.")
-    with st.container(horizontal=True):
-        fields.number(draft, "trials", "Inference trials", 0, 40, help="Which action does the surrogate take?")
-        fields.number(draft, "practice", "Practice trials", 0, 5, help="Not scored, and followed by the working.")
+def _trust(draft: Draft) -> None:
+    section("Trust", "In the conditions that show a tree, a rule list or a scoring table.")
     fields.switch(draft, "trust", "Ask for overall trust in the surrogate")
     fields.switch(draft, "clips", "Rate blinded clips of the agent and the surrogate")
 
@@ -106,7 +96,9 @@ def show(draft: Draft) -> None:
         _conditions(draft)
         if draft.study.materials.others:
             _agents(draft)
-    with right:
-        _predicting(draft)
-        _following(draft)
+        tasks.of_agents(draft)
+        _trust(draft)
         _checks(draft)
+    with right:
+        _states(draft)
+        tasks.of_states(draft)

@@ -10,7 +10,7 @@ import streamlit as st
 
 from silver_core.errors import SilverError
 from silver_core.study.design.definition import MOMENTS, Definition
-from silver_core.study.design.trials import Version, freeze
+from silver_core.study.design.trials import Version
 from silver_core.study.managing import editing
 from silver_core.study.study import Study
 from silver_core.ui.state import key_for
@@ -207,7 +207,7 @@ class Draft:
             return self.study.version()
         definition = self.definition()
         if self._frozen is None or self._frozen[0] != definition:
-            self._frozen = definition, freeze(definition, self.study.materials)
+            self._frozen = definition, self.study.frozen(definition)
         return self._frozen[1]
 
     def settle(self, place: Place, keep_mine: bool) -> None:

@@ -24,17 +24,17 @@ def _look(study: Study, own: Materials, name: str) -> None:
     if name in own.unprepared:
         st.write("This explanation is made by replaying the run's episodes. Press Prepare to bring it in.")
         return
-    showing, key = own.showing(name), key_for(study, "material", own.run, name)
-    st.caption(plain(showing.label.guide))
-    if showing.label.scope == "policy":
-        show_blocks(showing.overview(study.folder), key)
+    explanation, key = own.explanation(name), key_for(study, "material", own.run, name)
+    st.caption(plain(explanation.label.guide))
+    if explanation.label.scope == "policy":
+        show_blocks(explanation.overview(study.folder), key)
         return
     state = st.select_slider("Example", own.examples, width=320, **kept(study, "example", own.run))
     with st.container(horizontal=True, gap="medium"):
         if own.has_pictures:
             st.image((study.folder / "media" / own.frame(state)).read_bytes(), width=220)
         with st.container():
-            show_blocks(showing.at(study.folder, state).blocks, key)
+            show_blocks(explanation.at(study.folder, state).blocks, key)
 
 
 def _own(study: Study) -> None:

@@ -3,12 +3,14 @@
 import pandas as pd
 import streamlit as st
 
+from silver_core.phrasing import counted
 from silver_core.study.design.choices import choices_at
 from silver_core.study.design.definition import Condition
 from silver_core.study.design.materials import Materials
-from silver_core.study.design.pools import TASKS, Task, list_name
+from silver_core.study.design.pools import pools_for, pools_of
 from silver_core.study.design.review import reader_scores
-from silver_core.study.design.trials import Trial, Version, runs_in, with_replacement
+from silver_core.study.design.tasks.records import Pool
+from silver_core.study.design.trials import StateTrial, Version, runs_in, with_replacement
 from silver_core.ui.builder.draft import Draft
 from silver_core.ui.state import kept
 from silver_core.ui.widgets import plain, reporting, section
@@ -30,7 +32,7 @@ def _readers(version: Version, materials: Materials) -> None:
         {
             "Condition": plain(score.label),
             "Perfect reader": "no rule to apply" if score.reader is None else f"**{score.reader:.0%}**",
-            "Best simple habit": f"{score.habit_score:.0%} ({plain(score.habit)})",
+            "Best baseline": f"{score.habit_score:.0%} ({plain(score.habit)})",
             "Chance": f"{score.chance:.0%}",
             "States": score.states,
         }
@@ -40,12 +42,19 @@ def _readers(version: Version, materials: Materials) -> None:
     if version.definition.half_right:
         st.caption("These states were chosen so that each surrogate is right on half. This is not its fidelity.")
     elif any(score.is_level for score in scores):
-        st.warning("Where the reader and the habit are level, the study cannot show an effect.")
+        st.warning("Where the reader and the baseline are level, the study cannot show an effect.")
 
 
-def _card(draft: Draft, own: Materials, condition: Condition, task: Task, key: str, trial: Trial) -> None:
+def _task_trials(version: Version) -> None:
+    for task in version.tasks.values():
+        rows = [(trial.stimulus, trial.prompt, trial.answer) for trials in task.trials.values() for trial in trials]
+        with st.expander(f"{plain(task.title)}: {counted(len(rows), 'trial')}"):
+            st.dataframe(pd.DataFrame(rows, columns=["Stimulus", "Question", "Right answer"]), hide_index=True)
+
+
+def _card(draft: Draft, own: Materials, condition: Condition, pool: Pool, trial: StateTrial) -> None:
     definition = draft.version().definition
-    follows = task in ("inference", "practice")
+    key, follows = pool.name, pool.sampling == "spread"
     followed = own.followed(condition.shows)
     as_moves = own.speaks_of_moves(followed) if follows and followed else definition.predict == "moves"
     choices = choices_at(own, trial.state, as_moves)
@@ -61,24 +70,30 @@ def _card(draft: Draft, own: Materials, condition: Condition, task: Task, key: s
 
 
 def show(draft: Draft) -> None:
+    """Draw the Trials view of `draft`."""
     study, version = draft.study, draft.version()
     definition = version.definition
     _readers(version, study.materials)
+    _task_trials(version)
     lists = {
-        key: (own, condition, task)
+        name: (own, condition, pool)
         for own in runs_in(definition, study.materials)
-        for task in TASKS
+        for name in pools_of(definition, own)
         for condition in reversed(definition.conditions)
-        if (key := list_name(definition, own, condition, task)) in definition.states
+        for pool in pools_for(definition, own, condition).values()
+        if pool.name == name
     }
     if not lists:
-        st.write("This design shows no single states.")
+        st.write("This design has no list of states to choose from.")
         return
-    section("States", "Each participant is dealt some from each list. Replace swaps one for a like state not yet used.")
+    section(
+        "States",
+        "Each participant gets a counterbalanced set from each list. Replace swaps in a like state.",
+    )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         key = st.selectbox("List of trials", list(lists), width=320, **kept(study, "trials"))
-        own, condition, task = lists[key]
-        trials = version.trials[definition.label(condition, own.run)][task]
+        own, condition, pool = lists[key]
+        trials = version.trials[definition.label(condition, own.run)][pool.use]
         start = 0
         if len(trials) > PAGE:
             pages = {first: f"{first + 1} to {min(first + PAGE, len(trials))}" for first in range(0, len(trials), PAGE)}
@@ -87,4 +102,4 @@ def show(draft: Draft) -> None:
     columns = st.columns(COLUMNS)
     for index, trial in enumerate(trials[start : start + PAGE]):
         with columns[index % COLUMNS].container(border=True):
-            _card(draft, own, condition, task, key, trial)
+            _card(draft, own, condition, pool, trial)

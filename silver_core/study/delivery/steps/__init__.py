@@ -1,8 +1,10 @@
-"""The order of a study. A new step is a new file, and an entry in one of these lists."""
+"""The order of a study. A new step that is not a scored task is a function, and an entry in one of these lists."""
 
 from silver_core.study.delivery.steps import checks, forms, tasks, teaching, trust
-from silver_core.study.delivery.steps.base import Session, Step
+from silver_core.study.delivery.steps.base import Panel, Phase, Session, Step
 from silver_core.study.delivery.steps.parts import Part
+
+__all__ = ["Panel", "Part", "Phase", "Session", "Step", "plan"]
 
 OPENING = [forms.background, forms.instructions, checks.comprehension]
 EACH_PART = [

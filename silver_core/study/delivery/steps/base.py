@@ -1,6 +1,6 @@
 """One step of a participant's plan, and all that decides which steps they meet."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Literal
@@ -10,9 +10,10 @@ from pydantic import Field
 
 from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen, digest
+from silver_core.study.design.arms import Stimulus
 from silver_core.study.design.definition import Cell, Condition, Definition, Item
 from silver_core.study.design.materials import Materials
-from silver_core.study.design.trials import Trial, Version
+from silver_core.study.design.trials import StateTrial, Version
 from silver_core.study.store import Value
 
 Phase = Literal["before", "after"]
@@ -88,7 +89,7 @@ class Step(Document):
     as_moves: bool = False
     """Whether it speaks of moves, and shows the second before the scene."""
     panels: tuple[Panel, ...] = ()
-    trial: Trial | None = None
+    trial: StateTrial | None = None
     scoring: Scoring | None = None
     number: int | None = None
     key: dict[str, Value] = Field(default_factory=dict)
@@ -109,6 +110,11 @@ class Step(Document):
         """As it is stored."""
         return self.model_dump_json()
 
+    @property
+    def compared(self) -> tuple[str | None, ...]:
+        """The runs that it shows side by side, if it shows several."""
+        return tuple(panel.run for panel in self.panels) if len(self.panels) > 1 else ()
+
     def is_passed(self, values: Mapping[str, Value]) -> bool | None:
         return all(values.get(item) == right for item, right in self.key.items()) if self.key else None
 
@@ -124,7 +130,7 @@ class Session:
     rank: int = 0
     """How many held a place in this arm of this version when they joined, for rotating through stimuli."""
     shared: dict[Hashable, Step] = field(default_factory=dict)
-    """Steps that were made for others in this version. Most of a plan is the same trials, dealt in another order."""
+    """Steps that were made for others in this version. Most of a plan is the same trials, in another order."""
 
     @property
     def definition(self) -> Definition:
@@ -141,3 +147,6 @@ class Session:
     def order(self, purpose: str, count: int) -> list[int]:
         """A permutation for this participant. It comes from a hash, so no library upgrade reorders a study."""
         return np.argsort([digest(self.seed, purpose, index) for index in range(count)]).tolist()
+
+    def shuffled(self, purpose: str, stimuli: Sequence[Stimulus]) -> tuple[Stimulus, ...]:
+        return tuple(stimuli[index] for index in self.order(purpose, len(stimuli)))

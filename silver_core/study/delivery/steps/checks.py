@@ -23,14 +23,13 @@ _REVISE = ("Can you change an answer after giving it?", "No, the first answer co
 
 def comprehension(session: Session) -> Iterator[Step]:
     """Each question is its prompt, the right answer, and the wrong ones."""
-    definition = session.definition
-    if not definition.comprehension_check:
+    if not session.definition.comprehension_check:
         return
-    of_moments = definition.trials or definition.predictions
+    of_moments = any(task.count and task.asks_for_move for task in session.definition.asked)
     reminder = _ABOUT_MOMENTS if of_moments else _ABOUT_AGENTS
     questions = {"task": _MOMENTS if of_moments else _AGENTS, "revise": _REVISE}
     items = tuple(
-        Item(id=name, kind="choice", prompt=prompt, options=[options[i] for i in session.order(name, len(options))])
+        Item(id=name, kind="choice", prompt=prompt, options=session.shuffled(name, options))
         for name, (prompt, *options) in questions.items()
     )
     first = Step(

@@ -2,20 +2,13 @@
 
 from collections.abc import Iterator
 
-from silver_core.study.delivery.steps import judgements, moments, teaching
+from silver_core.study.delivery.steps import teaching
 from silver_core.study.delivery.steps.base import Step
 from silver_core.study.delivery.steps.checks import attention
 from silver_core.study.delivery.steps.parts import Part
 from silver_core.study.design.definition import Item
+from silver_core.study.design.tasks.base import PRACTICE
 
-TASKS = [
-    moments.pretest,
-    teaching.studying,
-    moments.inference,
-    moments.prediction,
-    judgements.goal,
-    judgements.comparison,
-]
 CONFIDENCE = Item(
     id="confidence",
     kind="likert",
@@ -38,12 +31,18 @@ def _confidence(step: Step) -> Step:
 
 def tasks(part: Part) -> Iterator[Step]:
     """A condition's attention checks are spread evenly before the scored trials of its last block."""
-    steps = [step for build in TASKS for step in build(part)]
-    scored = [step.id for step in steps if step.scoring and step.task != "practice"]
+    asked = part.session.version.asked
+    steps = [
+        *(step for task in asked for step in task.steps_before(part)),
+        *teaching.studying(part),
+        *(step for task in asked for step in task.steps(part)),
+    ]
+    judged = [task.name for task in asked if task.subject != "surrogate"]
+    scored = [step.id for step in steps if step.scoring and step.task != PRACTICE]
     checks = part.definition.attention_checks if part.ends_condition else 0
     places = [scored[(check + 1) * len(scored) // (checks + 1)] for check in range(checks)]
     for step in steps:
         yield from (attention(part, check) for check, place in enumerate(places) if place == step.id)
         yield step
-        if part.definition.confidence and step.task in ("prediction", "goal", "comparison"):
+        if part.definition.confidence and step.task in judged:
             yield _confidence(step)

@@ -26,7 +26,7 @@ def overall_trust(part: Part) -> Iterator[Step]:
 def paired_clips(part: Part) -> Iterator[Step]:
     if not (part.definition.clips and part.followed):
         return
-    session, model = part.session, str(part.materials.showing(part.followed).model)
+    session, model = part.session, str(part.materials.explanation(part.followed).model)
     policies = [(AGENT, model)[side] for side in session.order(f"{part.label}/clips", 2)]
     # Each block takes the next game, so that the agent's clip is not known again from an earlier block.
     game = (session.rank + part.index) % session.version.clip_games

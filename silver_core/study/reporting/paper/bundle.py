@@ -107,7 +107,9 @@ def _scripts(analysis: Analysis) -> Files:
     }
     names = ["task", "measure", "a", "b", "factor", "run", "versions", "bound"]
     model_failed = chosen.note.isin([crossed.NO_GLMM, crossed.NOT_CONVERGED])
-    yield "scripts/contrasts.csv", to_csv(chosen[names].assign(**sizes, model_failed=model_failed))
+    of_agents = {task.name for procedure in analysis.procedures for task in procedure.tasks if task.is_over_agents}
+    flags = {"model_failed": model_failed, "over_agents": chosen.task.isin(of_agents)}
+    yield "scripts/contrasts.csv", to_csv(chosen[names].assign(**sizes, **flags))
     yield from script_files()
 
 

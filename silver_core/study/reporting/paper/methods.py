@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 import pandas as pd
 
-from silver_core.phrasing import listed
+from silver_core.phrasing import counted, listed
 from silver_core.study.design.analysis_plan import Contrast
 from silver_core.study.design.definition import Definition
 from silver_core.study.design.materials import EXAMPLES, Materials
@@ -17,7 +17,6 @@ from silver_core.study.models.crossed import MIXED_MODEL, ONE_STIMULUS, QUASI_F,
 from silver_core.study.models.rows import Average, Difference, Results, Unit
 from silver_core.study.models.samples import Sample
 from silver_core.study.reporting import labels, sentences
-from silver_core.study.reporting.labels import counted
 from silver_core.study.reporting.procedure import Procedure
 from silver_core.study.reporting.results import Analysis
 from silver_core.study.study import Study
@@ -68,13 +67,13 @@ def _participants(analysis: Analysis) -> Iterator[str]:
 def _explanation(materials: Materials, name: str) -> str:
     if name == EXAMPLES:
         return "examples"
-    showing = materials.showing(name)
-    said = showing.label.kind
-    if showing.model in materials.trees:
-        size = materials.trees[showing.model].size
+    explanation = materials.explanation(name)
+    said = explanation.label.kind
+    if explanation.model in materials.trees:
+        size = materials.trees[explanation.model].size
         said += f" with {size} {'leaf' if size == 1 else 'leaves'}"
-    if showing.model in materials.fidelities:
-        said += f", which {labels.fidelity(materials.fidelities[showing.model])}"
+    if explanation.model in materials.fidelities:
+        said += f", which {labels.fidelity(materials.fidelities[explanation.model])}"
     return said
 
 
@@ -144,7 +143,7 @@ def _procedure(study: Study, sample: Sample, procedure: Procedure, trials: pd.Da
             yield f"Version {number} had {counted(count, 'background question')}."
     yield "Trials were timed in the browser, from the stimulus's appearance to the choice."
     if len(stimuli := trials.groupby("task").stimulus.nunique()):
-        counts = listed(f"{count} in {labels.TASKS[task]}" for task, count in stimuli.items())
+        counts = listed(f"{count} in {labels.activity(task)}" for task, count in stimuli.items())
         yield f"The number of different stimuli among the analysed trials was {counts}."
 
 

@@ -22,9 +22,9 @@ codes <- function(...) {
 }
 
 # One task's trials, in cells of explanation, run and phase.
-task_trials <- function(task, versions, is_time) {
+task_trials <- function(task, versions, is_time, over_agents) {
   data <- trials[trials$task == task & trials$version %in% strsplit(versions, "+", fixed = TRUE)[[1]], ]
-  if (task %in% c("goal", "comparison")) data$run <- ""  # here the agents are the stimuli
+  if (over_agents) data$run <- ""  # here the agents are the stimuli
   data$cell <- factor(codes(data$explanation, data$run, data$phase))
   data$shown <- ifelse(data$phase == "before", "", data$explanation)
   data$y <- if (is_time) log(pmax(data$rt_ms, 1) / 1000) else data$correct
@@ -114,7 +114,7 @@ quasi_f <- function(data, weights, values, units, is_time) {
 
 trial_effect <- function(contrast) {
   is_time <- contrast$measure == "time"
-  data <- task_trials(contrast$task, contrast$versions, is_time)
+  data <- task_trials(contrast$task, contrast$versions, is_time, identical(contrast$over_agents, "True"))
   weights <- contrast_weights(data, contrast)
   means <- as.vector(tapply(data$y, data$cell, mean))
   values <- if (is_time) exp(means) else means
