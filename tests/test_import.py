@@ -204,15 +204,12 @@ def test_a_wide_pixel_network_keeps_its_actions_and_is_scored_as_it_was_trained(
     monkeypatch.setattr("silver_core.agents.importing.wide_features.ALIGNMENT_GAMES", 4)
     (model := PPO("CnnPolicy", env := AtariTrainingEnv("ms_pacman", 2, 0), n_steps=32, seed=0)).save("model.zip")
     (project / "model").mkdir()
-    (project / "model" / "config.yml").write_text("env_wrapper: [{atari_wrappers.AtariWrapper: {frame_skip: 2}}]")
-    with pytest.raises(SilverError, match="frame_skip 2"):
-        imported("MsPacmanNoFrameskip-v4")
     (project / "model" / "config.yml").write_text("env_wrapper: [atari_wrappers.AtariWrapper]\nframe_stack: 4")
     agent = imported("MsPacmanNoFrameskip-v4")
     card = agent.card
     features, outputs = agent.observe(frames := env.reset())
     logits = model.policy.get_distribution(torch.from_numpy(frames)).distribution.logits.detach()
-    torch.testing.assert_close(torch.from_numpy(outputs).log_softmax(dim=1), logits, atol=1e-3, rtol=0)
+    torch.testing.assert_close(torch.from_numpy(outputs).log_softmax(dim=1), logits, atol=1e-5, rtol=0)
     assert features.shape == (2, 16) and card.bottleneck_agreement > 0.9 and "bottleneck" in card.notes[0]
     assert card.score.protocol.sticky == 0 and "never met sticky actions" in card.notes[-1]
     assert silver("evaluate", "mine", "--episodes", 1)["return_mean"] == card.score.returns.mean

@@ -148,6 +148,7 @@ def vast():
     [
         (b"", "CartPole", "not a whole ONNX model"),
         (b"\x08\x08 anything else", "CartPole", "not a whole ONNX model"),
+        (graph(helper.make_node("Relu", ["x"], ["y"])).replace(b"x", b"\xff"), "CartPole", "not a whole ONNX model"),
         (graph(helper.make_node("RandomUniformLike", ["x"], ["y"])), "CartPole", "draws random numbers"),
         (graph(helper.make_node("Scan", ["x"], ["y"])), "CartPole", "loops"),
         (graph(helper.make_node("PyOp", ["x"], ["y"], domain="mine")), "CartPole", "custom operator PyOp"),

@@ -50,6 +50,24 @@ class Frames(nn.Conv2d):
         return functional.conv2d(blocks.float().permute(0, 3, 1, 2), kernel, self.bias)
 
 
+class Picture(nn.Module):
+    """Gives an observation this `shape`, puts its axes in this `order`, and divides it by `scale`."""
+
+    shape: Tensor
+    order: Tensor
+    scale: Tensor
+
+    def __init__(self, shape: object, order: object, scale: object) -> None:
+        super().__init__()
+        self.register_buffer("shape", torch.as_tensor(shape, dtype=torch.long).clone())
+        self.register_buffer("order", torch.as_tensor(order, dtype=torch.long).clone())
+        self.register_buffer("scale", torch.as_tensor(scale, dtype=torch.float32).clone())
+
+    def forward(self, observations: Tensor) -> Tensor:
+        pictures = observations.reshape(-1, *self.shape.tolist())
+        return pictures.permute(0, *(self.order + 1).tolist()).float() / self.scale
+
+
 class Standardise(nn.Module):
     """LayerNorm without affine terms."""
 
@@ -168,6 +186,7 @@ _FROM_TENSORS: dict[str, type[nn.Module]] = {
     "columns": Columns,
     "leaky": Leaky,
     "clamp": Clamp,
+    "picture": Picture,
     "between": Between,
     "power": Power,
     "lstm": Lstm,
@@ -184,6 +203,13 @@ def linear(weight: object, bias: object) -> nn.Linear:
     matrix = torch.as_tensor(weight, dtype=torch.float32)
     layer = nn.Linear(matrix.shape[1], matrix.shape[0], device="meta").to_empty(device="cpu")
     layer.load_state_dict({"weight": matrix, "bias": torch.as_tensor(bias, dtype=torch.float32)})
+    return layer
+
+
+def convolution(weight: object, bias: object, stride: int) -> nn.Conv2d:
+    kernels = torch.as_tensor(weight, dtype=torch.float32)
+    layer = nn.Conv2d(kernels.shape[1], len(kernels), kernels.shape[2], stride, device="meta").to_empty(device="cpu")
+    layer.load_state_dict({"weight": kernels, "bias": torch.as_tensor(bias, dtype=torch.float32)})
     return layer
 
 
@@ -215,7 +241,9 @@ def _layer(kind: str, tensors: Mapping[str, Tensor]) -> nn.Module:
         return _FROM_TENSORS[kind](**tensors)
     if kind in _PLAIN:
         return _PLAIN[kind]()
-    layer = convolutions()[{"frames": 0, "conv2": 2, "conv1": 4}[kind]]
+    if kind != "frames":
+        return convolution(**tensors, stride={"conv1": 1, "conv2": 2, "conv4": 4}[kind])
+    layer = Frames()
     layer.load_state_dict(tensors)
     return layer
 

@@ -5,13 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from torch import nn
 
 from silver_core.agents.importing.sb3_files import SavedModel
 from silver_core.agents.networks import (
     ACTIVATIONS,
-    CONVOLVED,
     Between,
     Clamp,
     Exponential,
@@ -19,7 +17,7 @@ from silver_core.agents.networks import (
     Lstm,
     Normalise,
     Power,
-    convolutions,
+    convolution,
     linear,
 )
 from silver_core.errors import SilverError
@@ -240,13 +238,10 @@ def _encoder(layers: _Layers, family: Family) -> list[nn.Module]:
     tensors = layers.under(prefix)
     if "cnn.0.weight" not in tensors:
         raise cannot_rebuild("convolutions on a part of a dictionary observation")
-    if layers.options.get("normalize_images") is False or tensors["cnn.0.weight"].shape[1] != 4:
-        raise cannot_rebuild("frames other than a stack of four grey ones valued 0 to 255")
-    if tensors["linear.0.weight"].shape[1] != CONVOLVED:
-        raise cannot_rebuild("frames other than 84×84")
-    convolved = nn.Sequential(*convolutions())
-    convolved.load_state_dict({name: torch.from_numpy(array) for name, array in layers.under(f"{prefix}cnn.").items()})
-    return [*convolved, layers.dense(f"{prefix}linear.0."), nn.ReLU()]
+    encoder: list[nn.Module] = []
+    for number, stride in ((0, 4), (2, 2), (4, 1)):  # NatureCNN
+        encoder += [convolution(tensors[f"cnn.{number}.weight"], tensors[f"cnn.{number}.bias"], stride), nn.ReLU()]
+    return [*encoder, nn.Flatten(), layers.dense(f"{prefix}linear.0."), nn.ReLU()]
 
 
 def parts_of(saved: SavedModel, family: Family) -> Parts:

@@ -105,25 +105,32 @@ class ZooRecord:
         chances = [float(chance) for chance in given if isinstance(chance, int | float)]
         return max(chances, default=None)
 
-    def check_atari(self) -> None:
-        """Refuse a game whose frames were not prepared as they are here."""
-        skipped_by_ale: Any = 4 if re.search(r"^ALE/|Deterministic", self.env) else 1
+    @property
+    def has_usual_frames(self) -> bool:
+        """For an Atari game, whether it was in its default mode, with one action in four frames, at 84×84."""
         arguments = dict(self.setup.arguments)
-        skipped_by_ale = arguments.pop("frameskip", skipped_by_ale)
-        unmatched = sorted(set(arguments) - {"repeat_action_probability"})
+        skipped_by_ale = arguments.pop("frameskip", 4 if re.search(r"^ALE/|Deterministic", self.env) else 1)
+        options = [_ATARI_DEFAULTS | wrapper.arguments for wrapper in self.setup.wrappers]
+        return (
+            set(arguments) <= {"repeat_action_probability"}
+            and all(wrapper.name.endswith("AtariWrapper") for wrapper in self.setup.wrappers)
+            and all(each["screen_size"] == 84 for each in options)
+            and all((each["frame_skip"], skipped_by_ale) in ((4, 1), (1, 4), (2, 2)) for each in options)
+        )
+
+    @property
+    def played_setup(self) -> EnvSetup:
+        """The setup with its frame stack. AtariWrapper is the built-in one, which plays whole games for raw scores."""
+        arguments, wrappers = dict(self.setup.arguments), []
         for wrapper in self.setup.wrappers:
-            options = _ATARI_DEFAULTS | wrapper.arguments
-            if not wrapper.name.endswith("AtariWrapper"):
-                unmatched.append(wrapper.name)
-            elif options["screen_size"] != 84:
-                unmatched.append(f"screen_size {options['screen_size']}")
-            elif (options["frame_skip"], skipped_by_ale) not in ((4, 1), (1, 4), (2, 2)):
-                unmatched.append(f"frame_skip {options['frame_skip']} on top of ALE's frameskip {skipped_by_ale}")
-        if unmatched:
-            raise SilverError(
-                f"The agent was trained with {', '.join(unmatched)[:300]}. Atari games are played here in their "
-                "default mode, one action in four frames, on four grey 84×84 frames. Train it with AtariWrapper alone."
-            )
+            if wrapper.name.endswith("AtariWrapper"):
+                kept = {key: value for key, value in wrapper.arguments.items() if key in (*_ATARI_DEFAULTS, "noop_max")}
+                wrapper = Wrapper(name="AtariWrapper", arguments=kept)
+                arguments |= {"repeat_action_probability": self.sticky} if self.sticky else {}
+            wrappers.append(wrapper)
+        if self.frame_stack > 1:
+            wrappers.append(Wrapper(name="FrameStack", arguments={"n_stack": self.frame_stack}))
+        return self.setup.changed(arguments=arguments, wrappers=wrappers)
 
 
 def holds_a_record(folder: Path) -> bool:

@@ -17,7 +17,7 @@ from silver_core.schema.cards import AgentCard, EnvSpec
 
 WEIGHTS_VERSION = 1
 HALVED_ABOVE = 10_000
-"""An encoder's tensors with more values than this are stored as float16. Its small last layers stay float32."""
+"""A trained encoder's tensors with more values than this are stored as float16. Its small last layers stay float32."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class NetworkPolicy(Policy):
 
     network: Network
     env: EnvSpec
+    exact: bool = False
+    """Whether no tensor is rounded when it is stored, so that an imported agent acts as its original does."""
 
     def respond(self, states: States) -> Response:
         with torch.inference_mode():
@@ -59,7 +61,7 @@ class NetworkPolicy(Policy):
         return Step(response, list(state.numpy()) if self.recurrent else policy_states, sampled)
 
     def from_features(self, features: np.ndarray) -> np.ndarray:
-        if self.recurrent and self.env.setup.masks:  # its features do not hold the masks
+        if self.env.setup.masks and (self.recurrent or len(self.network.encoder)):  # its features hold no masks
             return super().from_features(features)
         head = self.network.bottleneck_head if len(self.network.bottleneck) else self.network.head
         with torch.inference_mode():
@@ -80,13 +82,15 @@ class NetworkPolicy(Policy):
     def to_bytes(self) -> bytes:
         tensors = {}
         for name, tensor in self.network.tensors().items():
-            halved = name.startswith("encoder.") and tensor.numel() > HALVED_ABOVE
+            halved = not self.exact and name.startswith("encoder.") and tensor.numel() > HALVED_ABOVE
             tensors[name] = tensor.half() if halved else tensor.clone()
         return save(tensors, metadata={"format_version": str(WEIGHTS_VERSION)})
 
     @classmethod
     def from_bytes(cls, content: bytes, card: AgentCard) -> Self:
         try:
-            return cls(Network.build(card.architecture, load(content)), card.env)
+            tensors = load(content)
+            exact = all(tensor.dtype != torch.float16 for tensor in tensors.values())
+            return cls(Network.build(card.architecture, tensors), card.env, exact)
         except (SafetensorError, KeyError, TypeError, RuntimeError) as error:
             raise ValueError("its tensors cannot be read") from error

@@ -24,7 +24,7 @@ def is_mask(name: str) -> bool:
 
 def parts_called(name: str, env: EnvSpec) -> list[Part]:
     """The part of the observation that an input is named for: by its key, or as ML-Agents' obs_0, obs_1 and so on."""
-    if env.atari:
+    if env.standard_atari:
         return []
     parts = environments.example(env).layout.parts
     numbered = re.fullmatch(r"obs_(\d{1,4})", name)
@@ -41,7 +41,7 @@ def forms_for(name: str, rows: np.ndarray, env: EnvSpec, whole: bool) -> list[np
         env: The environment that they come from.
         whole: Whether the input takes the whole observation, and not the part or the mask that it is named for.
     """
-    if env.atari:
+    if env.standard_atari:
         return [rows, rows.transpose(0, 2, 3, 1)]
     example = environments.example(env)
     named = parts_called(name, env)
@@ -53,8 +53,10 @@ def forms_for(name: str, rows: np.ndarray, env: EnvSpec, whole: bool) -> list[np
     if len(values) > 1:
         values = [np.hstack([each.reshape(len(rows), -1) for each in values])]
     elif values[0].ndim == 4:
-        values.append(values[0].transpose(0, 3, 1, 2))
-    return [*values, np.hstack([part.one_hot(rows) for part in parts])]
+        values += [values[0].transpose(0, 3, 1, 2), values[0].transpose(0, 2, 3, 1)]
+    if any(part.categories for part in parts):
+        values.append(np.hstack([part.one_hot(rows) for part in parts]))
+    return values
 
 
 def takes_the_whole(names: Sequence[str], env: EnvSpec) -> bool:

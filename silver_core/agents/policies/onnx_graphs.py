@@ -46,7 +46,10 @@ def _parsed(content: bytes) -> Any:
         model = onnx.load_model_from_string(content)
     except library("google.protobuf.message").DecodeError:
         model = onnx.ModelProto()
-    if not model.graph.output:
+    names = [name for node in every("NodeProto", model) for name in (*node.input, *node.output)]
+    names += [slot.name for slot in (*model.graph.input, *model.graph.output)]
+    # protobuf gives a name that is not UTF-8 as bytes.
+    if not model.graph.output or any(isinstance(name, bytes) for name in names):
         raise SilverError("That is not a whole ONNX model. Export it again, as docs/agents.md shows.")
     if model.functions or any(every("SparseTensorProto", model)):
         raise SilverError("The model holds functions or sparse tensors of its own. Export it with torch's defaults.")

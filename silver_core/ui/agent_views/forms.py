@@ -109,6 +109,8 @@ def _more_options() -> list[str]:
                 "Frame stack", 1, 64, help="As VecFrameStack.", width=160, **kept("import", "stack")
             )
             masks = st.checkbox("Keep to action masks", **kept("import", "masks"))
+            hint = "Draw its actions from its probabilities, as in training. Otherwise it takes the likeliest."
+            sample = st.checkbox("Sample its actions", help=hint, **kept("import", "sample"))
             unnormalised = st.checkbox(
                 "No statistics", help="Its observations were not normalised.", **kept("import", "unnormalised")
             )
@@ -133,6 +135,7 @@ def _more_options() -> list[str]:
         *(f"--env-arg={argument}" for argument in _lines(arguments)),
         *(f"--wrapper={wrapper}" for wrapper in _lines(wrappers)),
         *(["--masks"] if masks else []),
+        *(["--sample"] if sample else []),
         *(["--no-statistics"] if unnormalised else []),
         *([f"--output={output.strip()}"] if output.strip() else []),
         *([f"--controls={controls}"] if controls else []),

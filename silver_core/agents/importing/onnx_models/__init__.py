@@ -8,6 +8,7 @@ import numpy as np
 from silver_core.agents import episodes
 from silver_core.agents.agent import Agent, observing_agent
 from silver_core.agents.basis import bottleneck_for
+from silver_core.agents.importing.assumptions import frames_note
 from silver_core.agents.importing.onnx_models.draws import remove_draws
 from silver_core.agents.importing.onnx_models.graph import Graph
 from silver_core.agents.importing.onnx_models.inputs import masks_read, wirings
@@ -58,8 +59,9 @@ def onnx_agent(request: Request) -> Agent:
         raise SilverError(
             f"{spec.title} has discrete actions, so there are no controls to scale. Leave out --controls."
         )
-    # The usual Atari wrappers press FIRE at each new life, so agents never learn to.
-    spec = spec.changed(press_fire=spec.atari)
+    if spec.standard_atari:
+        # The usual Atari wrappers press FIRE at each new life, so agents never learn to.
+        spec, notes = spec.changed(press_fire=True), [*notes, frames_note(spec)]
     prepared = _prepared(request, graph, spec)
 
     def agent_of(prepared: Prepared) -> Agent:

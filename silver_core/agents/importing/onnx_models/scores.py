@@ -30,7 +30,7 @@ class Choice:
 
 def _options(env: EnvSpec) -> np.ndarray:
     """(actions, options), for actions that make several choices at once."""
-    return np.eye(len(env.action_names)) if env.atari else environments.example(env).actions.options_taken()
+    return np.eye(len(env.action_names)) if env.standard_atari else environments.example(env).actions.options_taken()
 
 
 def _actions(values: np.ndarray, env: EnvSpec) -> np.ndarray:
