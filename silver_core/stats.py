@@ -1,4 +1,4 @@
-"""95% intervals. Each takes one value per independent unit: a game, a seed or a participant."""
+"""95% intervals. Each takes one value per independent unit: an episode, a seed or a participant."""
 
 import numpy as np
 from numpy.typing import ArrayLike

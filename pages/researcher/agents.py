@@ -59,7 +59,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     agent_actions.delete_button(workspace, card.name)
 if score := card.score:
     st.write(
-        f"It scores {score.returns.text()} over {score.episodes} games. {score.live_features} of its "
+        f"It scores {score.returns.text()} over {score.episodes} episodes. {score.live_features} of its "
         f"{len(card.feature_names)} features vary, "
         f"and {score.distinct_states:,} of {score.states:,} states were distinct."
     )

@@ -25,7 +25,7 @@ with st.container(horizontal=True, gap="large"):
         list(RUN_PRESETS),
         list(RUN_PRESETS).index(like.record.settings.preset if like else "quick"),
         captions=[
-            "16 games; under two minutes on Atari",
+            "16 episodes; under two minutes on Atari",
             "1,000 lives; about 15 minutes",
             "One-line rules, for small agents",
         ],
@@ -63,7 +63,7 @@ with st.container(horizontal=True):
         1,
         10_000,
         start.episodes,
-        help="For each policy. More games narrow the intervals.",
+        help="For each policy. More episodes narrow the intervals.",
         **kept(origin, "episodes"),
     )
     seed = st.number_input(

@@ -27,7 +27,7 @@ from silver_core.schema.cards import Estimate
 from silver_core.surrogates import ConceptTree
 
 GAMES_SEARCHED = 4
-"""A rule's frame comes from the first few games if it can, since a game must be replayed to be drawn."""
+"""A rule's frame comes from the first few episodes if it can, since an episode must be replayed to be drawn."""
 
 
 @dataclass(frozen=True)
@@ -158,7 +158,7 @@ class Account:
         return self._pictures.get(f"{row}{'-altered' * altered}.png")
 
     def clip(self) -> bytes | None:
-        """The opening of the first held-out game, as MP4; None if the environment draws nothing."""
+        """The opening of the first held-out episode, as MP4; None if the environment draws nothing."""
         return self.run.extra(CLIP).read_bytes() if self.run.extra(CLIP).exists() else None
 
 

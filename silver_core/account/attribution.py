@@ -1,4 +1,4 @@
-"""On-manifold Shapley values over concepts, with cohorts that stay large enough to give noise little credit."""
+"""On-manifold Shapley values over concepts, with cohorts that stay large enough to attribute little to noise."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from silver_core.shapley.cohort import bin_codes, policy_values, sample_rows
 from silver_core.shapley.noise import noise_share
 
 MOST_PLAYERS = 8
-"""With more concepts than this, the players are their groups; with more groups, the least telling share as one."""
+"""With more concepts than this, the players are their groups; with more groups, the least important become one."""
 MOST_NOISE = 0.1
 FEWEST_PLAYERS = 3
 BINS = (4, 3, 2)
@@ -51,7 +51,7 @@ def _members(decisions: Decisions) -> Members:
 
 
 def _cells(values: np.ndarray, moves: np.ndarray, bins: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's cell, and the columns from the most telling down. The rows beyond `moves` take no part in the fit.
+    """Each row's cell, and the columns from the most important down. The rows beyond `moves` take no part in the fit.
 
     One concept is cut at its quantiles. A group is cut by a small tree that predicts the move from that group alone.
     """
@@ -65,14 +65,14 @@ def _cells(values: np.ndarray, moves: np.ndarray, bins: int) -> tuple[np.ndarray
 
 @dataclass(frozen=True, eq=False)
 class Credit:
-    """The collected decisions come first in each array, and then the held-out ones."""
+    """Shapley values over concepts. Each array holds the collected decisions first, and then the held-out ones."""
 
     settings: RunSettings
     players: tuple[Player, ...]
     codes: np.ndarray
     moves: np.ndarray
     collected: np.ndarray
-    """The rows of the collected decisions in their games."""
+    """The rows of the collected decisions in their episodes."""
     bins: int
 
     @classmethod
@@ -91,7 +91,7 @@ class Credit:
 
     @property
     def target(self) -> str:
-        """A move's index gives noise half as much again as its chance does, which groups cannot afford."""
+        """Use the move's probability for grouped concepts: its index inflates the attribution of noise by half."""
         grouped = any(len(player.concepts) > 1 for player in self.players)
         return "probability" if grouped else self.settings.shapley.target
 
@@ -109,13 +109,13 @@ class Credit:
         return Attributions(rows, values, base, targets[rows, chosen[rows]], errors, "on-manifold", target)
 
     def overall(self) -> Attributions:
-        """The rows count the collected decisions."""
+        """The values of a sample of the collected decisions. Its `rows` number the decisions, not the steps."""
         rng = np.random.default_rng([self.settings.seed, 1])
         rows = sample_rows(len(self.collected), self.settings.shapley.explained, rng)
         return self._values(rows, self.target)
 
     def of_held_out(self, decisions: np.ndarray) -> Attributions:
-        """Of the chance of the move that was made, at the held-out decisions with these numbers."""
+        """The values of the probability of the move that was made, at the held-out decisions with these numbers."""
         return self._values(len(self.collected) + decisions, "probability")
 
     def noise_share(self) -> float:
@@ -151,9 +151,18 @@ def _coarser(collected: Decisions) -> Iterator[tuple[Members, int]]:
 def share_credit(
     collected: Decisions, held_out: Decisions, settings: RunSettings
 ) -> tuple[Credit, Attributions, float]:
-    """At the finest grain that keeps pure noise under `MOST_NOISE` of the top importance, or else at the best.
+    """Attribute the agent's moves to its concepts by Shapley values.
 
-    Returns the cohorts, the values of the collected decisions, and the share that noise gets.
+    Cohorts are made coarser until pure noise gets less than `MOST_NOISE` of the top player's importance. If it never
+    does, the cohorts that gave noise least are used.
+
+    Args:
+        collected: The decisions that cohorts are drawn from.
+        held_out: Decisions that can be explained later, against the collected ones.
+        settings: The run's.
+
+    Returns:
+        The cohorts, the values of the collected decisions, and the share that noise gets.
     """
     tried = []
     for members, bins in _coarser(collected):

@@ -26,7 +26,7 @@ class Decisions:
 
     @cached_property
     def rows(self) -> np.ndarray:
-        """Each decision's row in the games."""
+        """Each decision's row in the episodes."""
         return np.flatnonzero(self.concepts.decisions(States.of(self.games)))
 
     @cached_property

@@ -1,4 +1,4 @@
-"""The usual move at each place; or, in a game without places, over the two concepts that say most."""
+"""The usual move at each place; or, in an environment without places, over the two concepts that say most."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
@@ -32,7 +32,7 @@ def _axis(decisions: Decisions, concept: str) -> Axis:
 
 
 def _skill(codes: np.ndarray, decisions: Decisions) -> float:
-    """How often the usual move in a code's even games is the move in its odd ones, and the other way round."""
+    """How often the usual move in a code's even episodes is the move in its odd ones, and the other way round."""
     size = (2, BANDS**2, len(decisions.concepts.moves))
     places = np.ravel_multi_index((decisions.game % 2, codes, decisions.moves), size)
     counts = np.bincount(places, minlength=np.prod(size)).reshape(size)

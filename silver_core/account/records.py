@@ -1,4 +1,4 @@
-"""What `silver explain` finds beside the concept tree: reliance, the policy map, Shapley values and single moments."""
+"""What `silver explain` finds beside the concept tree: ablations, the policy map, Shapley values and single moments."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,7 +16,7 @@ from silver_core.schema.cards import Estimate
 from silver_core.stats import direction
 
 FRAMES, RULE_FRAMES = "moments", "rule-frames"
-"""The albums. A picture is named by its row of the held-out games; an altered one adds "-altered"."""
+"""The image archives. A picture is named by its row of the held-out episodes; an altered one adds "-altered"."""
 CLIP = "agent.mp4"
 VALUES, BOUNDARY, EXPLAINEES = "concept-shapley.npz", "concept-boundary.npz", "concept-explainees.npz"
 CONCEPT_EPISODES, NEW_DECISIONS = "concept-games.npz", "concept-tree.new.npz"
@@ -33,12 +33,12 @@ CellKey = tuple[int, int, str]
 
 
 class Contrast(Frozen):
-    """One measure under an intervention and under its placebo, with intervals across games."""
+    """One measure under an intervention and under its placebo, with intervals across episodes."""
 
     effect: Estimate
     placebo: Estimate
     excess: Estimate
-    """The effect less the placebo's, game by game."""
+    """The effect less the placebo's, episode by episode."""
 
     @property
     def placebo_matches(self) -> bool:
@@ -53,9 +53,9 @@ class Effect(Frozen):
     kind: str
     reach: Literal["all", "near", "far"] = "all"
     moves: Contrast
-    """The share of decisions that change, in the agent's own held-out games."""
+    """The share of decisions that change, in the agent's own held-out episodes."""
     score: Contrast
-    """The change in return, over whole games from the same seeds."""
+    """The change in return, over whole episodes from the same seeds."""
 
     @property
     def steers(self) -> bool:
@@ -63,7 +63,7 @@ class Effect(Frozen):
 
     @property
     def score_direction(self) -> int:
-        """−1 or 1 where the return differs, that way, both from the unaltered games' and from the placebo's."""
+        """−1 or 1 where the return differs, that way, both from the unaltered episodes' and from the placebo's."""
         against_placebo = direction(self.score.excess)
         return against_placebo if against_placebo == direction(self.score.effect) else 0
 
@@ -98,10 +98,10 @@ class Effect(Frozen):
 
 class Reliance(Document):
     how: Literal["painted", "forgotten", "borrowed"]
-    """Objects painted out of the frames, or taken out of the memory; or a number borrowed from another moment."""
+    """Objects occluded in the frames, or taken out of the memory; or a number permuted among moments."""
     games: int
     returns: Estimate
-    """Of those games, unaltered."""
+    """Of those episodes, unaltered."""
     effects: tuple[Effect, ...]
     untested: tuple[str, ...] = ()
 
@@ -120,9 +120,9 @@ class Cell(Frozen):
     down: int
     """A place on the screen, or a band of each axis."""
     heading: str = ""
-    """The move by which the player arrives there, in a game that has headings."""
+    """The move by which the player arrives there, in an environment that has headings."""
     counts: dict[str, int]
-    """Decisions in the collected games, by the move's name, commonest first."""
+    """Decisions in the collected episodes, by the move's name, commonest first."""
 
     @property
     def key(self) -> CellKey:
@@ -160,7 +160,7 @@ class PolicyMap(Frozen):
 
 
 class Player(Frozen):
-    """What shares the credit in Shapley values: a concept, or a group of them."""
+    """A player in the Shapley values: a concept, or a group of them."""
 
     name: str
     concepts: tuple[str, ...]
@@ -198,9 +198,9 @@ class Explained(Document):
     noise_share: float
     """The importance of a planted column of pure noise, over that of all the players together."""
     replayed: int
-    """The first held-out game has a moment for each of this many steps."""
+    """The first held-out episode has a moment for each of this many steps."""
     examples: tuple[int, ...]
-    """Decisions drawn at random from the first few held-out games."""
+    """Decisions drawn at random from the first few held-out episodes."""
     moments: dict[int, Moment]
     tree: str | None = None
     """The recipe of the concept tree whose rules have frames; empty until they do. None if that was not recorded."""

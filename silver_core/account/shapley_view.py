@@ -44,5 +44,5 @@ def about_concept_values(found: Explained, view: ShapleyView) -> str:
     if view.subject == "group":
         leading = "; ".join(f"{player.name}, “{player.concepts[0]}”" for player in found.players)
         sentences.append(f"Each group of concepts shares as one, and is plotted by its leading concept: {leading}.")
-    sentences.append("Credit also goes to what merely varies with a cause; the Overview says what the agent relies on.")
+    sentences.append("What merely varies with a cause also gets attribution. The Overview has the ablations.")
     return " ".join(sentences)

@@ -1,4 +1,4 @@
-"""Which concepts tell of things that the ablations gave no sign that the agent uses.
+"""The concepts about things that, by the ablations, the agent does not seem to use.
 
 Such a concept can predict the agent's moves, by varying with their cause. A rule about it would hide that cause.
 """
@@ -34,9 +34,10 @@ def _derived_from(collected: Decisions, numbers: list[int]) -> set[str]:
 
 
 def unused_concepts(env: EnvSpec, reliance: Reliance, collected: Decisions) -> frozenset[str]:
-    """The names of the concepts that the tree and the map should do without.
+    """The names of the concepts that the tree and the map should leave out.
 
-    Numbers that were too many to test count too, since they changed the fewest actions. Action masks never do.
+    Observations that were too many to ablate count as unused, since they changed the fewest actions when screened.
+    Action masks never do.
     """
     unused = [effect.kind for effect in reliance.effects if effect.reach == "all" and effect.unused]
     if reliance.how != "borrowed":

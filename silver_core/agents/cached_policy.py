@@ -1,4 +1,4 @@
-"""Atari games repeat one another, often for half of their steps. A network need not be asked twice."""
+"""Atari episodes repeat one another, often for half of their steps. A network need not be asked twice."""
 
 from collections.abc import Callable
 

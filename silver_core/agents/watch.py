@@ -1,4 +1,4 @@
-"""One game of an agent, as a video."""
+"""One episode of an agent, as a video."""
 
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,7 @@ from silver_core.schema.settings import PlayProtocol
 
 
 def record_game(workspace: Workspace, name: str, seed: int, seconds: int, path: Path, progress: Progress) -> float:
-    """Write the opening of one evaluation game to `path`, and return the whole game's score."""
+    """Write the opening of one evaluation episode to `path`, and return the whole episode's score."""
     agent = Agent.named(workspace, name)
     protocol = agent.card.score.protocol if agent.card.score else PlayProtocol()
     game = play(agent, game_seeds(seed, "evaluate", 1), protocol, report=partial(progress, "Playing"))

@@ -23,6 +23,9 @@ def add_concepts(env: "str | Agent", source: Callable[..., Any] | str) -> tuple[
         env: An environment's name, agent/NAME or run/NAME; or an agent that plays it.
         source: A function from `States` to a dictionary of concepts, or a subclass of `Concepts`; or MODULE:NAME for
             either. It must lie in a file that later processes can import, and the workspace then trusts it.
+
+    Returns:
+        The concepts' names, the built-in ones included.
     """
     return own_concepts.add_concepts(_spec(env), source).names
 

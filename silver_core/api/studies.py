@@ -64,7 +64,14 @@ class StudyHandle:
             return study.join_path
 
     def definition(self, version: int | None = None) -> dict[str, Any]:
-        """The settings of a `version`, or of the latest, as `silver study show --json` prints them."""
+        """Read the study's settings.
+
+        Args:
+            version: A version's number; by default, the latest.
+
+        Returns:
+            The settings, as `silver study show --json` prints them.
+        """
         with self._opened() as study:
             return study.version(version).definition.model_dump(mode="json")
 
@@ -113,13 +120,27 @@ class StudyHandle:
             study.set_status("closed")
 
     def duplicate(self, name: str) -> "StudyHandle":
-        """A new draft called `name`, with the same design and trials, but no participants or completion code."""
+        """Copy the design and trials into a new draft, without the participants or the completion code.
+
+        Args:
+            name: The copy's name.
+
+        Returns:
+            The copy.
+        """
         with self._opened() as study:
             managing.duplicate(self._workspace, study, name).close()
         return StudyHandle(self._workspace, name)
 
     def data(self, *, include_simulated: bool = False) -> StudyData:
-        """The exported tables, as `read_study` gives them. Simulated participants count if `include_simulated`."""
+        """Read the answers.
+
+        Args:
+            include_simulated: Whether simulated participants count.
+
+        Returns:
+            The exported tables, as `read_study` gives them.
+        """
         with self._opened() as study:
             return read_data(study, include_simulated)
 
@@ -152,7 +173,14 @@ class StudyHandle:
 
 
 def load_study(name: str) -> StudyHandle:
-    """The study called `name`, to edit, open, copy or read."""
+    """Open a study.
+
+    Args:
+        name: The study's name.
+
+    Returns:
+        The study, to edit, open, copy or read.
+    """
     workspace = Workspace.default()
     Study(workspace.find("study", name)).close()
     return StudyHandle(workspace, name)

@@ -113,7 +113,7 @@ def replay(name: RunName, as_json: AsJson = False) -> None:
 @app.command()
 def add(
     run: RunName,
-    rules: Annotated[Path, typer.Argument(metavar="FILE.rules", help="A rule file for the run's game.")],
+    rules: Annotated[Path, typer.Argument(metavar="FILE.rules", help="A rule file for the run's environment.")],
     name: Annotated[str, typer.Option(help="The new surrogate's name.")],
     as_json: AsJson = False,
 ) -> None:
@@ -130,7 +130,7 @@ def add(
 
 @app.command()
 def explanations(name: RunName, as_json: AsJson = False) -> None:
-    """List what can be shown of a run's agent, and prepare those that need the game for the Run page and the report.
+    """List a run's explanations, and prepare those that need the environment, for the Run page and the report.
 
     Example: silver explanations first
     """

@@ -15,10 +15,10 @@ def watch(
     agent: AgentName,
     out: Annotated[Path, typer.Option(metavar="FILE.mp4")],
     seed: Annotated[int, typer.Option(min=0)] = 0,
-    seconds: Annotated[int, typer.Option(min=1, max=600, help="The video ends then, or with the game.")] = 60,
+    seconds: Annotated[int, typer.Option(min=1, max=600, help="The video ends then, or with the episode.")] = 60,
     as_json: AsJson = False,
 ) -> None:
-    """Record the first game that `silver evaluate` plays with this seed.
+    """Record the first episode that `silver evaluate` plays with this seed.
 
     Example: silver watch mspacman-dqn --out game.mp4
     """
@@ -30,4 +30,4 @@ def watch(
 
     with progress() as report:
         score = record_game(workspace(), agent, seed, seconds, out, report)
-    emit(as_json, {"path": str(out), "return": score}, f"Wrote {out}. The whole game scores {score:,.1f}.")
+    emit(as_json, {"path": str(out), "return": score}, f"Wrote {out}. The whole episode scores {score:,.1f}.")

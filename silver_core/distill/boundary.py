@@ -61,7 +61,19 @@ def _within_band(gaps: np.ndarray, count: int, band: float, rng: np.random.Gener
 def find_boundary(
     attributions: Attributions, actions: np.ndarray, n_actions: int, points: int, seed: int, band: float = 0.0
 ) -> BoundarySet:
-    """`actions` is the agent's action in every state that `attributions.rows` may point to."""
+    """Cluster the Shapley vectors, and find the states on the boundary between each pair of clusters (Eq. 5).
+
+    Args:
+        attributions: The Shapley vectors.
+        actions: The agent's action in every state that `attributions.rows` may point to.
+        n_actions: How many clusters to make.
+        points: The fewest boundary states wanted, shared equally among the pairs.
+        seed: Fixes the clustering and the draw.
+        band: If above zero, a pair's states are drawn from this share of the nearest, and not the very nearest.
+
+    Returns:
+        The boundary states, labelled both by the agent and by the nearer cluster.
+    """
     vectors, taken = attributions.values, actions[attributions.rows]
     centroids, clusters = cluster(vectors, n_actions, seed)
     cluster_actions = np.array([np.bincount(taken[clusters == k]).argmax() for k in range(len(centroids))])

@@ -56,6 +56,8 @@ def quantile_cuts(values: np.ndarray) -> np.ndarray:
 
 
 class Search:
+    """The search for a cheap tree over fixed states. Each quantity is binned once, so that a split is a histogram."""
+
     most_depth = math.inf
     """The most questions on the way to a leaf."""
 
@@ -95,7 +97,7 @@ class Search:
         return losses
 
     def best_split(self, rows: np.ndarray) -> tuple[float, Branch]:
-        """By weighted Gini impurity, which sees progress where the cost of two leaves sees none."""
+        """The gain and the split that most lower weighted Gini impurity, which can fall where the cost does not."""
         low = _histogram(self.codes, rows, self.best_actions[rows], self.stakes[rows], self.costs.shape[1]).cumsum(
             axis=2
         )
@@ -197,7 +199,18 @@ class Search:
 def fit_cost_tree(
     states: np.ndarray, costs: np.ndarray, labels: Labels, leaves: int, start: Tree | None = None
 ) -> Tree:
-    """`costs[s, a]` is what taking action a in state s costs. Only features are tested in pairs."""
+    """Fit a tree that minimises the summed cost of its actions.
+
+    Args:
+        states: A row for each state.
+        costs: `costs[s, a]` is the cost of taking action a in state s.
+        labels: The inputs' and actions' names. Over features, a split may also test the sum or difference of two.
+        leaves: The most leaves.
+        start: A tree to improve on, such as the last round's.
+
+    Returns:
+        The cheapest tree found.
+    """
     search = Search(states, costs, candidate_quantities(states.shape[1], paired=labels.source == "features"))
     rows = np.arange(len(states))
     best = search.improved(search.branch(start) if start else Branch(), rows, leaves, GROWTH[bool(start) :])

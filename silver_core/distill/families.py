@@ -30,11 +30,11 @@ class Family(ABC):
 
     @abstractmethod
     def constant(self, games: Rollouts) -> Tree:
-        """The best policy that looks at nothing."""
+        """The baseline that ignores the state: the commonest action, or the mean controls."""
 
     @abstractmethod
     def cart(self, data: Labelled, leaves: int) -> Tree:
-        """What anyone would try first."""
+        """The plain CART baseline, with at most this many leaves."""
 
     @abstractmethod
     def tree(self, data: Labelled, previous: Tree | None) -> Tree:

@@ -87,4 +87,15 @@ FITTERS: dict[str, Callable[[np.ndarray, np.ndarray, Labels, RunSettings], Surro
 
 
 def fit_all(states: np.ndarray, actions: np.ndarray, labels: Labels, settings: RunSettings) -> dict[str, Surrogate]:
+    """Fit each model in `FITTERS`.
+
+    Args:
+        states: A row for each state.
+        actions: The action to learn in each.
+        labels: The inputs' and actions' names.
+        settings: Choose the linear model's rounding and the logistic model's recipe.
+
+    Returns:
+        The models, by name.
+    """
     return {name: fit(states, actions, labels, settings) for name, fit in FITTERS.items()}

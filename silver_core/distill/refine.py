@@ -30,7 +30,7 @@ class Labelled:
 
 
 def action_costs(outputs: np.ndarray) -> np.ndarray:
-    """Part for differing from the agent at all, and part for the action value or logit given up."""
+    """Each action's cost in each state: partly for differing from the agent, partly for the Q-value or logit lost."""
     regret = outputs.max(axis=1, keepdims=True) - outputs
     scaled = np.minimum(regret / (regret.mean() + 1e-12), MOST_REGRET)
     differs = np.arange(outputs.shape[1]) != outputs.argmax(axis=1, keepdims=True)
@@ -49,9 +49,21 @@ def refine(
     rng: np.random.Generator,
     report: Callable[[float], None],
 ) -> Model:
-    """`fit` is given the round before's model. `play` gives the states that one reaches, and its mean return.
+    """Fit a model, let it play, add the states that it reaches with the agent's labels, and fit it again.
 
-    After `rounds`, it goes on to `most_rounds` only while no model has reached the `goal`.
+    Args:
+        boundary: The boundary states, which every round is fitted to.
+        visited: The agent's own states, which every round samples.
+        fit: Makes a model from labelled states and the previous round's model.
+        rounds: The fewest rounds.
+        most_rounds: The most rounds. Those beyond `rounds` are played only while no model has reached the `goal`.
+        goal: The mean return that is good enough.
+        play: Gives the states that a model reaches, and its mean return.
+        rng: Draws the samples.
+        report: Called with the share done.
+
+    Returns:
+        The model with the best mean return.
     """
 
     def fit_next(earlier: Sequence[Round[Model, Labelled]]) -> Model:

@@ -35,11 +35,20 @@ def _held_out_r2(features: np.ndarray, codes: np.ndarray, folds: np.ndarray) -> 
 def track(
     features: np.ndarray, variables: np.ndarray, lengths: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Held-out R² for each feature and variable, and for each feature the best that shuffled games reach.
+    """Score how well each concept predicts each feature, against a permutation baseline.
 
-    Neighbouring frames are nearly the same, so folds hold whole games. A shuffle gives each game the variables
-    of another, from a random step on, since games with a favourite route would otherwise still match. The baseline
-    is the best of all variables in 19 shuffles, so an unrelated feature beats it about one time in 20.
+    Neighbouring frames are nearly the same, so folds hold whole episodes. A permutation gives each episode the concepts
+    of another, from a random step on, since episodes on the same route would otherwise still match. The baseline is the
+    best of all concepts in 19 permutations, so an unrelated feature beats it about one time in 20.
+
+    Args:
+        features: A row for each step of consecutive episodes.
+        variables: The concepts at the same steps.
+        lengths: The number of steps in each episode.
+        rng: Draws the permutations.
+
+    Returns:
+        The held-out R² as a (features, concepts) array, and each feature's baseline.
     """
     lengths = lengths[:MOST_GAMES]
     starts, games = np.cumsum(lengths) - lengths, np.repeat(np.arange(len(lengths)), lengths)

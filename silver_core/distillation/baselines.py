@@ -62,7 +62,18 @@ def _fair_over_seeds(states: EvaluationStates, models: list[Surrogate]) -> dict[
 
 
 def compare(steps: Steps, attributions: Attributions, states: EvaluationStates) -> Comparison:
-    """A seed changes the clustering and the random draw; the games collected and the Shapley values stay."""
+    """Set SILVER's models against the majority action, random states and geometric labels, over several seeds.
+
+    A seed changes the clustering and the random draw. The collected episodes and the Shapley values stay the same.
+
+    Args:
+        steps: The agent and the run's settings.
+        attributions: The Shapley values of the collected states.
+        states: Those that the models are fitted to and judged on.
+
+    Returns:
+        Each contender's figures, and SILVER's paired difference from each baseline.
+    """
     rollouts, held_out = states.collected, states.held_out
     settings, by_seed = steps.settings, []
     for repeat in range(settings.baseline_seeds):
@@ -108,7 +119,7 @@ def compare(steps: Steps, attributions: Attributions, states: EvaluationStates) 
 def with_refined(
     comparison: Comparison, steps: Steps, states: EvaluationStates, tree: Tree, played: Evaluation
 ) -> Comparison:
-    """The refined tree is fitted once, so its intervals are across held-out games, not seeds."""
+    """Add the refined tree and plain CART. Each is fitted once, so intervals are across episodes, not seeds."""
     rollouts, held_out, family = states.collected, states.held_out, steps.family()
     cart = family.cart(steps.sample(rollouts), tree.size)
     own, rivals = agreement_per_game(tree, held_out), {MAJORITY: family.constant(rollouts), CART: cart}

@@ -1,4 +1,4 @@
-"""Choices among fitted models. They are made on validation games, never on those that a run reports."""
+"""Choices among fitted models. They are made on validation episodes, never on those that a run reports."""
 
 from collections.abc import Sequence
 
@@ -70,12 +70,13 @@ def no_worse_than_cart(steps: Steps, rollouts: Rollouts, refined: Tree) -> Tree:
 
 
 def refined_models(steps: Steps, rollouts: Rollouts, boundary: BoundarySet) -> dict[str, Surrogate]:
+    """The refined tree, and with continuous actions the refined linear model too, by name."""
     tree = steps.refine_tree(rollouts, boundary)
     family = steps.family()
     if not isinstance(family, Continuous):
         return {REFINED: no_worse_than_cart(steps, rollouts, tree)}
-    # Absolute error keeps the fine pushes that hold a balance, and squared error the rare large ones. A task may need
-    # either, so both are tried.
+    # Absolute error keeps the fine pushes that hold a balance, and squared error the rare large ones.
+    # An environment may need either, so both are tried.
     other = steps.refine(rollouts, boundary, family.labels, family.tree_by_squares, "Refining by squared error")
     own, others = _returns(steps, [tree, other], steps.validation_games, "Choosing between the trees")
     return {

@@ -1,4 +1,4 @@
-"""The importance that pure noise would get among a run's features. It needs only the stored games."""
+"""The importance that pure noise would get among a run's features. It needs only the stored episodes."""
 
 from collections.abc import Callable
 from contextlib import suppress

@@ -59,6 +59,18 @@ def _view(spec: EnvSpec, trajectory: np.ndarray, rng: np.random.Generator) -> Pl
 def count_regions(
     workspace: Workspace, name: str, seed: int = 0, planes: bool = True, progress: Progress = no_progress
 ) -> RegionStudy:
+    """Count an agent's linear regions at each of its snapshots, and keep the counts in the workspace.
+
+    Args:
+        workspace: Holds the agent.
+        name: The name of an agent with a ReLU network.
+        seed: Fixes the episodes, the random lines and the plane.
+        planes: Whether to cut a plane into its regions too.
+        progress: Called with a stage and its share done.
+
+    Returns:
+        The measures of the policy's network, and the critic's, at each snapshot.
+    """
     card, source = AgentCard.named(workspace, name), workspace.find("agent", name)
     card.check_piecewise_linear()
     own_seed, *random_seeds = game_seeds(seed, "regions", 1 + RANDOM_EPISODES)

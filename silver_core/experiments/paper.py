@@ -22,7 +22,18 @@ AGENTS = tuple(f"{game}-{algo}" for game in ("mspacman", "roadrunner") for algo 
 def rerun_paper(
     workspace: Workspace, agents: Sequence[str], settings: RunSettings, out: Path, progress: Progress
 ) -> list[Run]:
-    """Runs are named PRESET-AGENT, and those that are already there are used as they are."""
+    """Distil each agent, and write the reports and tables. A run that is already there is used as it is.
+
+    Args:
+        workspace: Holds the agents, and gets the runs, which are named PRESET-AGENT.
+        agents: Their names.
+        settings: Those of every run.
+        out: The folder for the reports and tables.
+        progress: Called with a stage and its share done.
+
+    Returns:
+        A run for each agent.
+    """
     names, runs = {agent: f"{settings.preset}-{AgentCard.named(workspace, agent).name}" for agent in agents}, []
     for agent, name in names.items():
         if name in workspace.names("run"):

@@ -30,7 +30,7 @@ def highlight_rows(run: Run, steps: int) -> list[int]:
     rows = rows[np.argsort(-importance(run)[rows], kind="stable")]
     moments = rows - games.offsets[games.games[rows]]
     chosen: list[int] = []
-    # An agent's games often run alike, so first keep apart the same moment of different games too.
+    # An agent's episodes often run alike, so first keep apart the same moment of different episodes too.
     for distances in (moments, rows):
         for index in range(len(rows)):
             if len(chosen) < CLIPS and all(abs(distances[index] - distances[other]) >= steps for other in chosen):

@@ -241,9 +241,9 @@ def distribution(values: np.ndarray, name: str) -> go.Figure:
 
 def tracked_variables(scores: Mapping[str, float], baseline: float) -> go.Figure:
     best = {name: Estimate(mean=score) for name, score in list(scores.items())[:6]}
-    line = {"type": "line", "x0": baseline, "x1": baseline, "y0": 0, "y1": 1, "yref": "paper", "name": "Shuffled games"}
+    line = {"type": "line", "x0": baseline, "x1": baseline, "y0": 0, "y1": 1, "yref": "paper", "name": "Permuted"}
     line |= {"showlegend": True, "line": {"dash": "dash", "color": GREY, "width": 2}}
-    x = {"title": "R² on held-out games", "range": [0, 1]}
+    x = {"title": "R² on held-out episodes", "range": [0, 1]}
     return figure(
         [_bars(best, BLUE, showlegend=False) | {"error_x": None}], x, categories(), 270, shapes=[line], showlegend=True
     )

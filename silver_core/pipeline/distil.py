@@ -37,7 +37,7 @@ from silver_core.surrogates import Tree
 
 PLAYING = ("agents", "concepts", "surrogates")
 FITTING = ("distill", "distillation", "pipeline", "surrogates")
-"""The packages whose code decides how games go, and which models are fitted."""
+"""The packages whose code decides how episodes go, and which models are fitted."""
 
 
 def _fitters() -> dict[str, str]:
@@ -61,6 +61,7 @@ def _off_route(steps: Steps, stages: Stages, held_out: Rollouts) -> OffRoute | N
 
 
 def evaluated(steps: Steps, stages: Stages, fitted: SurrogateSet, states: EvaluationStates) -> dict[str, PolicyResult]:
+    """Each surrogate's figures, by name. They play the evaluation seeds unless their episodes are already stored."""
     inputs = fitted, stages.files["held-out"], code_of(*PLAYING)
     found = [stages.find(f"evaluation-{name}", Evaluation, *inputs) for name in fitted.surrogates]
     played = [evaluation for evaluation in found if evaluation]
@@ -74,6 +75,8 @@ def evaluated(steps: Steps, stages: Stages, fitted: SurrogateSet, states: Evalua
 
 
 def refined(steps: Steps, stages: Stages, rollouts: Rollouts, boundary: BoundarySet) -> SurrogateSet:
+    """The stage that refines the surrogates by DAgger."""
+
     def compute() -> SurrogateSet:
         return SurrogateSet(surrogates=refined_models(steps, rollouts, boundary))
 
@@ -104,7 +107,7 @@ def _warnings(steps: Steps, rollouts: Rollouts, attributions: Attributions, boun
             rollouts.live_features < len(card.feature_names)
         ),
         f"Only {rollouts.distinct_states:,} of the {len(rollouts):,} states are distinct: "
-        "the games often repeat one another.": rollouts.distinct_states < len(rollouts) / 2,
+        "the episodes often repeat one another.": rollouts.distinct_states < len(rollouts) / 2,
         f"The Shapley values miss a state's own output by {attributions.gap:.2g} on average, because states in the "
         "same bins act differently. More bins narrow the gap.": attributions.gap
         > attributions.outputs.std() / 4 + 1e-9,
@@ -115,8 +118,8 @@ def _warnings(steps: Steps, rollouts: Rollouts, attributions: Attributions, boun
 def _run_stages(steps: Steps, stages: Stages) -> RunRecord:
     settings, card, files = steps.settings, steps.agent.card, stages.files
     code = uuid.uuid4().hex if card.runs_own_code else code_of(*PLAYING)  # a researcher's code may have changed
-    games = card.digest, card.env, card.outputs, card.architecture, settings.protocol, settings.seed, code
-    rollouts = stages.get("rollouts", Rollouts, steps.collect, *games, settings.collect)
+    playing = card.digest, card.env, card.outputs, card.architecture, settings.protocol, settings.seed, code
+    rollouts = stages.get("rollouts", Rollouts, steps.collect, *playing, settings.collect)
     explaining = files["rollouts"], settings.shapley, code_of("shapley")
     by_control = [
         stages.get(shapley_stage(control), Attributions, partial(steps.explain, rollouts, None, control), *explaining)
@@ -130,7 +133,7 @@ def _run_stages(steps: Steps, stages: Stages) -> RunRecord:
     fitting = files["boundary"], settings.boundary, settings.refine.games, recipes
     fitted = stages.get("fit", SurrogateSet, lambda: _fit(steps, rollouts, attributions, boundary), *fitting)
     improved = refined(steps, stages, rollouts, boundary)
-    held_out = stages.get("held-out", Rollouts, steps.held_out, *games, settings.episodes)
+    held_out = stages.get("held-out", Rollouts, steps.held_out, *playing, settings.episodes)
     states = EvaluationStates(card.env, rollouts, held_out, _off_route(steps, stages, held_out))
     results = evaluated(steps, stages, fitted, states) | evaluated(steps, stages, improved, states)
     comparing = files["boundary"], files["held-out"], settings.baseline_seeds, settings.baseline_games, recipes
@@ -161,7 +164,20 @@ def _run_stages(steps: Steps, stages: Stages) -> RunRecord:
 def distil(
     workspace: Workspace, agent: Agent, name: str, settings: RunSettings, progress: Progress = no_progress
 ) -> Run:
-    """The run appears only when it is whole. The stages of one that was stopped are reused by the next try."""
+    """Distil an agent into a new run.
+
+    The run appears only when it is whole. If it is stopped, the next try reuses the stages that were finished.
+
+    Args:
+        workspace: Where the run is kept, and where other runs' stages are looked for.
+        agent: The agent to distil.
+        name: The new run's name.
+        settings: Whatever they leave open is settled for this agent.
+        progress: Called with a stage and its share done.
+
+    Returns:
+        The finished run.
+    """
     agent.card.check_distillable(settings)
     agent = agent.with_card(env=agent.card.env.focused_on(settings.control))
     steps = Steps(agent, agent.card.settled(settings), progress)

@@ -22,7 +22,16 @@ def steps_of(run: Run, progress: Progress) -> Steps:
 
 
 def size_curve(run: Run, sizes: Sequence[int], progress: Progress = no_progress) -> SizeCurve:
-    """The stages stay with the run, so distilling again with a chosen size costs no more games."""
+    """Refine and evaluate a tree of each size. The stages are kept, so a new run of one of these sizes reuses them.
+
+    Args:
+        run: A finished run.
+        sizes: Numbers of leaves.
+        progress: Called with a stage and its share done.
+
+    Returns:
+        The figures of these sizes, the run's own, and any that were made before.
+    """
     stages, earlier = Stages(run.folder / "stages", []), run.size_curve
     stages.files |= run.record.stages
     results = (earlier.results if earlier else {}) | {run.record.settings.refine.leaves: run.record.surrogates[REFINED]}

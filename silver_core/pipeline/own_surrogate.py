@@ -84,13 +84,13 @@ def check_name(run: Run, name: str) -> None:
 
 
 def add_surrogate(run: Run, name: str, model: object, progress: Progress = no_progress) -> PolicyResult:
-    """Play the run's evaluation games with the model, and keep it in the run.
+    """Play the run's evaluation episodes with the model, and keep it in the run.
 
     Args:
         run: A finished run.
         name: What pages, exports and conditions will call it.
         model: The path of a rule file, or a fitted `DecisionTreeClassifier`.
-        progress: Told how the games go.
+        progress: Told how the episodes go.
     """
     check_name(run, name)
     surrogate = own_model(run, model)

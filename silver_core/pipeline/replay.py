@@ -30,7 +30,7 @@ def leaf_example_rows(run: Run) -> set[int]:
 
 
 def prepare_replay(run: Run, progress: Progress = no_progress) -> int:
-    """The agent's first evaluation game, which no surrogate was fitted to. Returns its number of steps."""
+    """Store the frames, Shapley values and videos of the first held-out episode, and return its number of steps."""
     spec, protocol, games = run.card.env, run.record.settings.protocol, run.held_out
     length = int(min(games.lengths[0], MOST_STEPS))
     replayed = Labelled(games.features[:length], games.outputs[:length])

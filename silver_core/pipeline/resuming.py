@@ -1,4 +1,4 @@
-"""Taking up a finished run again. What is played today is set beside its stored episodes, so those must still hold."""
+"""Adding to a finished run. New episodes are compared with its stored ones, so those must still replay alike."""
 
 from contextlib import suppress
 
@@ -29,6 +29,7 @@ def agent_of(run: Run, given: Agent | None) -> Agent:
 
 
 def _check_episodes(run: Run, stored: Rollouts) -> None:
+    """Replay the first stored episodes, and raise if one differs from its recording."""
     env = run.card.env
     # Any other environment changes only with its library, which one episode is enough to show.
     most_steps = (ATARI_STEPS if env.atari else VECTOR_STEPS) * env.runs_own_code

@@ -58,9 +58,17 @@ def _patterns(layers: Layers, points: np.ndarray) -> np.ndarray:
 
 
 def trace(weights: Sequence[ArrayLike], biases: Sequence[ArrayLike], points: ArrayLike) -> Trace:
-    """Count the regions along a polyline of (k, in) points, given the hidden layers' (out, in) weights.
+    """Count the linear regions of a ReLU network along a polyline.
 
-    Neurons that switch at the same place make one transition. A region that the line only touches is not met.
+    Neurons that switch at the same place make one transition. A region that the line only touches is not counted.
+
+    Args:
+        weights: Each hidden layer's (out, in) matrix.
+        biases: Each hidden layer's (out,) biases.
+        points: The polyline's (k, in) corners.
+
+    Returns:
+        `.transitions`, `.unique_regions`, `.repeat_visits`, `.length` and `.density`.
     """
     line = np.asarray(points, float)
     if line.ndim != 2 or not line.size or not np.isfinite(line).all():

@@ -49,12 +49,12 @@ class RunFolder:
 
     @cached_property
     def rollouts(self) -> Rollouts:
-        """The games that the surrogates were fitted to."""
+        """The episodes that the surrogates were fitted to."""
         return Rollouts.load(self.stage("rollouts"))
 
     @cached_property
     def held_out(self) -> Rollouts:
-        """The agent's evaluation games."""
+        """The agent's evaluation episodes."""
         return Rollouts.load(self.stage("held-out"))
 
     @cached_property

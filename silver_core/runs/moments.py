@@ -1,4 +1,4 @@
-"""Which of a run's held-out states are worth showing to a person, and from which games."""
+"""Which of a run's held-out states are worth showing to a person, and from which episodes."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ DYING_STEPS = 30
 
 
 def example_games(run: Run) -> range:
-    """The first games. What people study comes from these, and what they are tested on from the others."""
+    """The first episodes. What people study comes from these, and what they are tested on from the others."""
     return range(max(1, min(MOST_EXAMPLE_GAMES, len(run.held_out.lengths) // 2)))
 
 
@@ -35,7 +35,7 @@ def _rows_of(run: Run, games: Sequence[int]) -> np.ndarray:
 
 
 def live_rows(run: Run, games: Sequence[int]) -> np.ndarray:
-    """The distinct states of these games in which play is on: not a death's animation, or a pause."""
+    """The distinct states of these episodes in which play is on: not a death's animation, or a pause."""
     rows = _rows_of(run, games)
     if has_concepts(run.card.env):
         return _distinct(run, rows[concepts_for(run.card.env).live(States.of(run.held_out, rows))])

@@ -37,13 +37,13 @@ class PolicyResult(Frozen):
     """The paper's measure of reward."""
     size: int | None = None
     fidelity: Estimate | None = None
-    """Agreement with the agent on the agent's held-out games."""
+    """Agreement with the agent on the agent's held-out episodes."""
     own_fidelity: Estimate | None = None
     """Agreement on the states that the surrogate itself reaches."""
     return_difference: Estimate | None = None
     """Surrogate less agent, paired by seed."""
     decision_fidelity: Estimate | None = None
-    """Agreement on the move, at the decisions of the held-out games. Only models over concepts have it."""
+    """Agreement on the move, at the decisions of the held-out episodes. Only models over concepts have it."""
 
     fair: FairFidelity | None = None
     """Counted as `decision_fidelity` is, where there is one, and otherwise as `fidelity`."""
@@ -188,7 +188,7 @@ class FeatureCard(Frozen):
     feature: int
     live: bool
     scores: dict[str, float]
-    """R² on held-out games for each game variable, best first."""
+    """R² on held-out episodes for each game variable, best first."""
     baseline: float | None
     tracks: bool
     lowest: tuple[float, ...]

@@ -24,7 +24,7 @@ class ShapleyView:
     attributions: Attributions
     boundary: BoundarySet
     names: tuple[str, ...]
-    """What shares the credit: features, concepts or groups of concepts."""
+    """The players of the Shapley values: features, concepts or groups of concepts."""
     levels: np.ndarray
     """The value of each of these in each explained state."""
     level_names: tuple[str, ...]

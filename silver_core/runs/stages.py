@@ -53,6 +53,14 @@ class Stages:
         return value
 
     def get(self, name: str, kind: type[Stored], compute: Callable[[], Stored], *inputs: object) -> Stored:
+        """A stage's result: reused if this run or another has it, and otherwise computed and stored.
+
+        Args:
+            name: The stage's name.
+            kind: The class of its result.
+            compute: Makes the result.
+            inputs: All that the result depends on. Their digest is part of its file's name.
+        """
         found = self.find(name, kind, *inputs)
         return self.store(name, compute()) if found is None else found
 

@@ -1,4 +1,4 @@
-"""The returns that a game can give, so that no interval promises an impossible one."""
+"""The returns that an environment can give, so that no interval promises an impossible one."""
 
 from math import inf
 
@@ -19,11 +19,11 @@ _KNOWN = {
     "ALE/Breakout-v5": (0, 864),
 }
 GAMES_THAT_SHOW_THE_RANGE = 6
-"""From six games on, the lowest and the highest enclose the median with more than 95% confidence."""
+"""From six episodes on, the lowest and the highest enclose the median with more than 95% confidence."""
 
 
 def return_range(env: EnvSpec, returns: np.ndarray) -> tuple[float, float]:
-    """Limits for an interval of these games' mean. Where the game's own are unknown, the games set them."""
+    """Limits for an interval of these episodes' mean. Where the environment's are unknown, the returns set them."""
     lowest, highest = float(returns.min()), float(returns.max())
     if env.id in _KNOWN:
         # Settings such as a longer time limit can widen the range.

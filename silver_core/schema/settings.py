@@ -14,10 +14,10 @@ Leaves = Annotated[int, Field(ge=2, le=256)]
 
 
 class PlayProtocol(Frozen):
-    """How Atari games are played. Actions are always greedy, games whole and scores raw."""
+    """How Atari games are played. Episodes are whole, and scores raw."""
 
     sticky: float = Field(0.25, ge=0, le=0.9, description="Chance that a frame repeats the last frame's action")
-    noops: int = Field(30, ge=0, le=1000, description="Most idle frames before a game")
+    noops: int = Field(30, ge=0, le=1000, description="Most idle frames before an episode")
     mode: int | None = Field(None, ge=0, description="One of the cartridge's game modes; by default its first")
     difficulty: int | None = Field(None, ge=0, description="One of its difficulties; by default its first")
 
@@ -41,7 +41,7 @@ class TrainSettings(Frozen):
 
 
 class CollectSettings(Frozen):
-    games: Games = Field(16, description="Fewest games collected")
+    games: Games = Field(16, description="Fewest episodes collected")
     states: int = Field(5_000, ge=1, le=2_000_000, description="Fewest states collected")
     lives: int = Field(0, ge=0, le=10_000, description="Fewest lives collected")
 
@@ -73,18 +73,18 @@ class BoundarySettings(Frozen):
 class RefineSettings(Frozen):
     leaves: Leaves = 16
     rounds: int = Field(3, ge=1, le=100)
-    games: Games = Field(8, description="Games played in each round")
+    games: Games = Field(8, description="Episodes played in each round")
 
 
 class RunSettings(Frozen):
     preset: Literal["quick", "paper", "original"] = "quick"
     seed: Seed = 0
-    episodes: Games = Field(16, description="Evaluation games for each policy")
+    episodes: Games = Field(16, description="Evaluation episodes for each policy")
     rounding: Literal["floor", "round"] | None = None
     logistic: Literal["published", "standardised"] | None = None
     control: str | None = Field(None, description="Of several continuous controls, the one put into words")
     baseline_seeds: int = Field(5, ge=2, le=50)
-    baseline_games: int = Field(0, ge=0, le=1000, description="Games that each baseline plays for each seed")
+    baseline_games: int = Field(0, ge=0, le=1000, description="Episodes that each baseline plays for each seed")
     protocol: PlayProtocol = PlayProtocol()
     collect: CollectSettings = CollectSettings()
     shapley: ShapleySettings = ShapleySettings()

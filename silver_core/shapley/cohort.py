@@ -77,7 +77,20 @@ def cohort_values(
     seed: int = 0,
     report: Callable[[float], None] = lambda share: None,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Values, base values and standard errors of the `explained` rows, given the `reference` rows."""
+    """Cohort Shapley values of one output.
+
+    Args:
+        codes: Each state's bin in each feature.
+        outputs: The number to explain in each state.
+        weights: Each state's weight in a cohort's mean.
+        explained: The rows to explain.
+        reference: The rows that cohorts are drawn from.
+        seed: Fixes the sampled orders, where there are too many features for exact values.
+        report: Called with the share done.
+
+    Returns:
+        The values, base values and standard errors of the `explained` rows.
+    """
     masses = np.column_stack([outputs * weights, weights])
     own = masses[explained] * ~np.isin(explained, reference)[:, None]
     base = np.divide(*(masses[reference].sum(axis=0) + own).T)
@@ -129,11 +142,20 @@ def on_manifold(
     reference: int = 20_000,
     seed: int = 0,
 ) -> Attributions:
-    """Shapley values of `outputs` (m,) for every row of `states` (m, n); the result's `.values` is (m, n).
+    """On-manifold (cohort) Shapley values of an output, in every state.
 
-    `weights` is each state's share of the occupancy. A feature with at most `bins` distinct values keeps
-    each as its own bin. Cohorts are drawn from at most `reference` states, and always hold the state itself.
-    Values are exact for up to 20 varying features; above that they are sampled, and `.errors` says how well.
+    They are exact for up to 20 varying features, and sampled above that.
+
+    Args:
+        states: An (m, n) table.
+        outputs: The (m,) numbers to explain.
+        bins: Quantile bins for each feature. A feature with no more distinct values than this keeps each as a bin.
+        weights: Each state's share of the occupancy; by default, equal.
+        reference: The most states that cohorts are drawn from. A cohort always holds the explained state too.
+        seed: Fixes the reference states and the sampling.
+
+    Returns:
+        `.values` (m, n), `.base` (m,) and the standard errors `.errors` (m,), which are zero where values are exact.
     """
     table, explained = np.asarray(states, float), np.asarray(outputs, float)
     shares = np.ones(explained.shape) if weights is None else np.asarray(weights, float)

@@ -38,7 +38,7 @@ class Subject:
             return greedy.astype(float)
         if self.outputs == "logits":
             return softmax(outputs.astype(float), axis=1)[:, action]
-        # Action values define no probabilities, so those are 1 and 0.
+        # Q-values define no probabilities, so those are 1 and 0.
         return (greedy == action).astype(float)
 
 
@@ -118,7 +118,21 @@ def explain(
     report: Report,
     newcomers: int = 0,
 ) -> Attributions:
-    """Explain a sample of the rows; or, with `newcomers`, that many last rows against those before them."""
+    """Shapley values of a policy's output, for a sample of its states.
+
+    Args:
+        policy: The policy's head, and what its outputs are.
+        features: A row for each state.
+        outputs: The policy's Q-values, logits or controls in each state.
+        settings: The method, the target and the sizes of the samples.
+        named_action: The action whose probability, or the control whose value, is explained. None follows the agent's.
+        seed: Fixes the samples.
+        report: Called with the share done.
+        newcomers: If above zero, that many last rows are explained, with the rows before them as the reference.
+
+    Returns:
+        The attributions, with the rows that they belong to.
+    """
     task = _Task(policy, features, outputs, settings, len(features) - newcomers, seed)
     method = _METHODS[settings.method](task, np.random.default_rng(seed))
     rows = np.arange(task.collected, len(features)) if newcomers else method.rows

@@ -1,4 +1,4 @@
-"""How much importance pure noise gets. A small cohort credits any column for helping to single the state out."""
+"""How much importance pure noise gets. In a small cohort, any column gains by helping to single the state out."""
 
 import numpy as np
 

@@ -86,7 +86,18 @@ def run_sweep(
     workers: int = -1,
     progress: Progress = no_progress,
 ) -> tuple[SweepRecord, list[dict]]:
-    """Finished cells are kept, so a second run does only those that are missing or failed."""
+    """Run every cell of a sweep. Finished cells are kept, so a second call runs only the missing and failed ones.
+
+    Args:
+        workspace: Gets the runs, the agents and the sweep's table.
+        sweep: The grid of settings.
+        scheduler: A Dask scheduler's address, or None to work here.
+        workers: How many processes to use here; -1 is one for each core.
+        progress: Called with a stage and its share done.
+
+    Returns:
+        The sweep's record, which lists the failed cells, and a row of figures for each finished cell.
+    """
     cells = plan_sweep(workspace, sweep)
     waiting = {cell.key: cell for cell in cells if not cell_path(workspace, sweep.name, cell.key).exists()}
     record = SweepRecord(kind=sweep.kind, cells=[cell.key for cell in cells])

@@ -45,7 +45,7 @@ class _Start:
 
 
 def _starts(workspace: Workspace) -> list[str]:
-    """Runs with a concept tree, then scripted agents, then the other agents whose games have concepts."""
+    """Runs with a concept tree, then scripted agents, then the other agents whose environments have concepts."""
     names = []
     for run in readable_runs(workspace)[0]:
         with suppress(SilverError):
@@ -89,7 +89,7 @@ def show(workspace: Workspace) -> None:
         source = pick("start", _starts(workspace))
         start = _start(workspace, source)
         name = name_box("New agent's name", "rules", free_name("my-rules", workspace.names("agent")))
-        make = st.button("Make an agent", type="primary", help="It plays 20 games, for the score on its card.")
+        make = st.button("Make an agent", type="primary", help="It plays 20 episodes, for the score on its card.")
     outcome = st.container()
     subject = identity(start.run) if start.run else source
     box = kept(subject, "rules", digest(start.text))

@@ -1,1 +1,1 @@
-"""Changing what an agent is shown, and nothing else, while the true game goes on (Atrey, Clary and Jensen, 2020)."""
+"""Changing what an agent is shown, and nothing else, while the true episode goes on (Atrey, Clary and Jensen, 2020)."""

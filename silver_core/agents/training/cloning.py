@@ -22,7 +22,7 @@ CURVE_POINTS = 10
 
 
 def clone(settings: TrainSettings, expert: Agent, folder: Path, progress: Progress) -> tuple[Network, TrainingStatus]:
-    """`settings.steps` counts the examples shown, drawn with replacement from the expert's games."""
+    """`settings.steps` counts the examples shown, drawn with replacement from the expert's episodes."""
     shown = play(expert, game_seeds(settings.seed, "demonstrate", EXPERT_GAMES), PlayProtocol())
     states, continuous = torch.from_numpy(shown.features), expert.card.env.continuous
     targets = torch.from_numpy(shown.outputs if continuous else shown.actions)

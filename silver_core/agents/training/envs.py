@@ -19,7 +19,7 @@ from silver_core.schema.settings import PlayProtocol
 class AtariTrainingEnv(VecEnv):
     """ALE's vector emulator with clipped rewards and a lost life as the end of an episode.
 
-    The scores that it reports for the learning curve are raw, and for whole games.
+    The scores that it reports for the learning curve are raw, and for whole episodes.
     """
 
     def __init__(self, rom: str, n_envs: int, seed: int) -> None:

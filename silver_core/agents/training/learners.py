@@ -52,7 +52,7 @@ def _policy_options(settings: TrainSettings, spec: EnvSpec, recipe: Recipe) -> d
 
 
 def make_learner(settings: TrainSettings, spec: EnvSpec, recipe: Recipe, steps_done: int = 0) -> BaseAlgorithm:
-    """A model on CUDA when it is there. A resumed one plays new games, not the first ones again."""
+    """A model on CUDA when it is there. A resumed one plays new episodes, not the first ones again."""
     seed = (settings.seed + steps_done) % 2**30
     model = ALGORITHMS[settings.algo].model(
         "CnnPolicy" if spec.pixels else "MlpPolicy",

@@ -20,12 +20,12 @@ class Recipe:
     hidden: tuple[int, ...] = (64, 64)
     normalise: bool = False
     validation_games: int = 0
-    """When above zero, the checkpoint that scores best on this many games is kept, not the last."""
+    """When above zero, the checkpoint that scores best on this many episodes is kept, not the last."""
     anneal: bool = True
     tanh_critic: bool = False
     """Where every step costs, a ReLU critic rates unvisited states worst, and the agent never explores."""
     episode_steps: int | None = None
-    """Training games are cut short at this length. Evaluation plays whole ones."""
+    """Training episodes are cut short at this length. Evaluation plays whole ones."""
 
     def tuned(self, changes: dict[str, Any]) -> Self:
         """A change that names none of its fields is an option of the algorithm."""
@@ -138,7 +138,7 @@ _TUNED: dict[tuple[str, str], dict[str, Any]] = {
     ("Acrobot", "ppo"): {"rate": 3e-4, "n_steps": 256, "batch_size": 64, "n_epochs": 4, "gae_lambda": 0.94},
     ("LunarLander", "ppo"): {"n_steps": 512, "gamma": 0.999, "gae_lambda": 0.98, "ent_coef": 0.01},
     ("MountainCar", "dqn"): {"gamma": 0.99, "n_steps": 3},
-    # In whole games an untrained car strays so far that, once normalised, all places near the goal look alike.
+    # In whole episodes an untrained car strays so far that, once normalised, all places near the goal look alike.
     # And a push pays off so much later that with the usual `gae_lambda` it parks short of the goal.
     ("ToyCar", "ppo"): {
         "gae_lambda": 0.99,

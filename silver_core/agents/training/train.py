@@ -39,14 +39,24 @@ def _notes(settings: TrainSettings, spec: EnvSpec, status: TrainingStatus, paren
             f"agent, not an independent sample of {settings.algo.upper()}."
         )
     if not settings.cloning and (cut := recipe_for(settings, spec).episode_steps):
-        notes.append(f"Its training games were cut at {cut} steps, so their curve lies below its score in whole games.")
+        notes.append(f"Its training episodes were cut at {cut} steps, so their curve lies below its full score.")
     if status.best_steps is not None and status.best_steps < status.steps:
-        notes.append(f"This is the checkpoint at {status.best_steps:,} steps, which did best on validation games.")
+        notes.append(f"This is the checkpoint at {status.best_steps:,} steps, which did best on validation episodes.")
     return tuple(notes)
 
 
 def train(workspace: Workspace, name: str, settings: TrainSettings, progress: Progress = no_progress) -> AgentCard:
-    """Repeating the command of a training that was stopped resumes it."""
+    """Train an agent, align its features, score it and keep it. Repeating a training that was stopped resumes it.
+
+    Args:
+        workspace: Gets the agent, and its checkpoints meanwhile.
+        name: The new agent's name.
+        settings: The environment, the algorithm and their options.
+        progress: Called with a stage and its share done.
+
+    Returns:
+        The new agent's card.
+    """
     destination = workspace.vacant("agent", name)
     spec = environments.resolve(settings.env)
     settings = settings.changed(env=spec.id, snapshots=0 if spec.pixels else settings.snapshots)

@@ -18,7 +18,7 @@ MOST_COMPARED = 1_000
 STATES_PER_OUTCOME = 5
 FEWEST_GAMES = 6
 MOST_STEPS = 8_000
-"""Frames come from replaying the games, so no further game is searched once they hold this many steps."""
+"""Frames come from replaying the episodes, so no further episode is searched once they hold this many steps."""
 NEAR = 0.2
 """Two states are near-duplicates when their values differ by no more than this many SDs, as a root mean square.
 
@@ -71,7 +71,7 @@ def _distinct_first(run: Run, rows: Sequence[int], examples: Sequence[int] = ())
 
 
 def _test_games(run: Run) -> list[int]:
-    """Those after the examples' games; or all, where the games are too short to spare any."""
+    """Those after the examples' episodes; or all, where the episodes are too short to spare any."""
     lengths = run.held_out.lengths
     games: list[int] = []
     for game in range(len(example_games(run)), len(lengths)):
@@ -83,7 +83,7 @@ def _test_games(run: Run) -> list[int]:
 
 
 def _example_rows(run: Run, rng: np.random.Generator) -> list[int]:
-    """Decisions that every explanation of a state can speak of, taken from each of the first games in turn."""
+    """Decisions that every explanation of a state can speak of, taken from each of the first episodes in turn."""
     rows = decision_rows(run, example_games(run))
     for explanation in explanations_of(run).values():
         if explanation.scope == "state":

@@ -25,7 +25,7 @@ def _evaluation(card: AgentCard) -> None:
     topic = key_for(card, "evaluate")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         games = st.number_input("Games", 1, 10_000, 20, width=130, **kept(topic, "games"))
-        hint = "The score above comes from seed 0, so another gives fresh games."
+        hint = "The score above comes from seed 0, so another gives fresh episodes."
         seed = st.number_input("Seed", 0, 2**31 - 1, 1, width=130, help=hint, **kept(topic, "seed"))
         pressed = st.button("Evaluate", key=topic)
     if pressed:
@@ -45,7 +45,7 @@ def _evaluation(card: AgentCard) -> None:
 def _video(card: AgentCard) -> None:
     topic = key_for(card, "watch")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        seed = st.number_input("Game's seed", 0, 2**31 - 1, 0, width=130, **kept(topic, "seed"))
+        seed = st.number_input("Episode's seed", 0, 2**31 - 1, 0, width=130, **kept(topic, "seed"))
         pressed = st.button("Watch", key=topic, icon=":material/play_arrow:")
     if pressed:
         with reporting():
@@ -56,7 +56,7 @@ def _video(card: AgentCard) -> None:
     job_panel(topic)
     for job in _finished(topic)[:1]:
         st.video(job.file(VIDEO).read_bytes(), width=360)
-        st.caption(f"Up to a minute of one game, which scores {json.loads(job.output())['return']:,.1f} in all.")
+        st.caption(f"Up to a minute of one episode, which scores {json.loads(job.output())['return']:,.1f} in all.")
 
 
 def show(card: AgentCard) -> None:

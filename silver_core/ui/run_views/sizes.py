@@ -24,9 +24,9 @@ def show(run: Run) -> None:
         with column:
             chart(performance.size_curve(curve.results, run.record.agent, measure))
     st.caption(
-        "Picking the highest point flatters it, since these are the games that it is scored on. "
+        "Picking the highest point flatters it, since these are the episodes that it is scored on. "
         "Confirm it with another seed."
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         leaves = st.selectbox("Most leaves", list(curve.results), width=160, **kept(run, "leaves"))
-        link("distil", "Make a run with this size; it reuses these games", like=run.name, leaves=str(leaves))
+        link("distil", "Make a run with this size; it reuses these episodes", like=run.name, leaves=str(leaves))

@@ -25,7 +25,7 @@ EXAMPLES = 3
 
 def _examples(run: Run, tree: Tree, leaf: int) -> None:
     if run.replay_attributions is None:
-        prepare(run, "replay", "Prepare example frames", "Example frames come from replaying the held-out games.")
+        prepare(run, "replay", "Prepare example frames", "Example frames come from replaying the held-out episodes.")
         return
     drawn = np.array(run.album("replay").names(), int)
     states = States.of(run.held_out, drawn)
