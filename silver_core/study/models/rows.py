@@ -118,6 +118,9 @@ class Calibration(Frozen):
     met: float | None
     """None when they predicted nothing with it."""
     fidelity: float | None
+    """Over every step of the held-out episodes, repeats included."""
+    agreement: str = ""
+    """Its fair fidelity in words, to follow its name."""
     by_participant: tuple[tuple[float, float], ...] = ()
     """Each one's share of trials on which it was right, and their trust."""
 

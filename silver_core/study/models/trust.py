@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from silver_core.runs.findings import agreement
 from silver_core.stats import mean_interval
 from silver_core.study.design.materials import Materials
 from silver_core.study.design.tasks.prediction import Prediction
@@ -49,6 +50,7 @@ def add_calibration(found: Findings, trials: pd.DataFrame, scores: pd.DataFrame,
             continue
         mean = mean_interval(own.value, (1, 5))
         pairs = own[["met", "value"]].dropna().to_numpy(float)
+        result = materials.of(run or None).results.get(surrogates.get((condition, run)))
         row = Calibration(
             condition=condition,
             run=named_run,
@@ -59,6 +61,7 @@ def add_calibration(found: Findings, trials: pd.DataFrame, scores: pd.DataFrame,
             high=mean.high,
             met=pairs[:, 0].mean() if len(pairs) else None,
             fidelity=materials.of(run or None).fidelities.get(surrogates.get((condition, run))),
+            agreement=agreement(result) if result else "",
             by_participant=sorted(np.round(pairs, 4).tolist()),
         )
         found.calibration.append(row)

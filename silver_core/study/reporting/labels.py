@@ -37,11 +37,6 @@ def percent(share: float) -> str:
     return f"{min(max(share, 0.001), 0.999):.1%}" if is_near_an_end else f"{share:z.0%}"
 
 
-def fidelity(share: float) -> str:
-    """What a surrogate's fidelity counts, to follow its name."""
-    return f"takes the agent's exact action at {percent(share)} of the steps in held-out episodes"
-
-
 def compared(contrast: Difference | UntestedContrast) -> str:
     return ", ".join(filter(None, (f"{contrast.a} less {contrast.b}", contrast.run)))
 

@@ -160,7 +160,7 @@ def rated(results: Results, row: Calibration) -> str:
 def _calibration(row: Calibration) -> str:
     interval = f" ({row.low:.2f} to {row.high:.2f})" if row.low < row.high else ""
     trusted = f"was trusted {row.trust:.2f}{interval} of 5"
-    overall = "" if row.fidelity is None else f" It {labels.fidelity(row.fidelity)}."
+    overall = f" It {row.agreement}." if row.agreement else ""
     if row.met is None:
         return f"it {trusted}, by people who made no prediction that could show how reliable it is.{overall}"
     shares = [share for share, _ in row.by_participant]

@@ -7,6 +7,7 @@ from importlib.metadata import version
 import pandas as pd
 
 from silver_core.phrasing import counted, listed
+from silver_core.runs.findings import agreement
 from silver_core.study.design.analysis_plan import Contrast
 from silver_core.study.design.definition import Definition
 from silver_core.study.design.materials import EXAMPLES, Materials
@@ -72,8 +73,8 @@ def _explanation(materials: Materials, name: str) -> str:
     if explanation.model in materials.trees:
         size = materials.trees[explanation.model].size
         said += f" with {size} {'leaf' if size == 1 else 'leaves'}"
-    if explanation.model in materials.fidelities:
-        said += f", which {labels.fidelity(materials.fidelities[explanation.model])}"
+    if explanation.model in materials.results:
+        said += f", which {agreement(materials.results[explanation.model])}"
     return said
 
 
