@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import silver_core
+from silver_core.agents.importing import Request, read_agent
+from silver_core.agents.play import play
 from silver_core.distill.boundary import find_boundary
 from silver_core.distill.fitting import fit_logistic
 from silver_core.distill.plane_tuning import tuned_planes
@@ -13,7 +15,7 @@ from silver_core.pipeline.extras import steps_of
 from silver_core.runs import findings
 from silver_core.schema.arrays import Attributions
 from silver_core.schema.progress import no_progress
-from silver_core.schema.settings import RunSettings, run_settings
+from silver_core.schema.settings import PlayProtocol, RunSettings, run_settings
 from silver_core.shapley import on_manifold
 from silver_core.shapley.rounded import commonest_rows, rounded_codes, rounded_values
 from silver_core.surrogates import Labels, Node, Pairwise, Quantity, Tree
@@ -108,6 +110,37 @@ def test_one_line_drives_the_authors_mountain_car(workspace):
     model = SHARED / "original-silver" / "mountaincar_ppo.zip"
     silver_json(workspace, "import", model, "--env", "MountainCar-v0", "--name", "theirs", "--episodes", 2)
     check_pairwise("theirs")
+
+
+def mountain_car_return(model, starts):
+    """Gymnasium's dynamics, for many episodes at once."""
+    place, speed, going, steps = starts, np.zeros(len(starts)), np.ones(len(starts), bool), 0
+    for _ in range(200):
+        push = model.predict(np.column_stack([place, speed])) - 1
+        speed = (speed + 0.001 * push - 0.0025 * np.cos(3 * place)).clip(-0.07, 0.07)
+        place = (place + speed).clip(-1.2, 0.6)
+        speed[(place == -1.2) & (speed < 0)] = 0
+        steps += going.mean()
+        going &= place < 0.5
+    return -steps
+
+
+@needs_shared
+@pytest.mark.slow
+def test_tuning_mends_the_line_through_a_bent_boundary():
+    model = SHARED / "original-silver" / "mountaincar_dqn.zip"
+    agent = read_agent(Request(model, "MountainCar-v0", "theirs", unnormalised=True))
+    played, rng = play(agent, range(32), PlayProtocol()), np.random.default_rng(0)
+    labels = Labels(features=agent.card.feature_names, actions=agent.card.env.action_names)
+    # The best of the planes through this agent's boundary states.
+    through = Pairwise(labels=labels, pairs=[(0, 1)], cluster_actions=[2, 0], weights=[[-1, 38.4]], intercepts=[-0.515])
+    validation, unseen = rng.uniform(-0.6, -0.4, 32), np.linspace(-0.6, -0.4, 200)
+
+    def returns_of(models):
+        return [mountain_car_return(each, validation) for each in models]
+
+    tuned = tuned_planes(through, played.features, played.actions, returns_of, np.inf, 20, rng)
+    assert mountain_car_return(through, unseen) < -130 and mountain_car_return(tuned, unseen) > -112
 
 
 def test_the_original_preset_refuses_many_features(workspace):
