@@ -1,4 +1,4 @@
-"""Preparing the explanations that need the game, so that the server needs no emulator to show them."""
+"""Preparing the explanations that need the environment, so that the server needs no emulator to show them."""
 
 from silver_core.agents.pictures import png, revisit
 from silver_core.explanations import Explanation, explanations_of

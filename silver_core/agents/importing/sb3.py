@@ -28,7 +28,7 @@ def _with_record(setup: EnvSetup, saved: SavedModel) -> EnvSetup:
 
 
 def _padded_with_the_mean(spec: EnvSpec, saved: SavedModel) -> EnvSpec:
-    """Where frames were normalised and then stacked, a game began with normalised zeros: the mean, that is."""
+    """Where frames were normalised and then stacked, an episode began with normalised zeros: the mean, that is."""
     moments = saved.statistics.moments.get(None) if saved.statistics else None
     shape = environments.example(spec).layout.parts[0].space.shape
     if moments is None or len(moments.mean) == math.prod(shape) or not spec.setup.wrappers:

@@ -17,7 +17,7 @@ MOST_CONFIG_BYTES = MEGABYTE // 16
 MOST_VALUES = 10_000
 FILES = ("config.yml", "args.yml", "env_kwargs.yml")
 _HARMLESS = ("Monitor", "VecMonitor", "RecordEpisodeStatistics", "DelayedRewardWrapper")
-"""These change neither what the agent sees and does, nor a game's return."""
+"""These change neither what the agent sees and does, nor an episode's return."""
 _ATARI_DEFAULTS = {"frame_skip": 4, "screen_size": 84}
 
 

@@ -138,7 +138,7 @@ def _filmed(studio: Studio, materials: Materials, definition: Definition, alone:
 def _explain_where_needed(runs: Sequence[Run], progress: Progress) -> None:
     waiting = [run for run in runs if account_of(run) is None]
     for run in waiting:
-        concepts_of(run.card)  # refuses a game without concepts, before any slow work
+        concepts_of(run.card)  # refuses an environment without concepts, before any slow work
     for run in waiting:
 
         def report(stage: str, share: float, run: Run = run) -> None:

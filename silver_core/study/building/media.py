@@ -80,7 +80,7 @@ class Studio:
         return Footage(file=name, note=film.note)
 
     def _evaluation(self, materials: Materials, policy: str, count: int) -> Evaluation:
-        """The policy's first evaluation games. Where the run has since fitted it anew, the study's own copy plays."""
+        """The policy's first evaluation episodes. If the run has since refitted it, the study's own copy plays."""
         if policy == AGENT or self.run.results.get(policy) == materials.results[policy]:
             return self.run.evaluation(policy)
         steps = steps_of(self.run, self.progress)
@@ -89,7 +89,7 @@ class Studio:
         ]
 
     def clips(self, materials: Materials, policy: str, count: int) -> Materials:
-        """The openings of the policy's first evaluation games, whatever they scored."""
+        """The openings of the policy's first evaluation episodes, whatever they scored."""
         clips, count = list(materials.clips_of(policy)), min(count, len(self.run.held_out.seeds))
         if len(clips) >= count:
             return materials

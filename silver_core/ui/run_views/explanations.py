@@ -27,6 +27,6 @@ def show(run: Run) -> None:
     st.caption(plain(explanation.guide))
     blocks = exhibit(explanation)
     if blocks is None:
-        prepare(run, "explanations", "Prepare it", "This explanation is drawn by replaying the held-out games.")
+        prepare(run, "explanations", "Prepare it", "This explanation is drawn by replaying the held-out episodes.")
     else:
         show_blocks(blocks, key_for(run, "explanation", name))

@@ -101,7 +101,14 @@ class Task:
 
     @classmethod
     def offered(cls, materials: Materials) -> Sequence[Setting]:
-        """The settings that the Builder offers for a study of these runs."""
+        """The settings that the Builder offers.
+
+        Args:
+            materials: The study's copy of its runs.
+
+        Returns:
+            Those of `settings` that make sense for these runs.
+        """
         return cls.settings
 
     @property
@@ -126,7 +133,15 @@ class Task:
         """Raise `ValueError` if the definition's settings do not fit together, whether or not the task is asked."""
 
     def pools(self, materials: Materials, condition: "Condition") -> Iterable[Pool]:
-        """The lists of one run's states that a condition draws on."""
+        """The lists of states that the task draws on.
+
+        Args:
+            materials: The study's copy of one run.
+            condition: The condition whose trials need them.
+
+        Returns:
+            A pool for each list. The default has none.
+        """
         return ()
 
     def version_fields(self, materials: Materials) -> dict[str, Any]:
@@ -134,16 +149,38 @@ class Task:
         return {}
 
     def warnings(self, version: "Version", materials: Materials) -> Iterator[str]:
-        """What a researcher should know before opening the study."""
+        """What a researcher should know before opening the study.
+
+        Args:
+            version: The frozen version, with its trials.
+            materials: The study's copy of its runs.
+
+        Returns:
+            A sentence for each warning.
+        """
         for run, trials in version.tasks[self.name].trials.items() if self.subject == "state" else ():
             yield from same_answer(f"{self.name} of {run}", [trial.answer for trial in trials])
 
     def steps_before(self, part: "Part") -> Iterable["Step"]:
-        """Those of a block that come before the explanation is studied."""
+        """The task's screens that come before the explanation is studied, such as a pretest.
+
+        Args:
+            part: One block of a participant's session.
+
+        Returns:
+            Its steps, in order.
+        """
         return ()
 
     def steps(self, part: "Part") -> Iterator["Step"]:
-        """Those of a block that come after it."""
+        """The task's screens that come after the explanation is studied.
+
+        Args:
+            part: One block of a participant's session.
+
+        Returns:
+            Its steps, in order.
+        """
         session, of_agent = part.session, self.subject == "agent"
         if not (of_agent and part.repeats_condition):
             about = [*part.guides, UNHURRIED] if of_agent else [part.about_the_screen, TIMED]
@@ -163,7 +200,14 @@ class Task:
         return ()
 
     def sentences(self, procedure: "Procedure") -> Iterator[str]:
-        """What they say of `steps`."""
+        """What a paper's methods say of `steps`.
+
+        Args:
+            procedure: The steps that participants met.
+
+        Returns:
+            The sentences, in order.
+        """
         yield self.method
         yield procedure.screens(procedure.of(self.name))
 
