@@ -1,15 +1,21 @@
-"""Two futures of one moment, side by side."""
+"""The clips of a diagnosis: for each group of failures, what happened beside what could have."""
 
+import io
 import tempfile
+import zipfile
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from silver_core.agents.episodes import Episode, Recording, replay
-from silver_core.agents.pictures import FPS, fitted, png, write_video
+from silver_core.agents.episodes import Episode, Recording, ReplayError, replay
+from silver_core.agents.pictures import FPS, fitted, png, revisit, write_video
+from silver_core.diagnosis.records import Failures
+from silver_core.diagnosis.rescues import Case
+from silver_core.diagnosis.subject import Subject
 from silver_core.schema.cards import EnvSpec
 from silver_core.schema.settings import PlayProtocol
 
@@ -22,6 +28,9 @@ PAUSE = FPS * 2 // 3
 TITLE_HEIGHT, FONT_SIZE, GAP = 30, 17, 4
 NARROW = 240
 """A picture narrower than this is doubled."""
+UNRESCUED_LEAD = 8
+"""Where no other move was found, the clip rests this many steps before the failure."""
+STEPS_AFTER = 3
 
 
 @dataclass(frozen=True)
@@ -100,3 +109,29 @@ def paired_clip(
         path = Path(folder) / "clip.mp4"
         write_video(map(frame, range(max(map(len, sides)) + PAUSE)), path)
         return PairedClip(path.read_bytes(), png(frame(len(lead_in) + PAUSE - 1 + -(-still_after // stride))))
+
+
+def _clip(subject: Subject, case: Case) -> PairedClip | None:
+    failure, rescue = case.failure, case.failure.rescue
+    recording = Recording.of(subject.examined, failure.episode)
+    lead = rescue.lead if rescue else min(UNRESCUED_LEAD, failure.step)
+    start = failure.step - lead
+    futures = [Future("What happened", recording.actions[start : failure.counted_at + 1])]
+    if rescue and case.rescued_actions is not None:
+        about = next(move.about for move in subject.concepts.moves if move.name == rescue.move)
+        futures.append(Future(f"Instead: {about}", case.rescued_actions))
+    return paired_clip(subject.env, subject.protocol, recording, start, futures, lead + STEPS_AFTER)
+
+
+def failure_media(subject: Subject, failures: Failures, cases: Sequence[Case]) -> bytes:
+    """The zip file that `records.MEDIA` describes. It lacks whatever the environment cannot draw."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive, suppress(ReplayError):
+        for _, picture, _ in revisit(subject.env, subject.protocol, subject.examined, [0]):
+            archive.writestr("backdrop.png", png(picture))
+        for number, group in enumerate(failures.groups):
+            subject.progress("Recording the failures", number / len(failures.groups))
+            if clip := _clip(subject, cases[group.example]):
+                archive.writestr(f"{number}.mp4", clip.video)
+                archive.writestr(f"{number}.png", clip.still)
+    return content.getvalue()

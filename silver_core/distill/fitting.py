@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable
 
 import numpy as np
+from scipy import special
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.preprocessing import StandardScaler
@@ -14,6 +15,7 @@ from silver_core.surrogates import Labels, Linear, Logistic, Node, Quantity, Sur
 
 LIGHT_PENALTY = 1_000
 """scikit-learn's C, the inverse of the penalty's strength."""
+TOLERATED_EXCESS = 0.01
 
 
 def tree_nodes(model: DecisionTreeClassifier, actions: np.ndarray) -> list[Node]:
@@ -68,7 +70,7 @@ def fit_logistic(states: np.ndarray, actions: np.ndarray, labels: Labels, settin
     if len(classes) > 1:
         recipe = _standardised_logistic if settings.logistic == "standardised" else _published_logistic
         with warnings.catch_warnings():
-            # The published recipe seldom converges; `convergence.py` judges that better than the solver does.
+            # The published recipe seldom converges; `has_converged` judges that better than the solver does.
             warnings.simplefilter("ignore", ConvergenceWarning)
             warnings.filterwarnings("ignore", "The number of unique classes")
             rows, offsets = recipe(states.astype(np.float64), actions)
@@ -76,6 +78,27 @@ def fit_logistic(states: np.ndarray, actions: np.ndarray, labels: Labels, settin
         weights[-len(rows) :] = rows
         intercepts[-len(rows) :] = offsets
     return Logistic(labels=labels, classes=classes.tolist(), intercepts=intercepts.tolist(), weights=weights.tolist())
+
+
+def _penalised_loss(log_probabilities: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> float:
+    likelihood = log_probabilities[np.arange(len(classes)), classes].sum()
+    return float((weights**2).sum() / 2 - likelihood)
+
+
+def has_converged(model: Logistic, states: np.ndarray, actions: np.ndarray) -> bool:
+    """Whether the model's penalised loss on its own states is within 1% of the least possible.
+
+    On unscaled features the published solver, SAGA, takes such small steps that it reports success far from the
+    optimum. So the fit is judged by its loss, against that of Newton's method on the same problem.
+    """
+    if len(model.classes) < 2:
+        return True
+    classes = np.searchsorted(model.classes, actions)
+    with warnings.catch_warnings(action="ignore"):
+        best = LogisticRegression(solver="newton-cholesky", tol=1e-8, max_iter=1_000).fit(states, classes)
+        least = _penalised_loss(best.predict_log_proba(states), classes, best.coef_)
+    own = _penalised_loss(special.log_softmax(model.sums(states), axis=1), classes, np.array(model.weights))
+    return own <= least * (1 + TOLERATED_EXCESS)
 
 
 FITTERS: dict[str, Callable[[np.ndarray, np.ndarray, Labels, RunSettings], Surrogate]] = {

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from silver_core.distill.convergence import has_converged
-from silver_core.distill.fitting import fit_all
+from silver_core.distill.fitting import fit_all, has_converged
 from silver_core.files.state_tables import StateTable
 from silver_core.schema.settings import RunSettings
 from silver_core.surrogates import Labels, Linear, Logistic, Surrogate, Tree

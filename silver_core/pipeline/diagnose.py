@@ -7,6 +7,7 @@ from silver_core.agents.agent import Agent
 from silver_core.agents.episodes import ReplayError
 from silver_core.agents.play import game_seeds, play, score
 from silver_core.agents.scripted import repaired_agent
+from silver_core.diagnosis.clips import failure_media
 from silver_core.diagnosis.failures import (
     FailureKind,
     OwnFailure,
@@ -17,7 +18,6 @@ from silver_core.diagnosis.failures import (
     find_failures,
 )
 from silver_core.diagnosis.groups import group_failures, usual_lead
-from silver_core.diagnosis.media import failure_media
 from silver_core.diagnosis.records import DIAGNOSIS, EXAMINED, MEDIA, Diagnosis, Failures, Repair
 from silver_core.diagnosis.repairs import search_repairs
 from silver_core.diagnosis.rescues import Case, examine
