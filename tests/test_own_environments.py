@@ -71,8 +71,10 @@ def test_names_follow_a_stack(project):  # noqa: F811
         (("--wrapper", "myenv:Absent"), "no function or class called Absent"),
         (("--env", "myenv:Absent-v0"), "no environment called 'Absent-v0'"),
         (("--env", "absent:Robot-v0"), "no module called absent.*silver trust absent"),
-        (("--env", "Pong"), "--features MODULE:FUNCTION"),
-        (("--env", "Pong", "--frame-stack", 4), "Leave out the arguments"),
+        (("--env", "Pong"), r"seek raised ValueError.*of shape \(4, 84, 84\)"),
+        (("--env", "Pong", "--masks"), "Leave out the masks"),
+        (("--env", "PongDeterministic-v4", "--frame-stack", 4), "--env-arg frameskip=4"),
+        (("--sample",), "gives only its action"),
     ],
 )
 def test_a_mistake_is_named(workspace, options, message):

@@ -13,7 +13,7 @@ from silver_core.agents import environments, episodes, policies
 from silver_core.agents.agent import Agent
 from silver_core.agents.importing import Request, read_agent
 from silver_core.agents.play import play, play_alone
-from silver_core.agents.scripted import rules_agent
+from silver_core.agents.scripted import repaired_agent, rules_agent
 from silver_core.concepts import States
 from silver_core.files import trust
 from silver_core.files.versions import NewerFormatError
@@ -41,7 +41,13 @@ def onnx_graph(folder):
     return read_agent(Request(folder / "agent.onnx", "Acrobot-v1", "linear"))
 
 
+def repaired(folder):
+    text = "if pole angle > 0.01: right\nelse: ask the agent"
+    return repaired_agent(text, Agent.load(PRETRAINED / "cartpole-ppo"), "repaired", "the rules")
+
+
 EXAMPLES = {
+    "rules over a network": repaired,
     "named function": named_function,
     "onnx": onnx_graph,
     "network on numbers": lambda folder: Agent.load(PRETRAINED / "acrobot-ppo"),

@@ -77,7 +77,7 @@ def _selections(concepts: Concepts, kind: str) -> list[tuple[str, Objects, Liter
 
 
 def _object_tests(
-    concepts: Concepts, painter: Painter | None, seen: Sequence[ReplayedState]
+    concepts: Concepts, painter: Painter | None, seen: Sequence[ReplayedState], in_memory_too: bool
 ) -> tuple[list[_Test], list[str]]:
     """A test for each kind of object that was seen, and the names of those that cannot be taken out of memory."""
     examples = {sprite.kind: (glimpse.ram, sprite) for glimpse in seen for sprite in concepts.sprites(glimpse.ram)}
@@ -85,7 +85,7 @@ def _object_tests(
     for kind, (ram, sprite) in examples.items():
         for name, objects, reach in _selections(concepts, kind):
             if painter:
-                hidden = Retouched(painter, objects)
+                hidden = Retouched(painter, objects, in_memory_too=in_memory_too)
                 tests.append(_Test(name, kind, hidden, replace(hidden, placebo=True), reach))
             elif concepts.without(ram, [sprite]) is None:
                 untested.append(name)
@@ -210,7 +210,8 @@ def measure_reliance(
     if not run.card.env.atari:
         how, (tests, untested) = "borrowed", _number_tests(run, agent, collected)
     else:
-        how, (tests, untested) = "painted" if painter else "forgotten", _object_tests(concepts, painter, seen)
+        how = "painted" if painter else "forgotten"
+        tests, untested = _object_tests(concepts, painter, seen, run.card.has_rules_over_it)
     moves = _changed_moves(run, agent, concepts, tests, seen, progress)
     games = games_tested(run)
     # On Atari, what sways no more moves than a placebo is only checked briefly for an effect on the score.

@@ -50,7 +50,7 @@ _Round = Round[ConceptTree, Decisions]
 def concepts_of(card: AgentCard) -> Concepts:
     """The concepts of the agent's game, if they can be read from its stored games."""
     concepts = concepts_for(card.env)
-    if not card.env.atari and card.feature_names != card.env.observation_names:
+    if not (card.env.atari or card.stores_observations) and card.feature_names != card.env.observation_names:
         raise SilverError(
             f"{card.name} was given features of its own, so its runs keep no observations to read concepts from. "
             "Wrap it again without `features`."

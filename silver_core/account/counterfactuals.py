@@ -16,15 +16,14 @@ from silver_core.account.interventions.changes import (
     Forgotten,
     Objects,
     Retouched,
-    Shown,
     Unchanged,
     moves_when_shown,
 )
 from silver_core.account.interventions.occlusion import Painter
-from silver_core.account.interventions.replayed_states import ReplayedState
+from silver_core.account.interventions.replayed_states import ReplayedState, Shown
 from silver_core.account.records import Counterfactual
 from silver_core.agents.agent import Agent
-from silver_core.agents.episodes import Game, GymGame
+from silver_core.agents.episodes import Episode, GymEpisode
 from silver_core.agents.pictures import fitted, png
 from silver_core.concepts import Column, Concepts, Sprite, States
 from silver_core.concepts.words import side_words, stand_in
@@ -78,7 +77,7 @@ class ObjectEditor(_Asking):
         single = {
             sprite: Objects(self.concepts, sprite.kind, sprite.name) for sprite in sprites if counts[sprite.kind] <= FEW
         }
-        for pixels in SHIFTS if free and self.painter else ():
+        for pixels in SHIFTS if free and self.painter and not self.agent.card.has_rules_over_it else ():
             yield [
                 _Edit(f"{_called(sprite)} is {pixels} pixels {way}", objects, (across * pixels, down * pixels))
                 for sprite, objects in single.items()
@@ -100,7 +99,9 @@ class ObjectEditor(_Asking):
         yield [_Edit(f"all the {kind} are hidden", Objects(self.concepts, kind)) for kind in several]
 
     def _change(self, edit: _Edit) -> Retouched | Forgotten:
-        return Retouched(self.painter, edit.objects, edit.shift) if self.painter else Forgotten(edit.objects)
+        if self.painter is None:
+            return Forgotten(edit.objects)
+        return Retouched(self.painter, edit.objects, edit.shift, in_memory_too=self.agent.card.has_rules_over_it)
 
     def smallest(self, glimpse: ReplayedState, truth: States) -> Found | None:
         sprites = self.concepts.sprites(glimpse.ram)
@@ -150,7 +151,7 @@ class _Scale:
 class NumberEditor(_Asking):
     seen: dict[int, np.ndarray]
     """For each column that may be edited, its values in the collected games. An edit stays within them."""
-    model: Game
+    model: Episode
     """Posed for the altered pictures."""
 
     @cached_property
@@ -180,14 +181,16 @@ class NumberEditor(_Asking):
         observations = np.tile(glimpse.observation, (len(edits) + 1, 1))
         for row, (column, value) in enumerate(edits, 1):
             observations[row, column] = value
-        moves = self.moves(truth, [(glimpse.ram, glimpse.previous_ram, observation) for observation in observations])
+        moves = self.moves(truth, [glimpse.as_it_was()._replace(observation=edited) for edited in observations])
         if (moves == moves[0]).all():
             return None
         row = int((moves != moves[0]).argmax())
         column, value = edits[row - 1]
         words = self._words(column, glimpse.observation[column], value)
         found = Counterfactual(edit=words, move=self.concepts.moves[moves[row]].name)
-        posed = glimpse.picture is not None and isinstance(self.model, GymGame) and self.model.pose(observations[row])
+        posed = (
+            glimpse.picture is not None and isinstance(self.model, GymEpisode) and self.model.pose(observations[row])
+        )
         picture = self.model.picture() if posed else None
         return found, None if picture is None else fitted(picture)
 

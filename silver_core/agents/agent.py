@@ -131,6 +131,7 @@ def new_agent(name: str, spec: EnvSpec, policy: Policy, feature_names: Sequence[
         name=name,
         env=spec,
         policy=policy.KIND,
+        recurrent=policy.recurrent,
         feature_names=tuple(feature_names),
         created=now(),
         versions=versions("torch", "stable-baselines3", "gymnasium", "ale-py"),
@@ -145,7 +146,9 @@ def observing_agent(name: str, spec: EnvSpec, policy: Policy, own_features: bool
     if own_features or spec.pixels:
         features = policy.respond(episodes.sample_states(spec, 1)).features
         names = tuple(f"Feature {index + 1}" for index in range(features.shape[1]))
-    return new_agent(name, spec, policy, names, reads="pixels" if spec.pixels else "numbers", **facts)
+    from_memory = spec.preprocessing is not None and spec.preprocessing.source == "memory"
+    reads = "memory" if from_memory else "pixels" if spec.pixels else "numbers"
+    return new_agent(name, spec, policy, names, reads=reads, **facts)
 
 
 def network_agent(name: str, spec: EnvSpec, network: Network, **facts: Any) -> Agent:

@@ -26,14 +26,14 @@ class Fork:
     previous_ram: np.ndarray
 
 
-def with_policy_state(agent: Agent, replayed: Iterable[Episode]) -> Iterator[Fork]:
+def with_policy_state(agent: Agent | None, replayed: Iterable[Episode]) -> Iterator[Fork]:
     """Each state of a replay, with what the policy remembers there. Nothing is copied, so each is gone at the next."""
-    policy, state, previous_ram = agent.policy, None, None
+    policy, state, previous_ram = agent.policy if agent else None, None, None
     for episode in replayed:
         if previous_ram is None:
-            state, previous_ram = policy.initial_state(), episode.ram
+            state, previous_ram = policy.initial_state() if policy else None, episode.ram
         yield Fork(episode, state, previous_ram)
-        if policy.recurrent:
+        if policy and policy.recurrent:
             with one_thread():
                 states = States(episode.ram[None], previous_ram[None], episode.observation[None])
                 (state,) = policy.step(states, [state]).policy_states

@@ -17,7 +17,7 @@ from silver_core.agents.forks import Fork
 from silver_core.agents.networks import one_thread
 from silver_core.agents.policies.base import PolicyState, Response, outputs_for
 from silver_core.agents.sampling import Draw
-from silver_core.agents.workers import MOST_WORKERS, results_of, workers_for
+from silver_core.agents.workers import MOST_WORKERS, players_for, results_of
 from silver_core.concepts import States
 from silver_core.schema.arrays import Ending, Rollouts
 from silver_core.schema.cards import EnvSpec, Score
@@ -93,6 +93,7 @@ class _Playing:
     policy_state: PolicyState
     shown_ram: np.ndarray | None
     steps: list[_Step] = field(default_factory=list)
+    observations: list[np.ndarray] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self._sight = self.match.alteration(self.episode, self.match.seed)
@@ -141,6 +142,7 @@ class _Playing:
             lengths=np.array([len(self.steps)]),
             seeds=np.array([self.match.seed]),
             endings=np.array([self._ending], np.int8),
+            observations=np.array(self.observations, np.float32, ndmin=2)[: len(self.observations)],
         )
 
 
@@ -154,6 +156,8 @@ class _Arena:
     agent: Agent | None = None
     """Given where its state or its sampling is needed. Otherwise `respond` decides."""
     cached: bool = False
+    own_code: bool = False
+    batched: bool = True
 
     def _start(self, number: int, match: Match, last: _Playing | None) -> _Playing:
         policy = self.agent.policy if self.agent else None
@@ -183,18 +187,23 @@ class _Arena:
             if acts.ndim == 1:  # rules over the agent may leave a state to it
                 rows, acts = rows[acts != PASS], acts[acts != PASS]
             actions[rows] = self.spec.carried_out(acts, decision.outputs[rows])
+        keeps_observations = self.agent and self.agent.card.stores_observations
         for row, each in enumerate(running):
+            if keeps_observations:
+                each.observations.append(observations[row])
             each.step(decision, row, actions[row])
 
-    @property
-    def _batch(self) -> int:
-        return 1 if not self.spec.independent else OWN_BATCH if self.spec.runs_own_code else BATCH
+    def _batch(self, matches: Sequence[Match]) -> int:
+        alone = self.spec.pixels and not self.batched and not any(match.player for match in matches)
+        if alone or not self.spec.independent:
+            return 1
+        return OWN_BATCH if self.spec.runs_own_code or self.spec.preprocessing else BATCH
 
     def _play_task(self, matches: Sequence[Match]) -> list[Rollouts]:
         waiting = deque(enumerate(matches))
         running: list[_Playing] = []
         finished: dict[int, Rollouts] = {}
-        last, batch = None, self._batch
+        last, batch = None, self._batch(matches)
         respond = CachedPolicy(self.respond) if self.cached else self.respond
         with one_thread():
             while waiting or running:
@@ -208,17 +217,17 @@ class _Arena:
                 running = [each for each in running if not each.over]
         return [finished[number] for number in range(len(matches))]
 
-    def play(self, matches: Sequence[Match], report: Report, most_workers: int = MOST_WORKERS) -> list[Rollouts]:
+    def play(self, matches: Sequence[Match], report: Report, most_workers: int) -> list[Rollouts]:
         """A batch's size changes the last bit of a network's sums. So the split into tasks depends on the
         matches alone, and any number of workers gives the same episodes.
         """
-        shared = self.spec.atari and self.spec.independent
+        shared = self.spec.pixels and self.spec.independent
         n_tasks = min(len(matches), 2 * -(-len(matches) // (2 * GAMES_PER_TASK))) if shared else 1
         tasks = [partial(self._play_task, matches[task::n_tasks]) for task in range(n_tasks)]
         if not self.spec.standard_atari and any(match.origin for match in matches):
             most_workers = 1  # A running Gymnasium environment cannot be sent to another process.
         played: dict[int, Rollouts] = {}
-        for task, results in enumerate(results_of(tasks, most_workers, report)):
+        for task, results in enumerate(results_of(tasks, most_workers, report, self.own_code)):
             played |= zip(range(task, len(matches), n_tasks), results, strict=True)
         return [played[number] for number in range(len(matches))]
 
@@ -238,11 +247,12 @@ def play_matches(
         The steps of each match, in the order given. Those of a fork begin at the fork.
     """
     policy, spec = agent.policy, agent.card.env
-    if policy.recurrent or agent.card.sampling:
-        arena = _Arena(spec, protocol, policy.respond, agent)
-    else:
-        arena = _Arena(spec, protocol, policy.respond, cached=spec.atari and policy.READS_OBSERVATION_ALONE)
-    return arena.play(matches, report, workers_for(agent, MOST_WORKERS))
+    stateful = agent if policy.recurrent or agent.card.sampling else None
+    cached = spec.standard_atari and policy.READS_OBSERVATION_ALONE
+    arena = _Arena(
+        spec, protocol, policy.respond, stateful, cached, agent.card.runs_own_code, policy.gains_from_batches
+    )
+    return arena.play(matches, report, players_for(agent))
 
 
 def play(
@@ -277,16 +287,24 @@ def play_alone(
     player: Surrogate, spec: EnvSpec, seeds: Sequence[int], protocol: PlayProtocol, report: Report = _silent
 ) -> Rollouts:
     """Episodes of a surrogate that reads the game itself, with no agent run. Features and outputs are its own."""
-    arena = _Arena(spec, protocol, partial(_own_response, player, spec))
-    return Rollouts.join(arena.play([Match(None, seed) for seed in seeds], report))
+    arena = _Arena(spec, protocol, partial(_own_response, player, spec), own_code=spec.runs_own_code)
+    workers = 1 if spec.setup.session else MOST_WORKERS
+    return Rollouts.join(arena.play([Match(None, seed) for seed in seeds], report, workers))
 
 
 def score(agent: Agent, episodes: int, seed: int, protocol: PlayProtocol, report: Report = _silent) -> Score:
-    played = play(agent, game_seeds(seed, "evaluate", episodes), protocol, report=report)
+    """Play so many evaluation episodes, whose seeds follow from `seed`, and sum them up."""
+    return score_of(agent, play(agent, game_seeds(seed, "evaluate", episodes), protocol, report=report), seed, protocol)
+
+
+def score_of(agent: Agent, played: Rollouts, seed: int, protocol: PlayProtocol) -> Score:
+    """The score of evaluation episodes that were played with this `seed` and `protocol`."""
+    if own := agent.card.env.atari and agent.card.env.preprocessing:
+        protocol = PlayProtocol(sticky=min(own.sticky, 0.9), noops=0)
     counts = np.bincount(played.actions, minlength=played.outputs.shape[1])
     return Score(
         returns=mean_interval(played.returns, return_range(agent.card.env, played.returns)),
-        episodes=episodes,
+        episodes=len(played.lengths),
         seed=seed,
         protocol=protocol,
         action_shares=() if agent.card.env.continuous else tuple(counts / len(played)),

@@ -1,11 +1,16 @@
 """Sharing an agent's work among the cores."""
 
+import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
 
 from silver_core.agents.agent import Agent
+from silver_core.files import trust
+from silver_core.files.workspace import Workspace
 
 MOST_WORKERS = 8
 USUAL_WORKERS = 2
@@ -14,18 +19,47 @@ USUAL_WORKERS = 2
 Result = TypeVar("Result")
 
 
-def workers_for(agent: Agent, most: int = USUAL_WORKERS) -> int:
-    """How many processes may share the agent's work. Only Atari's frames are slow enough to need several."""
-    return most if agent.card.env.atari and agent.policy.IN_WORKERS else 1
+def players_for(agent: Agent) -> int:
+    """How many processes may play the agent's episodes. Only pictures are slow enough to need several."""
+    env = agent.card.env
+    return MOST_WORKERS if env.pixels and agent.policy.in_workers and not env.setup.session else 1
+
+
+def workers_for(agent: Agent) -> int:
+    """How many processes may ask it about altered moments. Wrappers and instances of a class stay in this one."""
+    return USUAL_WORKERS if agent.card.env.standard_atari and not agent.card.runs_own_code else 1
+
+
+def _own_code() -> tuple[str, tuple[tuple[str, int], ...]]:
+    """The workspace, and the files of its trusted modules. Workers are started anew when one of them changes."""
+    workspace = Workspace.default()
+    modules = [sys.modules.get(name.partition(":")[0]) for name in trust.trusted(workspace)]
+    files = {Path(file) for module in modules if (file := getattr(module, "__file__", None))}
+    return str(workspace.root), tuple((str(file), file.stat().st_mtime_ns) for file in sorted(files) if file.exists())
+
+
+def _enter_workspace(root: str, files: object) -> None:
+    os.environ["SILVER_HOME"] = root
 
 
 def results_of(
-    tasks: Sequence[Callable[[], Result]], most_workers: int, report: Callable[[float], None]
+    tasks: Sequence[Callable[[], Result]], most_workers: int, report: Callable[[float], None], own_code: bool = False
 ) -> Iterator[Result]:
-    """Each task's result, in the order given. `report` is told the share that is done."""
+    """Run tasks on several cores.
+
+    Args:
+        tasks: Each is pickled, unless there is one worker.
+        most_workers: The most processes.
+        report: Told the share that is done.
+        own_code: Whether the tasks load a researcher's code.
+
+    Yields:
+        Each task's result, in the order given.
+    """
     workers = max(min(len(tasks), effective_n_jobs(-1), most_workers), 1)
+    options = {"initializer": _enter_workspace, "initargs": _own_code()} if own_code and workers > 1 else {}
     report(0)
-    results = Parallel(workers, return_as="generator", max_nbytes=None, batch_size=1)(delayed(task)() for task in tasks)
-    for done, result in enumerate(results, 1):
+    parallel = Parallel(workers, return_as="generator", max_nbytes=None, batch_size=1, **options)
+    for done, result in enumerate(parallel(delayed(task)() for task in tasks), 1):
         yield result
         report(done / len(tasks))

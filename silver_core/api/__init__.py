@@ -58,23 +58,28 @@ def wrap_policy(
     observation_names: Sequence[str] = (),
     action_names: Sequence[str] = (),
     masks: bool = False,
+    sample: bool = False,
 ) -> "Agent":
     """An agent from a function, which lasts as long as this session.
 
     Args:
         policy: From one observation to an action, or to one score for each action; minus infinity rules one out.
-            If it takes a second argument, that is the mask of allowed actions.
+            If it takes a second argument, that is the mask of allowed actions. A class is made anew for each episode,
+            and its instance is called, so it may remember.
         env: An ALE game, a Gymnasium id, MODULE:ID, or a Gymnasium environment, which is copied for each game.
         features: What surrogates read, if not the whole observation: a function from an observation to a vector,
-            or a list of observations by index or name. Atari games need a function.
+            or a list of observations by index or name.
         observation_names: A name for each number of the observation.
         action_names: A name for each action.
         masks: Keep to the environment's action masks, and let surrogates read them.
+        sample: Draw its actions from its scores, which are logits or probabilities.
     """
     from silver_core.agents.importing.functions import wrap_function
+    from silver_core.agents.importing.stochastic import as_sampled
 
     names = Names.parse({"observations": observation_names, "actions": action_names}, "the names")
-    return wrap_function(policy, env, features, names, masks)
+    agent = wrap_function(policy, env, features, names, masks)
+    return as_sampled(agent) if sample else agent
 
 
 def make_run(

@@ -30,6 +30,8 @@ Sticky = Annotated[
 
 
 def described(card: "AgentCard") -> dict[str, Any]:
+    by_sampling = {card.sampling is not None: card.score, card.sampling is None: card.other_score}
+    means = {samples: score.returns.mean for samples, score in by_sampling.items() if score}
     return {
         "name": card.name,
         "env": card.env.id,
@@ -37,6 +39,9 @@ def described(card: "AgentCard") -> dict[str, Any]:
         "steps": card.steps,
         "n_features": len(card.feature_names),
         "return_mean": card.score.returns.mean if card.score else None,
+        "samples": card.sampling is not None,
+        "return_mean_greedy": means.get(False),
+        "return_mean_sampling": means.get(True),
         "bottleneck_agreement": card.bottleneck_agreement,
         "notes": card.notes,
     }
@@ -106,7 +111,7 @@ def evaluate(
     sticky: Sticky = None,
     as_json: AsJson = False,
 ) -> None:
-    """Play whole games greedily, and report the raw score.
+    """Play whole episodes, greedily unless the agent was imported with --sample, and report the raw score.
 
     Example: silver evaluate mspacman-dqn --episodes 20 --seed 1
     """
@@ -116,6 +121,7 @@ def evaluate(
     names = card.env.action_names
     protocol = card.score.protocol if card.score else PlayProtocol()
     if sticky is not None:
+        card.env.check_takes_sticky()
         protocol = protocol.changed(sticky=sticky)
 
     from silver_core.agents.agent import Agent

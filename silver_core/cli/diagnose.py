@@ -16,7 +16,7 @@ from silver_core.cli.common import (
     trust_what_was_typed,
     workspace,
 )
-from silver_core.cli.importing import _argument
+from silver_core.cli.importing import environment_argument
 from silver_core.errors import SilverError
 
 app = typer.Typer()
@@ -42,7 +42,7 @@ def diagnose(
     from silver_core.schema.env_setup import EnvSetup
 
     run = open_run(name)
-    variants = [Variant(typed, arguments=dict([_argument(typed)])) for typed in env_arg or ()]
+    variants = [Variant(typed, arguments=dict([environment_argument(typed)])) for typed in env_arg or ()]
     trust_what_was_typed(code for one in variants for code in EnvSetup(arguments=one.arguments).code_names())
 
     from silver_core.diagnosis.summary import DiagnosisSummary

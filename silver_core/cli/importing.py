@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-def _argument(typed: str) -> tuple[str, Any]:
+def environment_argument(typed: str) -> tuple[str, Any]:
     """KEY=VALUE, whose value is written as in JSON or Python, or else is text."""
     from silver_core.agents.importing.zoo import literal_keywords
     from silver_core.errors import SilverError
@@ -43,7 +43,7 @@ def _setup(arguments: list[str], wrappers: list[str], frame_stack: int, masks: b
     for typed in [*wrappers, *([f"FrameStack(n_stack={frame_stack})"] if frame_stack > 1 else [])]:
         name, bracket, rest = typed.partition("(")
         chosen.append(wrapper_called(name, literal_keywords(f"dict({rest}") if bracket else {}))
-    return EnvSetup.parse({"arguments": dict(map(_argument, arguments)), "wrappers": chosen, "masks": masks})
+    return EnvSetup.parse({"arguments": dict(map(environment_argument, arguments)), "wrappers": chosen, "masks": masks})
 
 
 def _names(typed: str) -> tuple[str, ...]:
@@ -55,7 +55,8 @@ def import_(
     source: Annotated[
         str,
         typer.Argument(
-            metavar="SOURCE", help="A Stable-Baselines3 zip or folder, FILE.onnx, FILE.rules or MODULE:FUNCTION."
+            metavar="SOURCE",
+            help="A Stable-Baselines3 zip or folder, FILE.onnx, FILE.rules, MODULE:FUNCTION or MODULE:CLASS.",
         ),
     ],
     env: Annotated[

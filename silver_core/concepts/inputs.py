@@ -41,12 +41,14 @@ class States:
 
     @classmethod
     def of(cls, games: "Rollouts", rows: Rows = slice(None)) -> "States":
-        """The states of stored games. A vector game's observations are taken to be its features."""
+        """The states of stored games. A vector environment's observations are its features, unless stored apart."""
         earlier = np.arange(len(games)) - 1
         earlier[games.offsets[:-1]] += 1
         features = games.features[rows]
-        observations = _nothing() if games.ram.shape[1] else features
-        return cls(games.ram[rows], games.ram[earlier[rows]], observations, features)
+        observations = games.observations[rows] if len(games.observations) else features
+        return cls(
+            games.ram[rows], games.ram[earlier[rows]], _nothing() if games.ram.shape[1] else observations, features
+        )
 
 
 @dataclass(frozen=True)

@@ -39,15 +39,20 @@ def _registered() -> dict[str, str]:
     return OwnConcepts.load(_path()).names if _path().exists() else {}
 
 
+def _key(env: EnvSpec) -> str:
+    """One Atari game has several ids."""
+    return f"ALE/{env.title}-v5" if env.atari and not env.own else env.id
+
+
 def own_name(env: EnvSpec) -> str | None:
-    return _registered().get(env.id)
+    return _registered().get(_key(env))
 
 
 def register(env: EnvSpec, name: str | None) -> None:
     """From now on the environment has the concepts that this trusted name gives. None takes them away."""
     with FileLock(Workspace.default().root / "locks" / "concepts.lock"):
-        others = {env_id: known for env_id, known in _registered().items() if env_id != env.id}
-        OwnConcepts(names=others | ({env.id: name} if name else {})).save(_path())
+        others = {env_id: known for env_id, known in _registered().items() if env_id != _key(env)}
+        OwnConcepts(names=others | ({_key(env): name} if name else {})).save(_path())
 
 
 def _blank_states(env: EnvSpec) -> States:

@@ -1,5 +1,6 @@
 """From an environment to its concepts: built in, the researcher's own, or both."""
 
+from silver_core.concepts.action_sets import for_actions
 from silver_core.concepts.game import Concepts
 from silver_core.concepts.games import GAMES
 from silver_core.concepts.observations import Observations
@@ -10,19 +11,33 @@ from silver_core.files.workspace import Workspace
 from silver_core.schema.cards import EnvSpec
 
 
+def _of_game(env: EnvSpec) -> Concepts | None:
+    return for_actions(GAMES[env.rom], env.action_names) if env.rom in GAMES else None
+
+
 def built_in(env: EnvSpec) -> Concepts:
     """An Atari game without built-in concepts gets no columns, and a move for each action."""
-    return GAMES[env.rom] if env.rom in GAMES else Observations(env)
+    return _of_game(env) or Observations(env)
 
 
 def has_concepts(env: EnvSpec) -> bool:
-    return env.rom in GAMES or bool(env.observation_names or own_name(env))
+    return bool(_of_game(env) or env.observation_names or (env.atari and own_name(env)))
 
 
 def concepts_for(env: EnvSpec) -> Concepts:
     """The environment's concepts. An environment that has none is refused, with how to add them."""
+    if env.pixels and not env.atari:
+        raise SilverError(
+            f"This {env.title} gives pictures and has no memory to read concepts from. Its agents can be distilled, "
+            "replayed and studied, with saliency maps."
+        )
     if name := own_name(env):
         return own_concepts(name, env, built_in)
+    if env.rom in GAMES and not has_concepts(env):
+        raise SilverError(
+            f"The concepts of {env.title} need actions that are ALE's own, by their own names, and enough of them to "
+            f"make its moves. This agent has {', '.join(env.action_names)[:200]}."
+        )
     if not has_concepts(env):
         known = ", ".join(sorted(str(rom).title().replace("_", "") for rom in GAMES))
         raise SilverError(

@@ -70,7 +70,8 @@ class Steps:
     def boundary(self, rollouts: Rollouts, attributions: Attributions, seed: int) -> BoundarySet:
         wanted = self.settings.boundary
         clusters = cluster_count(rollouts, self.agent.card.env.choices, wanted)
-        return find_boundary(attributions, rollouts.actions, clusters, wanted.points, seed, wanted.band or 0.0)
+        likeliest = self.agent.card.env.choice_of(rollouts.outputs)  # a sampled action would be a noisy label
+        return find_boundary(attributions, likeliest, clusters, wanted.points, seed, wanted.band or 0.0)
 
     def collect(self) -> Rollouts:
         """Whole games, each batch sized beforehand, so that short games are not favoured."""

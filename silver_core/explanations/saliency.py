@@ -1,17 +1,26 @@
 """Where on the screen the agent's choice is most easily disturbed (Greydanus, Koul, Dodge and Fern, 2018)."""
 
 from collections.abc import Sequence
-from typing import ClassVar, Self
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
-from silver_core.concepts import States
 from silver_core.explanations.base import AtState, Explanation
 from silver_core.explanations.blocks import Picture
 from silver_core.runs.moments import decision_rows, example_games
 from silver_core.runs.run import Run
 
+if TYPE_CHECKING:
+    from silver_core.agents.policies import Response
+
 _CAPTION = "Yellow marks where the agent was looking."
+
+
+def _preferences(run: Run, response: "Response") -> np.ndarray:
+    """Raising every action's value alike changes no choice, so it does not count. Controls all count."""
+    outputs = response.outputs
+    return outputs if run.card.env.continuous else outputs - outputs.mean(axis=1, keepdims=True)
 
 
 class Saliency(Explanation):
@@ -25,25 +34,22 @@ class Saliency(Explanation):
 
     @classmethod
     def of(cls, run: Run) -> list[Self]:
-        return [cls(run, "saliency")] if run.card.reads == "pixels" and run.card.stored else []
+        return (
+            [cls(run, "saliency")] if run.card.sees_the_screen and run.card.stored and run.card.env.repeatable else []
+        )
 
     def rows(self) -> Sequence[int]:
         return np.random.default_rng(0).permutation(decision_rows(self.run, example_games(self.run))).tolist()
 
     def at(self, rows: Sequence[int]) -> list[AtState]:
         from silver_core.agents.agent import Agent
-        from silver_core.agents.pictures import overlay, png, revisit, saliency
+        from silver_core.agents.pictures import overlay, png
+        from silver_core.agents.saliency import saliency_maps
 
-        run, policy = self.run, Agent.load(self.run.folder / "agent").policy
-
-        def preferences(frames: np.ndarray) -> np.ndarray:
-            """Raising every action's value alike changes no choice, so it does not count."""
-            outputs = policy.respond(States(observations=frames)).outputs
-            return outputs - outputs.mean(axis=1, keepdims=True)
-
+        run, agent = self.run, Agent.load(self.run.folder / "agent")
+        maps = saliency_maps(agent, run.record.settings.protocol, run.held_out, rows, partial(_preferences, run))
         said = {}
-        for row, picture, frames in revisit(run.card.env, run.record.settings.protocol, run.held_out, rows):
-            heat = np.linalg.norm(saliency(preferences, frames), axis=0)
-            marked = Picture.of(png(overlay(picture, heat)), "The game in grey, with yellow patches", _CAPTION)
-            said[row] = AtState(blocks=(marked,))
+        for row, picture, heats in maps:
+            marked = png(overlay(picture, np.linalg.norm(heats, axis=0)))
+            said[row] = AtState(blocks=(Picture.of(marked, "The game in grey, with yellow patches", _CAPTION),))
         return [said[row] for row in rows]

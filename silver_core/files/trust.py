@@ -10,7 +10,7 @@ import shlex
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
-from contextlib import chdir, contextmanager, redirect_stdout
+from contextlib import AbstractContextManager, chdir, contextmanager, redirect_stdout
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
@@ -105,6 +105,11 @@ def _inside(folder: str) -> Iterator[None]:
             sys.path.append(folder)
 
 
+def inside(name: str) -> AbstractContextManager[None]:
+    """Work from the folder in which the trusted `name` lies, where its code expects its files."""
+    return _inside(trusted(Workspace.default()).get(name, ""))
+
+
 def load(name: str) -> Any:
     """Import the trusted `name`. Returns the module for MODULE, and the function or class for MODULE:NAME."""
     require([name])
@@ -112,7 +117,7 @@ def load(name: str) -> Any:
         raise SilverError(f"{name[:100]!r} names no code. Write MODULE:NAME, with no folder and no .py.")
     try:
         # What a module prints must not spoil a command's JSON.
-        with _inside(trusted(Workspace.default())[name]), redirect_stdout(sys.stderr):
+        with inside(name), redirect_stdout(sys.stderr):
             module = importlib.import_module(parts["module"])
     except ModuleNotFoundError as error:
         missing = str(error.name).split(".")[0]

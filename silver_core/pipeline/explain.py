@@ -55,7 +55,7 @@ def _beyond_the_tree(run: Run, steps: Steps, collected: Decisions, key: str) -> 
     asked = set(rows_asked(run, held_out.rows).tolist())
     examples = moments.example_rows(run)
     shown = {*range(moments.steps_replayed(run)), *examples}
-    seen = list(glimpses(run.card.env, settings.protocol, run.held_out, asked, shown))
+    seen = list(glimpses(run.card.env, settings.protocol, run.held_out, asked, shown, agent))
     painter = _painter(concepts, run, seen)
 
     def measure() -> Reliance:

@@ -1,11 +1,14 @@
 """What each feature means: its extreme frames, where it looks, and the concepts that it tracks."""
 
 import zipfile
+from collections.abc import Iterator
 
 import numpy as np
 
+from silver_core.agents import environments
 from silver_core.agents.agent import Agent
-from silver_core.agents.pictures import overlay, png, revisit, saliency
+from silver_core.agents.pictures import overlay, png, revisit
+from silver_core.agents.saliency import saliency_maps
 from silver_core.concepts import States, concepts_for, has_concepts
 from silver_core.distill.tracking import FOLDS, MARGIN, MOST_GAMES, track
 from silver_core.files.atomic import staged_file
@@ -32,23 +35,27 @@ def _known_concepts(run: Run) -> tuple[tuple[str, ...], np.ndarray]:
     if env.atari and has_concepts(env):
         concepts = concepts_for(env)
         return concepts.names, concepts.read(States.of(games, slice(games.lengths[:MOST_GAMES].sum())))
-    named = run.card.feature_names == run.card.env.observation_names
-    return (run.card.feature_names if named else ()), games.features
+    named = run.card.stores_observations or run.card.feature_names == env.observation_names
+    return (env.observation_names if named else ()), States.of(games).observations
 
 
 def _write_pictures(run: Run, examples: dict[tuple[int, str], list[int]], progress: Progress) -> None:
-    agent = Agent.load(run.folder / "agent") if run.card.reads == "pixels" and run.card.stored else None
-    wanted = {row for rows in examples.values() for row in rows}
-    visits = revisit(run.card.env, run.record.settings.protocol, run.rollouts, wanted)
+    wanted, protocol = {row for rows in examples.values() for row in rows}, run.record.settings.protocol
+    visits: Iterator[tuple[int, np.ndarray, np.ndarray | None]]
+    if run.card.sees_the_screen and run.card.stored and environments.can_replay(run.card.env):
+        agent = Agent.load(run.folder / "agent")
+        visits = saliency_maps(agent, protocol, run.rollouts, wanted, lambda response: response.features)
+    else:
+        visits = ((row, picture, None) for row, picture, _ in revisit(run.card.env, protocol, run.rollouts, wanted))
     with staged_file(run.extra("features.zip")) as scratch, zipfile.ZipFile(scratch, "w") as album:
-        for done, (row, picture, frames) in enumerate(visits):
+        for done, (row, picture, heat) in enumerate(visits):
             progress("Drawing frames and saliency", done / len(wanted))
-            heat = saliency(lambda batch: agent.observe(batch)[0], frames) if agent else None
             for (feature, end), rows in examples.items():
                 if row in rows:
                     name = f"{feature}-{end}-{rows.index(row)}"
                     album.writestr(f"{name}.png", png(picture))
-                    if heat is not None:
+                    # A concept is read from memory, so no blur moves it.
+                    if heat is not None and heat.any():
                         album.writestr(f"{name}-saliency.png", png(overlay(picture, heat[feature])))
 
 

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from silver_core.concepts.games import GAMES
 from silver_core.phrasing import capitalised, listed, percent
 from silver_core.runs.fidelity import about_measures, measured
+from silver_core.runs.predictability import sampling_note
 from silver_core.runs.records import (
     CART,
     GEOMETRIC,
@@ -154,6 +156,7 @@ def about_fidelity(runs: Sequence[Run]) -> str:
             "A model over concepts is judged by its move at decisions, and any other by its action in every state, "
             "so the two kinds cannot be compared directly."
         )
+    notes += filter(None, map(sampling_note, runs))
     if lacking := [f"“{run.name}”" for run in runs if any(result.fair is None for result in run.results.values())]:
         notes.append(f"Some models in {listed(lacking)} were stored with the figure for all held-out states alone.")
     return " ".join(notes)
@@ -172,7 +175,7 @@ def agent_notes(run: Run) -> list[str]:
     """The notes on the agent's card, which was written before the run and knows only the default protocol."""
     sticky = run.record.settings.protocol.sticky
     notes = [note.replace(" Runs use ", " By default, runs use ") for note in run.card.notes]
-    if run.card.env.atari and sticky != PlayProtocol().sticky:
+    if run.card.env.standard_atari and sticky != PlayProtocol().sticky:
         notes.append(f"This run was played with sticky actions at {sticky:g}.")
     return notes
 
@@ -181,11 +184,16 @@ def warnings(run: Run) -> list[str]:
     return [*staleness_warnings(run), *run.record.warnings]
 
 
+def _features_are_concepts(run: Run) -> bool:
+    env = run.card.env
+    return env.rom in GAMES and set(run.card.feature_names) >= set(GAMES[env.rom].names)
+
+
 def caveats(run: Run) -> list[str]:
     through = "pairwise" in run.record.surrogates and run.record.settings.boundary.planes == "through"
     applies = {
         _continuous_caveat(run): run.card.env.continuous,
-        ENCODER_CAVEAT: run.card.reads == "pixels",
+        ENCODER_CAVEAT: run.card.reads == "pixels" and not _features_are_concepts(run),
         PLANES_CAVEAT: through,
         TUNING_CAVEAT: through and bool(run.record.settings.boundary.tuning),
     }

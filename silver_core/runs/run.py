@@ -140,6 +140,13 @@ class Run(RunFolder):
         for policy in (AGENT, *self.surrogates):
             self.evaluation(policy)
 
+    @property
+    def best_possible_fidelity(self) -> float | None:
+        """For an agent that samples, the held-out fidelity of always naming its likeliest action, on average."""
+        if not self.card.samples_choices:
+            return None
+        return float(self.card.probabilities(self.held_out.outputs).max(axis=1).mean())
+
     def summary(self) -> dict[str, Any]:
         """The run's figures as plain JSON values, without times or paths."""
 
@@ -148,6 +155,7 @@ class Run(RunFolder):
             "name": self.name,
             **self.record.model_dump(mode="json", include={*counts, "cluster_purity", "shapley_gap", "warnings"}),
             "agent": {"name": self.card.name, **self.record.agent.figures()},
+            **({"best_possible_fidelity": self.best_possible_fidelity} if self.card.samples_choices else {}),
             "surrogates": {name: result.figures() for name, result in self.results.items()},
             "baselines": [result.figures() for result in self.record.comparison.results],
         }

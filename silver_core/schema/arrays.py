@@ -87,6 +87,8 @@ class Rollouts(Arrays):
     seeds: np.ndarray
     endings: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int8))
     """Each episode's `Ending`."""
+    observations: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), np.float32))
+    """Empty unless the agent's card `stores_observations`."""
 
     SHAPES: ClassVar = {
         "features": "nf",

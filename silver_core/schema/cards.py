@@ -10,7 +10,7 @@ from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen
 from silver_core.files.workspace import Workspace
 from silver_core.schema.controls import Controls
-from silver_core.schema.env_setup import EnvSetup, Quirks
+from silver_core.schema.env_setup import EnvSetup, Preprocessing, Quirks
 from silver_core.schema.settings import PlayProtocol, RunSettings, TrainSettings
 
 MOST_ROUNDED_FEATURES = 10
@@ -19,6 +19,7 @@ Architecture = dict[str, tuple[str, ...]]
 """The kinds of layer in each part of a network. The tensors' shapes give their sizes."""
 Outputs = Literal["logits", "values", "scores", "controls"]
 """Logits define probabilities. Action values and other scores only rank the actions. Controls are continuous."""
+Sampling = Literal["logits", "probabilities", "controls"]
 
 
 class Estimate(Frozen):
@@ -46,6 +47,8 @@ class EnvSpec(Frozen):
     """Whether a seed and the actions give the same game again. If not, no picture of a stored game can be drawn."""
     quirks: Quirks | None = None
     """None where it was not tried out: it is a standard one, or else each episode gets a new instance."""
+    preprocessing: Preprocessing | None = None
+    """Set for an Atari game under a policy's own wrappers, and for any other environment that gives pictures."""
     focus: int = Field(0, ge=0)
     """Of several continuous controls, the one whose ranges are the choices. A run's setting `control` names it."""
 
@@ -57,7 +60,17 @@ class EnvSpec(Frozen):
     @property
     def standard_atari(self) -> bool:
         """Whether it is an Atari game with the usual preprocessing, which is played on the emulator directly."""
-        return self.atari
+        return self.atari and self.preprocessing is None
+
+    @property
+    def frames_per_step(self) -> float:
+        """On Atari, how many of the emulator's 60 frames a second pass in one step."""
+        return self.preprocessing.frames_per_step if self.preprocessing else 4
+
+    @property
+    def screen_is_reachable(self) -> bool:
+        """Whether the observation is made from a screen that can be altered."""
+        return self.preprocessing.source == "screen" if self.preprocessing else self.atari
 
     @property
     def independent(self) -> bool:
@@ -71,12 +84,14 @@ class EnvSpec(Frozen):
 
     @property
     def observation_shape(self) -> tuple[int, ...]:
+        if self.preprocessing:
+            return self.preprocessing.shape
         return (4, 84, 84) if self.atari else (len(self.observation_names),)
 
     @property
     def pixels(self) -> bool:
-        """Whether the observation is a stack of frames. `AgentCard.reads` says whether an agent looks at it."""
-        return len(self.observation_shape) > 1
+        """Whether the observation has no named numbers, and is not stored. See also `AgentCard.reads`."""
+        return self.atari or self.preprocessing is not None
 
     @property
     def continuous(self) -> bool:
@@ -117,7 +132,7 @@ class EnvSpec(Frozen):
 
     @property
     def title(self) -> str:
-        return self.id.rpartition(":")[2].removeprefix("ALE/").rsplit("-v", 1)[0]
+        return self.id.rpartition(":")[2].removeprefix("ALE/").rsplit("-v", 1)[0].removesuffix("NoFrameskip")
 
     @property
     def own(self) -> bool:
@@ -128,6 +143,14 @@ class EnvSpec(Frozen):
     def family(self) -> str:
         """The key to what is known of a standard environment. Empty for a researcher's own of the same name."""
         return "" if self.own else self.title
+
+    def check_takes_sticky(self) -> None:
+        """Refuse a chance of sticky actions for a game that is made as Gymnasium makes it."""
+        if self.atari and not self.standard_atari:
+            raise SilverError(
+                f"This {self.title} is made as Gymnasium makes it, with sticky actions of its own. Leave out --sticky, "
+                "and import the agent with --env-arg repeat_action_probability=CHANCE."
+            )
 
     def action_called(self, name: str) -> int:
         """The action's or control's index, from its name in any letter case."""
@@ -175,8 +198,10 @@ class AgentCard(Document):
     """The kind of policy, which says how its file is read."""
     reads: Literal["pixels", "numbers", "memory"]
     outputs: Outputs
-    sampling: Literal["logits", "probabilities", "controls"] | None = None
+    sampling: Sampling | None = None
     """For an agent that samples its actions, what its outputs are. None for one that takes the best."""
+    recurrent: bool = False
+    """Whether the policy carries a state from step to step."""
     algo: str
     """How it was made, for people to read. Nothing is decided by it."""
     steps: int = 0
@@ -191,6 +216,8 @@ class AgentCard(Document):
     curve: tuple[tuple[int, float], ...] = ()
     snapshots: tuple[int, ...] = ()
     score: Score | None = None
+    other_score: Score | None = None
+    """Of a stochastic policy, played the other way: greedily if it samples, and sampling if it does not."""
     bottleneck_agreement: float | None = None
     trained_sticky: float | None = None
     """For an imported Atari agent, the chance of a repeated action in its training, where that is known."""
@@ -210,11 +237,31 @@ class AgentCard(Document):
     @property
     def runs_own_code(self) -> bool:
         """Whether its games depend on a researcher's code, which may change from one day to the next."""
-        return self.policy == "function" or self.env.runs_own_code
+        return self.policy in ("function", "repaired") or self.env.runs_own_code
+
+    @property
+    def sees_the_screen(self) -> bool:
+        """Whether it reads pixels, which can be altered to see what it makes of them."""
+        return self.reads == "pixels" and self.env.screen_is_reachable
+
+    @property
+    def stores_observations(self) -> bool:
+        """Whether its runs keep a vector observation beside its features, which are then its hidden layer."""
+        return self.recurrent and not self.env.pixels and self.feature_names != self.env.observation_names
+
+    @property
+    def samples_choices(self) -> bool:
+        """Whether its recorded choices were drawn at random, so that no model can always predict them."""
+        return self.sampling in ("logits", "probabilities")
+
+    @property
+    def has_rules_over_it(self) -> bool:
+        """Whether rules that read the game's memory may overrule whatever it reads itself."""
+        return self.policy == "repaired"
 
     def probabilities(self, outputs: np.ndarray) -> np.ndarray:
         """For each row of the policy's outputs, the chance that the agent makes each of its choices."""
-        if self.sampling in (None, "controls"):
+        if not self.samples_choices:
             return np.eye(len(self.env.choices))[self.env.choice_of(outputs)]
         scores = outputs.astype(np.float64)
         weights = np.exp(scores - scores.max(axis=1, keepdims=True)) if self.sampling == "logits" else scores.clip(0)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Literal
 
 from pydantic import Field, JsonValue
 
@@ -47,6 +48,27 @@ class EnvSetup(Frozen):
         return names + [text for text in texts if not _PLAIN_WORDS.fullmatch(text)]
 
 
+class ArrayForm(Frozen):
+    shape: tuple[int, ...]
+    dtype: str = Field(pattern=r"^(bool|u?int(8|16|32|64)|float(16|32|64))$")
+
+
+Source = Literal["screen", "memory", "unknown"]
+
+
+class Preprocessing(Frozen):
+    """Of an environment whose observations reach the policy as its wrappers give them, and are too large to store."""
+
+    shape: tuple[int, ...]
+    """Of the observation. A dictionary's parts lie in one flat row."""
+    source: Source = "unknown"
+    """What the observation is made from, beneath the wrappers."""
+    frames_per_step: float = Field(1, gt=0)
+    """On Atari, the mean number of the emulator's frames."""
+    sticky: float = 0
+    """On Atari, the chance that a frame repeats the last action."""
+
+
 class Quirks(Frozen):
     """What trying an environment out has shown of how it must be played."""
 
@@ -54,6 +76,8 @@ class Quirks(Frozen):
     """Whether an episode may depend on others, so that they are played one after another on one instance."""
     global_chance: bool = False
     """Whether it draws from `random` or `np.random`."""
+    observation: ArrayForm | None = None
+    """What its observations really are, where its space says otherwise."""
 
 
 class Names(Frozen):

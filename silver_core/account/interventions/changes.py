@@ -3,24 +3,22 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import dist, inf
 
 import numpy as np
 
 from silver_core.account.interventions.occlusion import Painter
-from silver_core.account.interventions.replayed_states import ReplayedState, Screens
+from silver_core.account.interventions.replayed_states import ReplayedState, Screens, Shown
 from silver_core.agents.agent import Agent
-from silver_core.agents.episodes import AtariEpisode, Episode, shrink_changes
+from silver_core.agents.environments.taps import Reading
+from silver_core.agents.episodes import AtariEpisode, Episode, WrappedAtariEpisode, shrink_changes
 from silver_core.agents.networks import one_thread
 from silver_core.agents.play import Sight
 from silver_core.concepts import Concepts, Sprite, States
 
 PLAYER = "player"
 BATCH = 32
-
-Shown = tuple[np.ndarray, np.ndarray, np.ndarray]
-"""The memory, the step before's memory and the observation."""
 
 
 def _centre(sprite: Sprite) -> tuple[float, float]:
@@ -67,7 +65,7 @@ class Change(ABC):
 
 class Unchanged(Change):
     def shown(self, glimpse: ReplayedState) -> Shown:
-        return glimpse.ram, glimpse.previous_ram, glimpse.observation
+        return glimpse.as_it_was()
 
     def __call__(self, game: Episode, seed: int) -> Sight:
         return lambda: (game.observation, game.ram)
@@ -91,6 +89,11 @@ class Retouched(Change):
     shift: tuple[int, int] | None = None
     placebo: bool = False
     """Leave the objects alone, and change as much of the scenery."""
+    in_memory_too: bool = False
+    """For an agent that also reads the memory: take the objects out of that as well."""
+
+    def _memory(self, ram: np.ndarray) -> np.ndarray:
+        return Forgotten(self.objects).memory(ram) if self.in_memory_too and not self.placebo else ram
 
     def screen(self, screen: np.ndarray, ram: np.ndarray, seed: int) -> np.ndarray:
         altered = self.painter.retouched(screen, screen, self.objects.on_screen(ram), self.shift)
@@ -104,11 +107,30 @@ class Retouched(Change):
         altered = self.screen(screen, ram, seed)
         return true_frame if altered is screen else shrink_changes(altered, screen, true_frame)
 
+    def _reading(self, seed: int, reading: Reading) -> np.ndarray:
+        """Beneath a policy's own wrappers, each screen is painted as they read it, in colour or in grey."""
+        if reading.of_memory or reading.screen is None or reading.ram is None:
+            return reading.content
+        if not self.placebo:
+            sprites = self.objects.on_screen(reading.ram)
+            return self.painter.retouched(reading.content, reading.screen, sprites, self.shift)
+        change = self.screen(reading.screen, reading.ram, seed).astype(np.int16) - reading.screen
+        result, places = reading.content.copy(), change.nonzero()
+        result[places] = (result[places].T + change[places]).T.clip(0, 255)
+        return result
+
     def shown(self, glimpse: ReplayedState) -> Shown:
-        frames = [self._frame(*seen, glimpse.seed) for seen in _with_frames(glimpse.screens, glimpse.observation)]
-        return glimpse.ram, glimpse.previous_ram, _stacked(frames)
+        if glimpse.wrapped:
+            shown = glimpse.retouched(partial(self._reading, glimpse.seed))
+        else:
+            frames = [self._frame(*seen, glimpse.seed) for seen in _with_frames(glimpse.screens, glimpse.observation)]
+            shown = glimpse.as_it_was()._replace(observation=_stacked(frames))
+        return shown._replace(ram=self._memory(glimpse.ram), previous_ram=self._memory(glimpse.previous_ram))
 
     def __call__(self, game: Episode, seed: int) -> Sight:
+        if isinstance(game, WrappedAtariEpisode):
+            game.console.retouch = partial(self._reading, seed)
+            return lambda: (game.observation, self._memory(game.ram))
         assert isinstance(game, AtariEpisode)
         painted: list[tuple[np.ndarray, np.ndarray]] = []
 
@@ -119,7 +141,7 @@ class Retouched(Change):
 
         def sight() -> tuple[np.ndarray, np.ndarray]:
             painted[:] = [(seen[0], frame(*seen)) for seen in _with_frames(game.screens, game.observation)]
-            return _stacked([result for _, result in painted]), game.ram
+            return _stacked([result for _, result in painted]), self._memory(game.ram)
 
         return sight
 
@@ -135,10 +157,16 @@ class Forgotten(Change):
         altered = self.objects.concepts.without(ram, sprites) if sprites else None
         return ram if altered is None else altered
 
+    def _reading(self, reading: Reading) -> np.ndarray:
+        return self.memory(reading.content) if reading.of_memory else reading.content
+
     def shown(self, glimpse: ReplayedState) -> Shown:
-        return self.memory(glimpse.ram), self.memory(glimpse.previous_ram), glimpse.observation
+        shown = glimpse.retouched(self._reading)
+        return shown._replace(ram=self.memory(glimpse.ram), previous_ram=self.memory(glimpse.previous_ram))
 
     def __call__(self, game: Episode, seed: int) -> Sight:
+        if isinstance(game, WrappedAtariEpisode):
+            game.console.retouch = self._reading
         return lambda: (game.observation, self.memory(game.ram))
 
 
@@ -156,7 +184,7 @@ class Borrowed(Change):
 
     def shown(self, glimpse: ReplayedState) -> Shown:
         rng = np.random.default_rng([glimpse.seed, glimpse.row])
-        return glimpse.ram, glimpse.previous_ram, self._observation(glimpse.observation, rng)
+        return glimpse.as_it_was()._replace(observation=self._observation(glimpse.observation, rng))
 
     def __call__(self, game: Episode, seed: int) -> Sight:
         rng = np.random.default_rng([seed, self.column])
@@ -164,12 +192,16 @@ class Borrowed(Change):
 
 
 def moves_when_shown(agent: Agent, concepts: Concepts, truth: States, shown: Sequence[Shown]) -> np.ndarray:
-    """The move that the agent's action makes in each true state, when it is shown something else."""
+    """The move that the agent's action makes in each true state, when it is shown something else.
+
+    An agent that samples meets the draw that it met there, so only its changed answer can change its move.
+    """
     actions = []
     with one_thread():
         for start in range(0, len(shown), BATCH):
-            states = States(*map(np.array, zip(*shown[start : start + BATCH], strict=True)))
-            actions.append(agent.card.env.choice_of(agent.policy.respond(states).outputs))
+            ram, previous_ram, observations, policy_states, draws = zip(*shown[start : start + BATCH], strict=True)
+            states = States(np.array(ram), np.array(previous_ram), np.array(observations))
+            actions.append(agent.decide(states, policy_states, draws).choices)
     return concepts.moves_made(truth, np.concatenate(actions))
 
 

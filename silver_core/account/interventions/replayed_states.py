@@ -1,12 +1,24 @@
-"""Moments of stored games, brought back with all that the agent was shown."""
+"""Moments of stored episodes, brought back with all that the agent was shown and all that it remembered."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from silver_core.agents import episodes
+from silver_core.agents.agent import Agent
+from silver_core.agents.environments.taps import Retouch, untouched
+from silver_core.agents.forks import Fork, with_policy_state
+from silver_core.agents.networks import one_thread
 from silver_core.agents.pictures import revisit
+from silver_core.agents.policies.base import PolicyState
+from silver_core.agents.rewinds import Rewind, rewinds
+from silver_core.agents.sampling import Draw
+from silver_core.agents.snapshots import Snapshot
+from silver_core.concepts import States
+from silver_core.errors import SilverError
 from silver_core.schema.arrays import Rollouts
 from silver_core.schema.cards import EnvSpec
 from silver_core.schema.settings import PlayProtocol
@@ -14,46 +26,143 @@ from silver_core.schema.settings import PlayProtocol
 Screens = tuple[tuple[np.ndarray, np.ndarray], ...]
 
 
+class Shown(NamedTuple):
+    """One version of a moment, for the agent to decide on once."""
+
+    ram: np.ndarray
+    previous_ram: np.ndarray
+    observation: np.ndarray
+    policy_state: PolicyState
+    draw: Draw
+
+
 @dataclass(frozen=True, eq=False)
 class ReplayedState:
     row: int
-    seed: int
-    """Its game's."""
+    draw: Draw
+    """Its episode's seed, and its step there."""
     observation: np.ndarray
     ram: np.ndarray
     previous_ram: np.ndarray
     screens: Screens
     """On Atari, the full-size grey screens behind the observation, each with its memory, oldest first."""
     picture: np.ndarray | None
+    policy_state: Snapshot | None = None
+    """What a recurrent policy remembered. A `rewind` has its own."""
+    rewind: Rewind | None = None
+    """Under a policy's own wrappers, the steps that led up to it. An episode's first moment has none."""
+    wrapped: bool = False
+    """Whether the observation comes from a policy's own wrappers."""
+
+    @property
+    def seed(self) -> int:
+        return self.draw.seed
+
+    def as_it_was(self) -> Shown:
+        if self.rewind:
+            return self.retouched(untouched)
+        state = self.policy_state.restore() if self.policy_state else None
+        return Shown(self.ram, self.previous_ram, self.observation, state, self.draw)
+
+    def retouched(self, retouch: Retouch) -> Shown:
+        """With what lay beneath the wrappers altered for the last few steps."""
+        if self.rewind is None:
+            return self.as_it_was()
+        return Shown(self.ram, self.previous_ram, *self.rewind.seen(retouch), self.draw)
+
+
+def _stored_policy_states(agent: Agent | None, played: Rollouts, rows: set[int]) -> dict[int, Snapshot]:
+    if agent is None or not agent.policy.recurrent:
+        return {}
+    policy, states, kept = agent.policy, States.of(played), {}
+    for number in {played.games[row] for row in rows}:
+        state, last = policy.initial_state(), max(row for row in rows if played.games[row] == number)
+        for row in range(played.offsets[number], last + 1):
+            if row in rows:
+                kept[row] = policy.snapshot(state)
+            with one_thread():
+                (state,) = policy.step(States(observations=states.observations[[row]]), [state]).policy_states
+    return kept
 
 
 def _stored(
-    spec: EnvSpec, protocol: PlayProtocol, played: Rollouts, rows: set[int], drawn: set[int]
+    spec: EnvSpec, protocol: PlayProtocol, played: Rollouts, rows: set[int], drawn: set[int], agent: Agent | None
 ) -> Iterator[ReplayedState]:
-    """Vector observations are stored, so they serve even where a game cannot be replayed."""
+    """Vector observations are stored, so they serve even where an episode cannot be replayed."""
     pictures = {row: picture for row, picture, _ in revisit(spec, protocol, played, drawn)}
+    observations, policy_states = States.of(played).observations, _stored_policy_states(agent, played, rows)
     for row in sorted(rows):
-        seed = int(played.seeds[played.games[row]])
-        yield ReplayedState(row, seed, played.features[row], played.ram[row], played.ram[row], (), pictures.get(row))
+        number, ram = played.games[row], played.ram[row]
+        draw = Draw(int(played.seeds[number]), int(row - played.offsets[number]))
+        yield ReplayedState(row, draw, observations[row], ram, ram, (), pictures.get(row), policy_states.get(row))
+
+
+def _moments(
+    spec: EnvSpec,
+    protocol: PlayProtocol,
+    played: Rollouts,
+    number: int,
+    steps: set[int],
+    drawn: bool,
+    agent: Agent | None,
+) -> Iterator[tuple[Fork, Rewind | None]]:
+    if agent and spec.preprocessing:
+        if spec.preprocessing.source == "unknown":
+            raise SilverError(
+                f"The observations of {agent.card.name} follow neither the emulator's screen nor its memory, so "
+                "nothing can be hidden from it. Let its wrappers read the observation from below."
+            )
+        yield from rewinds(agent, protocol, played, number, steps)
+        return
+    # Under a policy's own wrappers, the grey screens are kept only along with the pictures.
+    replayed = episodes.replay(spec, protocol, episodes.Recording.of(played, number), drawn or not spec.standard_atari)
+    for moment in islice(with_policy_state(agent, replayed), max(steps) + 1):
+        if moment.episode.steps in steps:
+            yield moment, None
 
 
 def glimpses(
-    spec: EnvSpec, protocol: PlayProtocol, played: Rollouts, rows: Iterable[int], drawn: Iterable[int] = ()
+    spec: EnvSpec,
+    protocol: PlayProtocol,
+    played: Rollouts,
+    rows: Iterable[int],
+    drawn: Iterable[int] = (),
+    agent: Agent | None = None,
 ) -> Iterator[ReplayedState]:
-    """The `rows` and the `drawn` rows, in order, by replaying their games. Only the `drawn` get a picture."""
+    """Bring back moments, by replaying their episodes.
+
+    Args:
+        spec: Their environment.
+        protocol: The one that they were played under.
+        played: The stored episodes.
+        rows: The moments.
+        drawn: Further moments, which also get a picture.
+        agent: The agent that played, if it is to be asked about them.
+
+    Yields:
+        The `rows` and the `drawn` rows, in order.
+    """
     pictured = {int(row) for row in drawn}
     wanted = pictured | {int(row) for row in rows}
     if not spec.atari:
-        yield from _stored(spec, protocol, played, wanted, pictured)
+        yield from _stored(spec, protocol, played, wanted, pictured, agent)
         return
     for number in sorted({played.games[row] for row in wanted}):
-        own = [row for row in wanted if played.games[row] == number]
-        seed, start = int(played.seeds[number]), int(played.offsets[number])
-        recording = episodes.Recording.of(played, number)
-        replayed = episodes.replay(spec, protocol, recording, pictures=not pictured.isdisjoint(own))
-        for row, episode in zip(range(start, max(own) + 1), replayed, strict=False):
-            assert isinstance(episode, episodes.AtariEpisode)
-            if row in wanted:
-                picture = episode.picture() if row in pictured else None
-                previous_ram = played.ram[max(row - 1, start)]
-                yield ReplayedState(row, seed, episode.observation, episode.ram, previous_ram, episode.screens, picture)
+        own, start = {row for row in wanted if played.games[row] == number}, int(played.offsets[number])
+        steps = {row - start for row in own}
+        for moment, rewind in _moments(spec, protocol, played, number, steps, not pictured.isdisjoint(own), agent):
+            episode, row = moment.episode, start + moment.episode.steps
+            assert isinstance(episode, episodes.AtariEpisode | episodes.WrappedAtariEpisode)
+            remembers = agent and agent.policy.recurrent and not rewind
+            yield ReplayedState(
+                row,
+                Draw(episode.seed, episode.steps),
+                episode.observation,
+                episode.ram,
+                moment.previous_ram,
+                episode.screens,
+                episode.picture() if row in pictured else None,
+                agent.policy.snapshot(moment.policy_state) if agent and remembers else None,
+                rewind,
+                not spec.standard_atari,
+            )

@@ -1,6 +1,7 @@
 """An environment as every policy and surrogate meets it: a row of numbers in, an index or controls out."""
 
 import math
+import re
 import warnings
 from typing import Any
 
@@ -10,10 +11,23 @@ import numpy as np
 from silver_core.agents.environments.faults import EnvironmentFault
 from silver_core.agents.environments.names import vocabulary
 from silver_core.agents.environments.spaces import Actions, Layout
+from silver_core.agents.environments.taps import Console, Tap
 from silver_core.errors import SilverError, described_fault
 
 MAX_EPISODE_STEPS = 27_000  # ALE's 30 minutes of play; also ends Gymnasium environments that set no limit
 _NO_OPENGL = "MuJoCo found no OpenGL, so no pictures are drawn. With no screen, set MUJOCO_GL to egl or osmesa."
+
+_OLD_API = {
+    "not enough values to unpack (expected 5)": "its step() returns four values",
+    "too many values to unpack (expected 4)": "it expects four values of step()",
+    "reset() got an unexpected keyword argument 'seed'": "its reset() takes no seed",
+    "reset() got an unexpected keyword argument 'options'": "its reset() takes no options",
+}
+"""What Python says when each is met."""
+_NEW_API = (
+    "Let reset(self, *, seed=None, options=None) return (observation, info), and step() return (observation, reward, "
+    "terminated, truncated, info); or wrap the old environment in Shimmy's GymV21CompatibilityV0."
+)
 
 
 class FlatEnv(gym.Wrapper):
@@ -24,20 +38,36 @@ class FlatEnv(gym.Wrapper):
     reusable = False
     """Whether another episode may have it next."""
 
-    def __init__(self, env: gym.Env, title: str, masks: bool) -> None:
+    def __init__(
+        self, env: gym.Env, title: str, masks: bool, space: gym.Space, pixels: bool = False, tap: Tap | None = None
+    ) -> None:
+        """Wrap an environment.
+
+        Args:
+            env: With all its own wrappers.
+            title: What messages call it.
+            masks: Whether each row ends with the action mask.
+            space: What its observations really are.
+            pixels: Whether they are passed on whole, at any size.
+            tap: Where its raw screen is read.
+        """
         super().__init__(env)
-        self.title = title
-        self.masks = masks
-        unchanged = env.observation_space == env.unwrapped.observation_space
-        self.layout = Layout(env.observation_space, vocabulary(env.unwrapped).digits if unchanged else ())
+        self.title, self.masks, self.pixels, self.tap = title, masks, pixels, tap
+        unchanged = space == env.unwrapped.observation_space
+        self.layout = Layout(space, vocabulary(env.unwrapped).digits if unchanged else (), pixels)
+        if masks and pixels:
+            raise SilverError("Action masks go with observations of a few numbers. Let the policy mask its own scores.")
         self.actions = Actions(env.action_space)
         if masks and self.actions.bounds:
             raise SilverError("Its actions are continuous, so none can be masked. Leave out the masks.")
-        self.observation_space = gym.spaces.Box(-np.inf, np.inf, (self.layout.width + masks * len(self.actions),))
+        shape = (self.layout.width + len(self.actions),) if masks else self.layout.shape
+        self.observation_space = gym.spaces.Box(-np.inf, np.inf, shape)
         self.action_space = gym.spaces.Discrete(len(self.actions))
         if self.actions.bounds:
             self.action_space = gym.spaces.Box(*np.array(self.actions.bounds, np.float32))
-        limited = env.spec is not None and env.spec.max_episode_steps
+        # ALE has a limit of its own, in frames.
+        limits = (env.spec.max_episode_steps, env.spec.kwargs.get("max_num_frames_per_episode")) if env.spec else ()
+        limited = any(limits)
         self._most_steps = math.inf if limited else MAX_EPISODE_STEPS
         self._steps = 0
         self._allowed = np.zeros(0, bool)
@@ -56,24 +86,41 @@ class FlatEnv(gym.Wrapper):
 
     def _row(self, observation: Any, info: dict[str, Any]) -> np.ndarray:
         row = self.layout.flatten(observation)
-        if len(row) != self.layout.width or not np.isfinite(row).all():
+        if row.shape != self.layout.shape or not (self.pixels or np.isfinite(row).all()):
             raise SilverError(f"{self.title} gave an observation that is not finite, or not of the shape it declares.")
         if not self.masks:
             return row
         self._allowed = self._mask(info)
         return np.concatenate([row, self._allowed])
 
+    def _take_turn(self) -> None:
+        if isinstance(self.tap, Console):
+            self.tap.take_turn()
+
     def _fault(self, error: Exception) -> SilverError:
         if isinstance(error, SilverError):
             return EnvironmentFault(str(error))
+        if old := _OLD_API.get(re.sub(r", got \d+", "", str(error)).rpartition(".")[2]):
+            return EnvironmentFault(f"{self.title} or a wrapper of it follows the old Gym API: {old}. {_NEW_API}")
         forbids = not self.masks and self.env.has_wrapper_attr("action_masks")
         remedy = "If it forbids some actions, import the agent with --masks." if forbids else "Correct it there."
         return EnvironmentFault(f"{self.title} raised {described_fault(error)}. {remedy}")
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
+    def first_observation(self, seed: int | None) -> tuple[Any, dict]:
+        """Reset, and give the observation as the environment does, with its info."""
         self._steps = 0
+        self._take_turn()
         try:
-            observation, info = self.env.reset(seed=seed)
+            given = self.env.reset(seed=seed)
+        except Exception as error:
+            raise self._fault(error) from error
+        if not (isinstance(given, tuple) and len(given) == 2 and isinstance(given[1], dict)):
+            raise EnvironmentFault(f"{self.title} follows the old Gym API: its reset() returns no info. {_NEW_API}")
+        return given
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
+        observation, info = self.first_observation(seed)
+        try:
             return self._row(observation, info), info
         except Exception as error:
             raise self._fault(error) from error
@@ -83,6 +130,7 @@ class FlatEnv(gym.Wrapper):
         if self.masks and not self._allowed[int(action)]:
             action = self._allowed.argmax()
         self._steps += 1
+        self._take_turn()
         try:
             observation, reward, terminated, truncated, info = self.env.step(self.actions.for_env(action))
             truncated = truncated or self._steps >= self._most_steps

@@ -6,7 +6,7 @@ import logging
 import os
 import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from functools import cache, lru_cache
 from importlib import import_module
@@ -14,16 +14,19 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from ale_py.env import AtariEnv
 from gymnasium.envs import registration
 
 from silver_core.agents.environments import pool
 from silver_core.agents.environments.faults import ReplayError
 from silver_core.agents.environments.flat import FlatEnv
-from silver_core.agents.environments.wrappers import wrapped
+from silver_core.agents.environments.spaces import box_of
+from silver_core.agents.environments.taps import Console, PictureTap, Tap, gives_pictures
+from silver_core.agents.environments.wrappers import as_tuples, wrapped
 from silver_core.errors import SilverError, described_fault, unknown
 from silver_core.files import trust
 from silver_core.schema.cards import EnvSpec
-from silver_core.schema.env_setup import EnvSetup
+from silver_core.schema.env_setup import ArrayForm, EnvSetup, Wrapper
 
 gym.register("ToyCar-v0", "silver_core.agents.environments.toy_car:ToyCar", max_episode_steps=1000)
 
@@ -71,6 +74,9 @@ def _started(source: gym.Env | registration.EnvSpec, arguments: dict[str, Any], 
     os.environ.setdefault("SDL_VIDEODRIVER", "offscreen")
     os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
     options: dict[str, Any] = copy.deepcopy(arguments) | {"disable_env_checker": True}
+    if "ale_py" in str(source.entry_point):
+        # JSON has no tuples, and ALE takes nothing else for a range of frames. Its pictures come from its emulator.
+        return gym.make(source, **as_tuples(options))
     env = gym.make(source, **options)
     if not render or env.render_mode == "rgb_array" or "rgb_array" not in env.metadata.get("render_modes", ()):
         return env
@@ -105,15 +111,35 @@ def _named(env_id: str, setup: EnvSetup) -> tuple[gym.Env | registration.EnvSpec
     return source, (env_id, setup, maker, wrappers)
 
 
-def start(env_id: str, setup: EnvSetup, render: bool = False) -> FlatEnv:
-    """A new instance, which the caller closes."""
+def _tapped(env: gym.Env, wrappers: Sequence[Wrapper], pixels: bool, render: bool) -> tuple[gym.Env, Tap | None]:
+    """The environment in its wrappers, and the tap beneath them."""
+    tap: Tap | None = None
+    if isinstance(inner := env.unwrapped, AtariEnv):
+        inner.ale = tap = Console(inner.ale, inner._game, render)  # type: ignore[assignment]
+    for wrapper in (*wrappers, None):
+        if pixels and tap is None and gives_pictures(env):
+            env = tap = PictureTap(env)
+        env = wrapped(env, wrapper) if wrapper else env
+    return env, tap
+
+
+def start(
+    env_id: str, setup: EnvSetup, render: bool = False, pixels: bool = False, form: ArrayForm | None = None
+) -> FlatEnv:
+    """A new instance, which the caller closes.
+
+    Args:
+        env_id: Gymnasium's id, or MODULE:ID.
+        setup: Its arguments and wrappers.
+        render: Whether it is to be drawn.
+        pixels: Whether its observations are passed on whole.
+        form: What they really are, where its space says otherwise.
+    """
     source, code = _named(env_id, setup)
     try:
         with redirect_stdout(sys.stderr):
-            env = _started(source, setup.arguments, render)
-            for wrapper in setup.wrappers:
-                env = wrapped(env, wrapper)
-        flat = FlatEnv(env, env_id, setup.masks)
+            env, tap = _tapped(_started(source, setup.arguments, render), setup.wrappers, pixels, render)
+        flat = FlatEnv(env, env_id, setup.masks, box_of(form) if form else env.observation_space, pixels, tap)
     except SilverError as error:
         raise SilverError(f"{env_id} cannot be played. {error}") from None
     except (gym.error.Error, ImportError) as error:
@@ -122,23 +148,29 @@ def start(env_id: str, setup: EnvSetup, render: bool = False) -> FlatEnv:
         raise SilverError(
             f"Starting {env_id} raised {described_fault(error)}. Check its arguments and wrappers."
         ) from error
-    flat.source = code, render
+    flat.source = code, render, pixels, form
     return flat
 
 
 @contextmanager
-def trial_instance(env_id: str, setup: EnvSetup) -> Iterator[FlatEnv]:
-    """A new instance, which no episode gets afterwards."""
-    env = pool.lend(start(env_id, setup))
+def trial_instance(
+    env_id: str, setup: EnvSetup, pixels: bool = False, form: ArrayForm | None = None
+) -> Iterator[FlatEnv]:
+    """A new instance, as `start` makes it, which no episode gets afterwards."""
+    env = pool.lend(start(env_id, setup, False, pixels, form))
     try:
         yield env
     finally:
         pool.give_back(env)
 
 
+def _form(spec: EnvSpec) -> ArrayForm | None:
+    return spec.quirks.observation if spec.quirks else None
+
+
 def make(spec: EnvSpec, render: bool = False) -> FlatEnv:
     """A new instance of any environment but a standard Atari game. The caller closes it."""
-    env = start(spec.id, spec.setup, render)
+    env = start(spec.id, spec.setup, render, spec.pixels, _form(spec))
     if (env.observation_space.shape, len(env.actions)) != (spec.observation_shape, len(spec.action_names)):
         raise SilverError(
             f"The observations or actions of {spec.id} have changed since this agent was made. "
@@ -155,7 +187,7 @@ def _is_reusable(spec: EnvSpec, env: FlatEnv) -> bool:
 
 def borrow(spec: EnvSpec, render: bool = False) -> FlatEnv:
     """An instance for one episode, new or used. Hand it to `give_back` afterwards."""
-    env = pool.idle_instance((_named(spec.id, spec.setup)[1], render))
+    env = pool.idle_instance((_named(spec.id, spec.setup)[1], render, spec.pixels, _form(spec)))
     if env is None:
         env = make(spec, render)
         env.reusable = _is_reusable(spec, env)

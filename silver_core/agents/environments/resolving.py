@@ -1,7 +1,9 @@
 """From the name that a researcher types, or an environment that they made in Python, to its description."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -9,15 +11,18 @@ from gymnasium.envs import registration
 
 from silver_core.agents.environments import atari, making
 from silver_core.agents.environments.flat import FlatEnv
+from silver_core.agents.environments.global_chance import GlobalChance
+from silver_core.agents.environments.inspecting import atari_actions, is_too_wide, source_of_observations, true_form
 from silver_core.agents.environments.names import vocabulary
 from silver_core.agents.environments.probing import probe, trace
-from silver_core.agents.environments.spaces import Layout
+from silver_core.agents.environments.spaces import Layout, box_of
+from silver_core.agents.environments.taps import Console
 from silver_core.agents.environments.wrappers import names_after, wrapper_called
 from silver_core.errors import SilverError, unknown
 from silver_core.files import trust
 from silver_core.files.workspace import Workspace
 from silver_core.schema.cards import EnvSpec
-from silver_core.schema.env_setup import EnvSetup, Names
+from silver_core.schema.env_setup import ArrayForm, EnvSetup, Names, Preprocessing
 
 LONGEST_NAME = 80
 _STOCK = ("gymnasium.envs.", "silver_core.")
@@ -92,19 +97,48 @@ def _action_names(env: FlatEnv, given: Sequence[str]) -> list[str]:
     return _checked(names, len(env.actions), "actions")
 
 
+def _first_look(env_id: str, setup: EnvSetup) -> tuple[bool, ArrayForm | None]:
+    """Whether its observations are passed on whole; and what they really are, where its space says otherwise."""
+    with making.trial_instance(env_id, setup.changed(masks=False), pixels=True) as env, GlobalChance(0):
+        declared, emulated = env.layout.space, isinstance(env.tap, Console)
+        form = true_form(declared, env.first_observation(0)[0], emulated)
+        return emulated or is_too_wide(box_of(form) if form else declared), form
+
+
+def _with_preprocessing(spec: EnvSpec, env: FlatEnv, names: Names) -> EnvSpec:
+    if names.observations:
+        raise SilverError(f"{spec.title} gives pictures, which have no named numbers. Leave out those names.")
+    found = Preprocessing(shape=env.layout.shape, source=source_of_observations(env))
+    if not isinstance(env.tap, Console):
+        return spec.changed(preprocessing=found)
+    with GlobalChance(0):
+        presses, frames = atari_actions(env, env.tap)
+    return spec.changed(
+        rom=env.tap.rom,
+        action_names=spec.action_names if names.actions or not presses else presses,
+        preprocessing=found.changed(frames_per_step=frames or 1, sticky=round(env.tap.sticky, 6)),
+    )
+
+
 def _describe(env_id: str, setup: EnvSetup, names: Names) -> EnvSpec:
-    with making.trial_instance(env_id, setup) as env, making.trial_instance(env_id, setup) as other:
+    pixels, form = _first_look(env_id, setup)
+    instance = partial(making.trial_instance, env_id, setup, pixels, form)
+    with instance() as env, instance() as other:
         actions = _action_names(env, names.actions)
         masks = [f"{action} is allowed" for action in actions if setup.masks]
         spec = EnvSpec(
             id=env_id,
-            observation_names=(*_observation_names(env, names.observations), *masks),
+            observation_names=() if pixels else (*_observation_names(env, names.observations), *masks),
             action_names=tuple(actions),
             action_bounds=env.actions.bounds,
             setup=setup,
         )
-        repeatable, quirks = probe(env, other) if spec.runs_own_code else (trace(env) == trace(other), None)
-    return spec.changed(repeatable=repeatable, quirks=quirks)
+        if spec.runs_own_code or form:
+            repeatable, quirks = probe(env, other)
+            spec = spec.changed(repeatable=repeatable, quirks=quirks.changed(observation=form))
+        else:
+            spec = spec.changed(repeatable=trace(env) == trace(other))
+        return _with_preprocessing(spec, env, names) if pixels else spec
 
 
 def _rebuildable(registered: registration.EnvSpec, setup: EnvSetup) -> EnvSetup:
@@ -125,13 +159,20 @@ def _rebuildable(registered: registration.EnvSpec, setup: EnvSetup) -> EnvSetup:
     )
 
 
-def _atari(rom: str, setup: EnvSetup, names: Names) -> EnvSpec:
-    if setup != _PLAIN_SETUP or names != _NO_NAMES:
+def _atari(typed: str, rom: str, setup: EnvSetup, names: Names) -> EnvSpec:
+    """With a wrapper or an argument, the id is made as Gymnasium makes it. A bare name stands for its -v5."""
+    standard = atari.atari_spec(rom)
+    if not (setup.arguments or setup.wrappers):
+        if setup.masks or names != _NO_NAMES:
+            raise SilverError("An Atari game has ALE's own action names, and no masks. Leave out the masks and names.")
+        return standard
+    ids = {env_id.lower(): env_id for env_id, entry in gym.registry.items() if entry.kwargs.get("game") == rom}
+    if typed.lower() not in ids and re.search(r"-v\d+$", typed):
         raise SilverError(
-            "An Atari game is always played as a stack of four grey 84×84 frames, with ALE's own action names. "
-            "Leave out the arguments, wrappers, masks and names."
+            f"Gymnasium has no {typed[:100]}. Choose from {', '.join(ids.values())}. A Deterministic game is the plain "
+            "-v4 with --env-arg frameskip=4, or 3 for Space Invaders."
         )
-    return atari.atari_spec(rom)
+    return _describe(ids.get(typed.lower(), standard.id), setup, names)
 
 
 def _imported_id(name: str) -> str:
@@ -159,7 +200,7 @@ def resolve(name: str, setup: EnvSetup = _PLAIN_SETUP, names: Names = _NO_NAMES)
     env_id = _imported_id(name)
     registered = _registered(env_id)
     if registered is None and (rom := atari.rom_called(env_id)):
-        return _atari(rom, setup, names)
+        return _atari(env_id, rom, setup, names)
     if registered is None:
         raise unknown("environment", env_id, gym.registry, "ALE games work too, and your own as MODULE:ID.")
     if module := _split(name)[0]:
@@ -177,13 +218,14 @@ def describe_instance(env: gym.Env, masks: bool = False, names: Names = _NO_NAME
     registered = env.spec
     env_id = registered.id if registered else type(env.unwrapped).__name__
     if type(env.unwrapped).__module__.startswith("ale_py"):
-        raise SilverError(f"Give an Atari game by its name, such as {env_id!r}. Its frames are prepared here.")
+        raise SilverError(f"Give an Atari game by its name, such as {env_id!r}. Name wrappers with `silver import`.")
     copied = EnvSetup(masks=masks, session=making.keep_for_session(env))
     if registered:
         with suppress(SilverError):
             rebuilt = _rebuildable(registered, EnvSetup(masks=masks))
             # An instance may have been changed by hand since it was made.
-            with making.trial_instance(env_id, rebuilt) as made, making.trial_instance(env_id, copied) as given:
+            instance = partial(making.trial_instance, env_id, pixels=not masks)
+            with instance(rebuilt) as made, instance(copied) as given:
                 alike = trace(made) == trace(given)
             if alike:
                 return _describe(env_id, rebuilt, names)

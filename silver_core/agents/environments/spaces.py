@@ -12,6 +12,7 @@ import numpy as np
 from gymnasium import spaces
 
 from silver_core.errors import SilverError
+from silver_core.schema.env_setup import ArrayForm
 
 MOST_COLUMNS = 4_096
 MOST_ACTIONS = 256
@@ -19,6 +20,19 @@ _NUMERIC = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinar
 
 Path = tuple[str | int, ...]
 """The keys that lead to a part of a dictionary or tuple."""
+
+
+def box_of(form: ArrayForm) -> spaces.Box:
+    """A space that holds every array of that shape and type."""
+    kind = np.dtype(form.dtype)
+    low, high = (
+        (-np.inf, np.inf)
+        if kind.kind == "f"
+        else (0, 1)
+        if kind.kind == "b"
+        else (np.iinfo(kind).min, np.iinfo(kind).max)
+    )
+    return spaces.Box(low, high, form.shape, kind.type)
 
 
 def _leaves(space: spaces.Space, path: Path = ()) -> Iterator[tuple[Path, spaces.Space]]:
@@ -57,7 +71,7 @@ class Part:
 
     def values(self, rows: np.ndarray) -> np.ndarray:
         """This part of each row, in the environment's own shape and type."""
-        own = rows[:, self.columns]
+        own = rows.reshape(len(rows), -1)[:, self.columns]
         if self.digits:
             return np.ravel_multi_index(tuple(own.T.astype(int)), self.digits)
         return own.reshape(len(rows), *self.space.shape).astype(self.space.dtype)
@@ -80,8 +94,10 @@ class Part:
 class Layout:
     """Where each part of an observation lies in its row. Text has no columns, and is left out."""
 
-    def __init__(self, space: spaces.Space, digits: tuple[int, ...] = ()) -> None:
+    def __init__(self, space: spaces.Space, digits: tuple[int, ...] = (), pixels: bool = False) -> None:
+        """With `pixels` it may be of any width, and an observation that is one array keeps its shape and type."""
         self.space = space
+        self.whole = pixels and isinstance(space, spaces.Box)
         self.parts: list[Part] = []
         self.left_out: list[Path] = []
         self.width = 0
@@ -96,17 +112,25 @@ class Layout:
                     f"Its observations are of the unsupported kind {type(leaf).__name__}. "
                     "Add a wrapper that turns them into numbers of a fixed shape."
                 )
-        if not 0 < self.width <= MOST_COLUMNS:
+        if not self.width or (self.width > MOST_COLUMNS and not pixels):
             raise SilverError(
                 f"Its observations hold {self.width:,} numbers, and from 1 to {MOST_COLUMNS:,} can be explained. "
-                "Pictures are read only from Atari games: add a wrapper that gives what they show as a few numbers."
+                "Add a wrapper that gives fewer."
             )
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.parts[0].space.shape if self.whole else (self.width,)
+
     def flatten(self, observation: Any) -> np.ndarray:
+        if self.whole:
+            return np.asarray(observation).astype(self.space.dtype)
         return np.concatenate([part.entries(observation) for part in self.parts]).astype(np.float32)
 
     def restore(self, row: np.ndarray) -> Any:
         """The observation as the environment gave it, but in single precision and without its text."""
+        if self.whole:
+            return row.copy()
         values = {part.path: part.values(row[None])[0] for part in self.parts}
 
         def built(space: spaces.Space, path: Path) -> Any:

@@ -8,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
+from silver_core.agents.environments.atari_wrappers import atari_preprocessing, sb3_atari_wrapper
 from silver_core.agents.environments.names import minigrid_view
 from silver_core.errors import unknown
 from silver_core.files import trust
@@ -180,6 +181,8 @@ BUILT_IN: dict[str, Callable[..., gym.Env]] = {
     "TimeAwareObservation": gym.wrappers.TimeAwareObservation,
     "RescaleAction": gym.wrappers.RescaleAction,
     "TimeLimit": gym.wrappers.TimeLimit,
+    "AtariWrapper": sb3_atari_wrapper,
+    "AtariPreprocessing": atari_preprocessing,
 }
 _LIBRARIES = ("gym", "gymnasium", "rl_zoo3", "sb3_contrib", "utils")
 """Where the originals live. Early versions of RL Zoo called themselves utils."""
@@ -193,12 +196,19 @@ def wrapper_called(name: str, arguments: dict[str, Any]) -> Wrapper:
     return Wrapper.parse({"name": f"{module}:{attribute}", "arguments": arguments}, "the wrapper")
 
 
+def as_tuples(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in arguments.items()}
+
+
 def wrapped(env: gym.Env, wrapper: Wrapper) -> gym.Env:
+    # JSON has no tuples, and Gymnasium's wrappers take nothing else for a shape.
+    shaped = wrapper.name.startswith(("gymnasium.", "AtariPreprocessing"))
+    arguments = as_tuples(wrapper.arguments) if shaped else wrapper.arguments
     if ":" in wrapper.name:
-        return trust.load(wrapper.name)(env, **wrapper.arguments)
+        return trust.load(wrapper.name)(env, **arguments)
     if wrapper.name not in BUILT_IN:
         raise unknown("built-in wrapper", wrapper.name, BUILT_IN, "Give your own as MODULE:NAME.")
-    return BUILT_IN[wrapper.name](env, **wrapper.arguments)
+    return BUILT_IN[wrapper.name](env, **arguments)
 
 
 def names_after(wrapper: Any, names: Sequence[str]) -> Sequence[str]:

@@ -6,9 +6,9 @@ from silver_core.agents.episodes.base import Episode
 from silver_core.agents.episodes.gym import GymEpisode
 from silver_core.agents.episodes.playing import check_replay, faithful_replay, replay, sample_states, start
 from silver_core.agents.episodes.recordings import Recording
+from silver_core.agents.episodes.wrapped_atari import WrappedAtariEpisode
 
 Game = Episode
-GymGame = GymEpisode
 
 __all__ = [
     "FRAMESKIP",
@@ -17,9 +17,9 @@ __all__ = [
     "Episode",
     "Game",
     "GymEpisode",
-    "GymGame",
     "Recording",
     "ReplayError",
+    "WrappedAtariEpisode",
     "check_replay",
     "faithful_replay",
     "replay",

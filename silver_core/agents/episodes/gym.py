@@ -1,10 +1,12 @@
 """An episode of any environment that Gymnasium makes."""
 
 import weakref
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from copy import copy
-from typing import Any
+from operator import methodcaller
+from typing import Any, Self
 
 import gymnasium as gym
 import numpy as np
@@ -12,6 +14,7 @@ import numpy as np
 from silver_core.agents import environments
 from silver_core.agents.environments.faults import EnvironmentFault, ReplayError
 from silver_core.agents.environments.global_chance import GlobalChance
+from silver_core.agents.environments.taps import Tap
 from silver_core.agents.episodes.base import Episode
 from silver_core.agents.episodes.recordings import Recording
 from silver_core.agents.snapshots import Snapshot, UncopyableError
@@ -49,7 +52,10 @@ class GymEpisode(Episode):
                 self._play_unwatched(recording)
         self._release = weakref.finalize(self, environments.give_back, self._env)
         self._actions: list[np.ndarray] = []
-        self._reseeded: dict[int, int] = {}
+        self._edits: list[tuple[int, Callable[[Any], None]]] = []
+        """What else was done to it, each after so many steps, which a replay must do too."""
+        if self.tap:
+            self.tap.retouch = self.tap.log = None
         self._chance = self._chance_from(seed)
         with self._chance:
             self.observation = self._env.reset(seed=seed)[0]
@@ -78,6 +84,15 @@ class GymEpisode(Episode):
     def picture(self) -> np.ndarray | None:
         return self._env.picture()
 
+    @property
+    def tap(self) -> Tap | None:
+        """Where the raw screen beneath the wrappers is read and altered. None if there is none."""
+        return self._env.tap
+
+    def wrappers(self) -> Snapshot:
+        """All that lies above the tap, as it stands. It is restored with another `tap`."""
+        return Snapshot.of(self._env, tap=self.tap)
+
     def close(self) -> None:
         self._release()
 
@@ -92,21 +107,27 @@ class GymEpisode(Episode):
     def _reseed(self, seed: int) -> None:
         self._env.unwrapped.np_random = gym.utils.seeding.np_random(seed)[0]
         self._chance = self._chance_from(seed)
-        self._reseeded[self.steps] = seed
+        self._edits.append((self.steps, methodcaller("_reseed", seed)))
 
-    def _copied(self) -> "GymEpisode":
+    def _copied_env(self) -> environments.FlatEnv:
+        return Snapshot.of(self._env).restore()
+
+    def _copied(self) -> Self:
         twin = copy(self)
-        twin._env = Snapshot.of(self._env).restore()
+        twin._env = self._copied_env()
         # A copy shares windows and fonts with its original, so it is neither closed nor lent again.
         twin._release = weakref.finalize(twin, lambda: None)
-        twin._chance, twin._actions, twin._reseeded = copy(self._chance), [*self._actions], {**self._reseeded}
+        twin._chance, twin._actions, twin._edits = copy(self._chance), [*self._actions], [*self._edits]
         return twin
 
     def _replayed(self) -> "GymEpisode":
-        twin = GymEpisode(self._spec, self.seed, self._pictures, self._earlier)
+        twin = type(self)(self._spec, self.seed, self._pictures, self._earlier)
+        edits = defaultdict(list)
+        for step, edit in self._edits:
+            edits[step].append(edit)
         for step in range(self.steps + 1):
-            if step in self._reseeded:
-                twin._reseed(self._reseeded[step])
+            for edit in edits[step]:
+                edit(twin)
             if step < self.steps and not twin.over:
                 twin.step(self._actions[step])
         if (twin.steps, twin.fingerprint) != (self.steps, self.fingerprint):
@@ -117,7 +138,7 @@ class GymEpisode(Episode):
         environments.check_replayable(self._spec)
         key = (self._env.source, self._pictures)
         if key not in _COPIES_FAITHFULLY:
-            _COPIES_FAITHFULLY[key] = _copies_faithfully(self._spec, self._pictures)
+            _COPIES_FAITHFULLY[key] = _copies_faithfully(type(self)(self._spec, 0, self._pictures))
         try:
             twin = self._copied() if _COPIES_FAITHFULLY[key] else self._replayed()
         except UncopyableError:
@@ -131,11 +152,10 @@ def _played(episode: GymEpisode, actions: Sequence[np.ndarray]) -> list[tuple[fl
     return [(episode.step(action), episode.fingerprint) for action in actions if not episode.over]
 
 
-def _copies_faithfully(spec: EnvSpec, pictures: bool) -> bool:
+def _copies_faithfully(original: GymEpisode) -> bool:
     """Whether a copy plays on as its original does, and leaves it alone. State kept in a closure or a module fails."""
     rng = np.random.default_rng(0)
-    actions = [environments.random_action(spec, rng) for _ in range(PROBE_STEPS)]
-    original = GymEpisode(spec, 0, pictures)
+    actions = [environments.random_action(original._spec, rng) for _ in range(PROBE_STEPS)]
     try:
         _played(original, actions[:2])
         expected = _played(original._replayed(), actions)

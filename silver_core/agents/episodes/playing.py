@@ -11,6 +11,7 @@ from silver_core.agents.episodes.atari import AtariEpisode
 from silver_core.agents.episodes.base import Episode
 from silver_core.agents.episodes.gym import GymEpisode
 from silver_core.agents.episodes.recordings import Recording
+from silver_core.agents.episodes.wrapped_atari import WrappedAtariEpisode
 from silver_core.concepts import States
 from silver_core.schema.arrays import Evaluation, Rollouts
 from silver_core.schema.cards import EnvSpec
@@ -33,6 +34,10 @@ class _Undrawn(Episode):
         return self
 
 
+def _kind(spec: EnvSpec) -> type[GymEpisode]:
+    return WrappedAtariEpisode if spec.atari else GymEpisode
+
+
 def start(
     spec: EnvSpec, protocol: PlayProtocol, seed: int, pictures: bool = False, after: Episode | None = None
 ) -> Episode:
@@ -50,14 +55,14 @@ def start(
     if spec.standard_atari:
         return AtariEpisode(spec, protocol, int(seed), pictures)
     follows = isinstance(after, GymEpisode) and not spec.independent
-    return GymEpisode(spec, int(seed), pictures, after if follows else ())  # type: ignore[arg-type]
+    return _kind(spec)(spec, int(seed), pictures, after if follows else ())  # type: ignore[arg-type]
 
 
 def sample_states(spec: EnvSpec, count: int = 24) -> States:
     """States of seeded random play: the same ones each time, if the environment is repeatable."""
     rng = np.random.default_rng(0)
     episode = start(spec, PlayProtocol(), 0)
-    observations = [episode.observation]
+    observations, memories = [episode.observation], [episode.ram]
     while len(observations) < count:
         try:
             episode.step(environments.random_action(spec, rng))
@@ -67,7 +72,8 @@ def sample_states(spec: EnvSpec, count: int = 24) -> States:
             episode.close()
             episode = start(spec, PlayProtocol(), len(observations))
         observations.append(episode.observation)
-    return States(observations=np.array(observations))
+        memories.append(episode.ram)
+    return States(np.array(memories), np.array([memories[0], *memories[:-1]]), np.array(observations))
 
 
 def replay(spec: EnvSpec, protocol: PlayProtocol, recording: Recording, pictures: bool = True) -> Iterator[Episode]:
@@ -89,7 +95,7 @@ def replay(spec: EnvSpec, protocol: PlayProtocol, recording: Recording, pictures
     if spec.independent:
         episode = start(spec, protocol, recording.seed, pictures)
     else:
-        episode = GymEpisode(spec, recording.seed, pictures, recording.earlier())
+        episode = _kind(spec)(spec, recording.seed, pictures, recording.earlier())
     total = 0.0
     for step, action in enumerate(recording.actions):
         if what := recording.state_differs(episode):

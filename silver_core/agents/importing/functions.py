@@ -1,4 +1,4 @@
-"""Any function as an agent: one named as MODULE:FUNCTION, or one that a Python session holds."""
+"""Any function or class as an agent: one named as MODULE:NAME, or one that a Python session holds."""
 
 import uuid
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ import numpy as np
 
 from silver_core.agents import environments
 from silver_core.agents.agent import Agent, observing_agent
+from silver_core.agents.importing.code_features import with_features
 from silver_core.agents.importing.request import Request
 from silver_core.agents.policies.function import Function, FunctionPolicy, takes_a_mask
 from silver_core.errors import SilverError
@@ -17,16 +18,22 @@ from silver_core.files import trust
 from silver_core.files.workspace import Workspace
 from silver_core.schema.cards import EnvSpec
 from silver_core.schema.env_setup import EnvSetup, Names
+from silver_core.schema.progress import Progress, no_progress
 
 
 def _agent(name: str, policy: FunctionPolicy, **facts: Any) -> Agent:
     outputs = "controls" if policy.env.continuous else "scores"
-    return observing_agent(name, policy.env, policy, policy.encoder is not None, outputs=outputs, **facts)
+    own_features = policy.encoder is not None or policy.source is not None
+    return observing_agent(name, policy.env, policy, own_features, outputs=outputs, **facts)
 
 
-def _need_features(spec: EnvSpec, given: object, option: str) -> None:
-    if spec.pixels and not given:
-        raise SilverError(f"{spec.title} has pixels. Give {option}, a function from 4×84×84 frames to a vector.")
+def _with_any_features(name: str, policy: FunctionPolicy, progress: Progress, **facts: Any) -> Agent:
+    def agent_of(policy: FunctionPolicy) -> Agent:
+        return _agent(name, policy, **facts)
+
+    if policy.encoder or not (policy.env.pixels or policy.recurrent):
+        return agent_of(policy)
+    return with_features(policy, agent_of, progress)
 
 
 def function_agent(request: Request) -> Agent:
@@ -34,10 +41,10 @@ def function_agent(request: Request) -> Agent:
     trust.require(request.code_names())
     # The function's module comes first, since it may be what registers the environment.
     spec = request.environment(masks=takes_a_mask(trust.load(str(request.source))))
-    _need_features(spec, request.features, "--features MODULE:FUNCTION")
     policy = FunctionPolicy.named(str(request.source), spec, request.features)
     notes = [f"It calls {request.source}, which is not stored with it."]
-    return _agent(request.name, policy, algo="function", origin="imported", notes=notes).as_stored()
+    facts = {"algo": "class" if policy.recurrent else "function", "origin": "imported", "notes": notes}
+    return _with_any_features(request.name, policy, request.progress, **facts).as_stored()
 
 
 def _columns(spec: EnvSpec, chosen: list[int], observation: Any) -> np.ndarray:
@@ -76,9 +83,8 @@ def wrap_function(
         spec = environments.resolve(env, EnvSetup(masks=masks), names)
     else:
         raise SilverError(f"Give the environment as a name or as one Gymnasium environment, not {type(env).__name__}.")
-    _need_features(spec, callable(features), "features=")
     # Nothing identifies what a function computes, so its stages are never reused.
     facts: dict[str, Any] = {"algo": "callable", "origin": "callable", "digest": uuid.uuid4().hex[:16]}
     if features is None or callable(features):
-        return _agent("callable", FunctionPolicy(function, spec, features), **facts)
+        return _with_any_features("callable", FunctionPolicy(function, spec, features), no_progress, **facts)
     return _with_listed_features(function, spec, list(features) if np.iterable(features) else [], **facts)

@@ -4,6 +4,7 @@ from silver_core.agents.policies.base import Policy, Response, one_hot
 from silver_core.agents.policies.function import FunctionPolicy
 from silver_core.agents.policies.network import NetworkPolicy
 from silver_core.agents.policies.onnx import OnnxPolicy
+from silver_core.agents.policies.repaired import RepairedPolicy
 from silver_core.agents.policies.rules import RulesPolicy
 
 KINDS: tuple[type[Policy], ...] = (
@@ -11,6 +12,7 @@ KINDS: tuple[type[Policy], ...] = (
     FunctionPolicy,
     RulesPolicy,
     OnnxPolicy,
+    RepairedPolicy,
 )
 
 __all__ = ["KINDS", "Policy", "Response", "one_hot"]

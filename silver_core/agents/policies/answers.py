@@ -45,6 +45,8 @@ def as_array(answer: Any) -> np.ndarray:
 
 def _scores(answer: np.ndarray) -> np.ndarray:
     """Minus infinity, or a number as low as floats go, is how a policy masks an action."""
+    if np.abs(answer).max() <= 1e30:
+        return answer.astype(np.float32)
     forbidden = answer < -1e30
     if np.isnan(answer).any() or forbidden.all():
         raise SilverError(f"The policy returned the scores {answer.tolist()}. They must hold a best one, and no NaN.")
@@ -62,7 +64,7 @@ def outputs_for(answer: np.ndarray, env: EnvSpec) -> np.ndarray:
         raise SilverError(f"The policy returned {answer.tolist()!r:.200}. Return {count} finite controls.")
     if answer.size == count:
         return _scores(answer)
-    if env.atari:
+    if env.standard_atari:
         index = int(answer.item()) if answer.size == 1 and answer.item() in range(count) else None
     else:
         index = environments.example(env).actions.index_of(answer)

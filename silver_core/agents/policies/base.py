@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from copy import deepcopy
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from silver_core.agents.snapshots import Snapshot
 from silver_core.concepts import States
 from silver_core.errors import SilverError
 from silver_core.schema.cards import AgentCard, EnvSpec
@@ -41,8 +41,6 @@ class Policy(ABC):
     """Its name on an agent's card."""
     FILE: ClassVar[str]
     """The name of its file in an agent's folder."""
-    IN_WORKERS: ClassVar[bool] = True
-    """Whether it can be pickled and sent to other processes to play."""
     READS_OBSERVATION_ALONE: ClassVar[bool] = False
     """Whether one observation is sure to get one response, whatever the game's memory holds."""
 
@@ -60,6 +58,16 @@ class Policy(ABC):
         return False
 
     @property
+    def in_workers(self) -> bool:
+        """Whether it can be pickled and sent to other processes to play."""
+        return True
+
+    @property
+    def gains_from_batches(self) -> bool:
+        """Whether it answers many states together faster than one by one."""
+        return True
+
+    @property
     def samples_controls(self) -> bool:
         """Whether `step` takes noise. Discrete actions are sampled from the outputs, and need nothing of a policy."""
         return False
@@ -68,9 +76,13 @@ class Policy(ABC):
         """The state in which it begins an episode."""
         return None
 
+    def snapshot(self, state: PolicyState) -> Snapshot:
+        """The state as it is now, from which any number of copies can be restored."""
+        return Snapshot.of(state)
+
     def copy_state(self, state: PolicyState) -> PolicyState:
         """A state that later steps with the original leave as it is."""
-        return deepcopy(state)
+        return self.snapshot(state).restore()
 
     def step(self, states: States, policy_states: Sequence[PolicyState], noise: np.ndarray | None = None) -> Step:
         """Answer one step of each of several episodes.

@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from silver_core.agents.policies.base import Policy, PolicyState, Response, Step
+from silver_core.agents.snapshots import Snapshot
 from silver_core.concepts import States
 from silver_core.files.archives import open_zip
 from silver_core.schema.cards import AgentCard
@@ -39,8 +40,8 @@ class RepairedPolicy(Policy):
     content: bytes
 
     @property
-    def IN_WORKERS(self) -> bool:  # type: ignore[override]
-        return self.beneath.IN_WORKERS
+    def in_workers(self) -> bool:
+        return self.beneath.in_workers
 
     @property
     def recurrent(self) -> bool:
@@ -53,8 +54,8 @@ class RepairedPolicy(Policy):
     def initial_state(self) -> PolicyState:
         return self.beneath.initial_state()
 
-    def copy_state(self, state: PolicyState) -> PolicyState:
-        return self.beneath.copy_state(state)
+    def snapshot(self, state: PolicyState) -> Snapshot:
+        return self.beneath.snapshot(state)
 
     def as_seen(self, features: np.ndarray) -> np.ndarray:
         return self.beneath.as_seen(features)
