@@ -276,6 +276,8 @@ class AgentCard(Document):
     def check_piecewise_linear(self) -> None:
         if self.reads != "numbers":
             raise SilverError(f"{self.name} reads {self.reads}, and regions are counted only for vector observations.")
+        if self.recurrent:
+            raise SilverError(f"{self.name} has memory, so its action is no function of the observation alone.")
         if not self.architecture:
             raise SilverError(f"{self.name} has no layers to count regions in: choose a network with ReLU.")
         if not self.has_regions:

@@ -30,6 +30,10 @@ from silver_core.schema.env_setup import ArrayForm, EnvSetup, Wrapper
 
 gym.register("ToyCar-v0", "silver_core.agents.environments.toy_car:ToyCar", max_episode_steps=1000)
 
+_BUILDING_BOX2D = (
+    "It has no wheel for Python 3.14 or for Linux on ARM. With a C++ compiler, run `pip install swig` and then "
+    "`pip install box2d-py`."
+)
 _OF_THIS_SESSION: dict[str, gym.Env | registration.EnvSpec] = {}
 
 
@@ -143,6 +147,8 @@ def start(
     except SilverError as error:
         raise SilverError(f"{env_id} cannot be played. {error}") from None
     except (gym.error.Error, ImportError) as error:
+        if "Box2D" in str(error):
+            raise SilverError(f"{env_id} needs Box2D, which is not installed. {_BUILDING_BOX2D}") from None
         raise SilverError(f"Gymnasium cannot start {env_id}: {error}") from None
     except Exception as error:
         raise SilverError(
