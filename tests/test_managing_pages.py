@@ -134,9 +134,9 @@ def test_an_agent_is_evaluated_watched_and_deleted_and_a_training_resumed(server
     TrainingStatus(settings=settings, steps=4096).save(workspace.training("halted") / "status.json")
     open_page(page, "Agents")
     select(page, "Agent", "mine")
-    type_in(page, "Games", "2")
+    type_in(page, "Episodes", "2")
     press(page, "Evaluate")
-    expect(page.get_by_text("over 2 games from seed 1")).to_contain_text("500.0", timeout=180_000)
+    expect(page.get_by_text("over 2 episodes from seed 1")).to_contain_text("500.0", timeout=180_000)
     page.get_by_role("button", name="Watch").click()
     expect(page.locator("video")).to_be_visible(timeout=180_000)
     assert json.loads(jobs.list_jobs(workspace)[0].output())["return"] == 500

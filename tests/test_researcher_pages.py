@@ -133,7 +133,7 @@ def test_a_training_shows_its_curve_and_can_be_killed_run_again_and_cancelled(se
     page.get_by_role("textbox", name="Name", exact=True).fill("slow")
     page.get_by_role("spinbutton", name="Steps").fill("1000000")
     press(page, "Start training")
-    expect(page.get_by_text("Mean of recent training games")).to_be_visible(timeout=180_000)
+    expect(page.get_by_text("Mean of recent training episodes")).to_be_visible(timeout=180_000)
     psutil.Process(jobs.list_jobs(server.workspace, "agents")[0].record.pid).kill()
     expect(page.get_by_text("The job was stopped before it finished")).to_be_visible()
     press(page, "Run again")

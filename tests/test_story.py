@@ -21,9 +21,9 @@ def test_the_whole_story(workspace, browser, all_cores):
             expect(first_tab.get_by_text("first.").or_(first_tab.get_by_text("first;"))).to_be_visible()
         open_page(first_tab, "Distil")
         expect(first_tab.get_by_label("Name of the run")).to_have_value("mspacman-dqn-1")
-        first_tab.get_by_label("Evaluation games", exact=True).fill("3")
+        first_tab.get_by_label("Evaluation episodes", exact=True).fill("3")
         press(first_tab, "Start distilling")
-        expect(first_tab.get_by_text("Collecting games")).to_be_visible(timeout=120_000)
+        expect(first_tab.get_by_text("Collecting episodes")).to_be_visible(timeout=120_000)
         page = first_tab.context.new_page()
         first_tab.close()
 

@@ -59,7 +59,7 @@ with st.container(horizontal=True):
         )
     }
     episodes = st.number_input(
-        "Evaluation games",
+        "Evaluation episodes",
         1,
         10_000,
         start.episodes,

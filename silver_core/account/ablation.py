@@ -1,4 +1,4 @@
-"""What an agent relies on: deny it one thing at a time, and set the effect beside a placebo's."""
+"""Ablations: deny the agent one thing at a time, and compare the effect with that of a placebo."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -39,7 +39,7 @@ DECISIONS_ASKED = 480
 ASKED_AT_ONCE = 16
 PLAYED_AT_ONCE = 48
 SHARED_PLACEBO = 2
-"""What is this many times smaller than the largest intervention gets a smaller placebo for its score."""
+"""An ablation this many times smaller than the largest one is scored against a second, smaller placebo."""
 
 
 @dataclass(frozen=True)
@@ -48,19 +48,19 @@ class _Test:
     kind: str
     change: Change
     placebo: Change | None = None
-    """None for an agent that is given nothing that cannot matter. Its placebo is the unaltered game."""
+    """None for an agent that is given nothing that cannot matter. Its placebo is the unaltered episode."""
     reach: Literal["all", "near", "far"] = "all"
 
 
 def games_tested(run: Run) -> int:
-    """How many of the held-out games, from the first."""
+    """How many of the held-out episodes, from the first."""
     lengths = run.held_out.lengths
     steps = ATARI_STEPS if run.card.env.atari else VECTOR_STEPS
     return min(len(lengths), max(FEWEST_GAMES, round(steps / lengths.mean())))
 
 
 def rows_asked(run: Run, decisions: np.ndarray) -> np.ndarray:
-    """A sample of the held-out `decisions`, the same number from each tested game that has them."""
+    """A sample of the held-out `decisions`, the same number from each tested episode that has them."""
     rng, count = np.random.default_rng(run.record.settings.seed), games_tested(run)
     by_game = [decisions[run.held_out.games[decisions] == game] for game in range(count)]
     return np.sort(np.concatenate([rng.permutation(rows)[: DECISIONS_ASKED // count] for rows in by_game]))
@@ -102,7 +102,7 @@ def _number_tests(run: Run, agent: Agent, collected: Decisions) -> tuple[list[_T
 
 
 def _score_placebos(tests: Sequence[_Test], seen: Sequence[ReplayedState]) -> dict[str, Change]:
-    """Whole games are dear, so there are two placebos at most. A test gets the lesser that is as large as itself."""
+    """At most two placebos, since whole episodes are costly. Each test gets the smaller one that covers its size."""
     sizes = {
         test.name: np.mean([test.change.pixels_changed(glimpse) for glimpse in seen[::4]])
         for test in tests
@@ -150,7 +150,7 @@ def _changed_moves(
 
 
 def _returns_by_change(run: Run, agent: Agent, matches: Sequence[Match], progress: Progress) -> dict[int, np.ndarray]:
-    """By the `id` of each change. Games under different changes are played together, as a network likes batches."""
+    """By the `id` of each change. Episodes under different changes are played together, as a network likes batches."""
     returns = defaultdict(list)
     rounds = np.array_split(np.arange(len(matches)), -(-len(matches) // PLAYED_AT_ONCE)) if matches else []
     for done, numbers in enumerate(rounds):
@@ -196,12 +196,12 @@ def measure_reliance(
     seen: Sequence[ReplayedState],
     progress: Progress,
 ) -> Reliance:
-    """Deny the agent each kind of object, or each number of its observation.
+    """Ablate each kind of object by occlusion or removal, or each number of the observation by permutation.
 
     Args:
-        run: Its held-out games give the seeds and the unaltered returns.
+        run: Its held-out episodes give the seeds and the unaltered returns.
         agent: The run's agent.
-        collected: The agent's decisions in the games that were collected.
+        collected: The agent's decisions in the episodes that were collected.
         painter: Needed for an agent that reads pixels, and None for any other.
         seen: The moments of `rows_asked`.
         progress: Told of each stage.
@@ -214,7 +214,7 @@ def measure_reliance(
         tests, untested = _object_tests(concepts, painter, seen, run.card.has_rules_over_it)
     moves = _changed_moves(run, agent, concepts, tests, seen, progress)
     games = games_tested(run)
-    # On Atari, what sways no more moves than a placebo is only checked briefly for an effect on the score.
+    # On Atari, an ablation that changes no more moves than its placebo plays only a few episodes for its score.
     brief = min(games, FEWEST_GAMES) if run.card.env.atari else games
     counts = [games if direction(changed.excess) > 0 else brief for changed in moves]
     scores = _changed_scores(run, agent, tests, counts, seen, progress)

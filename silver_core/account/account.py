@@ -78,12 +78,12 @@ class Account:
 
     @property
     def fidelity(self) -> Fidelity:
-        """The concept tree's."""
+        """The concept tree's fidelity."""
         return Fidelity(self.decision_fidelity, self.result.fair)
 
     @property
     def best_baseline(self) -> str:
-        """By the measure that the tree's fidelity leads with."""
+        """The name of the best baseline, by the measure of fidelity that is reported first for the tree."""
         return best_of(self.fit.baselines, self.fidelity.lead)
 
     @cached_property
@@ -97,7 +97,7 @@ class Account:
         return list(dict.fromkeys([*self.found.examples, *replayed]))
 
     def move_named(self, name: str) -> Move:
-        """A move that the concepts no longer have keeps its name, at least."""
+        """The move of this name. If the concepts no longer have it, a bare move that keeps the name."""
         return next((move for move in self.concepts.moves if move.name == name), Move(name, "", name, ()))
 
     def move_at(self, row: int) -> Move:

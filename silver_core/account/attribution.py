@@ -24,7 +24,7 @@ BINS = (4, 3, 2)
 MOST_CELLS = 64
 SMALLEST_CELL = 0.004
 LEAST_GAIN = 0.001
-"""Of Gini impurity. A group that says little of the move keeps few cells."""
+"""The least fall in Gini impurity for a split, so that a group that hardly predicts the move keeps few cells."""
 
 
 Members = dict[str, tuple[int, ...]]

@@ -1,4 +1,4 @@
-"""The plainest thing that a grid of usual moves shows: which way its leading concept tips the agent."""
+"""The best single split of a policy map: a threshold on its leading concept, and the usual move on each side."""
 
 from dataclasses import dataclass
 
@@ -33,7 +33,7 @@ def _side(condition: str, moves: np.ndarray) -> Side:
 
 
 def best_single_split(account: Account) -> tuple[Side, Side] | None:
-    """The one cut along the map's first axis that says most. None if the usual move is the same on both sides."""
+    """The best threshold on the map's first axis. None if the usual move is the same on both sides."""
     axes, decisions = account.found.policy_map.axes, account.held_out
     if axes is None:
         return None

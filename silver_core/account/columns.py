@@ -1,4 +1,4 @@
-"""Which concepts get a place, where there are too many to test or to credit one by one."""
+"""Which concepts get a place, where there are too many to ablate or to attribute one by one."""
 
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
@@ -11,15 +11,16 @@ SCREENED_STATES = 200
 
 
 def concept_importances(decisions: Decisions) -> np.ndarray:
-    """How much each concept says of the move, by a rough tree."""
+    """Each concept's Gini importance in a rough tree that predicts the move."""
     tree = DecisionTreeClassifier(max_leaf_nodes=128, random_state=0)
     return tree.fit(decisions.table, decisions.moves).feature_importances_
 
 
 def numbers_tested(agent: Agent, decisions: Decisions) -> list[int]:
-    """The columns of a vector observation that are altered. The masks of actions at its end are left alone.
+    """The columns of a vector observation to ablate. The action mask at its end is left out.
 
-    Of many, those are kept that change most actions when shuffled. Prediction would be fooled by a column's twin.
+    If there are too many, those whose permutation changes most actions are kept. Ranking them by how well they predict
+    the action could pick a column that merely copies the one that the agent reads.
     """
     env = agent.card.env
     count = len(env.observation_names) - len(env.action_names) * env.setup.masks

@@ -1,4 +1,4 @@
-"""A run's concept tree: fitted to the agent's decisions, chosen on validation games and judged on held-out ones."""
+"""A run's concept tree: fitted to the agent's decisions, chosen on validation episodes and judged on held-out ones."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -31,16 +31,16 @@ from silver_core.surrogates import ConceptTree
 
 ENOUGH_DECISIONS = 30_000
 MOST_DECISIONS = 20_000
-"""Of the agent's own, in one fit. Those that earlier trees reached may add half as many."""
+"""The most of the agent's own decisions in one fit. Those that earlier trees reached may add half as many."""
 STEPS_PER_GAME = 900
-"""The refining settings count games. Longer games than this are played fewer times."""
+"""The refining settings count episodes. Longer episodes than this are played fewer times."""
 EXTRA_GAMES = 2
-"""As a multiple of the run's fewest games."""
+"""As a multiple of the run's fewest episodes."""
 REGRET_SHARE = 0.4
 RETURN_WEIGHT = 0.15
 """The decision fidelity that a tree is marked down by for losing all of the agent's return."""
 CLOSE_ENOUGH = 0.05
-"""Where games are cheap, rounds go on until a tree loses no more than this share of the agent's return."""
+"""Where episodes are cheap, rounds go on until a tree loses no more than this share of the agent's return."""
 SPARED_FIDELITY = 0.02
 """What a tree may lose by doing without the concepts that the agent seems not to use."""
 
@@ -48,7 +48,7 @@ _Round = Round[ConceptTree, Decisions]
 
 
 def concepts_of(card: AgentCard) -> Concepts:
-    """The concepts of the agent's game, if they can be read from its stored games."""
+    """The concepts of the agent's environment, if they can be read from its stored episodes."""
     concepts = concepts_for(card.env)
     if not (card.env.atari or card.stores_observations) and card.feature_names != card.env.observation_names:
         raise SilverError(
@@ -59,14 +59,14 @@ def concepts_of(card: AgentCard) -> Concepts:
 
 
 def _games_worth(games: int, run: Run) -> int:
-    """So many games of an ordinary length, or fewer long ones."""
+    """So many episodes of an ordinary length, or fewer long ones."""
     if not run.card.env.atari:
         return games * CHEAP_GAMES
     return int(np.clip(round(games * STEPS_PER_GAME / run.rollouts.lengths.mean()), min(games, 2), games))
 
 
 def concept_games(run: Run, steps: Steps) -> Rollouts:
-    """More of the agent's games, since few steps may be decisions. They stay with the run."""
+    """More of the agent's episodes, since few steps may be decisions. They stay with the run."""
     path = run.extra(CONCEPT_EPISODES)
     if not path.exists():
         settings = steps.settings
@@ -84,7 +84,7 @@ def _decisions(env: EnvSpec, concepts: Concepts, games: Rollouts, rows: slice = 
 def check_decisions(card: AgentCard, concepts: Concepts, *counts: int) -> None:
     """Refuse an agent that makes no decision in one of its sets of episodes."""
     if not all(counts):
-        raise SilverError(f"{card.name} reaches no {concepts.decision} in its games, so there is nothing to fit.")
+        raise SilverError(f"{card.name} reaches no {concepts.decision} in its episodes, so there is nothing to fit.")
 
 
 def _asked_about(tree: ConceptTree) -> set[str]:
@@ -115,14 +115,14 @@ class _Fitting:
     own: Decisions
     checks: States
     check_moves: np.ndarray
-    """The agent's decisions in validation games, and its moves there."""
+    """The agent's decisions in validation episodes, and its moves there."""
     goal: float
     games: int
     avoided: Collection[str] = ()
 
     def _fitted(self, leaves: int, rng: np.random.Generator, earlier: Sequence[_Round]) -> ConceptTree:
         parts = [self.own.sample(MOST_DECISIONS, rng)]
-        # Each round weighs the same, or the short games of a tree that fails would teach the least.
+        # Each round weighs the same, or the short episodes of a tree that fails would teach the least.
         share = len(parts[0]) // (2 * max(len(earlier), 1))
         parts += [done.reached[rng.integers(len(done.reached), size=share)] for done in earlier if len(done.reached)]
         root = fit_concept_tree(self.concepts, Decisions.join(parts), leaves, rng, REGRET_SHARE, self.avoided)
@@ -169,7 +169,7 @@ class _Fitting:
 
 
 def _fitting(run: Run, steps: Steps, concepts: Concepts) -> _Fitting:
-    """The last quarter of the further games is kept for validation."""
+    """The last quarter of the further episodes is kept for validation."""
     more = concept_games(run, steps)
     kept = int(more.offsets[len(more.lengths) * 3 // 4])
     own = Decisions.join(
@@ -186,7 +186,7 @@ def _fitting(run: Run, steps: Steps, concepts: Concepts) -> _Fitting:
 def _margin(
     judged: EvaluationDecisions, new: np.ndarray, own: Fidelity, moves: np.ndarray, rival_moves: np.ndarray
 ) -> Estimate | None:
-    """How far `moves` are ahead of a rival's by their leading measure, unless that is the one with repeats."""
+    """The lead of `moves` over a rival's, on new decisions or detours. None if only repeats can be compared."""
     ahead = (moves == judged.decisions.moves).astype(int) - (rival_moves == judged.decisions.moves)
     margins = judged.subsets.fidelity(lambda chosen: ahead[chosen], new, (-1, 1))
     return {"new": margins.new, "off_route": margins.off_route}.get(own.lead)
@@ -202,7 +202,7 @@ def concept_tree(
     """Add `concept-tree` to the run, unless it has this very one.
 
     Args:
-        run: A finished run, on a game with concepts.
+        run: A finished run, on an environment with concepts.
         leaves: The most leaves; by default, as many as the run's refined tree may have.
         progress: Told of each stage.
         agent: Needed only for an agent that cannot be loaded from the run, such as a wrapped function.

@@ -150,7 +150,7 @@ class _Scale:
 @dataclass(frozen=True, eq=False)
 class NumberEditor(_Asking):
     seen: dict[int, np.ndarray]
-    """For each column that may be edited, its values in the collected games. An edit stays within them."""
+    """For each column that may be edited, its values in the collected episodes. An edit stays within them."""
     model: Episode
     """Posed for the altered pictures."""
 
@@ -198,7 +198,7 @@ class NumberEditor(_Asking):
 def examined(
     editor: ObjectEditor | NumberEditor, seen: Sequence[ReplayedState], states: States
 ) -> tuple[dict[int, Counterfactual], dict[str, bytes]]:
-    """The counterfactuals that were found, by row, and the album's pictures, by name."""
+    """The counterfactuals that were found, by row, and their pictures, by name."""
     counterfactuals, pictures = {}, {}
     for number, (glimpse, live) in enumerate(zip(seen, editor.concepts.live(states), strict=True)):
         pictures[f"{glimpse.row}.png"] = glimpse.picture

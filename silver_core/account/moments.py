@@ -1,4 +1,4 @@
-"""Single moments of the held-out games: their frames, Shapley values and counterfactuals."""
+"""Single moments of the held-out episodes: their frames, Shapley values and counterfactuals."""
 
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -30,12 +30,12 @@ EXAMINED_AT_ONCE = 32
 
 
 def steps_replayed(run: Run) -> int:
-    """The first held-out game, or its opening: 45 seconds, on Atari."""
+    """The first held-out episode, or its opening: 45 seconds, on Atari."""
     return min(int(run.held_out.lengths[0]), ATARI_STEPS if run.card.env.atari else VECTOR_STEPS)
 
 
 def example_rows(run: Run) -> list[int]:
-    """Decisions drawn at random from the games that a study's examples come from."""
+    """Decisions drawn at random from the episodes that a study's examples come from."""
     rng = np.random.default_rng(run.record.settings.seed)
     return rng.permutation(decision_rows(run, example_games(run)))[:EXAMPLES].tolist()
 
@@ -72,7 +72,19 @@ def prepare_moments(
     editor: ObjectEditor | NumberEditor,
     progress: Progress,
 ) -> dict[int, Moment]:
-    """A moment for each glimpse, by row. Their pictures go into the run's album."""
+    """Find the Shapley values and a counterfactual for some held-out states, and store their pictures with the run.
+
+    Args:
+        run: The run that is being explained.
+        seen: The states, with their pictures.
+        held_out: The run's held-out decisions. Only these get Shapley values.
+        credit: Computes the Shapley values.
+        editor: Searches for the counterfactuals.
+        progress: Called with a stage and its share done.
+
+    Returns:
+        A moment for each state, by its row.
+    """
     rows = [glimpse.row for glimpse in seen]
     states = States.of(run.held_out, rows)
     moments = dict.fromkeys(rows, Moment()) | _credited(rows, held_out, credit)

@@ -14,9 +14,9 @@ from silver_core.schema.cards import Estimate
 BANDS = 7
 MOST_CANDIDATES = 24
 NEGLIGIBLE = 1e-5
-"""Of a concept's range. An edge so near zero, as for something at rest, is drawn as zero."""
+"""A band's edge within this share of a concept's range from zero is drawn as zero, as for something at rest."""
 SPARED_FIDELITY = 0.1
-"""What a map may lose by doing without unused concepts. Coarse bands alone leave almost any second axis some gain."""
+"""The fidelity that a map may lose by leaving out unused concepts. Almost any second axis gains a little."""
 
 
 def _axis(decisions: Decisions, concept: str) -> Axis:
@@ -32,7 +32,7 @@ def _axis(decisions: Decisions, concept: str) -> Axis:
 
 
 def _skill(codes: np.ndarray, decisions: Decisions) -> float:
-    """How often the usual move in a code's even episodes is the move in its odd ones, and the other way round."""
+    """Two-fold cross-validated accuracy of each code's usual move. The folds are the even and the odd episodes."""
     size = (2, BANDS**2, len(decisions.concepts.moves))
     places = np.ravel_multi_index((decisions.game % 2, codes, decisions.moves), size)
     counts = np.bincount(places, minlength=np.prod(size)).reshape(size)

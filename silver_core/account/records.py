@@ -23,7 +23,7 @@ CONCEPT_EPISODES, NEW_DECISIONS = "concept-games.npz", "concept-tree.new.npz"
 SILVER_SUFFIX = "-on-concepts"
 """Ends the name of each of the paper's models, fitted to the boundary states among the concepts."""
 MANY_MOVES = 0.1
-"""When this share of its moves change, nobody would say that there is no sign of an effect."""
+"""An ablation that changes more than this share of moves is never reported as showing no sign of an effect."""
 ABOUT_AS_MUCH = 0.8
 """A placebo with this share of an effect does about as much."""
 
@@ -47,7 +47,7 @@ class Contrast(Frozen):
 
 
 class Effect(Frozen):
-    """What happens when the agent is denied one thing."""
+    """The effect of one ablation."""
 
     name: str
     kind: str
@@ -73,9 +73,9 @@ class Effect(Frozen):
 
     @property
     def _disturbed(self) -> list[Contrast]:
-        """The measures by which the change plainly does something, whatever its placebo does."""
+        """The measures on which the ablation clearly has an effect, whatever its placebo does."""
         moves, score = self.moves.effect, self.score.effect
-        # Where nothing else changes a move, a single changed one is a sign.
+        # If the placebo changes no move at all, even one changed move counts.
         moved = moves.mean > (MANY_MOVES if self.moves.placebo.mean else 0)
         scored = direction(score) != 0 or (score.low is None and score.mean != 0)
         return [self.moves] * moved + [self.score] * scored
@@ -101,7 +101,7 @@ class Reliance(Document):
     """Objects occluded in the frames, or taken out of the memory; or a number permuted among moments."""
     games: int
     returns: Estimate
-    """Of those episodes, unaltered."""
+    """The agent's return in the tested episodes, with no ablation."""
     effects: tuple[Effect, ...]
     untested: tuple[str, ...] = ()
 

@@ -252,7 +252,7 @@ class Network(nn.Module):
     """An agent's parts, each a chain of layers.
 
     `encoder` turns an observation into features (it is empty for vector observations) and `head` turns
-    those into action values, logits or controls. `value` is the critic. A wide imported encoder also has
+    those into Q-values, logits or controls. `value` is the critic. A wide imported encoder also has
     a `bottleneck` down to 16 features, and a `bottleneck_head` that approximates the head from them.
     `squash`, where there is one, takes controls into −1 to 1, which then stand for the actions' bounds.
     `spread` gives the standard deviation of sampled controls, from what the head's last dense layer reads.

@@ -1,4 +1,4 @@
-"""Frames, saliency overlays and video, from replayed games."""
+"""Frames, saliency overlays and video, from replayed episodes."""
 
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -70,7 +70,7 @@ def overlay(picture: np.ndarray, heat: np.ndarray) -> np.ndarray:
 
 
 def footage(spec: EnvSpec, protocol: PlayProtocol, played: Evaluation, seconds: float) -> Iterator[np.ndarray]:
-    """The opening of a policy's first evaluation game, in real time at `FPS`. Never the best game: the first."""
+    """The opening of a policy's first evaluation episode, in real time at `FPS`. It is never picked for its score."""
 
     def frames() -> Iterator[np.ndarray]:
         shown = 0
@@ -84,7 +84,7 @@ def footage(spec: EnvSpec, protocol: PlayProtocol, played: Evaluation, seconds: 
 
 
 def side_by_side(films: Sequence[Iterable[np.ndarray]]) -> Iterator[np.ndarray]:
-    """A game that has ended stays on its last frame, dimmed."""
+    """An episode that has ended stays on its last frame, dimmed."""
     last: list[np.ndarray] = []
     for frames in zip_longest(*films):
         last = [last[side] if frame is None else frame for side, frame in enumerate(frames)]

@@ -14,7 +14,7 @@ from silver_core.files.workspace import Workspace
 
 MOST_WORKERS = 8
 USUAL_WORKERS = 2
-"""As many as a few dozen games have started. Short work would not repay the seconds that more take to start."""
+"""As many as a few dozen episodes have started. Short work would not repay the seconds that more take to start."""
 
 Result = TypeVar("Result")
 

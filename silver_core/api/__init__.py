@@ -44,7 +44,14 @@ _SHAPLEY_PLOTS: dict[str, Callable[[ShapleyView], go.Figure]] = {
 
 
 def load_agent(name: str) -> "Agent":
-    """A shipped, trained or imported agent."""
+    """Open an agent.
+
+    Args:
+        name: That of a shipped, trained or imported agent, as `silver agents` lists it.
+
+    Returns:
+        The agent, which `make_run` takes.
+    """
     from silver_core.agents.agent import Agent
 
     return Agent.named(Workspace.default(), name)
@@ -66,13 +73,16 @@ def wrap_policy(
         policy: From one observation to an action, or to one score for each action; minus infinity rules one out.
             If it takes a second argument, that is the mask of allowed actions. A class is made anew for each episode,
             and its instance is called, so it may remember.
-        env: An ALE game, a Gymnasium id, MODULE:ID, or a Gymnasium environment, which is copied for each game.
+        env: An ALE game, a Gymnasium id, MODULE:ID, or a Gymnasium environment, which is copied for each episode.
         features: What surrogates read, if not the whole observation: a function from an observation to a vector,
             or a list of observations by index or name.
         observation_names: A name for each number of the observation.
         action_names: A name for each action.
         masks: Keep to the environment's action masks, and let surrogates read them.
         sample: Draw its actions from its scores, which are logits or probabilities.
+
+    Returns:
+        The agent, which `make_run` takes.
     """
     from silver_core.agents.importing.functions import wrap_function
     from silver_core.agents.importing.stochastic import as_sampled
@@ -85,7 +95,18 @@ def wrap_policy(
 def make_run(
     agent: "Agent | str", name: str, *, leaves: int | None = None, progress: Progress = no_progress, **settings: Any
 ) -> Run:
-    """Distil the agent into a new run. `settings` are those of a `--config` file, such as `preset="paper"`."""
+    """Distil an agent into a new run, as `silver distill` does.
+
+    Args:
+        agent: An agent, or its name.
+        name: The new run's name.
+        leaves: The most leaves of the refined tree; by default, the preset's.
+        progress: Called with a stage and its share done.
+        settings: Those of a `--config` file, such as `preset="paper"`.
+
+    Returns:
+        The finished run.
+    """
     from silver_core.pipeline.distil import distil
 
     chosen = run_settings(settings, {"refine": {"leaves": leaves}})
@@ -93,6 +114,17 @@ def make_run(
 
 
 def load_run(name: str) -> Run:
+    """Open a finished run.
+
+    Args:
+        name: The run's name.
+
+    Returns:
+        The run.
+
+    Raises:
+        SilverError: If there is no such run, or a part of it is damaged or from a later release.
+    """
     run = Run(Workspace.default().find("run", name))
     run.check()
     return run
@@ -103,7 +135,10 @@ def run_states(run: Run, inputs: Literal["features", "concepts"] = "features") -
 
     Args:
         run: A finished run.
-        inputs: Whether the columns are the agent's features or the game's concepts.
+        inputs: Whether the columns are the agent's features or the environment's concepts.
+
+    Returns:
+        A column for each input, and `action`.
     """
     if inputs not in ("features", "concepts"):
         raise unknown("kind of input", inputs, ("features", "concepts"))
@@ -120,6 +155,9 @@ def add_surrogate(run: Run, name: str, model: Any, *, progress: Progress = no_pr
         name: What pages, exports and a study's conditions will call it.
         model: The path of a rule file, or a `DecisionTreeClassifier` fitted to columns of `run_states`.
         progress: Called with a stage and its share done.
+
+    Returns:
+        Its fidelity and return, under the keys that `Run.summary` gives each surrogate.
     """
     from silver_core.pipeline import own_surrogate
 
@@ -132,10 +170,13 @@ def explain(
     """Say how the run's agent plays, keep that with the run, and return what `silver explain --json` prints.
 
     Args:
-        run: A finished run, or its name, on a game with concepts.
+        run: A finished run, or its name, on an environment with concepts.
         leaves: The most rules; by default, as many as the run's refined tree may have.
         agent: Needed for a run of a wrapped function, which is not stored.
         progress: Called with a stage and its share done.
+
+    Returns:
+        The account's figures and sentences, under the keys that docs/explaining.md lists.
     """
     from silver_core.pipeline import explain as whole
 
@@ -155,7 +196,16 @@ def _shapley_view(run: Run, over: str) -> ShapleyView:
 
 
 def plot(run: Run, kind: str = "returns", *, over: Literal["features", "concepts"] = "features") -> go.Figure:
-    """One of: returns, fidelity, baselines; or, `over` features or concepts, beeswarm, importance, clusters."""
+    """Draw one of a run's plots.
+
+    Args:
+        run: A finished run.
+        kind: "returns", "fidelity" or "baselines"; or, of Shapley values, "beeswarm", "importance" or "clusters".
+        over: Whose Shapley values are drawn. Only an explained run has those of concepts.
+
+    Returns:
+        A plotly figure.
+    """
     if kind in _SHAPLEY_PLOTS:
         return _SHAPLEY_PLOTS[kind](_shapley_view(run, over)).update_layout(template="plotly_white")
     if kind not in _PLOTS:
@@ -164,7 +214,15 @@ def plot(run: Run, kind: str = "returns", *, over: Literal["features", "concepts
 
 
 def read_study(name: str, *, include_simulated: bool = False) -> StudyData:
-    """The exported tables, as the data frames `participants`, `trials`, `ratings` and `codebook`."""
+    """Read a study's answers, as `silver study export` writes them.
+
+    Args:
+        name: The study's name.
+        include_simulated: Whether simulated participants count.
+
+    Returns:
+        The data frames `participants`, `trials`, `ratings`, `items`, `versions` and `codebook`.
+    """
     study = Study(Workspace.default().find("study", name))
     with closing(study.store):
         return read_data(study, include_simulated)

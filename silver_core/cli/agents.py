@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from silver_core.schema.cards import AgentCard
 
 app = typer.Typer()
-Episodes = Annotated[int, typer.Option(min=1, max=10_000, help="Evaluation games.")]
+Episodes = Annotated[int, typer.Option(min=1, max=10_000, help="Evaluation episodes.")]
 Sticky = Annotated[
     float | None,
     typer.Option(help="Atari: the chance that a frame repeats the last action.  [default: as trained, or 0.25]"),
@@ -80,7 +80,7 @@ def train(
     basis: Annotated[str, typer.Option(help="Atari: aligned, or raw to keep the features as trained.")] = "aligned",
     hidden: Annotated[str | None, typer.Option(help="Vector observations: hidden widths, such as 64,64.")] = None,
     snapshots: Annotated[int, typer.Option(help="Vector observations: checkpoints kept for `silver regions`.")] = 10,
-    episodes: Annotated[int | None, typer.Option(help="Games behind the score on the agent's card.")] = None,
+    episodes: Annotated[int | None, typer.Option(help="Episodes behind the score on the agent's card.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Train an agent. Repeat the command to resume one that was stopped.
@@ -133,7 +133,7 @@ def evaluate(
     emit(
         as_json,
         returns | result.model_dump(exclude={"returns"}) | {"action_names": names},
-        f"Mean return over {episodes} games (95% interval): {result.returns.text(',.1f')}",
+        f"Mean return over {episodes} episodes (95% interval): {result.returns.text(',.1f')}",
         f"{result.states:,} states, {result.distinct_states:,} distinct; {result.live_features} live features",
         ", ".join(f"{name} {share:.0%}" for name, share in zip(names, result.action_shares, strict=False)),
     )

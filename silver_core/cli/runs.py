@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 Leaves = Annotated[int | None, typer.Option(help="Most leaves of the refined tree.  [default: 16]")]
-Episodes = Annotated[int | None, typer.Option(help="Evaluation games for each policy.  [default: the preset's]")]
+Episodes = Annotated[int | None, typer.Option(help="Evaluation episodes for each policy.  [default: the preset's]")]
 
 
 def _account(run: "Run") -> list[str]:

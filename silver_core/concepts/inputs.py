@@ -1,4 +1,4 @@
-"""What a model reads: named, typed, grouped columns of a batch of game states."""
+"""What a model reads: named, typed, grouped columns of a batch of states."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -21,12 +21,12 @@ def _nothing() -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class States:
-    """A batch of game states, one a row. What the game or the player lacks is left empty."""
+    """A batch of states, one a row. What the environment or the policy lacks is left empty."""
 
     ram: np.ndarray = field(default_factory=_nothing)
     """An Atari game's 128 bytes of memory."""
     previous_ram: np.ndarray = field(default_factory=_nothing)
-    """The memory one step earlier. A game's first step has its own."""
+    """The memory one step earlier. An episode's first step has its own."""
     observations: np.ndarray = field(default_factory=_nothing)
     """A vector environment's observations."""
     features: np.ndarray = field(default_factory=_nothing)
@@ -41,7 +41,7 @@ class States:
 
     @classmethod
     def of(cls, games: "Rollouts", rows: Rows = slice(None)) -> "States":
-        """The states of stored games. A vector environment's observations are its features, unless stored apart."""
+        """The states at `rows` of stored episodes. Unless observations were stored apart, they are the features."""
         earlier = np.arange(len(games)) - 1
         earlier[games.offsets[:-1]] += 1
         features = games.features[rows]
@@ -126,7 +126,14 @@ class Inputs(ABC):
 
     @abstractmethod
     def values(self, states: States) -> Mapping[str, np.ndarray]:
-        """One value a state, for each column by name."""
+        """Compute every column.
+
+        Args:
+            states: A batch.
+
+        Returns:
+            For each column by name, an array with one value for each state.
+        """
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -146,6 +153,7 @@ class Inputs(ABC):
         return groups
 
     def column(self, name: str) -> Column:
+        """The column called `name`. Raises `SilverError` if there is none."""
         if name not in self.names:
             raise unknown("concept", name, self.names)
         return self.columns[self.names.index(name)]
@@ -155,7 +163,15 @@ class Inputs(ABC):
         return {name: float(values[0]) for name, values in self.values(states[[row]]).items()}
 
     def read(self, states: States, names: Sequence[str] | None = None) -> np.ndarray:
-        """A (states, columns) array in single precision: of every column, or of `names` in that order."""
+        """The columns as a table.
+
+        Args:
+            states: A batch.
+            names: The columns wanted, in order; by default, all of them.
+
+        Returns:
+            A (states, columns) array in single precision.
+        """
         values = self.values(states)
         wanted = self.names if names is None else names
         table = np.empty((len(states), len(wanted)), np.float32)

@@ -30,17 +30,17 @@ SPARE_DEPTH = 2
 """Questions beyond those of a balanced tree. A rule has a condition for each, and must stay short."""
 MOST_CHOICES = 3
 MOST_LISTS = 400
-"""Of one length. With many moves that can be closed, leaves stay shorter."""
+"""The most candidate lists of one length for a leaf. Where there would be more, leaves stay shorter."""
 COST_OF_A_CHOICE = 0.002
 """For each state and each further entry in its leaf, so that a longer list must earn its place."""
 MOST_REGRET = 40.0
-"""As a multiple of the mean. In Pong all that is at stake lies in the few steps before the ball arrives."""
+"""The cap on a regret, in multiples of the mean. It is high because in Pong only a few steps matter at all."""
 COST_OF_A_LEAF = 0.0005
 """As a share of all decisions. A leaf that mends fewer is left out."""
 COST_OF_A_GROUP = 0.003
 """Likewise for a whole group of concepts."""
 FEWEST_PRICED = 2_000
-"""With fewer decisions, prices are as for this many, so that a leaf is never bought by one odd state."""
+"""Costs are computed for at least this many decisions, so that one odd state never justifies a leaf."""
 
 
 @dataclass(frozen=True)
@@ -186,7 +186,7 @@ def _with_fewest_groups(
 
 
 def _cuts_as_read(values: np.ndarray) -> np.ndarray:
-    """So that the search splits just as the stored tree does."""
+    """Thresholds as the stored tree will read them, so that the search splits in just the same way."""
     return np.array([as_read(cut) for cut in quantile_cuts(values)])
 
 

@@ -47,7 +47,7 @@ def fit_regression_tree(
 def fit_control_tree(
     states: np.ndarray, values: np.ndarray, labels: Labels, controls: Controls, leaves: int, squared: bool = False
 ) -> ControlTree:
-    """The refined tree's search, in which typical controls stand for actions and cost their distance, or its square."""
+    """A cost tree whose actions are clusters of controls. Each costs its distance from the agent's, or the square."""
     prototypes, _ = cluster(values[:: max(1, len(values) // 5_000)], PROTOTYPES, seed=0)
     costs = cdist(values, prototypes, "sqeuclidean" if squared else "cityblock")
     numbered = labels.changed(actions=[str(index) for index in range(len(prototypes))])

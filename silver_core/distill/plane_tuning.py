@@ -13,7 +13,7 @@ from silver_core.surrogates import Pairwise
 
 TRIED_EACH_ROUND = 4
 MOST_DRAWS = 32
-"""Of moves in a round. Many lose fidelity, which is found without playing."""
+"""The most perturbations drawn in a round. Many lose fidelity, and are dropped without being played."""
 MOVE_SIZES = (0.02, 0.3)
 """The smallest and largest, as a share of a plane's weights on standardised features."""
 

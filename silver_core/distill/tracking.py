@@ -6,7 +6,7 @@ BINS = 12
 FOLDS = 4
 SHUFFLES = 19
 MARGIN = 0.05
-"""A feature tracks a variable when its R² is this far above the shuffled baseline."""
+"""A feature tracks a variable when its R² is this far above the permutation baseline."""
 MOST_GAMES = 64
 
 

@@ -23,11 +23,13 @@ from silver_core.surrogates import Labels, Surrogate, Tree
 
 MOST_COLLECTED_STATES = 2_000_000
 CHEAP_GAMES = 4
-"""Vector environments play so fast that they get this many times the games, and up to as many times the rounds."""
+"""Vector environments play so fast that they get this many times the episodes, and up to as many times the rounds."""
 
 
 @dataclass(frozen=True)
 class Steps:
+    """An agent with a run's settings. Each method computes one stage, and `pipeline` orders and stores them."""
+
     agent: Agent
     settings: RunSettings
     progress: Progress
@@ -74,14 +76,14 @@ class Steps:
         return find_boundary(attributions, likeliest, clusters, wanted.points, seed, wanted.band or 0.0)
 
     def collect(self) -> Rollouts:
-        """Whole games, each batch sized beforehand, so that short games are not favoured."""
+        """Play whole episodes until there are enough states. Batches are sized in advance, so none is cut short."""
         wanted, parts, games = self.settings.collect, list[Rollouts](), self.settings.collect.games
         played, share = 0, 0.0
         while share < 1:
             seeds = game_seeds(self.settings.seed, "collect", games)[played:]
 
             def report(part: float, done: float = share) -> None:
-                self.progress("Collecting games", done + part * (1 - done))
+                self.progress("Collecting episodes", done + part * (1 - done))
 
             parts.append(play(self.agent, seeds, self.settings.protocol, report=report))
             states, lives = sum(map(len, parts)), sum(part.lives_played.sum() for part in parts)

@@ -216,7 +216,7 @@ def learning_curve(curve: Sequence[tuple[int, float]]) -> go.Figure:
         "y": [score for _, score in curve],
         "line": {"color": BLUE},
     }
-    return figure([line], "Steps", "Mean of recent training games", 280)
+    return figure([line], "Steps", "Mean of recent training episodes", 280)
 
 
 def action_bars(names: Sequence[str], values: Sequence[float], x: str | dict) -> go.Figure:
@@ -226,10 +226,10 @@ def action_bars(names: Sequence[str], values: Sequence[float], x: str | dict) ->
 
 
 def action_scores(card: AgentCard, outputs: np.ndarray) -> go.Figure:
-    """Relative to their mean, since only differences between them decide the action. Controls are as given."""
+    """Q-values or logits less their mean, since only their differences decide the action. Controls are as given."""
     if card.outputs == "controls":
         return action_bars(card.env.action_names, outputs.tolist(), "Control")
-    kind = {"values": "Action value", "logits": "Logit"}.get(card.outputs, "Score")
+    kind = {"values": "Q-value", "logits": "Logit"}.get(card.outputs, "Score")
     return action_bars(card.env.action_names, (outputs - outputs.mean()).tolist(), f"{kind}, less the mean")
 
 

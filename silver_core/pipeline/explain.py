@@ -51,7 +51,7 @@ def _beyond_the_tree(run: Run, steps: Steps, collected: Decisions, key: str) -> 
     held_out, judged = Decisions(concepts, run.held_out), EvaluationDecisions.of(run, concepts)
     check_decisions(run.card, concepts, len(collected), len(held_out))
 
-    progress("Replaying the held-out games", 0)
+    progress("Replaying the held-out episodes", 0)
     asked = set(rows_asked(run, held_out.rows).tolist())
     examples = moments.example_rows(run)
     shown = {*range(moments.steps_replayed(run)), *examples}
@@ -96,7 +96,7 @@ def explain(
     """Say how the run's agent plays. What the run already has is reused, so another size of tree costs little.
 
     Args:
-        run: A finished run, on a game with concepts.
+        run: A finished run, on an environment with concepts.
         leaves: The concept tree's most leaves; by default, as many as the run's refined tree may have.
         progress: Told of each stage.
         agent: Needed only for an agent that cannot be loaded from the run, such as a wrapped function.

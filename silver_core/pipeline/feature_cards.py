@@ -22,7 +22,7 @@ GAMES_SEARCHED = 12
 
 
 def _extremes(games: Rollouts, feature: int, sign: int) -> list[int]:
-    """The rows where sign × feature is least, each from a different game."""
+    """The rows where sign × feature is least, each from a different episode."""
     column = sign * games.features[:, feature]
     searched = range(min(GAMES_SEARCHED, len(games.lengths)))
     rows = [int(games.offsets[game] + column[games.rows(game)].argmin()) for game in searched]
@@ -60,6 +60,7 @@ def _write_pictures(run: Run, examples: dict[tuple[int, str], list[int]], progre
 
 
 def feature_cards(run: Run, progress: Progress = no_progress) -> FeatureCards:
+    """Make a card for each of the agent's features, and keep the cards and their pictures with the run."""
     games, (names, values) = run.rollouts, _known_concepts(run)
     features = range(games.features.shape[1])
     examples = {(f, end): _extremes(games, f, sign) for f in features for end, sign in (("lowest", 1), ("highest", -1))}

@@ -10,7 +10,7 @@ from silver_core.surrogates import Tree
 
 MOST_POLYGONS = 50_000
 HALF_SIDE = 1.25
-"""Of the square around three states, in circumradii."""
+"""Half the side of the square around three states, in circumradii."""
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ class Measures(Frozen):
 class Checkpoint(Frozen):
     steps: int
     network: str
-    """policy or value."""
+    """Either "policy" or "value"; the second is the critic."""
     hidden: tuple[int, ...]
     episode_return: float
     fixed: Measures

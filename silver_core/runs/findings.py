@@ -31,8 +31,8 @@ ENCODER_CAVEAT = (
     "that computes them from the pixels."
 )
 PLANES_CAVEAT = (
-    "A plane through ten boundary states often fails, so pairwise is the best, on validation games, of that plane and "
-    "its variants: through more states, and with each feature regressed in turn."
+    "A plane through ten boundary states often fails, so pairwise is the best, on validation episodes, of that plane "
+    "and its variants: through more states, and with each feature regressed in turn."
 )
 TUNING_CAVEAT = (
     "Where those planes played worse than the agent, small moves of them were tried on further validation episodes, "
@@ -108,7 +108,7 @@ def _with_cluster_labels(comparison: Comparison, model: str) -> str:
 
 
 def _bargain(contrast: Contrast) -> str:
-    """What a refined tree got for being less faithful than CART."""
+    """The return that a refined tree gained or lost, where it is less faithful than CART."""
     if contrast.baseline != CART or contrast.returns is None:
         return ""
     return (
@@ -236,8 +236,8 @@ def meaning(name: str, card: FeatureCard) -> str:
     if not card.live:
         return f"{name} never changes."
     if card.variable is None:
-        return f"{name} could not be scored: that needs known concepts and at least four games."
-    figures = f"R² {card.score:.2f} on held-out games, against {card.baseline:z.2f} with games shuffled"
+        return f"{name} could not be scored: that needs known concepts and at least four episodes."
+    figures = f"R² {card.score:.2f} on held-out episodes, against {card.baseline:z.2f} with episodes permuted"
     if card.tracks:
         return f"{name} tracks “{card.variable}”{', weakly' * ((card.score or 0) < 0.25)} ({figures})."
     return f"{name} tracks none of the known concepts (the best, “{card.variable}”, has {figures})."

@@ -91,7 +91,7 @@ class BaselineResult(Frozen):
 
 
 class Contrast(Frozen):
-    """The method less a baseline, for one model."""
+    """SILVER's figure minus a baseline's, for one model."""
 
     model: str
     baseline: str
@@ -149,7 +149,7 @@ class Addition(Document):
 
 
 class ConceptFit(Document):
-    """What the concept tree's decision fidelity stands between, on the same held-out decisions."""
+    """The baselines and the upper bound for the concept tree's fidelity, on the same held-out decisions."""
 
     leaves: int
     """The cap. The tree may have fewer."""
@@ -160,7 +160,7 @@ class ConceptFit(Document):
     fitted_decisions: int
     decisions: int
     decision_share: float
-    """Of all held-out steps."""
+    """The share of held-out steps that are decisions."""
     fair_habits: dict[str, FairFidelity] = Field(default_factory=dict)
     fair_ceiling: FairFidelity | None = None
     margin: Estimate | None = None
@@ -188,7 +188,7 @@ class FeatureCard(Frozen):
     feature: int
     live: bool
     scores: dict[str, float]
-    """R² on held-out episodes for each game variable, best first."""
+    """R² on held-out episodes for each concept, best first."""
     baseline: float | None
     tracks: bool
     lowest: tuple[float, ...]

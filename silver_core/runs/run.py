@@ -35,11 +35,14 @@ def inputs_for(surrogate: Surrogate, games: Rollouts, rows: slice = slice(None))
 
 
 class Run(RunFolder):
+    """A finished run: its agent's episodes, Shapley values, surrogates and their figures, read from its folder."""
+
     def __repr__(self) -> str:
         return f"<Run {self.name}>"
 
     @property
     def feature_names(self) -> tuple[str, ...]:
+        """The name of each of the agent's features, with any that the researcher has given."""
         return names_of(self)
 
     def album(self, name: str) -> ImageArchive:
@@ -73,7 +76,7 @@ class Run(RunFolder):
 
     @property
     def additions(self) -> dict[str, Addition]:
-        """The surrogates that were made on demand, by name. Each has its evaluation games in `extras/NAME.npz`."""
+        """The surrogates that were made on demand, by name. Each has its evaluation episodes in `extras/NAME.npz`."""
         found = {}
         if old := self.optional(RefinedTree, f"{VARIABLE_TREE}.json"):
             found[VARIABLE_TREE] = Addition(surrogate=old.tree, result=old.result)
@@ -82,7 +85,7 @@ class Run(RunFolder):
         return found
 
     def add(self, name: str, addition: Addition, played: Evaluation) -> None:
-        """Keep a further surrogate with its evaluation games, in place of any of that name."""
+        """Keep a further surrogate with its evaluation episodes, in place of any of that name."""
         for stale in (f"{name}{_ADDITION}", f"versus-{name}.mp4"):
             self.extra(stale).unlink(missing_ok=True)
         played.save(self.extra(f"{name}.npz"))
@@ -108,6 +111,14 @@ class Run(RunFolder):
         return Tree.among(self.surrogates)
 
     def surrogate(self, name: str) -> Surrogate:
+        """One of the run's surrogates.
+
+        Args:
+            name: A key of `surrogates`, such as "refined-tree".
+
+        Returns:
+            The model, with `predict`, `size`, `rules` and `to_python`.
+        """
         surrogates = self.surrogates
         if name not in surrogates:
             raise unknown("surrogate in this run", name, surrogates)

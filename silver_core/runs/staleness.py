@@ -49,7 +49,7 @@ def _still_holds(run: Run, concepts: Concepts, addition: Addition) -> bool:
 
 
 def stale_models(run: Run) -> list[str]:
-    """The run's models over a researcher's own concepts whose stored decision fidelity no longer comes out."""
+    """The run's models over a researcher's own concepts whose stored decision fidelity cannot be reproduced."""
     if not own_name(run.card.env):
         return []
     try:

@@ -67,17 +67,17 @@ def _store_the_actions(games: dict[str, Any]) -> dict[str, Any]:
 
 @dataclass(frozen=True, eq=False)
 class Rollouts(Arrays):
-    """Whole games, one row a step. Game g is rows offsets[g] to offsets[g + 1]."""
+    """Whole episodes, one row a step. Episode e is rows offsets[e] to offsets[e + 1]."""
 
     UPGRADES: ClassVar = (_store_the_actions,)
 
     features: np.ndarray
     outputs: np.ndarray
-    """The agent's action values, logits or controls, whoever was playing."""
+    """The agent's Q-values, logits or controls, whoever was playing."""
     actions: np.ndarray
     """The agent's choice: its greedy or sampled action, or the range of the control in focus."""
     executed: np.ndarray
-    """The action that the playing policy chose. With the game's seed, these replay the game."""
+    """The action that the playing policy chose. With the episode's seed, these replay the episode."""
     rewards: np.ndarray
     lives: np.ndarray
     ram: np.ndarray
@@ -126,7 +126,7 @@ class Rollouts(Arrays):
 
     @cached_property
     def games(self) -> np.ndarray:
-        """The game that each row belongs to."""
+        """The episode that each row belongs to."""
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
 
     def rows(self, game: int) -> slice:
@@ -213,7 +213,7 @@ class BoundarySet(Arrays):
 
 @dataclass(frozen=True, eq=False)
 class Evaluation(Arrays):
-    """One policy's evaluation games, one entry a game, and the actions that replay them."""
+    """One policy's evaluation episodes, one entry an episode, and the actions that replay them."""
 
     seeds: np.ndarray
     returns: np.ndarray
@@ -221,7 +221,7 @@ class Evaluation(Arrays):
     lives: np.ndarray
     lengths: np.ndarray
     agreed: np.ndarray
-    """Steps of the policy's own game on which the agent would have acted alike; see `Rollouts.agreement`."""
+    """Steps of the policy's own episode on which the agent would have acted alike; see `Rollouts.agreement`."""
     executed: np.ndarray
     fingerprints: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint32))
     """See `Rollouts`. Empty in the runs of the first releases."""

@@ -18,7 +18,7 @@ MOST_ROUNDED_FEATURES = 10
 Architecture = dict[str, tuple[str, ...]]
 """The kinds of layer in each part of a network. The tensors' shapes give their sizes."""
 Outputs = Literal["logits", "values", "scores", "controls"]
-"""Logits define probabilities. Action values and other scores only rank the actions. Controls are continuous."""
+"""Logits define probabilities. Q-values and other scores only rank the actions. Controls are continuous."""
 Sampling = Literal["logits", "probabilities", "controls"]
 
 
@@ -44,7 +44,7 @@ class EnvSpec(Frozen):
     press_fire: bool = False
     setup: EnvSetup = EnvSetup()
     repeatable: bool = True
-    """Whether a seed and the actions give the same game again. If not, no picture of a stored game can be drawn."""
+    """Whether a seed and the actions give the same episode again. If not, stored episodes cannot be drawn."""
     quirks: Quirks | None = None
     """None where it was not tried out: it is a standard one, or else each episode gets a new instance."""
     preprocessing: Preprocessing | None = None
@@ -236,7 +236,7 @@ class AgentCard(Document):
 
     @property
     def runs_own_code(self) -> bool:
-        """Whether its games depend on a researcher's code, which may change from one day to the next."""
+        """Whether its episodes depend on a researcher's code, which may change from one day to the next."""
         return self.policy in ("function", "repaired") or self.env.runs_own_code
 
     @property

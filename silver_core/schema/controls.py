@@ -10,7 +10,7 @@ RANGES = 5
 
 
 class Controls(Frozen):
-    """Wherever a choice among options is needed, it is the range in which one control, the focus, lies."""
+    """Continuous controls. Where a discrete choice is needed, it is the range in which one of them, the focus, lies."""
 
     names: tuple[str, ...]
     low: tuple[float, ...]

@@ -9,7 +9,7 @@ STATES_PER_DRAW = 300
 
 
 def last_columns_share(values: np.ndarray) -> float:
-    """Its importance over that of all the other columns of Shapley values together."""
+    """The last column's importance, divided by that of all the other columns of Shapley values together."""
     importance = np.abs(values).mean(axis=0)
     others = importance[:-1].sum()
     return float(importance[-1] / others) if others > 1e-9 else 0.0

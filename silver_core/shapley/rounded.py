@@ -54,7 +54,7 @@ def rounded_values(codes: np.ndarray, outputs: np.ndarray, rows: np.ndarray) -> 
 
 
 def noise_share(codes: np.ndarray, outputs: np.ndarray, rows: np.ndarray, seed: int) -> float:
-    """The importance of a shuffled copy of the most finely divided column, as a share of the real columns'."""
+    """The importance of a permuted copy of the most finely divided column, as a share of the real columns'."""
     finest = max(codes.T, key=lambda column: len(np.unique(column)))
     planted = np.column_stack([codes, np.random.default_rng(seed).permutation(finest)])
     return last_columns_share(rounded_values(planted, outputs, rows))

@@ -1,4 +1,4 @@
-"""The changes that can be made to what an agent is shown: in one moment, or all through a game."""
+"""The changes that can be made to what an agent is shown: in one moment, or all through an episode."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ def _centre(sprite: Sprite) -> tuple[float, float]:
 
 @lru_cache(128)
 def _sprites(concepts: Concepts, ram: bytes) -> list[Sprite]:
-    """One moment is altered in many ways."""
+    """Cached, because one state is ablated in many ways."""
     return concepts.sprites(np.frombuffer(ram, np.uint8))
 
 
@@ -60,7 +60,7 @@ class Change(ABC):
 
     @abstractmethod
     def __call__(self, game: Episode, seed: int) -> Sight:
-        """The same change all through a game, as `play` takes it."""
+        """The same change all through an episode, as `play` takes it."""
 
 
 class Unchanged(Change):
@@ -82,7 +82,7 @@ def _with_frames(screens: Screens, observation: np.ndarray) -> list[tuple[np.nda
 
 @dataclass(frozen=True)
 class Retouched(Change):
-    """Objects painted out of the frames, or shifted in them."""
+    """Objects occluded in the frames, or shifted in them."""
 
     painter: Painter
     objects: Objects
@@ -135,7 +135,7 @@ class Retouched(Change):
         painted: list[tuple[np.ndarray, np.ndarray]] = []
 
         def frame(screen: np.ndarray, ram: np.ndarray, true_frame: np.ndarray) -> np.ndarray:
-            """A screen stays in view for four steps, and is painted once."""
+            """A screen stays in view for four steps, and is occluded once."""
             known = [result for source, result in painted if source is screen]
             return known[0] if known else self._frame(screen, ram, true_frame, seed)
 

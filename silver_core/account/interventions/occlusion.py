@@ -1,4 +1,4 @@
-"""Painting objects out of an Atari screen, and changing as much of its scenery for a placebo.
+"""Occluding objects on an Atari screen, and changing as much of its scenery for a placebo.
 
 A box holds walls and dots beside its object, so each kind's own shades of grey are learned from real screens.
 """

@@ -214,7 +214,7 @@ def resolve(name: str, setup: EnvSetup = _PLAIN_SETUP, names: Names = _NO_NAMES)
 
 
 def describe_instance(env: gym.Env, masks: bool = False, names: Names = _NO_NAMES) -> EnvSpec:
-    """Describe an environment that was made in Python. Games are played on copies, and it is left as it is."""
+    """Describe an environment that was made in Python. Episodes are played on copies, and it is left as it is."""
     registered = env.spec
     env_id = registered.id if registered else type(env.unwrapped).__name__
     if type(env.unwrapped).__module__.startswith("ale_py"):

@@ -43,7 +43,7 @@ def _through_time(names: Sequence[str], steps: int) -> list[str]:
 
 
 class FrameStack(gym.Wrapper):
-    """As VecFrameStack: the latest observations joined along their last axis, after `padding` at a game's start."""
+    """As VecFrameStack: the latest observations joined along their last axis, after `padding` at an episode's start."""
 
     def __init__(self, env: gym.Env, n_stack: int, padding: float | list[float] = 0.0) -> None:
         super().__init__(env)
@@ -73,7 +73,7 @@ class FrameStack(gym.Wrapper):
 
 
 class TimeFeature(gym.Wrapper):
-    """As sb3-contrib's TimeFeatureWrapper: adds the share of the game's steps that is left."""
+    """As sb3-contrib's TimeFeatureWrapper: adds the share of the episode's steps that is left."""
 
     def __init__(self, env: gym.Env, max_steps: int = 1000, test_mode: bool = False) -> None:
         super().__init__(env)

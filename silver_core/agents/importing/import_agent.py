@@ -69,7 +69,7 @@ def _environment_notes(spec: EnvSpec, typed_env: str) -> list[str]:
         notes.append("When a surrogate chooses an action that is not allowed, the first allowed one is taken.")
     if not spec.repeatable:
         notes.append(
-            f"{spec.title} plays differently from the same seed, so runs do not repeat and no game can be drawn. "
+            f"{spec.title} plays differently from the same seed, so runs do not repeat and no episode can be drawn. "
             "Let reset() call super().reset(seed=seed), and draw all chance from self.np_random."
         )
     return notes + _quirk_notes(spec)
@@ -78,7 +78,7 @@ def _environment_notes(spec: EnvSpec, typed_env: str) -> list[str]:
 def _sticky_note(own: Score, usual: Score) -> str:
     return (
         f"With sticky actions at {own.protocol.sticky:g} it scores {own.returns.text()}. Runs use "
-        f"{usual.protocol.sticky:g}, so that games differ, and there it scores {usual.returns.text()}. "
+        f"{usual.protocol.sticky:g}, so that episodes differ, and there it scores {usual.returns.text()}. "
         "A run's setting protocol.sticky changes that."
     )
 
@@ -115,8 +115,8 @@ def import_agent(workspace: Workspace, request: Request, episodes: int = 20, sti
     Args:
         workspace: Where it is stored.
         request: Its source, environment and name.
-        episodes: The games behind the score on its card.
-        sticky: On Atari, the chance of a repeated action in those games. By default that of its training, if known.
+        episodes: The episodes behind the score on its card.
+        sticky: On Atari, the chance of a repeated action in those episodes. By default that of its training, if known.
     """
     workspace.vacant("agent", request.name)
     asked = None if sticky is None else PlayProtocol.parse({"sticky": sticky})

@@ -120,7 +120,7 @@ class ZooRecord:
 
     @property
     def played_setup(self) -> EnvSetup:
-        """The setup with its frame stack. AtariWrapper is the built-in one, which plays whole games for raw scores."""
+        """The setup with its frame stack. The built-in AtariWrapper plays whole episodes for raw scores."""
         arguments, wrappers = dict(self.setup.arguments), []
         for wrapper in self.setup.wrappers:
             if wrapper.name.endswith("AtariWrapper"):

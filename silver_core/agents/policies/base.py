@@ -50,6 +50,9 @@ class Policy(ABC):
 
         Args:
             states: They hold observations (on Atari, frames and also memory), and no features.
+
+        Returns:
+            The features and the outputs, with a row for each state.
         """
 
     @property
@@ -95,7 +98,17 @@ class Policy(ABC):
         return Step(self.respond(states), policy_states)
 
     def from_features(self, features: np.ndarray) -> np.ndarray:
-        """The outputs for features that need not come from any real state, where the features decide them."""
+        """Answer features that need not come from any real state, as interventional Shapley values require.
+
+        Args:
+            features: A row for each state.
+
+        Returns:
+            The outputs, with a row for each.
+
+        Raises:
+            SilverError: If the features alone do not decide the outputs.
+        """
         raise SilverError("Interventional values need a policy that reads the features. Use on-manifold values.")
 
     def as_seen(self, features: np.ndarray) -> np.ndarray:
@@ -109,7 +122,18 @@ class Policy(ABC):
     @classmethod
     @abstractmethod
     def from_bytes(cls, content: bytes, card: AgentCard) -> Self:
-        """The policy that `to_bytes` stored. Raises ValueError if the content is damaged, and runs nothing in it."""
+        """Read what `to_bytes` stored, without running anything in it.
+
+        Args:
+            content: That of `FILE`.
+            card: The agent's card.
+
+        Returns:
+            The policy.
+
+        Raises:
+            ValueError: If the content is damaged.
+        """
 
 
 def one_hot(actions: np.ndarray, count: int) -> np.ndarray:

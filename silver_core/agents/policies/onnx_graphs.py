@@ -11,7 +11,7 @@ from silver_core.files.archives import MEGABYTE, read_limited
 
 MOST_MODEL_BYTES = 200 * MEGABYTE
 MOST_WORKING_BYTES = 250 * MEGABYTE
-_SAMPLING = "draws random numbers. Export the greedy policy: its logits, action values or mean controls"
+_SAMPLING = "draws random numbers. Export the greedy policy: its logits, Q-values or mean controls"
 _LOOPING = "loops, which could take any time. Export it with the loop unrolled"
 _REFUSED = {
     **dict.fromkeys(("Multinomial", "Bernoulli", "RandomNormal", "RandomNormalLike"), _SAMPLING),

@@ -71,7 +71,7 @@ def make_learner(settings: TrainSettings, spec: EnvSpec, recipe: Recipe, steps_d
 
 
 def network_of(model: BaseAlgorithm) -> Network:
-    """A copy of the model's greedy policy and critic, with today's observation statistics."""
+    """A copy of the model's greedy policy and critic, with the current observation statistics."""
     policy: Any = model.policy
     value: list[nn.Module] = []
     if isinstance(model, DQN):

@@ -25,7 +25,7 @@ def _temperature(values: np.ndarray) -> float:
 
 
 def warm_start(model: BaseAlgorithm, parent: Agent, seed: int) -> None:
-    """A DQN carries on as it was. An actor takes its action values as logits, and their maximum as its critic."""
+    """A DQN carries on as it was. An actor takes the parent's Q-values as logits, and their maximum as its critic."""
     aligned = parent.card.training is not None and parent.card.training.basis == "aligned"
     network = unalign(parent.network) if aligned else parent.network
     policy: Any = model.policy

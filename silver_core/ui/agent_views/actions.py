@@ -24,7 +24,7 @@ def _finished(topic: str) -> list[jobs.Job]:
 def _evaluation(card: AgentCard) -> None:
     topic = key_for(card, "evaluate")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        games = st.number_input("Games", 1, 10_000, 20, width=130, **kept(topic, "games"))
+        games = st.number_input("Episodes", 1, 10_000, 20, width=130, **kept(topic, "games"))
         hint = "The score above comes from seed 0, so another gives fresh episodes."
         seed = st.number_input("Seed", 0, 2**31 - 1, 1, width=130, help=hint, **kept(topic, "seed"))
         pressed = st.button("Evaluate", key=topic)
@@ -37,7 +37,7 @@ def _evaluation(card: AgentCard) -> None:
         found = json.loads(job.output())
         returns = Estimate(mean=found["return_mean"], low=found["return_low"], high=found["return_high"])
         with st.container(horizontal=True, vertical_alignment="center"):
-            said = f"**{returns.text(',.1f')}** over {found['episodes']} games from seed {found['seed']}."
+            said = f"**{returns.text(',.1f')}** over {found['episodes']} episodes from seed {found['seed']}."
             st.markdown(said, width="stretch")
             st.button("Dismiss", key=key_for(topic, job.folder.name), type="tertiary", on_click=job.dismiss)
 
