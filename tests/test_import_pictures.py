@@ -23,7 +23,7 @@ from tests.test_onnx_layouts import export
 
 pytestmark = [pytest.mark.usefixtures("project"), pytest.mark.filterwarnings("ignore"), pytest.mark.slow]
 NARROW = {"features_extractor_kwargs": {"features_dim": 20}, "net_arch": []}
-SHORT = "TimeLimit(max_episode_steps=20)"
+SHORT = "TimeLimit(max_episode_steps=12)"
 
 
 @pytest.fixture(autouse=True)

@@ -47,10 +47,11 @@ def _logged_step(env: FlatEnv, console: Console, action: int) -> list[Any]:
 
     vars(console)["act"] = act
     try:
-        if any(env.step(action)[2:4]):
-            env.reset()
+        over = any(env.step(action)[2:4])
     finally:
         del vars(console)["act"]
+    if over:
+        env.reset()
     return presses
 
 
