@@ -25,6 +25,7 @@ from silver_core.schema.return_ranges import return_range
 from silver_core.schema.settings import PlayProtocol
 from silver_core.stats import mean_interval
 from silver_core.surrogates import Surrogate
+from silver_core.surrogates.base import act_side_by_side
 from silver_core.surrogates.concept_tree import PASS
 
 Report = Callable[[float], None]
@@ -180,10 +181,8 @@ class _Arena:
         else:
             decision = Decision.greedy(self.spec, respond(states), policy_states)
         actions = decision.actions.copy()
-        for player in {id(each.match.player): each.match.player for each in running if each.match.player}.values():
-            rows = np.flatnonzero([each.match.player is player for each in running])
-            read = States(ram, previous_ram) if self.spec.pixels else states
-            acts = player.act(replace(read, features=decision.features)[rows])
+        read = replace(States(ram, previous_ram) if self.spec.pixels else states, features=decision.features)
+        for rows, acts in act_side_by_side([each.match.player for each in running], read):
             if acts.ndim == 1:  # rules over the agent may leave a state to it
                 rows, acts = rows[acts != PASS], acts[acts != PASS]
             actions[rows] = self.spec.carried_out(acts, decision.outputs[rows])

@@ -48,7 +48,8 @@ def _then(episodes: Rollouts, changes: np.ndarray) -> np.ndarray:
 
 
 def _lost_life(episodes: Rollouts) -> np.ndarray:
-    final = _last_steps(episodes, Ending.TERMINATED) & (episodes.lives == 1)
+    ended = _last_steps(episodes, Ending.TERMINATED) | _last_steps(episodes, Ending.UNKNOWN)
+    final = ended & (episodes.lives == 1)
     return _then(episodes, np.diff(episodes.lives) < 0) | final
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from silver_core.diagnosis.records import Failure, FailureGroup
+from silver_core.diagnosis.records import Failure, FailureGroup, last_chance
 from silver_core.diagnosis.subject import Subject
 from silver_core.distill.subgroups import SubgroupSearch, in_words
 
@@ -12,12 +12,14 @@ MOST_GROUPS = 4
 MOST_TESTS = 2
 SMALLEST_SHARE = 0.1
 FEWEST_MEMBERS = 3
+AMPLE_SHARE = 0.35
+"""A group gains nothing by holding more of the failures. What is true before all of them says nothing new."""
+LEAST_LEAD = 4
 
 
-def usual_lead(failures: Sequence[Failure]) -> int:
-    """The median number of steps before a failure at which it could last be avoided. 0 if none could."""
-    leads = sorted(failure.rescue.lead for failure in failures if failure.rescue)
-    return leads[len(leads) // 2] if leads else 0
+def lead_for_groups(failures: Sequence[Failure]) -> int:
+    """How many steps before each failure its concepts are read: while it could usually still be avoided."""
+    return max(last_chance(failures) or 0, LEAST_LEAD)
 
 
 def _example(failures: Sequence[Failure], members: Sequence[int]) -> int:
@@ -32,7 +34,7 @@ def group_failures(subject: Subject, failures: Sequence[Failure], lead: int) -> 
     groups = []
     if columns and failures:
         rows = [subject.row(failure.episode, failure.step - lead) for failure in failures]
-        search = SubgroupSearch(columns, subject.concepts.read(subject.states(rows)), subject.ordinary)
+        search = SubgroupSearch(columns, subject.concepts.read(subject.states(rows)), subject.ordinary, AMPLE_SHARE)
         fewest = max(FEWEST_MEMBERS, round(SMALLEST_SHARE * len(failures)))
         for subgroup in search.covering(MOST_GROUPS, MOST_TESTS, fewest):
             members = np.flatnonzero(subgroup.members).tolist()

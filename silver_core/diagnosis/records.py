@@ -1,5 +1,6 @@
 """What `silver diagnose` finds, as it is stored with a run."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from silver_core.files.documents import Document
@@ -51,6 +52,12 @@ class Failure(Frozen):
     rescue: Rescue | None = None
 
 
+def last_chance(failures: Sequence[Failure]) -> int | None:
+    """The median number of steps before a failure at which it could last be avoided. None if none could."""
+    leads = sorted(failure.rescue.lead for failure in failures if failure.rescue)
+    return leads[len(leads) // 2] if leads else None
+
+
 class FailureGroup(Frozen):
     description: str
     """What is true `Failures.lead` steps before each of them. A failure counts in the first group that it fits."""
@@ -70,6 +77,7 @@ class Failures(Frozen):
     episodes: int
     failures: tuple[Failure, ...]
     lead: int = 0
+    """How many steps before each failure the groups describe it."""
     groups: tuple[FailureGroup, ...] = ()
     unforked: str = ""
     """Why no other moves could be tried, if they could not."""

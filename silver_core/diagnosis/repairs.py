@@ -12,8 +12,9 @@ import numpy as np
 
 from silver_core.agents.play import Match
 from silver_core.concepts import States
+from silver_core.diagnosis.failures import FailureKind, fails
 from silver_core.diagnosis.records import Repair, Repairs
-from silver_core.diagnosis.rescues import Case
+from silver_core.diagnosis.rescues import Case, reach_for
 from silver_core.diagnosis.subject import Subject
 from silver_core.distill.subgroups import Conjunction, SubgroupSearch, holds, in_words
 from silver_core.schema.arrays import Rollouts
@@ -24,7 +25,10 @@ from silver_core.surrogates.rules.writing import overlay_text
 
 MOST_RULES = 3
 MOST_TESTS = 2
-BREADTHS = (0.4, 0.2)
+MOST_CHOICES = 10
+APPROACHES = 16
+STAGE = "Trying repairs"
+BREADTHS = (0.2, 0.4)
 """Shares of ordinary steps that a rule is widened to, since the last moment for a rescue may be too late for a rule."""
 BROADEST = 0.5
 """A rule that applies at more of the ordinary steps would replace the agent, and not repair it."""
@@ -34,6 +38,8 @@ UNRESCUED_LEADS = (2, 4, 8)
 
 @dataclass(frozen=True)
 class Budget:
+    choices: int
+    """How many moves or tactics the candidates are made from."""
     candidates: int
     episodes: tuple[int, ...]
     """How many each candidate has played by the end of each round."""
@@ -43,8 +49,8 @@ class Budget:
     """Candidates are compared on this many steps of each episode."""
 
 
-SLOW = Budget(candidates=9, episodes=(2, 6), additions=2, window=1_400)
-QUICK = Budget(candidates=36, episodes=(6, 16, 40), additions=8)
+SLOW = Budget(choices=3, candidates=6, episodes=(3, 6), additions=2, window=1_400)
+QUICK = Budget(choices=4, candidates=24, episodes=(4, 12, 24), additions=6)
 
 
 @dataclass(frozen=True)
@@ -77,19 +83,39 @@ def _conditions(search: SubgroupSearch, saves: np.ndarray) -> Iterator[Conjuncti
         yield subgroup.tests
 
 
-def propose(subject: Subject, cases: Sequence[Case], count: int) -> list[Rule]:
-    """Candidate rules. The choices that would have saved the most take turns to offer one."""
+def _failures_left(
+    subject: Subject, kinds: Sequence[FailureKind], cases: Sequence[Case], rules: list[Rule]
+) -> list[int]:
+    """For each rule, how many of the first failures still happen when it is laid over the approach to them."""
+    reach = reach_for(subject)
+    approaches = [(case.approach, case.failure) for case in cases if case.approach][:APPROACHES]
+    matches = [
+        Match(overlay, origin.episode.seed, origin=origin, most_steps=reach.steps_from(origin, failure))
+        for overlay in [_overlay(subject, (rule,)) for rule in rules]
+        for origin, failure in approaches
+    ]
+    failed = [fails(kinds, played) for played in subject.play(matches, STAGE)]
+    return np.reshape(failed, (len(rules), len(approaches))).sum(axis=1).astype(int).tolist()
+
+
+def propose(subject: Subject, kinds: Sequence[FailureKind], cases: Sequence[Case], budget: Budget) -> list[Rule]:
+    """Candidate rules. The moves and tactics that prevent the most failures take turns to offer one."""
     concepts = subject.concepts
     rows, saving = _moments(subject, cases)
     states = subject.states(rows)
     flags = flags_for_choices(concepts.moves, concepts.tactics)
     picks = moves_by_choice(concepts.read(states, flags), flags, concepts.moves, concepts.tactics)
     saves = {choice: (moves != PASS) & saving[np.arange(len(rows)), moves] for choice, moves in picks.items()}
-    best_choices = sorted(saves, key=lambda choice: -saves[choice].sum())[: max(3, count // 9)]
     search = SubgroupSearch(concepts.columns, concepts.read(states), subject.ordinary)
-    offers = [[Rule(tests, choice) for tests in _conditions(search, saves[choice])] for choice in best_choices]
-    rules = dict.fromkeys(rule for turn in zip_longest(*offers) for rule in turn if rule)
-    return [rule for rule in rules if _breadth(subject, (rule,)) <= BROADEST][:count]
+    offers = []
+    for choice in sorted(saves, key=lambda choice: -saves[choice].sum())[:MOST_CHOICES]:
+        rules = [Rule(tests, choice) for tests in _conditions(search, saves[choice])]
+        offers.append([rule for rule in rules if _breadth(subject, (rule,)) <= BROADEST])
+    offers = [offer for offer in offers if offer]
+    if len(offers) > budget.choices:
+        left = _failures_left(subject, kinds, cases, [offer[0] for offer in offers])
+        offers = [offers[index] for index in np.argsort(left, kind="stable")[: budget.choices]]
+    return list(dict.fromkeys(rule for turn in zip_longest(*offers) for rule in turn if rule))[: budget.candidates]
 
 
 def _breadth(subject: Subject, rules: Rules) -> float:
@@ -127,7 +153,7 @@ class _Contest:
         overlays = {rules: _overlay(self.subject, rules) for rules in candidates}
         entries = [(rules, seed) for rules in candidates for seed in seeds[len(self.returns.get(rules, [])) :]]
         matches = [Match(overlays[rules], seed, most_steps=self.budget.window) for rules, seed in entries]
-        for (rules, _), played in zip(entries, self.subject.play(matches, "Trying repairs"), strict=True):
+        for (rules, _), played in zip(entries, self.subject.play(matches, STAGE), strict=True):
             self.returns.setdefault(rules, []).append(float(played.returns[0]))
 
     def gain(self, rules: Rules, over: Rules = ()) -> float:
@@ -181,11 +207,12 @@ def _reported(subject: Subject, rules: Rules, usual: Rollouts) -> Repair:
     )
 
 
-def search_repairs(subject: Subject, cases: Sequence[Case], usual: Rollouts) -> Repairs:
+def search_repairs(subject: Subject, kinds: Sequence[FailureKind], cases: Sequence[Case], usual: Rollouts) -> Repairs:
     """Choose a repair on the examined episodes, and report it on others.
 
     Args:
         subject: The agent.
+        kinds: What counts as a failure.
         cases: Its failures, with any rescues.
         usual: Its episodes on the seeds that the repair is reported on.
     """
@@ -194,7 +221,7 @@ def search_repairs(subject: Subject, cases: Sequence[Case], usual: Rollouts) -> 
     if not cases:
         return Repairs(skipped="It had no failure to mend.")
     budget = SLOW if subject.slow else QUICK
-    proposed = propose(subject, cases, budget.candidates)
+    proposed = propose(subject, kinds, cases, budget)
     if not proposed:
         return Repairs(skipped="No short condition on its concepts marks the moments before its failures.")
     contest = _Contest(subject, budget)

@@ -34,12 +34,22 @@ class Reach:
     leads: tuple[int, ...]
     """The moments tried, in steps before the failure."""
     holds: tuple[int, ...]
+    approach: int
+    """The lead of `Case.approach`."""
     margin: int
     """A fork has come through if it goes this many steps beyond the failure without another."""
 
+    def steps_from(self, origin: Fork, failure: Failure) -> int:
+        """How long a fork must play to show that it has come through."""
+        return failure.counted_at + 1 + self.margin - origin.episode.steps
 
-SLOW = Reach((1, 2, 3, 4, 6, 8, 12, 16, 24), (4,), 15)
-QUICK = Reach((*SLOW.leads, 32, 48, 64, 96, 128, 192), (1, 4, 16), 100)
+
+SLOW = Reach((1, 2, 3, 4, 6, 8, 12, 16, 24), (4,), 12, 15)
+QUICK = Reach((*SLOW.leads, 32, 48, 64, 96, 128, 192), (1, 4, 16), 64, 100)
+
+
+def reach_for(subject: Subject) -> Reach:
+    return SLOW if subject.slow else QUICK
 
 
 def holding(env: EnvSpec, action: int, steps: int, episode: Episode, seed: int) -> Steer:
@@ -65,6 +75,8 @@ class Case:
     failure: Failure
     forks: dict[int, Fork] = field(default_factory=dict)
     """By their lead."""
+    approach: Fork | None = None
+    """A moment well before it, from which repairs are tried."""
     saving_moves: set[int] = field(default_factory=set)
     """All that came through at the moment of its rescue."""
     rescued_actions: np.ndarray | None = None
@@ -95,7 +107,7 @@ class _Round:
 
     def _match(self, case: Case, attempt: _Attempt | None, seed: int) -> Match:
         origin = case.forks[self.lead]
-        steps = case.failure.counted_at + 1 + self.reach.margin - origin.episode.steps
+        steps = self.reach.steps_from(origin, case.failure)
         if attempt is None:
             return Match(None, seed, origin=origin, most_steps=steps)
         action = int(self.subject.concepts.actions_for(np.array([attempt.move]))[0])
@@ -177,12 +189,13 @@ def examine(subject: Subject, kinds: Sequence[FailureKind], failures: Sequence[F
     Raises:
         ReplayError: If the environment cannot be forked.
     """
-    reach = SLOW if subject.slow else QUICK
+    reach = reach_for(subject)
     cases = [Case(failure.changed(verdict="no move found")) for failure in failures[:MOST_EXAMINED]]
     _make_forks(subject, cases, reach.leads)
     for lead in reach.leads:
         unsettled = [case for case in cases if case.failure.verdict == "no move found" and lead in case.forks]
         _Round(subject, kinds, reach, lead).judge(unsettled)
     for case in cases:
+        case.approach = next((case.forks[lead] for lead in sorted(case.forks)[::-1] if lead <= reach.approach), None)
         case.forks.clear()
     return cases + [Case(failure) for failure in failures[MOST_EXAMINED:]]

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from silver_core.diagnosis.records import Diagnosis, FailureGroup, PairedReturns, Repair, VariantResult
+from silver_core.diagnosis.records import Diagnosis, FailureGroup, PairedReturns, Repair, VariantResult, last_chance
 from silver_core.phrasing import capitalised, listed
 from silver_core.runs.findings import return_style
 from silver_core.runs.run import Run
@@ -65,9 +65,9 @@ class DiagnosisSummary:
         outcomes += [f"{_was(len(by_chance))} bad luck, which reruns often escape"] if by_chance else []
         outcomes += [f"for {unsolved} no single move was found that helps"] if unsolved else []
         sentences = [f"Other moves were tried before {scope}: {listed(outcomes, ', and ')}."]
-        if avoidable:
+        if lead := last_chance(avoidable):
             when = "The last chance came" if len(avoidable) == 1 else "The last chance typically came"
-            sentences.append(f"{when} {counted(found.lead, 'step')} before the failure.")
+            sentences.append(f"{when} {counted(lead, 'step')} before the failure.")
         return sentences
 
     def failure_sentences(self) -> list[str]:
@@ -84,9 +84,8 @@ class DiagnosisSummary:
         size = f"{len(group.members)} of {counted(len(found.failures), 'failure')}"
         if group.ordinary_share is None:
             return f"{size} came {group.description}."
-        when = f"{counted(found.lead, 'step')} before" if found.lead else "at the moment of"
         usually = "under 1%" if group.ordinary_share < 0.005 else f"{group.ordinary_share:.0%}"
-        return f"{capitalised(when)} {size}, {group.description}. That holds at {usually} of all steps."
+        return f"{found.lead} steps before {size}, {group.description}. That holds at {usually} of all steps."
 
     def example_sentence(self, group: FailureGroup) -> str:
         """What the group's clip shows."""

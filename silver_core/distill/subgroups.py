@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +14,7 @@ from silver_core.surrogates.rules.phrases import Inequality
 
 QUANTILES = np.linspace(0.05, 0.95, 19)
 BEAM = 8
-RAREST = 0.01
+RAREST = 0.002
 """Being rarer than this among ordinary states earns a condition nothing, or it would be fitted to single states."""
 GAIN_OF_A_TEST = 1.15
 """A further test must multiply the score by this much."""
@@ -71,11 +71,13 @@ class SubgroupSearch:
         columns: The concepts.
         targets: (states, columns): the states to be described.
         ordinary: (states, columns): those to tell them from.
+        ample_share: Holding more than this share of the targets adds nothing to a subgroup's score.
     """
 
     columns: Sequence[Column]
     targets: np.ndarray
     ordinary: np.ndarray
+    ample_share: float = 1.0
 
     @cached_property
     def tests(self) -> list[Inequality]:
@@ -102,10 +104,10 @@ class SubgroupSearch:
         """Each conjunction with one more test. Its score is the divergence of its two shares (Kullback-Leibler)."""
         members = self._passed[0] & wanted & holds(tests, self.columns, self.targets)
         ordinary = (self._passed[1] & holds(tests, self.columns, self.ordinary)).mean(axis=1)
-        share, expected = members.mean(axis=1), ordinary.clip(RAREST, 1 - RAREST)
+        share, expected = members.mean(axis=1).clip(max=self.ample_share), ordinary.clip(RAREST, 1 - RAREST)
         scores = rel_entr(share, expected) + rel_entr(1 - share, 1 - expected)
-        # Of tests that score the same, the one that lets the fewest ordinary states through comes first.
-        for index in np.lexsort((ordinary, -scores)):
+        # Of tests that score the same, the one with the most members, and then the fewest ordinary states, comes first.
+        for index in np.lexsort((ordinary, -members.sum(axis=1), -scores)):
             if share[index] > expected[index]:
                 yield Subgroup((*tests, self.tests[index]), members[index], ordinary[index], scores[index])
 
@@ -133,7 +135,7 @@ class SubgroupSearch:
         groups: list[Subgroup] = []
         left = np.ones(len(self.targets), bool)
         while len(groups) < most_groups and left.sum() >= fewest_members:
-            rest = SubgroupSearch(self.columns, self.targets[left], self.ordinary)
+            rest = replace(self, targets=self.targets[left])
             ranked = rest.ranked(np.ones(left.sum(), bool), most_tests)
             best = next((subgroup for subgroup in ranked if subgroup.members.sum() >= fewest_members), None)
             if best is None:

@@ -17,7 +17,7 @@ from silver_core.diagnosis.failures import (
     definition_of,
     find_failures,
 )
-from silver_core.diagnosis.groups import group_failures, usual_lead
+from silver_core.diagnosis.groups import group_failures, lead_for_groups
 from silver_core.diagnosis.records import DIAGNOSIS, EXAMINED, MEDIA, Diagnosis, Failures, Repair
 from silver_core.diagnosis.repairs import search_repairs
 from silver_core.diagnosis.rescues import Case, examine
@@ -63,7 +63,7 @@ def _failures(subject: Subject, kinds: Sequence[FailureKind]) -> tuple[Failures,
     except ReplayError as error:
         cases, unforked = [Case(failure) for failure in found], str(error)
     judged = [case.failure for case in cases]
-    lead = usual_lead(judged)
+    lead = lead_for_groups(judged)
     failures = Failures(
         definition=definition_of(kinds),
         episodes=len(subject.examined.lengths),
@@ -97,7 +97,8 @@ def diagnose(
     steps = resume(run, progress, agent_of(run, agent))
     examined, usual = _episodes(steps, run.rollouts, "examined"), _episodes(steps, run.held_out, "reported")
     subject = Subject(steps.agent, protocol, concepts_or_moves(run.card), examined, progress)
-    found, cases = _failures(subject, chosen_kinds(failures, examined) or default_kinds(env, examined))
+    kinds = chosen_kinds(failures, examined) or default_kinds(env, examined)
+    found, cases = _failures(subject, kinds)
 
     tree = CONCEPT_TREE if CONCEPT_TREE in run.surrogates else REFINED
     trials = VariantTrials(subject, usual, run.surrogate(tree))
@@ -109,7 +110,7 @@ def diagnose(
         variants_left_out=left_out,
         tree=tree,
         usual_fidelity=trials.fidelity(usual),
-        repairs=search_repairs(subject, cases, usual),
+        repairs=search_repairs(subject, kinds, cases, usual),
         steps_played=subject.steps_played,
     )
     media = failure_media(subject, found, cases)

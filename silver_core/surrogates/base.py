@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -295,3 +295,20 @@ class Affine(Surrogate):
             "sums = [sum(w * v for w, v in zip(row, x)) + b for row, b in zip(weights, intercepts)]",
             *self._python_decision(),
         ]
+
+
+def act_side_by_side(players: Sequence[Surrogate | None], states: States) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The rows and the acts of each distinct surrogate, where `players` names one or none for each state.
+
+    Reading concepts costs far more than a tree does, and as much for one state as for thirty, so they are read once.
+    """
+    distinct = list({id(player): player for player in players if player}.values())
+    readers = [player.labels for player in distinct if player.labels.source == "concepts"]
+    names = list(dict.fromkeys(name for labels in readers for name in labels.features))
+    table = readers[0].inputs.read(states, names) if readers else np.zeros((len(states), 0))
+    for player in distinct:
+        rows = np.flatnonzero([other is player for other in players])
+        if player.labels.source == "concepts":
+            yield rows, player.predict(table[rows][:, [names.index(name) for name in player.labels.features]])
+        else:
+            yield rows, player.act(states[rows])
