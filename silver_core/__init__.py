@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     )
     from silver_core.api.concepts import add_concepts, check_concepts
     from silver_core.api.diagnosis import diagnose
+    from silver_core.api.notebook import run_account, run_steps
     from silver_core.api.plugins import add_plugin, check_explanation, check_task
     from silver_core.concepts import Column, Concepts, Cut, Move, Sprite, StandIn, States, Tactic
     from silver_core.diagnosis.variant import Variant
@@ -73,7 +74,9 @@ __all__ = [
     "make_study",
     "plot",
     "read_study",
+    "run_account",
     "run_states",
+    "run_steps",
     "wrap_policy",
 ]
 _CLASSES = (
@@ -96,6 +99,6 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'silver_core' has no attribute {name!r}")
     homes = (
         import_module(f"silver_core.{home}")
-        for home in (_CLASSES if name[0].isupper() else ("api", "api.plugins", "api.diagnosis"))
+        for home in (_CLASSES if name[0].isupper() else ("api", "api.plugins", "api.diagnosis", "api.notebook"))
     )
     return next(getattr(home, name) for home in homes if hasattr(home, name))

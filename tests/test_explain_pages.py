@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from silver_core.account.account import account_of
 from silver_core.account.summary import summary
 from silver_core.files.workspace import Workspace
+from silver_core.findings.headline import findings_of
 from silver_core.runs.run import Run
 from tests.researcher import box, choose, idle, open_page, select, signed_in
 from tests.support import Server, press
@@ -30,11 +31,16 @@ def opened(app, run, view):
     return page, account_of(Run(workspace.find("run", run)))
 
 
-def test_the_page_opens_with_the_summary_and_the_map_on_its_first_screen(app):
+def test_the_page_opens_with_the_headline_and_its_findings_and_goes_on_to_the_whole_account(app):
     page, account = opened(app, "pacman", "Overview")
-    expect(page.get_by_text(summary(account)[0])).to_be_in_viewport()
-    expect(page.get_by_alt_text("usual move at each place")).to_be_in_viewport(ratio=0.9)
-    assert page.get_by_alt_text("an arrow for the agent's move").count() == sum(r.share > 0 for r in account.rules)
+    findings = findings_of(account.run)
+    expect(page.get_by_role("heading", name=findings.headline).first).to_be_in_viewport()
+    expect(page.locator(".finding h3")).to_have_text([finding.claim for finding in findings.chosen])
+    expect(page.locator(".finding img").first).to_be_in_viewport(ratio=0.5)
+    expect(page.get_by_text(summary(account)[-1])).to_be_visible()
+    expect(page.locator(".map").get_by_alt_text("usual move at each place")).to_be_visible()
+    moments = page.locator(".rules").get_by_alt_text("an arrow for the agent's move")
+    assert moments.count() == sum(rule.share > 0 for rule in account.rules)
     page.wait_for_function("document.querySelector('.opening video').readyState > 0")
     choose(page, "Shapley values")
     expect(page.get_by_text(re.compile("Pure noise: \\d+%")).first).to_be_visible()
@@ -78,4 +84,4 @@ def test_explaining_starts_from_the_page_and_can_be_cancelled(app):
     press(page, "Explain this agent")
     press(page, "Cancel")
     press(page, "Run again")
-    expect(page.get_by_text("The agent controls the cart")).to_be_visible(timeout=300_000)
+    expect(page.get_by_text("The agent controls the cart").first).to_be_visible(timeout=300_000)

@@ -1,20 +1,22 @@
 """Frames of a game with a move drawn on them, and policy maps, as SVG."""
 
 import base64
-import html
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image
 
 from silver_core.account.records import Axis, Box, Cell, PolicyMap
 from silver_core.concepts import Concepts, Move, Sprite
+from silver_core.concepts.wording import Way
+from silver_core.figures import svg
 from silver_core.figures.style import action_colour, tint
+from silver_core.figures.svg import INK
 from silver_core.surrogates.base import number_text
 
-INK, MARK = "#16181d", "#ffe600"
-FONT = 'font-family="Helvetica,Arial,sans-serif"'
+MARK = "#ffe600"
 ARROW_OFFSET = 6.5
 RARE_CELL = 0.001
 """A place that has a smaller share of the decisions is left off the map."""
@@ -23,9 +25,15 @@ SECOND_MOVE = 0.33
 CELL_WIDTH, CELL_HEIGHT, LEFT, BOTTOM = 50, 44, 84, 62
 
 
-def _svg(body: Sequence[str], left: float, top: float, width: float, height: float, scale: float = 1) -> bytes:
-    size = f'width="{width * scale:g}" height="{height * scale:g}" viewBox="{left:g} {top:g} {width:g} {height:g}"'
-    return f'<svg xmlns="http://www.w3.org/2000/svg" {size}>{"".join(body)}</svg>'.encode()
+@dataclass(frozen=True)
+class Mark:
+    """A disc on a map, at a place on the screen or in a band of each axis. Its size grows with its count."""
+
+    across: float
+    down: float
+    count: int
+    label: str
+    colour: str
 
 
 def _image(png: bytes) -> tuple[str, int, int]:
@@ -34,10 +42,6 @@ def _image(png: bytes) -> tuple[str, int, int]:
     rendering = "pixelated" if width < 200 else "auto"
     image = f'<image href="{source}" width="{width}" height="{height}" style="image-rendering:{rendering}"/>'
     return image, width, height
-
-
-def _text(words: str, x: float, y: float, size: float, look: str = 'text-anchor="middle"') -> str:
-    return f'<text x="{x:g}" y="{y:g}" font-size="{size:g}" fill="{INK}" {FONT} {look}>{html.escape(words)}</text>'
 
 
 def _arrow(points: Sequence[np.ndarray], width: float, colour: str, edge: str, opacity: float = 1) -> str:
@@ -73,6 +77,11 @@ def _beside(place: np.ndarray, way: np.ndarray, size: tuple[int, int]) -> np.nda
     return ARROW_OFFSET * (aside if aside @ (np.array(size) / 2 - place) >= 0 else -aside)
 
 
+def plain_frame(png: bytes) -> bytes:
+    image, width, height = _image(png)
+    return svg.picture([image], width, height)
+
+
 def marked_frame(png: bytes, move: Move, player: Sprite | None, boxes: Sequence[Box] = ()) -> bytes:
     """The frame with a ring around the player, an arrow for its move, and the `boxes` outlined."""
     image, width, height = _image(png)
@@ -95,7 +104,7 @@ def marked_frame(png: bytes, move: Move, player: Sprite | None, boxes: Sequence[
     elif _way(move).any():
         centre = np.array([width / 2, height * 0.13])
         body.append(_arrow([centre - _way(move) * 30, centre + _way(move) * 30], 11, INK, "white"))
-    return _svg(body, 0, 0, width, height, scale=3 if width < 200 else 1)
+    return svg.picture(body, width, height, scale=3 if width < 200 else 1)
 
 
 def _washed_out(png: bytes) -> bytes:
@@ -130,7 +139,23 @@ def map_of_places(policy_map: PolicyMap, concepts: Concepts, backdrop: bytes | N
                 colour = "#0b4f9e" if name == cell.usual else "#d55e00"
                 body.append(_arrow(route, 0.4 + 1.9 * min(often, 1), colour, "white", min(1, 0.25 + 1.5 * often)))
     bottom = min(210, max(cell.down for cell in cells) + 7)
-    return _svg(body, 0, 0, 160, bottom, scale=3.2)
+    return svg.picture(body, 160, bottom, scale=3.2)
+
+
+def _disc(mark: Mark, x: float, y: float, smallest: float, largest: float) -> str:
+    radius = min(smallest * mark.count**0.3, largest)
+    disc = f'<circle cx="{x:g}" cy="{y:g}" r="{radius:g}" fill="{mark.colour}" stroke="white"'
+    label = svg.text(mark.label, x, y + smallest / 2, 1.4 * smallest, colour="white")
+    return f'{disc} stroke-width="{smallest / 8:g}"/>{label}'
+
+
+def marked_places(backdrop: bytes, marks: Sequence[Mark]) -> bytes:
+    """A pale frame with the marks on it, the small over the large."""
+    image, width, height = _image(_washed_out(backdrop))
+    unit = width / 160
+    ordered = sorted(marks, key=lambda mark: -mark.count)
+    discs = [_disc(mark, mark.across, mark.down, 3.2 * unit, 9 * unit) for mark in ordered]
+    return svg.picture([image, *discs], width, height, scale=3.2 / unit)
 
 
 def axis_title(axis: Axis, concepts: Concepts) -> str:
@@ -145,30 +170,96 @@ def _ticks(axis: Axis, concepts: Concepts) -> list[tuple[float, str]]:
     return [(place, number_text(edge)) for place, edge in enumerate(axis.edges, 1)]
 
 
-def map_of_concepts(policy_map: PolicyMap, concepts: Concepts, titles: tuple[str, str]) -> bytes:
-    """A grid whose cells show the usual move, the deeper in colour the more surely. `titles` name the axes."""
+@dataclass(frozen=True)
+class _Grid:
+    """Where a map's bands are drawn, so that it lies as the screen does. Unless the screen says, values grow upward."""
+
+    axes: tuple[Axis, Axis]
+    ways: Mapping[str, Way]
+
+    @property
+    def order(self) -> tuple[int, int]:
+        """Which axis runs across, and which up or down."""
+        first, second = (self.ways.get(axis.concept) for axis in self.axes)
+        sideways = ("left", "right")
+        turned = first in ("up", "down") or (second in sideways and first not in sideways)
+        return (1, 0) if turned else (0, 1)
+
+    @property
+    def counts(self) -> np.ndarray:
+        """Of columns, and of rows."""
+        return np.array([len(self.axes[axis].edges) + 1 for axis in self.order])
+
+    @property
+    def cell(self) -> np.ndarray:
+        return np.array([CELL_WIDTH, CELL_HEIGHT]) * 7 / np.maximum(self.counts, 3)
+
+    def along(self, side: int, place: float) -> float:
+        """The x (side 0) or y (side 1) of a place, which is counted in bands from the lowest value."""
+        way = self.ways.get(self.axes[self.order[side]].concept)
+        backward = way != "down" if side else way == "left"
+        return (0 if side else LEFT) + self.cell[side] * (self.counts[side] - place if backward else place)
+
+    def middle(self, *bands: float) -> np.ndarray:
+        return np.array([self.along(side, bands[axis] + 0.5) for side, axis in enumerate(self.order)])
+
+
+def _cell(grid: _Grid, cell: Cell, move: Move, colour: str, pale: bool) -> list[str]:
+    share, (x, y) = cell.counts[cell.usual] / cell.total, grid.middle(cell.across, cell.down)
+    width, height = grid.cell - 2
+    box = svg.rectangle(
+        x - width / 2, y - height / 2, width, height, tint(colour, 0.8 if pale else min(0.9, 1.3 - share))
+    )
+    ink, middle = (tint(INK, 0.55), np.array([x, y])) if pale else (INK, np.array([x, y - 6]))
+    if _way(move).any():
+        symbol = _arrow([middle - 10 * _way(move), middle + 10 * _way(move)], 3.2, ink, "none")
+    else:
+        symbol = svg.text(move.arrow or move.name[:8], x, middle[1] + 6, 18 if move.arrow else 11, colour=ink)
+    return [box, symbol] if pale else [box, symbol, svg.text(f"{share:.0%}", x, y + 17, 11)]
+
+
+def _marks_in_cells(grid: _Grid, marks: Sequence[Mark]) -> list[str]:
+    """Those that share a cell stand side by side."""
+    discs = []
+    for mark in marks:
+        sharing = [other for other in marks if (other.across, other.down) == (mark.across, mark.down)]
+        x, y = grid.middle(mark.across, mark.down)
+        aside = grid.cell[0] * ((sharing.index(mark) + 0.5) / len(sharing) - 0.5)
+        discs.append(_disc(mark, x + aside, y, 8, 20))
+    return discs
+
+
+def map_of_concepts(
+    policy_map: PolicyMap,
+    concepts: Concepts,
+    titles: Sequence[str],
+    ways: Mapping[str, Way],
+    marks: Sequence[Mark] = (),
+) -> bytes:
+    """A grid whose cells show the usual move, the deeper in colour the more surely.
+
+    Args:
+        policy_map: One that has axes.
+        concepts: Its environment's.
+        titles: A name for each axis, in the map's order.
+        ways: For each concept that has one, the way on screen in which it grows.
+        marks: Drawn over the grid, which is then pale.
+    """
     assert policy_map.axes is not None
-    across, down = policy_map.axes
-    columns, rows = len(across.edges) + 1, len(down.edges) + 1
-    width, height = CELL_WIDTH * 7 / max(columns, 3), CELL_HEIGHT * 7 / max(rows, 3)
-    moves = {move.name: move for move in concepts.moves}
-    body = [f'<rect width="{LEFT + columns * width + 8}" height="{rows * height + BOTTOM}" fill="white"/>']
+    grid, moves = _Grid(policy_map.axes, ways), {move.name: move for move in concepts.moves}
+    across, down = (policy_map.axes[axis] for axis in grid.order)
+    width, height = grid.cell * grid.counts
+    title_across, title_down = (titles[axis] for axis in grid.order)
+    size = LEFT + width + 8, height + (BOTTOM if across.edges or not down.edges else 8)
+    body = [svg.rectangle(0, 0, *size, "white")]
     for cell in (cell for cell in policy_map.cells if cell.usual in moves):
-        move, share = moves[cell.usual], cell.counts[cell.usual] / cell.total
-        x, y = LEFT + cell.across * width, cell.down * height
-        fill = tint(_colour(concepts, move), min(0.9, 1.3 - share))
-        body.append(f'<rect x="{x + 1:g}" y="{y + 1:g}" width="{width - 2:g}" height="{height - 2:g}" fill="{fill}"/>')
-        middle = np.array([x + width / 2, y + height / 2 - 6])
-        if _way(move).any():
-            body.append(_arrow([middle - 10 * _way(move), middle + 10 * _way(move)], 3.2, INK, "none"))
-        else:
-            body.append(_text(move.arrow or move.name[:8], middle[0], middle[1] + 6, 18 if move.arrow else 11))
-        body.append(_text(f"{share:.0%}", middle[0], middle[1] + 23, 11))
-    body += [_text(label, LEFT + place * width, rows * height + 17, 13) for place, label in _ticks(across, concepts)]
+        body += _cell(grid, cell, moves[cell.usual], _colour(concepts, moves[cell.usual]), pale=bool(marks))
+    body += [svg.text(label, grid.along(0, place), height + 17, 13) for place, label in _ticks(across, concepts)]
     body += [
-        _text(label, LEFT - 6, place * height + 4, 13, 'text-anchor="end"') for place, label in _ticks(down, concepts)
+        svg.text(label, LEFT - 6, grid.along(1, place) + 4, 13, svg.END) for place, label in _ticks(down, concepts)
     ]
-    body.append(_text(titles[0], LEFT + columns * width / 2, rows * height + 45, 15))
+    if across.edges or not down.edges:
+        body.append(svg.text(title_across, LEFT + width / 2, height + 45, 15))
     if down.edges:
-        body.append(_text(titles[1], -rows * height / 2, 18, 15, 'text-anchor="middle" transform="rotate(-90)"'))
-    return _svg(body, 0, 0, LEFT + columns * width + 8, rows * height + BOTTOM)
+        body.append(svg.text(title_down, -height / 2, 18, 15, f'{svg.MIDDLE} transform="rotate(-90)"'))
+    return svg.picture([*body, *_marks_in_cells(grid, marks)], *size)

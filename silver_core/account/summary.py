@@ -12,6 +12,7 @@ from silver_core.concepts import Column
 from silver_core.phrasing import capitalised, listed, percent
 from silver_core.runs.fidelity import TITLES, Fidelity
 from silver_core.runs.findings import return_style
+from silver_core.runs.predictability import best_decision_fidelity
 from silver_core.schema.cards import Estimate
 from silver_core.stats import direction
 
@@ -53,6 +54,19 @@ def _not_its_score(effects: Sequence[Effect]) -> str:
     if any(direction(effect.score.effect) for effect in effects):
         return "its score not clearly more than a placebo does"
     return "not clearly its score"
+
+
+def best_possible(account: Account) -> float | None:
+    """The decision fidelity that no predictor can beat, for an agent that samples its moves. Otherwise None."""
+    return best_decision_fidelity(account.run.card, account.run.held_out, account.concepts)
+
+
+def repeats_routes(account: Account) -> bool:
+    """Whether its place alone tells its move, and most of its held-out decisions are repeats."""
+    by_map, baselines = account.found.policy_map.reported_fidelity, account.fit.habits.values()
+    ahead = all((by_map.held_out.low or 0) > (baseline.high or 1) for baseline in baselines)
+    mostly_repeats = by_map.fair is None or 2 * by_map.fair.new_count < by_map.fair.held_out_count
+    return account.found.policy_map.axes is None and by_map.held_out.mean >= HABITUAL and ahead and mostly_repeats
 
 
 @dataclass(frozen=True)
@@ -97,12 +111,6 @@ class _Writer:
         )
         return [f"When {first}; when {second}."]
 
-    def _repeats_routes(self) -> bool:
-        by_map, baselines = self.account.found.policy_map.reported_fidelity, self.account.fit.habits.values()
-        ahead = all((by_map.held_out.low or 0) > (baseline.high or 1) for baseline in baselines)
-        mostly_repeats = by_map.fair is None or 2 * by_map.fair.new_count < by_map.fair.held_out_count
-        return by_map.held_out.mean >= HABITUAL and ahead and mostly_repeats
-
     def the_map(self) -> str:
         policy_map = self.account.found.policy_map
         known = "where it is and which way it came" if policy_map.cells[0].heading else "where it is"
@@ -112,7 +120,7 @@ class _Writer:
         guess = f"knowing only {known}{on_map}, you would guess its move at {self.right(policy_map.reported_fidelity)}"
         if policy_map.unused_axes:
             return f"{capitalised(guess)}, though no test shows that it uses {_quoted(policy_map.unused_axes, 'or')}."
-        if policy_map.axes is None and self._repeats_routes():
+        if repeats_routes(self.account):
             return f"It mostly repeats one set of routes; {guess}."
         return f"{capitalised(guess)}."
 
@@ -205,10 +213,19 @@ class _Writer:
         rules = f"Together, {account.tree.size} such rules give" if account.tree.size > 1 else "That rule gives"
         right = account.fidelity.words(f"{account.concepts.decision}s")
         sentence = f"{rules} its move at {right}; {self._beside_the_rules()}"
+        if (best := best_possible(account)) is not None:
+            sentence += (
+                f"; it draws its moves at random, so nothing could be right more than {percent(best)} of the time"
+            )
         if not self.alone:
             how = ", with the agent on the other controls," if account.run.card.env.several_controls else " alone"
             sentence += f"; playing by the rules{how} scores {self.points(account.result.returns.mean)}"
         return f"{sentence}."
+
+
+def introduction(account: Account) -> str:
+    """What the agent controls, and its mean return."""
+    return _Writer(account, alone=False).introduction()
 
 
 def told_rules(account: Account) -> list[Rule]:
@@ -285,6 +302,7 @@ def figures(account: Account) -> dict[str, Any]:
         "agent": {"name": run.card.name, **run.record.agent.figures()},
         "tree": tree,
         **_baseline_figures(account),
+        "best_possible_decision_fidelity": best_possible(account),
         **_flat("ceiling", account.fit.ceiling),
         **_fair("ceiling", account.fit.upper_bound),
         "map": {

@@ -11,7 +11,6 @@ import plotly.graph_objects as go
 
 from silver_core.account.records import explained
 from silver_core.account.shapley_view import over_concepts
-from silver_core.account.summary import figures
 from silver_core.api.concepts import add_concepts as add_concepts
 from silver_core.api.concepts import check_concepts as check_concepts
 from silver_core.api.studies import load_study as load_study
@@ -20,6 +19,7 @@ from silver_core.concepts import Features, States, concepts_for
 from silver_core.errors import SilverError, unknown
 from silver_core.figures import performance, shapley
 from silver_core.files.workspace import Workspace
+from silver_core.findings.headline import account_figures, findings_with
 from silver_core.runs.run import Run
 from silver_core.runs.shapley_view import ShapleyView, over_features
 from silver_core.schema.env_setup import Names
@@ -180,7 +180,8 @@ def explain(
     """
     from silver_core.pipeline import explain as whole
 
-    return figures(whole.explain(load_run(run) if isinstance(run, str) else run, leaves, progress, agent))
+    account = whole.explain(load_run(run) if isinstance(run, str) else run, leaves, progress, agent)
+    return account_figures(findings_with(account))
 
 
 def _shapley_view(run: Run, over: str) -> ShapleyView:

@@ -15,7 +15,7 @@ def explain(
     leaves: Annotated[int | None, typer.Option(help="Most rules in the concept tree.  [default: the run's]")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Say how the agent plays, in plain words: its rules, a map, and what it relies on.
+    """Say how the agent plays, in plain words: a headline, a few findings, and its rules.
 
     Example: silver explain first
     """
@@ -24,8 +24,10 @@ def explain(
     run = open_run(name)
     concepts_for(run.card.env)  # a game without concepts is refused before anything slow is loaded
 
-    from silver_core.account.summary import figures, summary
+    from silver_core.account.summary import summary
     from silver_core.explanations.opening import fidelity_blocks, reliance_blocks
+    from silver_core.explanations.summary import terms
+    from silver_core.findings.headline import account_figures, findings_with
     from silver_core.pipeline.explain import explain as explain_run
 
     with progress() as report:
@@ -34,7 +36,9 @@ def explain(
     tables = [line for found, note in parts for line in (table(found.header, found.rows), note.text + "\n")]
     rules = [rule.text for rule in account.rules]
     closing = f"The run's page has the map and the pictures; so has `silver report {run.name} --out FILE.html`."
-    emit(as_json, figures(account), *summary(account), "", *tables, *rules, "", closing)
+    findings = findings_with(account)
+    in_full = ["In full:", *filter(None, [terms(account).text]), *summary(account)]
+    emit(as_json, account_figures(findings), *findings.lines(), "", *in_full, "", *tables, *rules, "", closing)
 
 
 @app.command()

@@ -1,4 +1,4 @@
-"""What the run's page and the report open with. It is no kind of its own: it arranges the others' blocks."""
+"""The account in full, as the run's page and the report give it. It arranges the explanations' blocks."""
 
 from dataclasses import dataclass
 
@@ -35,7 +35,6 @@ _METHODS = {
 
 @dataclass(frozen=True)
 class Opening:
-    goal: Text
     summary: Text
     terms: Text
     map: Picture
@@ -142,11 +141,10 @@ def opening(account: Account) -> Opening:
         rules.append((illustrated(account, rule), Text(text=record, style="note")))
     film = account.clip()
     return Opening(
-        goal=Text(text=account.concepts.goal),
         summary=Text(points=summary(account)),
         terms=terms(account),
         map=map_picture(account),
-        clip=Clip.of(film, "The agent playing", "The first of its test games.") if film else None,
+        clip=Clip.of(film, "The agent playing", "The first of its held-out episodes.") if film else None,
         tree_guide=Text(
             text=TREE_GUIDE + FALLBACKS * any(len(moves) > 1 for moves in account.tree.choices.values()), style="note"
         ),

@@ -11,10 +11,12 @@ from silver_core.account.records import Axis
 from silver_core.account.scenes import axis_title, map_of_concepts, map_of_places
 from silver_core.account.summary import gloss
 from silver_core.concepts import Column, States
+from silver_core.concepts.wording import wording_of
 from silver_core.concepts.words import stand_in
 from silver_core.explanations.base import AtState
 from silver_core.explanations.blocks import Blocks, Picture, Table
 from silver_core.explanations.of_account import OfAccount
+from silver_core.phrasing import listed
 from silver_core.surrogates.base import number_text
 
 
@@ -40,27 +42,44 @@ def _stand_in_notes(axis: Axis, column: Column) -> list[str]:
     return notes
 
 
-def _of_concepts(account: Account, lettered: bool) -> Picture:
-    policy_map, concepts = account.found.policy_map, account.concepts
+def axis_titles(account: Account) -> list[str]:
+    """For a researcher: each axis's concept, after its plain name if it has one."""
+    wording = wording_of(account.run.card.env)
+    titles = []
+    for axis in account.found.policy_map.axes or ():
+        title, plain = axis_title(axis, account.concepts), wording.plain(axis.concept)
+        titles.append(title if plain == axis.concept else f"{plain}: {title}")
+    return titles
+
+
+def _of_concepts(account: Account, lettered: bool, brief: bool) -> Picture:
+    policy_map, concepts, wording = account.found.policy_map, account.concepts, wording_of(account.run.card.env)
     assert policy_map.axes is not None
-    across, down = (axis_title(axis, concepts) for axis in policy_map.axes)
-    drawn = map_of_concepts(policy_map, concepts, ("A", "B") if lettered else (across, down))
+    first, second = (axis_title(axis, concepts) for axis in policy_map.axes)
+    drawn = map_of_concepts(policy_map, concepts, ("A", "B") if lettered else axis_titles(account), wording.ways)
     used = dict.fromkeys(account.move_named(cell.usual) for cell in policy_map.cells)
     legend = ", ".join(f"{move.arrow} {move.about}" for move in used if move.arrow)
     notes = [f"Each box shows the usual move there, and how often it is made{': ' * bool(legend)}{legend}."]
     if lettered:
-        notes.append(f"A is {across}, and B is {down}." if across != down else f"A is {across}.")
-    columns = dict.fromkeys(concepts.column(axis.concept) for axis in policy_map.axes)
-    notes += [gloss(column) for column in columns if column.about]
-    notes += [
-        note for axis in dict.fromkeys(policy_map.axes) for note in _stand_in_notes(axis, concepts.column(axis.concept))
-    ]
-    return Picture.of(drawn, "A grid of the agent's usual moves", " ".join(notes), "large", "svg+xml")
+        notes += wording.explanations([first, second])
+        notes.append(f"A is {first}, and B is {second}." if first != second else f"A is {first}.")
+    if not brief:
+        axes = {axis: concepts.column(axis.concept) for axis in policy_map.axes}
+        notes += [gloss(column) for column in dict.fromkeys(axes.values()) if column.about]
+        notes += [note for axis, column in axes.items() for note in _stand_in_notes(axis, column)]
+    alt = f"A grid of the agent's usual moves{'' if lettered else ', by ' + listed(policy_map.concepts)}"
+    return Picture.of(drawn, alt, " ".join(notes), "large", "svg+xml")
 
 
-def map_picture(account: Account, lettered: bool = False) -> Picture:
-    """With `lettered`, no words are drawn, so that all of them can be translated."""
-    return _of_concepts(account, lettered) if account.found.policy_map.axes else _of_places(account)
+def map_picture(account: Account, lettered: bool = False, brief: bool = False) -> Picture:
+    """The policy map.
+
+    Args:
+        account: The explained run.
+        lettered: Draw no words, so that all of them can be translated.
+        brief: Caption a grid with its legend alone.
+    """
+    return _of_concepts(account, lettered, brief) if account.found.policy_map.axes else _of_places(account)
 
 
 class PolicyMap(OfAccount):

@@ -8,6 +8,7 @@ import numpy as np
 from silver_core.account.account import Account, Rule
 from silver_core.account.summary import gloss, summary, told_rules
 from silver_core.concepts import States
+from silver_core.concepts.wording import wording_of
 from silver_core.explanations.base import AtState
 from silver_core.explanations.blocks import Blocks, Picture, Row, Table, Text
 from silver_core.explanations.of_account import OfAccount, scene
@@ -22,11 +23,12 @@ def illustrated(account: Account, rule: Rule) -> Picture | Text:
 
 
 def terms(account: Account) -> Text:
-    """What "new" and "detour" mean, and the signs of the numbers that the summary's rules ask about."""
+    """What the summary's terms mean, and the signs of the numbers that its rules ask about."""
     tree = account.tree
     asked = [tree.columns[quantity.feature] for rule in told_rules(account) for quantity in tree.ranges(rule.leaf)]
     bare = [column for column in dict.fromkeys(asked) if column.kind == "number" and not (column.phrase or column.cuts)]
-    notes = [gloss(column) for column in bare if column.about]
+    notes = wording_of(account.run.card.env).explanations([*summary(account), *tree.rules()])
+    notes += [gloss(column) for column in bare if column.about]
     if fair := account.fidelity.fair:
         notes.append(f"A new {account.concepts.decision} repeats none that the rules were learned from.")
         notes += ["In a detour, a few random moves put the agent off its usual route."] * bool(fair.off_route)

@@ -1,7 +1,8 @@
-"""The opening of an explained run as HTML, for the report and the run's page alike."""
+"""A run's findings, diagnosis and account as HTML, for the report and the run's page alike."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
 
 import jinja2
 from markupsafe import Markup
@@ -9,6 +10,8 @@ from markupsafe import Markup
 from silver_core.account.account import Account
 from silver_core.explanations.blocks import Flowchart
 from silver_core.explanations.opening import opening
+from silver_core.findings.diagnosis_view import diagnosis_view
+from silver_core.findings.headline import Findings
 from silver_core.report.blocks import TEMPLATES, blocks_html
 
 
@@ -21,10 +24,28 @@ class OpeningHtml:
     below: Markup
 
 
-@lru_cache(2)
-def opening_html(account: Account) -> OpeningHtml:
+@cache
+def _macros() -> Any:
     pages = jinja2.Environment(loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True)
     pages.filters["blocks"] = blocks_html
-    macros = vars(pages.get_template("opening.html").module)
+    return pages.get_template("opening.html").module
+
+
+@lru_cache(2)
+def findings_html(findings: Findings) -> Markup:
+    """The headline and the findings, with the style that the other parts need. They follow it."""
+    return _macros().style() + _macros().findings(findings)
+
+
+@lru_cache(2)
+def diagnosis_html(findings: Findings) -> Markup:
+    """Empty for a run without a diagnosis."""
+    if findings.diagnosis is None:
+        return Markup()
+    return _macros().diagnosis(diagnosis_view(findings.run, findings.diagnosis, findings.account))
+
+
+@lru_cache(2)
+def opening_html(account: Account) -> OpeningHtml:
     parts = opening(account)
-    return OpeningHtml(macros["style"]() + macros["above"](parts), parts.tree, macros["below"](parts))
+    return OpeningHtml(_macros().above(parts), parts.tree, _macros().below(parts))

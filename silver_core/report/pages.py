@@ -19,8 +19,9 @@ from silver_core.explanations.policy_map import PolicyMap
 from silver_core.explanations.summary import Summary
 from silver_core.figures import performance, shapley, tables
 from silver_core.files.atomic import write_file
+from silver_core.findings.headline import findings_of
 from silver_core.report.blocks import TEMPLATES, blocks_html, blocks_style
-from silver_core.report.opening import opening_html
+from silver_core.report.opening import diagnosis_html, findings_html, opening_html
 from silver_core.runs import findings
 from silver_core.runs.run import Run
 from silver_core.runs.shapley_view import over_features
@@ -53,7 +54,11 @@ def report(run: Run) -> str:
         view = over_concepts(run, account.found)
         views = {"concepts": (view, about_concept_values(account.found, view))} | views
     opening = opening_html(account) if account else None
-    return _render("run.html", run=run, opening=opening, views=views, explanations=explanations, settings=settings)
+    found = findings_of(run)
+    top = findings_html(found) + diagnosis_html(found) if found else None
+    return _render(
+        "run.html", run=run, top=top, opening=opening, views=views, explanations=explanations, settings=settings
+    )
 
 
 def write_report(run: Run, path: Path, tables_folder: Path | None = None) -> None:

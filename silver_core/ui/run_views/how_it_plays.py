@@ -1,17 +1,19 @@
-"""What the Overview opens with: the agent in plain words, or the way to get them."""
+"""What the Overview opens with: the findings, the diagnosis and the account, or the way to get them."""
 
 import streamlit as st
 
-from silver_core.account.account import account_of
+from silver_core.account.account import Account
 from silver_core.concepts import concepts_for
 from silver_core.errors import SilverError
 from silver_core.figures.trees import fitting_chart
+from silver_core.findings.headline import findings_of
 from silver_core.report.blocks import blocks_style
-from silver_core.report.opening import opening_html
+from silver_core.report.opening import findings_html, opening_html
 from silver_core.runs.run import Run
 from silver_core.ui import rule_editor
 from silver_core.ui.components import tree_view
 from silver_core.ui.job_panel import job_panel, launch
+from silver_core.ui.run_views import diagnosis
 from silver_core.ui.run_views.common import tree_room
 from silver_core.ui.state import kept, key_for
 from silver_core.ui.widgets import link, plain, reporting
@@ -44,20 +46,27 @@ def _offer(run: Run) -> None:
         _start(run, "Explain this agent", run.record.settings.refine.leaves, primary=True)
 
 
-def show(run: Run) -> bool:
-    """Returns whether the run is explained."""
-    running, account = job_panel(key_for(run, "explain")), account_of(run)
-    if account is None:
-        if not running:
-            _offer(run)
-        return False
+def _show_account(run: Run, account: Account) -> None:
     parts = opening_html(account)
-    st.html(blocks_style() + parts.above)
+    st.html(parts.above)
     width, height = tree_room(account.tree)
     drawing = fitting_chart(parts.tree.boxes, (width, height), signposts=parts.tree.signposts)
     tree_view(drawing, key_for(run, "opening tree"), height=height)
     link("agents", "Edit these rules, and watch them play", view=rule_editor.VIEW, start=f"run/{run.name}")
     st.html(parts.below)
-    if run.card.stored and not running:
-        _start(run, "Fit the rules again", account.fit.leaves, primary=False)
-    return True
+
+
+def show(run: Run) -> bool:
+    """Returns whether the run is explained or diagnosed."""
+    findings = findings_of(run)
+    account = findings.account if findings else None
+    if findings:
+        st.html(blocks_style() + findings_html(findings))
+    if account is None and not job_panel(key_for(run, "explain")):
+        _offer(run)
+    diagnosis.show(run, findings)
+    if account:
+        _show_account(run, account)
+        if not job_panel(key_for(run, "explain")) and run.card.stored:
+            _start(run, "Fit the rules again", account.fit.leaves, primary=False)
+    return findings is not None

@@ -1,0 +1,292 @@
+"""Findings on how an agent plays: its route, its plainest rule, what it needs to see, and how simple it is."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Literal
+
+from silver_core.account.account import Account
+from silver_core.account.plain_rule import PlainRule
+from silver_core.account.records import Effect
+from silver_core.account.summary import best_possible, gloss, repeats_routes
+from silver_core.concepts.wording import wording_of
+from silver_core.explanations.blocks import Picture
+from silver_core.explanations.of_account import scene
+from silver_core.explanations.policy_map import map_picture
+from silver_core.findings.charts import points, score_chart, share_chart
+from silver_core.findings.finding import Finding
+from silver_core.phrasing import capitalised, listed, percent
+from silver_core.runs.fidelity import Fidelity, Measure, best_of
+from silver_core.schema.cards import Estimate
+
+ERRORS_REMOVED = 0.5
+"""Rules describe an agent if they remove this share of the best baseline's errors."""
+NEARLY_ALWAYS = 0.9
+"""Or if they are right this often, where a baseline is nearly as good."""
+FEW_RULES = 16
+MOST_NAMED, MOST_DRAWN = 3, 8
+_WHERE: dict[Measure, str] = {
+    "new": "in new situations",
+    "off_route": "after a few random moves",
+    "held_out": "in test episodes",
+}
+
+
+def _on(fidelity: Fidelity, measure: Measure) -> Estimate:
+    return fidelity.by(measure) or fidelity.held_out
+
+
+@dataclass(frozen=True)
+class AccountFinding(Finding):
+    account: Account
+
+
+@dataclass(frozen=True)
+class Route(AccountFinding):
+    kind: ClassVar = "route"
+
+    @property
+    def claim(self) -> str:
+        return "It keeps to much the same route in every episode."
+
+    @property
+    def evidence(self) -> str:
+        policy_map, units = self.account.found.policy_map, f"{self.account.concepts.decision}s"
+        known = "Its place and heading" if policy_map.cells[0].heading else "Its place"
+        told = f"{known} alone would tell you its move at {percent(policy_map.fidelity.mean)} of {units}."
+        if (fair := policy_map.fair) is None:
+            return told
+        repeats = percent(1 - fair.new_count / fair.held_out_count)
+        return f"In test episodes, {repeats} of its {units} repeat a situation from earlier ones. {told}"
+
+    @property
+    def clause(self) -> str:
+        return "keeps to one route"
+
+    def picture(self) -> Picture:
+        return map_picture(self.account).changed(caption="Arrows show its usual move. Thick ones are taken often.")
+
+
+@dataclass(frozen=True)
+class Tendency(AccountFinding):
+    rule: PlainRule
+
+    kind: ClassVar = "rule"
+
+    @property
+    def claim(self) -> str:
+        return f"When {self.rule.condition}, the agent tends to {self.rule.move.about}."
+
+    @property
+    def _shares(self) -> tuple[Estimate, Estimate]:
+        return self.rule.inside.leading, _on(self.rule.outside, self.rule.inside.lead)
+
+    @property
+    def evidence(self) -> str:
+        inside, outside = (percent(share.mean) for share in self._shares)
+        return (
+            f"That is the case at {percent(self.rule.share)} of its {self.account.concepts.decision}s. "
+            f"{capitalised(_WHERE[self.rule.inside.lead])} it then makes that move {inside} of the time, "
+            f"against {outside} otherwise."
+        )
+
+    @property
+    def detail(self) -> str:
+        numbers = [statement for statement in self.rule.statements if statement.exactly]
+        return " ".join(f"{one.exactly}." + f" {gloss(one.column)}" * bool(one.column.about) for one in numbers)
+
+    @property
+    def clause(self) -> str:
+        short = len(self.rule.statements) <= 2 and ", and " not in self.rule.condition
+        return f"tends to {self.rule.move.about} when {self.rule.condition}" if short else ""
+
+    def _example(self) -> Picture | None:
+        """The middle one of the drawn decisions at which the agent follows the rule."""
+        account, decisions = self.account, self.account.held_out
+        follows = self.rule.applies(decisions) & (decisions.moves == account.concepts.moves.index(self.rule.move))
+        rows = [row for row in decisions.rows[follows].tolist() if account.frame(row)]
+        return scene(account, rows[len(rows) // 2], self.rule.move, "One such moment.") if rows else None
+
+    @property
+    def _axes(self) -> list[str]:
+        """The map's concepts, if the rule can be read off the map."""
+        axes = self.account.found.policy_map.concepts
+        return axes if all(statement.column.name in axes for statement in self.rule.statements) else []
+
+    @property
+    def words(self) -> list[str]:
+        return [*super().words, *self._axes]
+
+    def picture(self) -> Picture:
+        if self._axes:
+            return map_picture(self.account, brief=True)
+        rows = [("When the rule applies", self._shares[0], True), ("Otherwise", self._shares[1], False)]
+        return self._example() or share_chart(f"How often its move is “{self.rule.move.name}”", rows)
+
+
+@dataclass(frozen=True)
+class Dependence(AccountFinding):
+    """What the ablations of whole things show."""
+
+    kind: ClassVar = "ablations"
+
+    @cached_property
+    def effects(self) -> list[Effect]:
+        """The costliest first."""
+        whole = [effect for effect in self.account.found.reliance.effects if effect.reach == "all"]
+        return sorted(whole, key=lambda effect: effect.score.effect.mean)
+
+    @property
+    def needed(self) -> list[Effect]:
+        return [effect for effect in self.effects if effect.score_direction < 0]
+
+    @property
+    def steering(self) -> list[Effect]:
+        """Those that change the most moves first."""
+        return sorted((effect for effect in self.effects if effect.steers), key=lambda one: -one.moves.effect.mean)
+
+    def _name(self, effect: Effect) -> str:
+        return wording_of(self.account.run.card.env).plain(effect.name)
+
+    @property
+    def _denied(self) -> str:
+        return "scrambled" if self.account.found.reliance.how == "borrowed" else "hidden"
+
+    @property
+    def clause(self) -> str:
+        effects = self.needed or self.steering
+        verb = "relies on" if self.needed else "reacts to"
+        among_others = ", among other things" * (len(effects) > MOST_NAMED)
+        return f"{verb} {listed(map(self._name, effects[:MOST_NAMED]))}{among_others}" if effects else ""
+
+    @property
+    def claim(self) -> str:
+        return f"It {self.clause}." if self.clause else "No test showed what it relies on."
+
+    @property
+    def evidence(self) -> str:
+        run = self.account.run
+        test = f"Each thing in turn was {self._denied} in what the agent sees, while the real game went on."
+        if named := self.needed[:MOST_NAMED]:
+            costs = listed(points(run, -effect.score.effect.mean) for effect in named)
+            usual = points(run, self.account.found.reliance.returns.mean)
+            return f"{test} That costs it {costs} points, from a score of {usual}."
+        if named := self.steering[:MOST_NAMED]:
+            shares = listed(percent(effect.moves.effect.mean) for effect in named)
+            return f"{test} That changes {shares} of its moves, but does not clearly lower its score."
+        return f"{test} None clearly lowered its score, or changed more moves than a harmless change does."
+
+    def picture(self) -> Picture:
+        if self.needed:
+            drawn = sorted(self.effects, key=lambda effect: effect not in self.needed)[:MOST_DRAWN]
+            rows = [(capitalised(self._name(one)), one.score.effect, one in self.needed) for one in drawn]
+            chart = score_chart(self.account.run, f"Change in score when {self._denied}", rows, "+")
+            return chart.changed(caption="Blue bars are clear losses. Lines are 95% intervals.")
+        drawn = list(dict.fromkeys([*self.steering, *self.effects]))[:MOST_DRAWN]
+        rows = [(capitalised(self._name(one)), one.moves.effect, one.steers) for one in drawn]
+        return share_chart(f"Moves that change when {self._denied}", rows)
+
+
+@dataclass(frozen=True)
+class Simplicity(AccountFinding):
+    """Whether the concept tree describes the agent. It has one verdict, so an account cannot say both."""
+
+    kind: ClassVar = "simplicity"
+
+    def _describes(self, measure: Measure) -> bool:
+        baselines = self.account.fit.baselines
+        tree, baseline = _on(self.account.fidelity, measure), _on(baselines[best_of(baselines, measure)], measure)
+        return tree.mean >= min(NEARLY_ALWAYS, baseline.mean + ERRORS_REMOVED * (1 - baseline.mean))
+
+    @cached_property
+    def verdict(self) -> Literal["simple", "not off its route", "untested off its route", "none"]:
+        fidelity, has_route = self.account.fidelity, repeats_routes(self.account)
+        if fidelity.by("off_route") is None:
+            return "none" if not self._describes(fidelity.lead) else "untested off its route" if has_route else "simple"
+        if not self._describes("off_route"):
+            return "not off its route" if has_route or self._describes("held_out") else "none"
+        return "simple" if has_route or self._describes(fidelity.lead) else "none"
+
+    @property
+    def measure(self) -> Measure:
+        """The one that settles the verdict."""
+        fidelity = self.account.fidelity
+        by_detours = self.verdict == "not off its route" or repeats_routes(self.account)
+        return "off_route" if by_detours and fidelity.by("off_route") else fidelity.lead
+
+    @property
+    def rules(self) -> str:
+        size = self.account.tree.size
+        return "one rule" if size == 1 else "a few rules" if size <= FEW_RULES else "a long list of rules"
+
+    @property
+    def claim(self) -> str:
+        return {
+            "simple": f"It is well described by {self.rules}.",
+            "not off its route": "Off its usual route, it follows no simple rule that we could find.",
+            "untested off its route": f"On its route it is well described by {self.rules}. Off it, nothing is tested.",
+            "none": "We could not find a simple account of its moves.",
+        }[self.verdict]
+
+    def _figures(self) -> tuple[Estimate, str, Estimate, Estimate]:
+        """The tree's fidelity, the best baseline with its own, and the upper bound."""
+        fit, measure = self.account.fit, self.measure
+        best = best_of(fit.baselines, measure)
+        return (
+            _on(self.account.fidelity, measure),
+            best,
+            _on(fit.baselines[best], measure),
+            _on(fit.upper_bound, measure),
+        )
+
+    @property
+    def evidence(self) -> str:
+        account, (tree, guess, baseline, _) = self.account, self._figures()
+        rules = f"the {account.tree.size} rules that we fitted name" if account.tree.size > 1 else "that rule names"
+        sentences = [
+            f"{capitalised(_WHERE[self.measure])}, {rules} its move {percent(tree.mean)} of the time. "
+            f"The best simple guess, “{guess}”, is right {percent(baseline.mean)} of the time."
+        ]
+        if (best := best_possible(account)) is not None:
+            sentences.append(f"It draws its moves at random, so in test episodes nothing could beat {percent(best)}.")
+        if self.verdict == "not off its route":
+            sentences.append(f"On its route the rules get {percent(account.decision_fidelity.mean)}.")
+        elif not account.run.card.env.several_controls:
+            by_rules, own = (
+                points(account.run, one.returns.mean) for one in (account.result, account.run.record.agent)
+            )
+            sentences.append(f"Playing by the rules alone scores {by_rules}, against its {own}.")
+        return " ".join(sentences)
+
+    def picture(self) -> Picture:
+        tree, _, baseline, upper_bound = self._figures()
+        rows = [
+            ("The best simple guess", baseline, False),
+            ("The rules", tree, True),
+            ("A model too large to read", upper_bound, False),
+        ]
+        return share_chart(f"Right {_WHERE[self.measure]}", rows)
+
+
+@dataclass(frozen=True)
+class Score(AccountFinding):
+    """How it does, for an agent of which little else was found."""
+
+    kind: ClassVar = "score"
+
+    @property
+    def claim(self) -> str:
+        run = self.account.run
+        return f"It scores about {points(run, run.record.agent.returns.mean)} in an episode."
+
+    @property
+    def evidence(self) -> str:
+        run = self.account.run
+        episodes = len(run.held_out.lengths)
+        return (
+            f"Its mean is {points(run, run.record.agent.returns)}, over {episodes} test episode{'s' * (episodes > 1)}."
+        )
+
+    def picture(self) -> Picture:
+        run = self.account.run
+        rows = [("The agent", run.record.agent.returns, True), ("The rules alone", self.account.result.returns, False)]
+        return score_chart(run, "Score", rows)
