@@ -23,8 +23,10 @@ if TYPE_CHECKING:
         run_states,
         wrap_policy,
     )
+    from silver_core.api.comparison import diff
     from silver_core.api.concepts import add_concepts, check_concepts
     from silver_core.api.diagnosis import diagnose
+    from silver_core.api.forks import fork
     from silver_core.api.notebook import run_account, run_steps
     from silver_core.api.plugins import add_plugin, check_explanation, check_task
     from silver_core.concepts import Column, Concepts, Cut, Move, Sprite, StandIn, States, Tactic
@@ -66,7 +68,9 @@ __all__ = [
     "check_explanation",
     "check_task",
     "diagnose",
+    "diff",
     "explain",
+    "fork",
     "load_agent",
     "load_run",
     "load_study",
@@ -89,6 +93,7 @@ _CLASSES = (
     "diagnosis.variant",
 )
 """The modules that hold the public classes. Concepts come first: every worker imports them, and must load no more."""
+_FUNCTIONS = ("api", "api.plugins", "api.diagnosis", "api.comparison", "api.forks", "api.notebook")
 
 
 def __getattr__(name: str) -> Any:
@@ -97,8 +102,5 @@ def __getattr__(name: str) -> Any:
         return import_module(f"silver_core.{name}")
     if name not in __all__:
         raise AttributeError(f"module 'silver_core' has no attribute {name!r}")
-    homes = (
-        import_module(f"silver_core.{home}")
-        for home in (_CLASSES if name[0].isupper() else ("api", "api.plugins", "api.diagnosis", "api.notebook"))
-    )
+    homes = (import_module(f"silver_core.{home}") for home in (_CLASSES if name[0].isupper() else _FUNCTIONS))
     return next(getattr(home, name) for home in homes if hasattr(home, name))

@@ -12,6 +12,7 @@ from silver_core.runs.staleness import staleness_warnings
 from silver_core.server.gate import require_researcher
 from silver_core.sweeps.grid import sweep_results
 from silver_core.ui import glossary
+from silver_core.ui.diff_view import show_diff
 from silver_core.ui.state import kept
 from silver_core.ui.widgets import chart, download, header, nothing_yet, pick, plain, section, usable_runs, view
 
@@ -19,12 +20,15 @@ MOST_AT_FIRST = 6
 FIRST_SHOWN = ("refined-tree.fidelity", "density")
 
 workspace = require_researcher()
-header("Compare", "Runs beside one another, and the results of sweeps.")
+header("Compare", "Runs beside one another, two agents on the same states, and the results of sweeps.")
 
-if view(["Runs", "Sweeps"]) == "Runs":
+if (shown_view := view(["Runs", "Two agents", "Sweeps"])) != "Sweeps":
     runs = usable_runs(workspace)
     if not runs:
         nothing_yet("There is no run to compare yet. Distil an agent first.", "distil", "Distil an agent")
+    if shown_view == "Two agents":
+        show_diff(runs)
+        st.stop()
     offered = {run.name: run for run in runs}
     names = st.multiselect("Runs", list(offered), list(offered)[:MOST_AT_FIRST], **kept("compare", *sorted(offered)))
     if not (chosen := [offered[name] for name in names]):

@@ -1,4 +1,4 @@
-"""Edits to the inputs of one state, and what a surrogate answers after them."""
+"""Edits to the inputs of one state, and what is answered after them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,12 +7,22 @@ from functools import cached_property
 import numpy as np
 
 from silver_core.concepts import Column, Concepts, Inputs, States
+from silver_core.schema.cards import AgentCard
 from silver_core.surrogates import Surrogate
 
 
 def inputs_of(model: Surrogate, state: Mapping[str, float]) -> np.ndarray:
     """The model's own row of a state whose values are given by name."""
     return np.array([state[name] for name in model.labels.features], np.float32)
+
+
+def agent_inputs(card: AgentCard) -> tuple[str, ...]:
+    """The names of all that the agent reads, where it can be asked about other values of them. Otherwise none."""
+    if not card.stored:
+        return ()
+    if card.env.atari:
+        return card.feature_names if card.policy == "rules" else ()
+    return () if card.env.pixels else card.env.observation_names
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +73,11 @@ class WhatIf:
 
     def move(self, model: Surrogate, state: Mapping[str, float]) -> str:
         """The name of the move that a model over concepts chooses, and a warning if it cannot be made there."""
+        return self.move_of(model.labels.actions[model.choose(inputs_of(model, state)[None])[0]], state)
+
+    def move_of(self, action: str, state: Mapping[str, float]) -> str:
+        """As `move`, for the action of this name."""
         assert isinstance(self.inputs, Concepts)
         possible = [move for move in self.inputs.moves if not move.needs or state[move.needs]]
-        action = model.labels.actions[model.choose(inputs_of(model, state)[None])[0]]
         move = next(move for move in self.inputs.moves if action in move.actions)
         return move.name if move in possible else f"{move.name}, not possible" if possible else "no move is possible"

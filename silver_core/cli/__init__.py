@@ -14,9 +14,11 @@ from silver_core.cli import (
     agents,
     concepts,
     diagnose,
+    diff,
     experiments,
     explain,
     explore,
+    forks,
     importing,
     plugins,
     runs,
@@ -35,7 +37,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (workspace, agents, importing, watch, runs, explain, diagnose, concepts, plugins, explore, experiments):
+_OF_RUNS = (runs, explain, diagnose, forks, diff)
+for module in (workspace, agents, importing, watch, *_OF_RUNS, concepts, plugins, explore, experiments):
     app.add_typer(module.app)
 study.app.add_typer(study_admin.app)
 study.app.add_typer(study_analysis.app)

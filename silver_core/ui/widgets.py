@@ -90,13 +90,14 @@ def _follow(key: str, parameter: str) -> None:
     st.query_params[parameter] = st.session_state[key]
 
 
-def pick(kind: str, names: Sequence[str], default: str | None = None) -> str:
+def pick(kind: str, names: Sequence[str], default: str | None = None, noun: str | None = None) -> str:
     """Draw the list that chooses the page's subject. The address holds the choice, for links and reloads.
 
     Args:
         kind: The address's parameter, such as `run`.
         names: What may be chosen. When the address names anything else, the page says so and stops.
         default: For an address that names nothing, in a session that has not chosen yet.
+        noun: What is chosen, if `kind` does not say.
 
     Returns:
         The chosen name.
@@ -109,7 +110,7 @@ def pick(kind: str, names: Sequence[str], default: str | None = None) -> str:
     index = 0 if wanted in names else None
     st.selectbox(kind.capitalize(), names, index, key=key, on_change=_follow, args=(key, kind), width=280)
     if wanted not in names:
-        raise SilverError(f"There is no {kind} called {wanted[:100]!r} here. Choose one from the list.")
+        raise SilverError(f"There is no {noun or kind} called {wanted[:100]!r} here. Choose one from the list.")
     st.session_state[f"last-{kind}"] = wanted
     return wanted
 

@@ -1,4 +1,4 @@
-"""Step through a held-out game, in concepts or in the agent's features, and watch the agent beside a surrogate."""
+"""Step through a held-out episode or go to a failure, and watch the agent beside a surrogate."""
 
 import numpy as np
 import streamlit as st
@@ -16,6 +16,7 @@ from silver_core.runs.run import Run
 from silver_core.schema.arrays import Attributions
 from silver_core.ui.components import tree_view
 from silver_core.ui.run_views.common import in_concepts, pick_surrogate, prepare, tree_room
+from silver_core.ui.run_views.failures import failure_buttons, show_failure
 from silver_core.ui.run_views.stepping import stepper
 from silver_core.ui.widgets import chart, plain, section
 
@@ -95,9 +96,13 @@ def _side_by_side(run: Run, name: str) -> None:
 
 def show(run: Run) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        account = in_concepts(run)
-        attributions = None if account else run.replay_attributions
-        name = pick_surrogate(run) if attributions else CONCEPT_TREE
+        if not (failure := failure_buttons(run)):
+            account = in_concepts(run)
+            attributions = None if account else run.replay_attributions
+            name = pick_surrogate(run) if attributions else CONCEPT_TREE
+    if failure:
+        show_failure(run, failure)
+        return
     if account:
         _in_concepts(account)
     elif attributions:

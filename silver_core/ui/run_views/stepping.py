@@ -6,7 +6,9 @@ import numpy as np
 import streamlit as st
 
 from silver_core.runs.run import Run
+from silver_core.ui.run_views.failures import force_panel
 from silver_core.ui.state import key_for
+from silver_core.ui.widgets import section
 
 SECONDS_A_STEP = 0.3
 
@@ -14,7 +16,9 @@ SECONDS_A_STEP = 0.3
 def stepper(
     run: Run, name: str, length: int, jumps: Mapping[str, np.ndarray], draw: Callable[[int], None], first: int = 0
 ) -> None:
-    """Controls, and under them whatever `draw` makes of the chosen step. Only this part is redrawn.
+    """Controls, and under them whatever `draw` makes of the chosen step, where a move can be forced.
+
+    Only this part is redrawn.
 
     Args:
         run: Whose game it is.
@@ -55,5 +59,8 @@ def stepper(
             if last:
                 st.slider("Moment", 0, last, key=place, persist_state="session", disabled=under_way)
         draw(step)
+        if not under_way:
+            section("Force another move", "At this step. The agent then plays on.")
+            force_panel(run, 0, step)
 
     part()

@@ -1,4 +1,4 @@
-"""Change a state's concepts or features, and see every model's answer."""
+"""Change a state's concepts or features, and see every model's answer, and the agent's if it reads them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -6,16 +6,18 @@ from typing import Any
 
 import numpy as np
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from silver_core.account.account import Account
 from silver_core.account.records import SILVER_SUFFIX
-from silver_core.account.what_if import WhatIf, inputs_of
+from silver_core.account.what_if import WhatIf, agent_inputs, inputs_of
+from silver_core.asking import AGENT_PROCESS
 from silver_core.concepts import Column, Features, States
 from silver_core.concepts.words import stand_in
 from silver_core.explanations.counterfactual import two_frames
 from silver_core.explanations.shapley_bars import fact
 from silver_core.figures.trees import fitting_svg
-from silver_core.phrasing import capitalised
+from silver_core.phrasing import capitalised, percent
 from silver_core.report.blocks import blocks_html, blocks_style
 from silver_core.runs.records import CONCEPT_TREE, REFINED
 from silver_core.runs.run import Run
@@ -24,7 +26,7 @@ from silver_core.surrogates.base import number_text, shown
 from silver_core.ui.components import tree_view
 from silver_core.ui.run_views.common import in_concepts
 from silver_core.ui.state import kept, key_for
-from silver_core.ui.widgets import plain, section
+from silver_core.ui.widgets import plain, reporting, section
 
 MOST_CONTROLS = 64
 _ABSENT = "none"
@@ -100,13 +102,36 @@ def _options(seen: np.ndarray, value: float, words: str) -> list[float]:
     return sorted(rounded if words else rounded - {shown(value)} | {value})
 
 
-def _answers(models: Mapping[str, Surrogate], answer: Callable[[Surrogate], tuple[str, str]]) -> None:
+def _answer(before: str, after: str) -> None:
+    st.markdown(f"**{plain(after)}**" + (f" (was {plain(before)})" if after != before else ""))
+
+
+def _card(name: str) -> DeltaGenerator:
+    card = st.container(border=True, gap=None)
+    card.caption(name)
+    return card
+
+
+def _answers(
+    models: Mapping[str, Surrogate], answer: Callable[[Surrogate], tuple[str, str]], asks_agent: bool
+) -> DeltaGenerator | None:
+    """Draw each model's answer. Returns the card for the agent's, which is filled last because it may be slow."""
     with st.container(horizontal=True):
+        agents_card = _card("the agent itself") if asks_agent else None
         for name, model in models.items():
-            before, after = answer(model)
-            with st.container(border=True, gap=None):
-                st.caption(name)
-                st.markdown(f"**{plain(after)}**" + (f" (was {plain(before)})" if after != before else ""))
+            with _card(name):
+                _answer(*answer(model))
+    return agents_card
+
+
+def _agents_answer(run: Run, row: int, inputs: Sequence[float], named: Callable[[str], str] = str) -> str:
+    """What the agent does when shown these inputs at a held-out row. `named` puts an action into words."""
+    card, env = run.card, run.card.env
+    with st.spinner("Loading"):
+        outputs = AGENT_PROCESS.outputs(run, row, inputs)
+    chances = card.probabilities(outputs)[0]
+    words = named(env.choices[chances.argmax()])
+    return f"{words}, with a chance of {percent(chances.max())}" if card.sampling and not env.continuous else words
 
 
 def _path(run: Run, name: str, tree: Tree, values: np.ndarray) -> None:
@@ -143,12 +168,16 @@ def _in_features(run: Run) -> None:
         return before, after
 
     with answers:
-        _answers({name: model for name, model in run.surrogates.items() if model.needs_network}, answer)
+        models = {name: model for name, model in run.surrogates.items() if model.needs_network}
+        agents_card = _answers(models, answer, agent_inputs(run.card) == run.card.feature_names)
         st.caption(
             f"In the unchanged state the agent takes {plain(actions[games.actions[row]])}. A changed state may be one "
             f"that no episode reaches. Below is its path through {REFINED}."
         )
         _path(run, REFINED, run.trees[REFINED], edited)
+    if agents_card:
+        with agents_card, reporting():
+            _answer(*(_agents_answer(run, row, inputs) for inputs in (games.features[row].tolist(), edited.tolist())))
 
 
 def _in_concepts(account: Account) -> None:
@@ -168,16 +197,29 @@ def _in_concepts(account: Account) -> None:
     def answer(model: Surrogate) -> tuple[str, str]:
         return what_if.move(model, what_if.start), what_if.move(model, panel.state)
 
+    read = agent_inputs(run.card)
+    asks_agent = bool(read) and set(read) <= set(what_if.start)
+
+    def agents_answer(state: Mapping[str, float]) -> str:
+        inputs = [state[name] for name in read]
+        return _agents_answer(run, row, inputs, lambda action: what_if.move_of(action, state))
+
     with answers:
         silver = {name: model for name, model in run.surrogates.items() if name.endswith(SILVER_SUFFIX)}
-        _answers({CONCEPT_TREE: tree} | silver, answer)
+        agents_card = _answers({CONCEPT_TREE: tree} | silver, answer, asks_agent)
+        whose = "" if asks_agent else "These are the models' answers: the agent cannot be shown changed concepts. "
+        if asks_agent and not run.card.env.atari and not set(concepts.names) <= set(read):
+            whose = "The agent reads only the observations, and no concept that is added to them. "
         st.caption(
-            f"These are the models' answers. Unchanged, the agent chooses to {plain(account.move_at(row).about)}. "
+            f"{whose}Unchanged, the agent chooses to {plain(account.move_at(row).about)}. "
             "The concepts that the tree asks about come first; a changed state may be one that no episode reaches."
         )
         _path(run, CONCEPT_TREE, tree, inputs_of(tree, panel.state))
     section("What changes the agent's own mind", "The agent itself was asked about small edits to this moment.")
     st.html(blocks_style() + blocks_html(two_frames(account, row)))
+    if agents_card:
+        with agents_card, reporting():
+            _answer(agents_answer(what_if.start), agents_answer(panel.state))
 
 
 def show(run: Run) -> None:

@@ -1,0 +1,97 @@
+"""Two agents, both set in the environment of one of them, if the same states mean the same to both."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from silver_core.agents import episodes
+from silver_core.agents.agent import Agent
+from silver_core.agents.episodes import Recording, ReplayError
+from silver_core.errors import SilverError
+from silver_core.runs.run import Run
+from silver_core.schema.arrays import Rollouts
+from silver_core.schema.cards import EnvSpec
+from silver_core.schema.settings import PlayProtocol
+
+CHECKED_STEPS = 500
+FEWEST_EPISODES = 4
+SLOW_STEPS, QUICK_STEPS = 12_000, 100_000
+"""A further episode of each agent is compared only while those before it come to fewer steps than this."""
+_SHOWN_ALIKE = {"observation_names", "action_names", "focus", "press_fire", "quirks", "repeatable"}
+"""Environments that differ only in these show an agent the same of the same state."""
+
+
+def _same_observations(host: Run, env: EnvSpec) -> bool:
+    """Whether the host's first episode comes out the same in another environment, which may end it sooner."""
+    own = host.card.env
+    if own.model_dump(exclude=_SHOWN_ALIKE) == env.model_dump(exclude=_SHOWN_ALIKE):
+        return True
+    if (own.observation_shape, own.action_bounds) != (env.observation_shape, env.action_bounds):
+        return False
+    recording = replace(Recording.of(host.held_out, 0), total=None)
+    replayed = episodes.replay(env, host.record.settings.protocol, recording, pictures=False)
+    try:
+        for _ in islice(replayed, CHECKED_STEPS):
+            pass
+    except ReplayError:
+        return False
+    return True
+
+
+def check_comparable(first: Run, second: Run) -> None:
+    """Refuse two runs unless each agent can be shown the other's states just as it is shown its own."""
+    one, other = first.card.env, second.card.env
+    if one.title != other.title:
+        raise SilverError(
+            f"{first.name} plays {one.title} and {second.name} plays {other.title}, so they have no states in common. "
+            "Choose two runs of one environment."
+        )
+    if len(one.action_names) != len(other.action_names):
+        cause = f"one has {len(one.action_names)} actions and the other {len(other.action_names)}"
+    elif not (_same_observations(first, other) and _same_observations(second, one)):
+        cause = "the same seed and actions give them different observations or rewards"
+    else:
+        return
+    raise SilverError(
+        f"{first.name} and {second.name} both play {one.title}, but {cause}, so neither can be asked about the "
+        "other's states. Import both agents with the same environment, arguments and wrappers."
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """One run's held-out episodes, and both agents set in its environment.
+
+    Args:
+        number: 0 for the first run, and 1 for the second.
+        run: Whose episodes they are.
+        agents: The first run's and the second's.
+    """
+
+    number: int
+    run: Run
+    agents: tuple[Agent, ...]
+
+    @property
+    def env(self) -> EnvSpec:
+        return self.agents[0].card.env
+
+    @property
+    def protocol(self) -> PlayProtocol:
+        return self.run.record.settings.protocol
+
+    @cached_property
+    def episodes(self) -> Rollouts:
+        held_out, most_steps = self.run.held_out, SLOW_STEPS if self.env.pixels else QUICK_STEPS
+        return held_out.first(max(FEWEST_EPISODES, int(np.count_nonzero(held_out.offsets[:-1] < most_steps))))
+
+
+def sides_of(runs: tuple[Run, Run], agents: tuple[Agent, Agent]) -> list[Side]:
+    """A side for each run. Of several continuous controls, the first run's is the one put into words."""
+    envs = [run.card.env.changed(focus=runs[0].card.env.focus) for run in runs]
+    return [
+        Side(number, run, tuple(agent.with_card(env=env) for agent in agents))
+        for number, (run, env) in enumerate(zip(runs, envs, strict=True))
+    ]
