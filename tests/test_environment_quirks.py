@@ -8,14 +8,17 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from silver_core import SilverError, wrap_policy
+from silver_core import SilverError, make_run, make_study, wrap_policy
 from silver_core.agents import environments
 from silver_core.agents.episodes import Recording
 from silver_core.agents.forks import forks
 from silver_core.agents.pictures import footage, revisit
 from silver_core.agents.play import Match, play, play_matches
+from silver_core.agents.video_clips import opening
 from silver_core.schema.arrays import Evaluation
 from silver_core.schema.settings import PlayProtocol
+from silver_core.study.design.materials import Materials
+from tests.support import SMALL
 
 pytestmark = [pytest.mark.usefixtures("workspace"), pytest.mark.filterwarnings("ignore")]
 PROTOCOL, SEEDS = PlayProtocol(), range(10)
@@ -182,6 +185,15 @@ def test_chance_that_no_probe_meets_ends_the_pictures(agent_on):
     drawn = places_drawn(agent, played, range(200))
     assert 150 <= len(drawn) < 200 and drawn == dict(enumerate(played.features[: len(drawn), 0]))
     assert 150 <= len(list(footage(agent.card.env, PROTOCOL, Evaluation.of(played), 60))) < 200
+    clip = opening(agent.card.env, PROTOCOL, Recording.of(played, 0), 60)
+    assert 148 <= len(clip.frames) < 200 and not clip.note
+
+
+@pytest.mark.slow
+def test_a_study_that_cannot_draw_every_state_draws_none(agent_on, workspace):
+    make_run(agent_on(UnseededAfterAnyProbe), "drift", **SMALL)
+    make_study("drift", "drift", surrogate="refined-tree", trials=2)
+    assert not Materials.load(workspace.find("study", "drift") / "materials.json").has_pictures
 
 
 def test_the_researchers_own_generators_are_left_as_they_were(agent_on):

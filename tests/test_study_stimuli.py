@@ -170,7 +170,7 @@ def test_prepare_films_the_studys_own_surrogate_when_the_run_has_another_of_that
     with pytest.raises(NotPrepared):
         study.revise(definition)
     filmed, opening = [], media.opening
-    monkeypatch.setattr(media, "opening", lambda *given: filmed.append(given[3].tolist()) or opening(*given))
+    monkeypatch.setattr(media, "opening", lambda *given: filmed.append(given[2].actions.tolist()) or opening(*given))
     complete_study(designed, study, definition=definition)
     assert study.revise(definition) == 2
     assert filmed[4:] == [run.evaluation("linear").actions_of(game).tolist() for game in range(4)]

@@ -14,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from silver_core import SilverError
+from silver_core.agents.episodes import Recording
 from silver_core.agents.video_clips import opening
 from silver_core.concepts import States, concepts_for
 from silver_core.runs import moments
@@ -230,7 +231,7 @@ def test_goals_and_comparisons_hide_the_agents_and_export_them(designed):
 
 def test_a_game_that_runs_out_of_time_is_not_called_lost(cartpole):
     played = cartpole.evaluation("agent")
-    film = opening(cartpole.card.env, cartpole.record.settings.protocol, played.seeds[0], played.actions_of(0), 20)
+    film = opening(cartpole.card.env, cartpole.record.settings.protocol, Recording.of(played, 0), 20)
     assert played.lengths[0] == 500 and film.note == "This game ended after 10.0 seconds."
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from silver_core.agents.episodes import Episode, start
+from silver_core.agents.episodes import Episode, Recording, faithful_replay, start
 from silver_core.agents.pictures import FPS, fitted, revisit
 from silver_core.schema.arrays import Rollouts
 from silver_core.schema.cards import EnvSpec
@@ -37,47 +37,52 @@ def _timed(pictures: Sequence[np.ndarray], seconds: float) -> list[np.ndarray]:
     return [pictures[index] for index in shown] if pictures else []
 
 
-def _was_lost(spec: EnvSpec, game: Episode, last_reward: float) -> bool:
+def _was_lost(spec: EnvSpec, game: Episode) -> bool:
     """Elsewhere an early end may as well be a win, such as reaching the flag."""
-    crashed = spec.family == "LunarLander" and last_reward < 0
+    crashed = spec.family == "LunarLander" and game.last_reward < 0
     return game.terminated and (spec.atari or spec.family == "CartPole" or crashed)
 
 
 def opening(
     spec: EnvSpec,
     protocol: PlayProtocol,
-    seed: int,
-    actions: Sequence[int] | np.ndarray,
+    recording: Recording,
     seconds: float,
-    begun: Callable[[Episode], bool] = lambda game: True,
+    begun: Callable[[Episode], bool] = lambda episode: True,
 ) -> VideoClip:
-    """The first seconds of the game that these actions play, from when `begun` first holds."""
-    game = start(spec, protocol, seed, pictures=True)
-    stride = max(1, int(game.steps_per_second // FPS))
+    """The first seconds of an episode. If its replay departs from the recording, the clip stops there.
+
+    Args:
+        spec: Its environment.
+        protocol: The one that it was played under.
+        recording: Its seed and actions.
+        seconds: The most that are shown.
+        begun: The clip starts where this first holds.
+    """
     pictures: list[np.ndarray] = []
-    steps = 0
-    reward = 0.0
-    for action in actions:
-        if game.over or steps >= seconds * game.steps_per_second:
+    game, finished = None, False
+    for game in faithful_replay(spec, protocol, recording, with_last=True):
+        if not pictures and not begun(game):
+            continue
+        steps, rate = len(pictures), game.steps_per_second
+        finished = game.over or steps >= seconds * rate
+        # Drawing is slow, so a fast episode is drawn at every step only while it might yet be slowed down.
+        due = finished or steps < SHORTEST_SECONDS * rate or steps % max(1, int(rate // FPS)) == 0
+        if (picture := game.picture() if due else pictures[-1]) is None:
             break
-        if steps or begun(game):
-            # Drawing is slow, so a fast game is drawn at every step only while it might yet be slowed down.
-            early = steps < SHORTEST_SECONDS * game.steps_per_second
-            picture = game.picture() if early or steps % stride == 0 else pictures[-1]
-            if picture is None:
-                break
-            pictures.append(picture)
-            steps += 1
-        reward = game.step(np.asarray(action))
-    if not pictures or (last := game.picture()) is None:
+        pictures.append(picture)
+        if finished:
+            break
+    if game is None or len(pictures) < 2:
         return VideoClip([], "")
 
+    steps, over = len(pictures) - 1, finished and game.over
     lasted = steps / game.steps_per_second
-    shown = max(lasted, SHORTEST_SECONDS) if game.over else lasted
-    frames = [_enlarged(spec, picture) for picture in _timed([*pictures, last], shown)]
-    if not game.over:
+    shown = max(lasted, SHORTEST_SECONDS) if over else lasted
+    frames = [_enlarged(spec, picture) for picture in _timed(pictures, shown)]
+    if not over:
         return VideoClip(frames, "")
-    ending = "was lost" if _was_lost(spec, game, reward) else "ended"
+    ending = "was lost" if _was_lost(spec, game) else "ended"
     note = f"This game {ending} after {lasted:.1f} seconds."
     if shown > lasted:
         note = f"This game {ending} after {lasted:.1f} seconds, so it is shown slowed down."

@@ -8,14 +8,11 @@ from silver_core.agents.episodes.playing import check_replay, faithful_replay, r
 from silver_core.agents.episodes.recordings import Recording
 from silver_core.agents.episodes.wrapped_atari import WrappedAtariEpisode
 
-Game = Episode
-
 __all__ = [
     "FRAMESKIP",
     "STALLED_STEPS",
     "AtariEpisode",
     "Episode",
-    "Game",
     "GymEpisode",
     "Recording",
     "ReplayError",

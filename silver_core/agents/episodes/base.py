@@ -22,6 +22,8 @@ class Episode(ABC):
     over: bool = False
     terminated: bool = False
     """Whether it is over by its own rules, and not for lack of time."""
+    last_reward: float = 0.0
+    """Of the latest step of a replay."""
     steps_per_second: float
 
     @property

@@ -76,7 +76,9 @@ def sample_states(spec: EnvSpec, count: int = 24) -> States:
     return States(np.array(memories), np.array([memories[0], *memories[:-1]]), np.array(observations))
 
 
-def replay(spec: EnvSpec, protocol: PlayProtocol, recording: Recording, pictures: bool = True) -> Iterator[Episode]:
+def replay(
+    spec: EnvSpec, protocol: PlayProtocol, recording: Recording, pictures: bool = True, with_last: bool = False
+) -> Iterator[Episode]:
     """Play a stored episode again, checking each step against the recording.
 
     Args:
@@ -84,6 +86,7 @@ def replay(spec: EnvSpec, protocol: PlayProtocol, recording: Recording, pictures
         protocol: The one that it was played under.
         recording: Its seed and actions, and whatever is known of how it went.
         pictures: Whether it is to be drawn.
+        with_last: Also yield it once the last action has been taken.
 
     Yields:
         One episode, as it stands before each of the actions. Fork it to keep a state.
@@ -101,22 +104,26 @@ def replay(spec: EnvSpec, protocol: PlayProtocol, recording: Recording, pictures
         if what := recording.state_differs(episode):
             raise ReplayError.differing(spec, recording.seed, step, what)
         if episode.over:
-            return
+            break
         yield episode
-        reward = episode.step(action)
+        reward = episode.last_reward = episode.step(action)
         total += float(np.float32(reward))
         if what := recording.outcome_differs(episode, reward, total):
             raise ReplayError.differing(spec, recording.seed, step, what)
+    if with_last:
+        yield episode
 
 
-def faithful_replay(spec: EnvSpec, protocol: PlayProtocol, recording: Recording) -> Iterator[Episode]:
+def faithful_replay(
+    spec: EnvSpec, protocol: PlayProtocol, recording: Recording, with_last: bool = False
+) -> Iterator[Episode]:
     """As `replay`, for pictures: it ends quietly before the first state that is not as it was recorded."""
     with suppress(ReplayError):
-        if spec.runs_own_code and not len(recording.fingerprints):
+        if spec.runs_own_code and recording.total is not None and not len(recording.fingerprints):
             # Only its length and return can tell, so it is played to its end before anything is shown.
             for _ in replay(spec, protocol, recording, pictures=False):
                 pass
-        yield from replay(spec, protocol, recording)
+        yield from replay(spec, protocol, recording, with_last=with_last)
 
 
 def check_replay(spec: EnvSpec, protocol: PlayProtocol, played: Rollouts | Evaluation, numbers: Iterable[int]) -> None:

@@ -62,7 +62,7 @@ def both_ways_note(card: AgentCard, sampled: np.ndarray, greedy: np.ndarray) -> 
         return None
     style = ",.0f" if largest >= 100 else ".3g"
     figures = (
-        f"Over {len(gap)} episodes it scores {mean_interval(sampled).text(style)} when it samples its actions, and "
+        f"On the same seeds it scores {mean_interval(sampled).text(style)} when it samples its actions, and "
         f"{mean_interval(greedy).text(style)} when it always takes the likeliest."
     )
     if card.sampling:
@@ -76,8 +76,9 @@ def time_out_note(card: AgentCard, played: Rollouts) -> str | None:
     earning = played.per_game(played.rewards > 0) > played.lengths / 2
     if card.env.family in _ENDLESS or (timed_out & ~earning).mean() <= 0.5:
         return None
+    which = f"{timed_out.sum()} of its {len(timed_out)} episodes" if len(timed_out) > 1 else "Its episode"
     cause = "ran out of time, or stood still for 30 seconds" if card.env.atari else "ran out of time"
     return (
-        f"{timed_out.sum()} of its {len(timed_out)} episodes {cause}. If its task has an end, the agent may be stuck: "
-        "check its wrappers, and whether it should sample."
+        f"{which} {cause}. If its task has an end, the agent may be stuck: check its wrappers"
+        f"{'' if card.sampling else ', and whether it should sample'}."
     )

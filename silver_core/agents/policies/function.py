@@ -252,6 +252,8 @@ class FunctionPolicy(Policy):
 
     def __reduce__(self) -> Any:
         """A worker is sent the name, and loads the code for itself."""
+        if self.reference is None:
+            return type(self), (self.function, self.env, self.encoder, None, self.source)
         return _in_worker, (self.to_bytes(), self.env)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from silver_core.agents.episodes import Game
+from silver_core.agents.episodes import Episode, Recording, ReplayError
 from silver_core.agents.pictures import png, revisit, write_video
 from silver_core.agents.video_clips import VideoClip, opening, steps_per_second
 from silver_core.concepts import States, concepts_for, has_concepts
@@ -51,16 +51,23 @@ class Studio:
                 rows[index] = [state.row]
         return rows
 
+    def _not_as_recorded(self) -> ReplayError:
+        return ReplayError(
+            f"The episodes of {self.run.name} no longer replay as they were recorded, so no more of them can be drawn. "
+            "Restore its environment, or make a new run and a new study."
+        )
+
     def pictures(self, materials: Materials, level: Pictures) -> Materials:
+        """If any state cannot be drawn as it was recorded, a new study shows numbers alone."""
         lead_ups = self._lead_ups(materials, level)
         state_at = {rows[-1]: state for state, rows in lead_ups.items()}
         longest = max((rows[-1] - rows[0] for rows in lead_ups.values()), default=0)
         wanted = {row for rows in lead_ups.values() for row in rows}
         recent: dict[int, np.ndarray] = {}
-        observations = {}
+        observations, drawn = {}, 0
         replayed = revisit(materials.env, self.run.record.settings.protocol, self.run.held_out, wanted)
-        for done, (row, picture, observation) in enumerate(replayed):
-            self.progress(f"Drawing the frames of {self.run.name}", done / len(wanted))
+        for drawn, (row, picture, observation) in enumerate(replayed, 1):
+            self.progress(f"Drawing the frames of {self.run.name}", drawn / len(wanted))
             recent = {earlier: kept for earlier, kept in recent.items() if earlier >= row - longest} | {row: picture}
             if (state := state_at.get(row)) is None:
                 continue
@@ -70,10 +77,12 @@ class Studio:
                 write_file(self._path(materials.scene(state)), png(strip))
             if materials.states[state].use == "example":
                 observations[str(state)] = observation
+        if drawn < len(wanted) and materials.has_pictures and self._path(materials.media(OBSERVATIONS)).exists():
+            raise self._not_as_recorded()
         packed = io.BytesIO()
         np.savez_compressed(packed, allow_pickle=False, **observations)
         write_file(self._path(materials.media(OBSERVATIONS)), packed.getvalue())
-        return materials.changed(has_pictures=bool(recent), pictures=level)
+        return materials.changed(has_pictures=0 < drawn == len(wanted), pictures=level)
 
     def _kept(self, film: VideoClip, name: str) -> Footage:
         write_video(iter(film.frames), self._path(name))
@@ -97,11 +106,13 @@ class Studio:
         for game in range(len(clips), count):
             self.progress(f"Recording clips of {policy}", game / count)
             protocol = self.run.record.settings.protocol
-            film = opening(materials.env, protocol, played.seeds[game], played.actions_of(game), CLIP_SECONDS)
+            film = opening(materials.env, protocol, Recording.of(played, game), CLIP_SECONDS)
+            if not film.frames:
+                raise self._not_as_recorded()
             clips.append(self._kept(film, materials.media(f"clip-{policy}{f'.{game}' if game else ''}.mp4")))
         return materials.changed(clips=materials.clips | {policy: clips})
 
-    def _is_live(self) -> Callable[[Game], bool]:
+    def _is_live(self) -> Callable[[Episode], bool]:
         env = self.run.card.env
         if not (env.atari and has_concepts(env)):
             return lambda game: True
@@ -114,7 +125,9 @@ class Studio:
         actions: np.ndarray = rng.integers(len(env.choices), size=MOST_DEMONSTRATION_STEPS).repeat(held)
         if env.controls:
             actions = rng.uniform(env.controls.low, env.controls.high, (len(actions), len(env.controls.names)))
-        film = opening(env, protocol, 0, actions[:MOST_DEMONSTRATION_STEPS], DEMONSTRATION_SECONDS, self._is_live())
+        film = opening(
+            env, protocol, Recording(0, actions[:MOST_DEMONSTRATION_STEPS]), DEMONSTRATION_SECONDS, self._is_live()
+        )
         if not (film.frames and materials.examples):
             return materials
         return materials.changed(demonstration=self._kept(film, materials.media("demonstration.mp4")))
