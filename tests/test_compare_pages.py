@@ -43,4 +43,4 @@ def test_comparing_forcing_a_move_and_asking_the_agent(made, pacman, browser, tm
             idle(page)
         press(page, "Watch what follows")
         expect(page.get_by_text(f"At step {failure.step - 6} of episode")).to_be_visible(timeout=120_000)
-        page.wait_for_function("document.querySelector('video').readyState > 0")
+        page.wait_for_function("document.querySelector('video')?.readyState > 0")
