@@ -11,7 +11,8 @@ from silver_core.account.summary import summary
 from silver_core.files.workspace import Workspace
 from silver_core.findings.headline import findings_of
 from silver_core.runs.run import Run
-from tests.researcher import box, choose, idle, open_page, select, signed_in
+from tests.diagnosed import diagnosis, failures, repair, with_diagnosis
+from tests.researcher import box, choose, follow, idle, open_page, select, signed_in
 from tests.support import Server, press
 
 
@@ -85,3 +86,23 @@ def test_explaining_starts_from_the_page_and_can_be_cancelled(app):
     press(page, "Cancel")
     press(page, "Run again")
     expect(page.get_by_text("The agent controls the cart").first).to_be_visible(timeout=300_000)
+
+
+def test_a_diagnosis_starts_from_the_page_and_its_repair_becomes_an_agent_to_edit(app):
+    page, account = opened(app, "cartpole", "Overview")
+    press(page, "Diagnose this agent")
+    press(page, "Cancel")
+    expect(page.get_by_role("button", name="Diagnose this agent")).to_be_visible()
+
+    rules = "if pole angle > 0.1: right\nask the agent\n"
+    found = diagnosis(failures(5, concept="pole angle"), repairs=[repair(600, rules)])
+    with_diagnosis(account.run, app[1].place("run", "mended"), found)
+    page.reload()
+    opened(app, "mended", "Overview")
+    expect(page.get_by_alt_text("with its failures marked")).to_be_visible()
+    page.wait_for_function("document.querySelector('.diagnosis video').currentTime > 0")
+    press(page, "Keep it as an agent")
+    expect(page.get_by_role("link", name="Edit its rules")).to_be_visible(timeout=300_000)
+    follow(page, "Edit its rules", "Agents")
+    expect(page.get_by_role("textbox", name="Rules", exact=True)).to_have_value(rules)
+    open_page(page, "Run")

@@ -57,7 +57,7 @@ class DiagnosisView:
     groups: tuple[GroupView, ...]
     variants: tuple[Text, Table, Text]
     repair_verdict: Text
-    """Stands in place of the repairs where there is none."""
+    """Stands in place of the repairs where none helps."""
     repairs: tuple[RepairView, ...]
 
 
@@ -157,7 +157,7 @@ def diagnosis_view(run: Run, diagnosis: Diagnosis, account: Account | None) -> D
     header, rows = summary.variant_table()
     shortcuts = [row for row, variant in enumerate(diagnosis.variants, 1) if variant.exposes_shortcut]
     meanings = [f"{capitalised(variant.name)}: {variant.about}" for variant in diagnosis.variants if variant.about]
-    repairs = diagnosis.repairs.found
+    repairs = [repair for repair in diagnosis.repairs.found if repair.helps]
     used = [*(group.sentence for group in groups), *(rule for repair in repairs for rule in repair.rules)]
     used += account.found.policy_map.concepts if account else []
     return DiagnosisView(

@@ -100,7 +100,7 @@ class Findings:
             "simple": f"and is well described by {simplicity.rules}",
             "not off its route": f"and off {'it' if 'route' in habit else 'its usual route'} follows no simple rule",
             "untested off its route": "and is untested off it",
-            "none": "but we could not find a simple account of its moves",
+            "none": "but we could not find a simple account of all its moves",
         }
         return f"It {habit}, {endings[simplicity.verdict]}."
 

@@ -46,7 +46,7 @@ class Route(AccountFinding):
 
     @property
     def claim(self) -> str:
-        return "It keeps to much the same route in every episode."
+        return "It keeps to much the same route from episode to episode."
 
     @property
     def evidence(self) -> str:
@@ -84,7 +84,7 @@ class Tendency(AccountFinding):
     def evidence(self) -> str:
         inside, outside = (percent(share.mean) for share in self._shares)
         return (
-            f"That is the case at {percent(self.rule.share)} of its {self.account.concepts.decision}s. "
+            f"That situation arises at {percent(self.rule.share)} of its {self.account.concepts.decision}s. "
             f"{capitalised(_WHERE[self.rule.inside.lead])} it then makes that move {inside} of the time, "
             f"against {outside} otherwise."
         )
@@ -264,7 +264,7 @@ class Simplicity(AccountFinding):
             ("The rules", tree, True),
             ("A model too large to read", upper_bound, False),
         ]
-        return share_chart(f"Right {_WHERE[self.measure]}", rows)
+        return share_chart(f"How often right {_WHERE[self.measure]}", rows)
 
 
 @dataclass(frozen=True)

@@ -170,7 +170,7 @@ class Failing(DiagnosisFinding):
 
     def picture(self) -> Picture | Clip:
         found = self.diagnosis.failures
-        if self._group and (clip := group_clip(self.run, found.groups.index(self._group))):
+        if self.verdict != "seldom" and self._group and (clip := group_clip(self.run, found.groups.index(self._group))):
             return clip
         share = len({failure.episode for failure in found.failures}) / found.episodes
         rows = [

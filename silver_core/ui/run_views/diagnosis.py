@@ -39,7 +39,7 @@ def _on_to_the_editor(job: jobs.Job) -> None:
 
 def _keep_repair(run: Run) -> None:
     topic, workspace = key_for(run, "repair"), Workspace.default()
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, vertical_alignment="bottom", width=520):
         name = name_box("Repaired agent's name", topic, free_name("repaired", workspace.names("agent")))
         keep = st.button("Keep it as an agent", key=f"start-{topic}", help="It plays 20 episodes, for its card.")
     if keep:
@@ -54,5 +54,5 @@ def show(run: Run, findings: Findings | None) -> None:
         _offer(run)
         return
     st.html(diagnosis_html(findings))
-    if findings.diagnosis.repairs.found and run.card.stored:
+    if any(repair.helps for repair in findings.diagnosis.repairs.found) and run.card.stored:
         _keep_repair(run)
