@@ -100,6 +100,7 @@ def test_a_diagnosis_starts_from_the_page_and_its_repair_becomes_an_agent_to_edi
     page.reload()
     opened(app, "mended", "Overview")
     expect(page.get_by_alt_text("with its failures marked")).to_be_visible()
+    page.locator(".diagnosis video").scroll_into_view_if_needed()
     page.wait_for_function("document.querySelector('.diagnosis video').currentTime > 0")
     press(page, "Keep it as an agent")
     expect(page.get_by_role("link", name="Edit its rules")).to_be_visible(timeout=300_000)
