@@ -69,7 +69,7 @@ def installed(site, stocked, monkeypatch):
     added = silver("plugins", "--add", MODULE)["plugins"]
     assert added == {MODULE: {"tasks": ["lookahead"], "explanations": ["table of actions"]}}
     study = opened(stocked, "pilot")
-    complete_study(stocked, study, definition=study.version().definition.changed(clips=False))
+    complete_study(stocked, study, definition=study.version().definition.changed(**DESIGN))
     yield stocked
     forget(monkeypatch, site)
 
@@ -233,10 +233,8 @@ def test_the_example_reaches_the_paper_where_it_is_not_installed(installed, site
 
 
 def test_the_example_in_the_builder_and_on_results(installed, browser):
-    silver_core.load_study("pilot").edit(**DESIGN)
-    silver_core.load_study("pilot").edit(trials=0, predictions=2, tasks={"lookahead": {"trials": 0}})
     study = opened(installed, "pilot")
-    study.revise(study.version().definition.changed(tasks={}))
+    study.revise(study.version().definition.changed(**DESIGN | {"predictions": 2, "tasks": {}}))
     with Server(installed) as server, signed_in(server, browser) as page:
         open_page(page, "Builder")
         expect(page.get_by_text("Table of actions")).to_be_visible()

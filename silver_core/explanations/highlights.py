@@ -23,12 +23,12 @@ def importance(run: Run) -> np.ndarray:
 
 def highlight_rows(run: Run, steps: int) -> list[int]:
     """The most important decisions whose clips, of this many steps, do not overlap or show the same moment again."""
-    games = run.held_out
+    episodes = run.held_out
     rows = decision_rows(run, example_games(run))
     # Where importances tie, as for an agent that only chooses, chance decides.
     rows = np.random.default_rng(0).permutation(rows)
     rows = rows[np.argsort(-importance(run)[rows], kind="stable")]
-    moments = rows - games.offsets[games.games[rows]]
+    moments = rows - episodes.offsets[episodes.games[rows]]
     chosen: list[int] = []
     # An agent's episodes often run alike, so first keep apart the same moment of different episodes too.
     for distances in (moments, rows):

@@ -34,7 +34,7 @@ def scene(
 
     Args:
         account: The explained run.
-        row: The state's row in the held-out games.
+        row: The state's row in the held-out episodes.
         move: What the arrow shows.
         caption: The words under it.
         boxes: Parts of the screen to outline.

@@ -10,13 +10,13 @@ from silver_core.concepts import Concepts, States, concepts_for, has_concepts
 from silver_core.explanations import explanations_of
 from silver_core.runs.moments import decision_rows, example_games, live_rows
 from silver_core.runs.run import Run, inputs_for
-from silver_core.study.design.materials import Game, State
+from silver_core.study.design.materials import EnvironmentWords, State
 
 EXAMPLES = 24
 SAMPLED = 200
 MOST_COMPARED = 1_000
 STATES_PER_OUTCOME = 5
-FEWEST_GAMES = 6
+FEWEST_EPISODES = 6
 MOST_STEPS = 8_000
 """Frames come from replaying the episodes, so no further episode is searched once they hold this many steps."""
 NEAR = 0.2
@@ -70,16 +70,16 @@ def _distinct_first(run: Run, rows: Sequence[int], examples: Sequence[int] = ())
     return [rows[index] for index in np.argsort(duplicates, kind="stable")]
 
 
-def _test_games(run: Run) -> list[int]:
+def _test_episodes(run: Run) -> list[int]:
     """Those after the examples' episodes; or all, where the episodes are too short to spare any."""
     lengths = run.held_out.lengths
-    games: list[int] = []
-    for game in range(len(example_games(run)), len(lengths)):
-        enough = len(decision_rows(run, games)) >= SAMPLED
-        if lengths[games].sum() > MOST_STEPS * (1 if enough else 3) or (enough and len(games) >= FEWEST_GAMES):
+    episodes: list[int] = []
+    for episode in range(len(example_games(run)), len(lengths)):
+        enough = len(decision_rows(run, episodes)) >= SAMPLED
+        if lengths[episodes].sum() > MOST_STEPS * (1 if enough else 3) or (enough and len(episodes) >= FEWEST_EPISODES):
             break
-        games.append(game)
-    return games if len(live_rows(run, games)) >= SAMPLED else list(range(len(lengths)))
+        episodes.append(episode)
+    return episodes if len(live_rows(run, episodes)) >= SAMPLED else list(range(len(lengths)))
 
 
 def _example_rows(run: Run, rng: np.random.Generator) -> list[int]:
@@ -89,9 +89,9 @@ def _example_rows(run: Run, rng: np.random.Generator) -> list[int]:
         if explanation.scope == "state":
             rows = rows[np.isin(rows, explanation.rows())]
     rows = rng.permutation(rows)
-    by_game = [rows[run.held_out.games[rows] == game].tolist() for game in example_games(run)]
+    by_episode = [rows[run.held_out.games[rows] == episode].tolist() for episode in example_games(run)]
     count = min(EXAMPLES, 1 + run.held_out.distinct_states // 4)
-    in_turn = [row for turn in zip_longest(*by_game) for row in turn if row is not None]
+    in_turn = [row for turn in zip_longest(*by_episode) for row in turn if row is not None]
     return _distinct_first(run, in_turn[:MOST_COMPARED])[:count]
 
 
@@ -100,29 +100,29 @@ def chosen_rows(run: Run, seen: Collection[int]) -> dict[int, str]:
 
     `seen` are the fingerprints of the states taken from the study's other runs.
     """
-    games, rng, searched = run.held_out, np.random.default_rng(0), _test_games(run)
+    episodes, rng, searched = run.held_out, np.random.default_rng(0), _test_episodes(run)
     examples = _example_rows(run, rng)
-    taken = [*seen, *games.fingerprints[examples]]
+    taken = [*seen, *episodes.fingerprints[examples]]
 
     def fresh(rows: np.ndarray) -> np.ndarray:
-        return rng.permutation(rows[~np.isin(games.fingerprints[rows], taken)])
+        return rng.permutation(rows[~np.isin(episodes.fingerprints[rows], taken)])
 
     sample = _distinct_first(run, fresh(decision_rows(run, searched))[:MOST_COMPARED].tolist(), examples)[:SAMPLED]
-    taken += games.fingerprints[sample].tolist()
+    taken += episodes.fingerprints[sample].tolist()
     others = fresh(live_rows(run, searched))
     extra = others[: SAMPLED - len(sample)].tolist()
     for surrogate in run.surrogates.values():
-        outcomes = surrogate.outcomes(inputs_for(surrogate, games)[others])
+        outcomes = surrogate.outcomes(inputs_for(surrogate, episodes)[others])
         for outcome in np.unique(outcomes):
             extra += others[outcomes == outcome][:STATES_PER_OUTCOME].tolist()
     return dict.fromkeys(examples, "example") | dict.fromkeys(sample, "sample") | dict.fromkeys(extra, "outcome")
 
 
 def _trail(run: Run, concepts: Concepts, row: int) -> list[tuple[float, float]]:
-    games = run.held_out
+    episodes = run.held_out
     trail: list[np.ndarray] = []
-    for earlier in range(max(games.offsets[games.games[row]], row - TRAIL_STEPS), row + 1):
-        player = next((sprite for sprite in concepts.sprites(games.ram[earlier]) if sprite.kind == "player"), None)
+    for earlier in range(max(episodes.offsets[episodes.games[row]], row - TRAIL_STEPS), row + 1):
+        player = next((sprite for sprite in concepts.sprites(episodes.ram[earlier]) if sprite.kind == "player"), None)
         if player is None:
             trail = []
             continue
@@ -134,12 +134,12 @@ def _trail(run: Run, concepts: Concepts, row: int) -> list[tuple[float, float]]:
 
 def states_at(run: Run, uses: dict[int, str]) -> list[State]:
     """The states that `chosen_rows` gave, in the order in which they were played."""
-    games, env, rows = run.held_out, run.card.env, sorted(uses)
+    episodes, env, rows = run.held_out, run.card.env, sorted(uses)
     duplicates = dict(zip(uses, near_duplicates(run, list(uses), list(uses.values()).count("example")), strict=True))
     states = [
         State(
-            features=games.features[row].tolist(),
-            action=games.actions[row],
+            features=episodes.features[row].tolist(),
+            action=episodes.actions[row],
             row=row,
             use=uses[row],
             near_duplicate=bool(duplicates[row]),
@@ -148,7 +148,7 @@ def states_at(run: Run, uses: dict[int, str]) -> list[State]:
     ]
     if not has_concepts(env):
         return states
-    concepts, batch = concepts_for(env), States.of(games, rows)
+    concepts, batch = concepts_for(env), States.of(episodes, rows)
     moves = np.column_stack(
         [concepts.moves_made(batch, np.full(len(rows), action)) for action in range(len(env.choices))]
     )
@@ -165,11 +165,11 @@ def states_at(run: Run, uses: dict[int, str]) -> list[State]:
     ]
 
 
-def game_of(run: Run) -> Game | None:
+def game_of(run: Run) -> EnvironmentWords | None:
     if not has_concepts(run.card.env):
         return None
     concepts = concepts_for(run.card.env)
     measures = {column.name: column.about for column in concepts.columns if column.about}
-    return Game(
+    return EnvironmentWords(
         goal=concepts.goal, figure=concepts.figure, decision=concepts.decision, moves=concepts.moves, measures=measures
     )

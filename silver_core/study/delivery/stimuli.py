@@ -169,7 +169,7 @@ def contents(study: Path, everything: Materials, step: Step, wording: Wording) -
 
 
 def lesson_blocks(materials: Materials, as_moves: bool, measures: bool) -> Blocks:
-    """The game's aim, its moves or actions, and with `measures` what its concepts mean."""
+    """The environment's aim, its moves or actions, and with `measures` what its concepts mean."""
     game = materials.game
     blocks: list[Block] = [Text(text="The game", style="heading")]
     if game:

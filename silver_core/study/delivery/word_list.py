@@ -20,7 +20,7 @@ from silver_core.study.design.wording import has_words, pattern_of
 from silver_core.study.study import Study
 
 QUIET_ROUNDS = 4
-"""Plans are dealt to imagined participants until this many in a row bring nothing new in any arm."""
+"""Plans are made for imagined participants until this many in a row bring nothing new in any arm."""
 
 _HEADER = """\
 # Every word that a participant sees. Write yours on the right, and load the file in the Builder, or with

@@ -29,7 +29,7 @@ class Option:
 class Choices:
     options: tuple[Option, ...]
     made: tuple[str, ...]
-    """For each of the game's actions, the name of what it does here. That may be none of the options."""
+    """For each of the environment's actions, the name of what it does here. That may be none of the options."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -52,7 +52,7 @@ def _joystick(action: str) -> Option:
 
 
 def vocabulary(materials: Materials, as_moves: bool) -> tuple[Option, ...]:
-    """All that can be offered in this game: its moves where they are wanted and known, or else its actions."""
+    """All that can be offered in this environment: its moves where they are wanted and known, or else its actions."""
     moves = materials.game.moves if materials.game else ()
     if as_moves and moves:
         return tuple(Option(move.name, move.arrow, move.about) for move in moves)

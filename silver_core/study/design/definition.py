@@ -101,7 +101,7 @@ class Definition(Document):
     half_right: bool = True
     """Whether prediction states are chosen so that each surrogate is right on half, and not as they come."""
     teach: bool = False
-    """Whether the game is shown and its moves explained, before the first task."""
+    """Whether the environment is shown and its moves explained, before the first task."""
     practice: int = Field(0, ge=0, le=5)
     confidence: bool = False
     comprehension_check: bool = False

@@ -38,12 +38,12 @@ class NotPrepared(SilverError):
 
 
 class State(Frozen):
-    """A state that the agent visited in a held-out game."""
+    """A state that the agent visited in a held-out episode."""
 
     features: tuple[float, ...]
     action: int
     row: int | None = None
-    """Where it lies in the run's held-out games."""
+    """Where it lies in the run's held-out episodes."""
     use: Literal["sample", "outcome", "example"] = "sample"
     """Drawn at random; added for a surrogate's rare leaf or action; or kept for people to study, and never tested."""
     decision: bool = True
@@ -56,11 +56,11 @@ class State(Frozen):
     trail: tuple[tuple[float, float], ...] = ()
     """Where the player was in the second before, and is now, as shares of the frame's width and height."""
     habits: dict[str, int] = Field(default_factory=dict)
-    """The move of each simple habit, such as "keep going"."""
+    """The move of each baseline, such as "keep going"."""
 
 
-class Game(Frozen):
-    """The game in a person's words, from its concepts."""
+class EnvironmentWords(Frozen):
+    """The environment in a person's words, from its concepts."""
 
     goal: str
     figure: str
@@ -75,7 +75,7 @@ class Footage(Frozen):
 
     file: PlainName
     note: str = ""
-    """What to tell the viewer, such as that the game was lost."""
+    """What to tell the viewer, such as that the episode was lost."""
 
 
 def _give_each_model_its_readings(values: dict[str, Any]) -> dict[str, Any]:
@@ -105,14 +105,14 @@ class Materials(Document):
     prefix: PlainName | None = None
     """What the names of its media start with, in a study of several runs."""
     source: str = ""
-    """A fingerprint of the run's held-out games, by which the run is known again."""
+    """A fingerprint of the run's held-out episodes, by which the run is known again."""
     agent_return: Estimate | None = None
     goal: str = ""
     """What the agent was written to pursue, where that is known."""
-    game: Game | None = None
+    game: EnvironmentWords | None = None
     pictures: Pictures = "frames"
     demonstration: Footage | None = None
-    """The game played at random, which teaches it and tells nothing of any agent."""
+    """An episode played at random, which teaches the environment and tells nothing of any agent."""
     stored: dict[str, StudyExplanation] = Field(default_factory=dict)
     """The explanations that are not surrogates."""
     unprepared: dict[str, str] = Field(default_factory=dict)
@@ -120,7 +120,7 @@ class Materials(Document):
     prepared: dict[str, JsonValue] = Field(default_factory=dict)
     """What each task's `prepare` gave, by the task's name."""
     clips: dict[str, tuple[Footage, ...]] = Field(default_factory=dict)
-    """For each policy, the openings of its first evaluation games."""
+    """For each policy, the openings of its first evaluation episodes."""
     others: tuple["Materials", ...] = ()
     """Those of the study's further runs."""
 
@@ -233,5 +233,5 @@ class Materials(Document):
 
 
 def clip_path(study: Path, policy: str) -> Path:
-    """Of the first game in the study's first run."""
+    """Of the first episode in the study's first run."""
     return study / "media" / plain(f"clip-{policy}.mp4")

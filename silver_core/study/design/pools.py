@@ -72,6 +72,21 @@ def stamps(definition: Definition, materials: Materials) -> dict[str, str]:
     return found
 
 
+def _matched(sets: np.ndarray, traits: np.ndarray) -> np.ndarray:
+    """Swap states between the rows of `sets` for as long as that makes their totals of `traits` more alike."""
+    states, owners = sets.flatten(), np.repeat(np.arange(len(sets)), sets.shape[1])
+    while True:
+        own = traits[states]
+        totals = own.reshape(*sets.shape, -1).sum(axis=1)[owners]
+        gained = own[None] - own[:, None]
+        # Half the change in the totals' sum of squares, were each pair of states swapped.
+        change = (gained * (totals[:, None] - totals[None] + gained)).sum(axis=2)
+        if change.min() >= 0:
+            return states.reshape(sets.shape)
+        pair = list(np.unravel_index(change.argmin(), change.shape))
+        states[pair] = states[pair[::-1]]
+
+
 class Chooser:
     def __init__(self, definition: Definition, materials: Materials) -> None:
         self.definition = definition
@@ -156,7 +171,9 @@ class Chooser:
             places = (np.arange(count) + rng.random()) * len(candidates) / max(count, 1)
             kept = [*kept, *candidates[places.astype(int)]]
         chosen = order[np.isin(order, kept)]
-        return [int(state) for number in range(pool.sets) for state in chosen[number :: pool.sets]]
+        answers = self._answers[:, None] == np.unique(self._answers)
+        sets = chosen.reshape(pool.set_size, pool.sets).T
+        return _matched(sets, np.hstack([self.signs(pool), answers])).ravel().tolist()
 
     def _check_enough(self, name: str, available: int, needed: int) -> None:
         if available < needed:

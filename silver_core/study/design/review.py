@@ -58,11 +58,11 @@ def _reader_score(version: Version, materials: Materials, condition: Condition) 
     choices = [choices_at(materials, trial.state, as_moves) for trial in trials]
     keys = [own.made[trial.agent_action] for own, trial in zip(choices, trials, strict=True)]
 
-    habits = {f"always {key}": [key] * len(keys) for key in Counter(keys)}
+    baselines = {f"always {key}": [key] * len(keys) for key in Counter(keys)}
     if as_moves and materials.game:
         moves = materials.game.moves
-        habits |= {name: [moves[state.habits[name]].name for state in states] for name in states[0].habits}
-    scores = {name: _score([answers], choices, keys) for name, answers in habits.items()}
+        baselines |= {name: [moves[state.habits[name]].name for state in states] for name in states[0].habits}
+    scores = {name: _score([answers], choices, keys) for name, answers in baselines.items()}
     best = max(scores, key=scores.__getitem__)
 
     advice = [
@@ -164,7 +164,7 @@ def _about_the_design(version: Version, materials: Materials) -> Iterator[str]:
                 f"{score.habit_score:.0%}. This study can hardly show that it helps."
             )
     if definition.clips and version.clip_games == 1 and first.source and first.models(definition.shown):
-        yield "Everyone sees clips of one game. Press Prepare in the Builder, and the next edit will use several."
+        yield "Everyone sees clips of one episode. Press Prepare in the Builder, and the next edit will use several."
     if not all(own.has_pictures for own in runs_in(definition, materials)):
         yield "This environment draws no pictures, so the study has no frames and no clips."
 

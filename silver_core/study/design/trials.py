@@ -48,7 +48,7 @@ class Version(Document):
     pairs: tuple[tuple[str, str], ...] = ()
     """The runs that can be compared, the one that scores more first."""
     clip_games: int = 1
-    """How many games the clips are drawn from."""
+    """How many episodes the clips are drawn from."""
     shown: tuple[str, ...] = ()
     """The files of its explanations. They are named by their content, so the digest covers what they show."""
     tasks: dict[str, FrozenTask] = Field(default_factory=dict)

@@ -70,7 +70,7 @@ def _states(draft: Draft) -> None:
     with st.container(horizontal=True):
         fields.number(draft, "examples", "Examples to study", 0, 24, help="With the move and the explanation.")
         fields.number(draft, "pool", "Pool of states", 0, 160, help="With 0, everyone meets the same few states.")
-    fields.choice(draft, "predict", "A state is shown", _ANSWERS)
+    fields.choice(draft, "predict", "A state is shown", _ANSWERS, help="In examples, and where the agent is predicted.")
     about = "If some conditions can consult their explanation and others cannot, that alone may cause a difference."
     fields.choice(draft, "during_test", "During the test, the screen keeps", _ACCESS, help=about)
 

@@ -18,8 +18,8 @@ from silver_core.ui.widgets import plain, reporting, section
 COLUMNS = 4
 PAGE = 12
 _READER = (
-    "Someone who applies the explanation without a slip, and guesses where it is silent. Examples, clips and "
-    "explanations of single states give no rule to apply."
+    "Someone who applies all of a condition's explanations without a slip, picks among their answers where they "
+    "disagree, and guesses where all are silent. Examples, clips and explanations of single states give no rule."
 )
 
 

@@ -9,7 +9,7 @@ __all__ = ["Panel", "Part", "Phase", "Session", "Step", "plan"]
 OPENING = [forms.background, forms.instructions, checks.comprehension]
 EACH_PART = [
     teaching.new_agent,
-    teaching.new_games,
+    teaching.new_environments,
     tasks.tasks,
     trust.overall_trust,
     trust.paired_clips,

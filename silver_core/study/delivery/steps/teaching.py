@@ -1,4 +1,4 @@
-"""What a participant learns before they are tested: the game, the explanation, and examples of the agent's play."""
+"""What a participant learns before they are tested: the environment, the explanation, and examples of play."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -20,7 +20,7 @@ def _speaks_of_moves(session: Session, materials: Materials) -> bool:
 
 
 def lesson(session: Session, run: str | None) -> dict[str, Any]:
-    """The fields that make a step teach a run's game. There are none where the study does not teach."""
+    """The fields that make a step teach a run's environment. There are none where the study does not teach."""
     if not session.definition.teach:
         return {}
     materials = session.materials.of(run)
@@ -32,17 +32,17 @@ def lesson(session: Session, run: str | None) -> dict[str, Any]:
     return fields
 
 
-def new_games(part: Part) -> Iterator[Step]:
-    """The first game is taught with the instructions, and each other one when it first comes up."""
+def new_environments(part: Part) -> Iterator[Step]:
+    """The first environment is taught with the instructions, and each other one when it first comes up."""
     session = part.session
     earlier = [session.materials.of(cell.run).env.id for cell in session.cells[: max(1, part.index)]]
     runs = [part.run]
     if session.version.tests("pair") and part.ends_condition:
         runs += part.definition.runs
     for run in runs if part.definition.teach else ():
-        game = session.materials.of(run).env
-        if game.id not in earlier:
-            earlier.append(game.id)
+        env = session.materials.of(run).env
+        if env.id not in earlier:
+            earlier.append(env.id)
             step = part.step(f"lesson-{len(earlier)}", task="instructions", title="Another game")
             yield step.changed(**lesson(session, run))
 

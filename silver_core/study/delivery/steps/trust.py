@@ -28,9 +28,9 @@ def paired_clips(part: Part) -> Iterator[Step]:
         return
     session, model = part.session, str(part.materials.explanation(part.followed).model)
     policies = [(AGENT, model)[side] for side in session.order(f"{part.label}/clips", 2)]
-    # Each block takes the next game, so that the agent's clip is not known again from an earlier block.
-    game = (session.rank + part.index) % session.version.clip_games
-    footage = {side: part.materials.clips_of(policy)[game] for side, policy in zip("ab", policies, strict=True)}
+    # Each block takes the next episode, so that the agent's clip is not known again from an earlier block.
+    episode = (session.rank + part.index) % session.version.clip_games
+    footage = {side: part.materials.clips_of(policy)[episode] for side, policy in zip("ab", policies, strict=True)}
     items = tuple(
         Item(
             id=side,
@@ -49,7 +49,7 @@ def paired_clips(part: Part) -> Iterator[Step]:
         text=text,
         items=items,
         screen="clips",
-        number=game + 1,
+        number=episode + 1,
         clips=clips,
         media={side: clip.file for side, clip in footage.items()},
         notes={side: clip.note for side, clip in footage.items() if clip.note},

@@ -2,12 +2,12 @@
 
 from silver_core.files import plugins
 from silver_core.study.design.tasks.base import Task
-from silver_core.study.design.tasks.comparison import Comparison
+from silver_core.study.design.tasks.comparison import AgentComparison
 from silver_core.study.design.tasks.goal import Goal
 from silver_core.study.design.tasks.inference import Inference
 from silver_core.study.design.tasks.prediction import Prediction
 
-KINDS: list[type[Task]] = [Inference, Prediction, Goal, Comparison]
+KINDS: list[type[Task]] = [Inference, Prediction, Goal, AgentComparison]
 """In the order in which a block asks them."""
 
 

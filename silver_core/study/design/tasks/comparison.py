@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _SIDES = ("Agent A", "Agent B")
 
 
-class Comparison(Task):
+class AgentComparison(Task):
     name = "comparison"
     title = "Comparing agents"
     activity = "comparing agents"
@@ -54,7 +54,7 @@ class Comparison(Task):
         if len(pairs) < (needed := self.count * self.definition.blocks):
             raise SilverError(
                 f"Each participant would compare {needed} pairs of agents, but the study has {len(pairs)} that play "
-                "one game and clearly differ in score. Ask for fewer comparisons, or use more runs."
+                "one environment and clearly differ in score. Ask for fewer comparisons, or use more runs."
             )
         return {"pairs": sorted(pairs, key=lambda pair: digest(self.definition.seed, pair))}
 
