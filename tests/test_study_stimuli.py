@@ -85,11 +85,12 @@ def test_any_edits_leave_the_lists_of_a_fresh_study(maze, edits, through_a_file)
     assert definition == freeze(definition.changed(states={}), maze.materials).definition
 
 
-def test_fewer_predictions_leave_the_answers_alike_before_and_after(maze):
-    ten = version_of(maze, predictions=10, conditions=MAZE_CONDITIONS[:1]).definition
+@pytest.mark.parametrize("conditions", [TREES[1:], TREES])
+def test_fewer_predictions_leave_the_answers_alike_before_and_after(maze, conditions):
+    ten = version_of(maze, predictions=10, conditions=conditions).definition
     for steps in plans(maze, freeze(ten.changed(predictions=5), maze.materials), ranks=8)[0]:
         answers = [Counter(s.key["choice"] for s in scored(steps) if s.scoring.phase == p) for p in ("before", "after")]
-        assert max(((answers[0] - answers[1]) + (answers[1] - answers[0])).values(), default=0) <= 2
+        assert max(((answers[0] - answers[1]) + (answers[1] - answers[0])).values(), default=0) <= 1
 
 
 def test_states_that_the_researcher_chose_outlast_edits_that_do_not_concern_them(maze):

@@ -239,7 +239,7 @@ def test_a_game_that_runs_out_of_time_is_not_called_lost(cartpole):
     "changes, message",
     [
         ({"goal_question": True}, "what the agent of clumsy pursues"),
-        ({"comparisons": 2}, "has 1 that play one game"),
+        ({"comparisons": 2}, "has 1 that play one environment"),
         ({"pretest": True}, "needs predictions"),
         ({"runs": ["clumsy", "other"]}, "no run in this study"),
         ({"conditions": [{"name": "c", "explanations": ["examples"]}], "predictions": 2}, "needs examples to study"),

@@ -139,6 +139,7 @@ def states_at(run: Run, uses: dict[int, str]) -> list[State]:
     states = [
         State(
             features=episodes.features[row].tolist(),
+            observations=episodes.observations[row].tolist() if run.card.stores_observations else (),
             action=episodes.actions[row],
             row=row,
             use=uses[row],

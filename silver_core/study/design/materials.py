@@ -42,6 +42,8 @@ class State(Frozen):
 
     features: tuple[float, ...]
     action: int
+    observations: tuple[float, ...] = ()
+    """What the agent was given, where its features are something else."""
     row: int | None = None
     """Where it lies in the run's held-out episodes."""
     use: Literal["sample", "outcome", "example"] = "sample"
@@ -205,8 +207,11 @@ class Materials(Document):
         return int(self._path_lengths[surrogate][state]) if surrogate in self._path_lengths else None
 
     def plain_sheet(self, state: int) -> Worksheet | None:
-        """The observations, for someone with no model. Learned features mean nothing without one, so Atari has none."""
-        return None if self.env.atari else values_sheet(self.feature_names, self.states[state].features)
+        """The observations, for someone with no model. Where they are pictures, the scene shows them."""
+        here = self.states[state]
+        if here.observations:
+            return values_sheet(self.env.observation_names, here.observations)
+        return None if self.env.pixels else values_sheet(self.feature_names, here.features)
 
     def media(self, name: str) -> str:
         """The name in the study's `media` folder of one of this run's files."""
