@@ -12,8 +12,8 @@ from silver_core.schema.cards import Estimate
 from tests.diagnosed import diagnosis, failures, repair, variant, with_diagnosis
 
 
-def test_the_steps_agree_with_the_states_and_with_the_runs_own_figures(explained_pacman, explained_cartpole):
-    for run, output in ((explained_pacman, "Q-value: "), (explained_cartpole, "logit: ")):
+def test_the_steps_agree_with_the_states_and_with_the_runs_own_figures(pacman, cartpole):
+    for run, output in ((pacman, "Q-value: "), (cartpole, "logit: ")):
         steps, states = silver_core.run_steps(run), silver_core.run_states(run)
         assert list(states.columns) == [*run.feature_names, "action"]
         assert steps.action.equals(states.action)
@@ -23,8 +23,8 @@ def test_the_steps_agree_with_the_states_and_with_the_runs_own_figures(explained
         assert by_episode.reward.sum().mean() == pytest.approx(run.record.agent.returns.mean)
         np.testing.assert_allclose(by_episode.episode_return.first(), by_episode.reward.sum())
     assert set(steps.outcome) == {"truncated"} and steps.failure.isna().all()
-    lives = explained_pacman.rollouts.lives
-    lost = np.flatnonzero(silver_core.run_steps(explained_pacman).failure[:-1] == "lost life")
+    lives = pacman.rollouts.lives
+    lost = np.flatnonzero(silver_core.run_steps(pacman).failure[:-1] == "lost life")
     assert len(lost) and all(lives[row + 1] < lives[row] or lives[row] == 1 for row in lost)
     with pytest.raises(SilverError, match="held-out"):
         silver_core.run_steps(run, "test")
