@@ -6,7 +6,7 @@ from benchmarks.measure import benchmark, command, empty_workspace, verdict
 from silver_core.account.account import account_of
 from silver_core.account.shapley_view import over_concepts
 from silver_core.account.summary import summary
-from silver_core.explanations.opening import fidelity_blocks, reliance_blocks
+from silver_core.explanations.opening import ablation_blocks, fidelity_blocks
 from silver_core.files.workspace import Workspace
 from silver_core.runs.run import Run
 
@@ -21,7 +21,7 @@ def main(name: str) -> None:
     account = account_of(Run(workspace.find("run", name)))
     assert account is not None
     print(*summary(account), sep="\n")
-    for table, _ in (reliance_blocks(account), fidelity_blocks(account)):
+    for table, _ in (ablation_blocks(account), fidelity_blocks(account)):
         print(*(f"| {' | '.join(row)} |" for row in (table.header, *table.rows)), sep="\n")
     print(over_concepts(account.run, account.found).floor_sentence())
     with empty_workspace() as spare:

@@ -48,7 +48,7 @@ def pytest_addoption(parser):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def short_films():
+def short_clips():
     """Drawing frames is dear. Commands and the server, in their own processes, still make them at full length."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("silver_core.account.moments.ATARI_STEPS", 160)

@@ -9,7 +9,7 @@ from silver_core.agents.agent import Agent
 from silver_core.agents.basis import align, unalign
 from silver_core.agents.cached_policy import STEADY_BATCH, CachedPolicy
 from silver_core.agents.networks import Frames
-from silver_core.agents.play import game_seeds, play, score
+from silver_core.agents.play import episode_seeds, play, score
 from silver_core.concepts import States
 from silver_core.files.workspace import PRETRAINED
 from silver_core.schema.settings import PlayProtocol
@@ -108,8 +108,11 @@ def test_any_number_of_workers_plays_the_same_games(pacman, all_cores):
 
 
 def test_purposes_have_seeds_of_their_own():
-    assert game_seeds(0, "collect", 500)[:3] == game_seeds(0, "collect", 3)
-    assert not set(game_seeds(0, "collect", 500)) & {*game_seeds(0, "evaluate", 500), *game_seeds(1, "collect", 500)}
+    assert episode_seeds(0, "collect", 500)[:3] == episode_seeds(0, "collect", 3)
+    assert not set(episode_seeds(0, "collect", 500)) & {
+        *episode_seeds(0, "evaluate", 500),
+        *episode_seeds(1, "collect", 500),
+    }
 
 
 def test_the_first_convolution_is_natures():

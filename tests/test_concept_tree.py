@@ -16,7 +16,7 @@ from silver_core.agents.play import play_alone
 from silver_core.agents.policies import one_hot
 from silver_core.concepts import States, concepts_for
 from silver_core.concepts.words import joined
-from silver_core.distill.concept_tree import Decisions, fit_concept_tree
+from silver_core.distill.concept_tree import LabelledDecisions, fit_concept_tree
 from silver_core.figures.trees import PANE, fitting_svg
 from silver_core.files.workspace import Workspace
 from silver_core.runs.run import Run
@@ -51,7 +51,7 @@ def test_planted_rules_are_found_again_and_nothing_else_is_asked(pacman):
     env = pacman.card.env
     concepts, planted = concepts_for(env), parse_rules(PLANTED, env)
     states, fresh = States.of(pacman.rollouts), States.of(pacman.held_out)
-    decisions = Decisions.of(concepts, states, one_hot(planted.act(states), 9))
+    decisions = LabelledDecisions.of(concepts, states, one_hot(planted.act(states), 9))
     found = ConceptTree.of(fit_concept_tree(concepts, decisions, 16, np.random.default_rng(0)), concepts, env)
     fresh = fresh[concepts.decisions(fresh)]
     assert found.size <= 8 and np.mean(found.act(fresh) == planted.act(fresh)) > 0.9
@@ -65,7 +65,7 @@ def test_with_action_masks_a_leaf_ranks_the_allowed_actions():
     allowed = (1 - np.eye(4, 3))[rng.integers(4, size=600)]
     states = States(observations=np.column_stack([rng.normal(size=600), allowed]))
     concepts = concepts_for(env)
-    root = fit_concept_tree(concepts, Decisions.of(concepts, states, allowed * [1, 2, 3]), 8, rng)
+    root = fit_concept_tree(concepts, LabelledDecisions.of(concepts, states, allowed * [1, 2, 3]), 8, rng)
     assert ConceptTree.of(root, concepts, env).rules() == ["Always take C, or else B."]
 
 

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 import silver_core
 from silver_core import SilverError
 from silver_core.agents import environments
-from silver_core.agents.play import Match, play, play_matches
+from silver_core.agents.play import EpisodeRequest, play, play_requests
 from silver_core.agents.scripted import repaired_agent
 from silver_core.cli import app
 from silver_core.concepts import States, concepts_for
@@ -166,9 +166,9 @@ def test_rules_over_a_network_change_its_move_where_they_apply_and_nowhere_else(
     repaired = repaired_agent(
         "if cells to the nearest ghost <= 8: back, else ask the agent\nask the agent", network, "r", ""
     )
-    match = Match(None, 0, most_steps=130)
-    (played,) = play_matches(repaired, [match], PlayProtocol())
-    (beside,) = play_matches(network, [match._replace(player=repaired.policy.rulebook.tree)], PlayProtocol())
+    match = EpisodeRequest(None, 0, most_steps=130)
+    (played,) = play_requests(repaired, [match], PlayProtocol())
+    (beside,) = play_requests(network, [match._replace(player=repaired.policy.rulebook.tree)], PlayProtocol())
     np.testing.assert_array_equal(played.executed, beside.executed)
     near = concepts_for(network.card.env).read(States.of(beside), ["cells to the nearest ghost"])[:, 0] <= 8
     overruled = beside.executed != beside.actions
@@ -209,8 +209,8 @@ def test_an_environment_that_cannot_be_forked_gets_its_failures_and_the_reason(w
 
 def played_in(variant, agent, steps, seeds=(0,)):
     setting = setting_of(variant, agent.card.env, PlayProtocol())
-    matches = [Match(None, seed, override=setting.override, most_steps=steps) for seed in seeds]
-    return Rollouts.join(play_matches(agent, matches, setting.protocol))
+    matches = [EpisodeRequest(None, seed, override=setting.override, most_steps=steps) for seed in seeds]
+    return Rollouts.join(play_requests(agent, matches, setting.protocol))
 
 
 @pytest.mark.parametrize("rom", GAME_VARIANTS)

@@ -12,7 +12,7 @@ import silver_core
 from silver_core import diff
 from silver_core.account.records import explained, explained_path
 from silver_core.agents.agent import Agent
-from silver_core.agents.policies.base import Policy, Response, Step, one_hot
+from silver_core.agents.policies.base import Policy, PolicyStep, Response, one_hot
 from silver_core.comparison.disagreements import ask_both
 from silver_core.comparison.pairing import Side, check_comparable
 from silver_core.comparison.records import diff_of
@@ -113,7 +113,7 @@ class _Planted(Policy):
         if not self.remembers:
             return super().step(states, policy_states)
         response = Response(states.observations, one_hot(np.array(policy_states), 2))
-        return Step(response, (states.observations[:, 2] > 0).astype(int).tolist())
+        return PolicyStep(response, (states.observations[:, 2] > 0).astype(int).tolist())
 
     to_bytes = from_bytes = None
 

@@ -13,7 +13,7 @@ from silver_core.agents import environments
 from silver_core.agents.episodes import Recording
 from silver_core.agents.forks import forks
 from silver_core.agents.pictures import footage, revisit
-from silver_core.agents.play import Match, play, play_matches
+from silver_core.agents.play import EpisodeRequest, play, play_requests
 from silver_core.agents.video_clips import opening
 from silver_core.schema.arrays import Evaluation
 from silver_core.schema.settings import PlayProtocol
@@ -163,7 +163,7 @@ def test_it_scores_as_in_a_plain_loop_and_is_drawn_and_forked_where_it_was(agent
     assert played.returns.tolist() == plain_loop(kind)
     assert places_drawn(agent, played, range(120)) == dict(enumerate(played.features[:120, 0]))
     (fork,) = forks(agent, PROTOCOL, Recording.of(played, 2), [20])
-    (rest,) = play_matches(agent, [Match(None, 2, origin=fork)], PROTOCOL)
+    (rest,) = play_requests(agent, [EpisodeRequest(None, 2, origin=fork)], PROTOCOL)
     assert rest.rewards.tolist() == played.rewards[played.rows(2)][20:].tolist()
 
 
@@ -175,7 +175,9 @@ def test_what_a_copy_would_share_is_forked_by_replay(agent_on):
     agent = agent_on(KeepsItsPlaceInAClosure)
     played = play(agent, [0], PROTOCOL)
     early, late = forks(agent, PROTOCOL, Recording.of(played, 0), [5, 15])
-    rests = play_matches(agent, [Match(None, 0, origin=early), Match(None, 0, origin=late)], PROTOCOL)
+    rests = play_requests(
+        agent, [EpisodeRequest(None, 0, origin=early), EpisodeRequest(None, 0, origin=late)], PROTOCOL
+    )
     assert [rest.rewards.tolist() for rest in rests] == [played.rewards[5:].tolist(), played.rewards[15:].tolist()]
 
 

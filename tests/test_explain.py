@@ -12,10 +12,10 @@ from PIL import Image
 import silver_core
 from silver_core import SilverError
 from silver_core.account.account import Account, account_of
-from silver_core.account.interventions.changes import Objects, Retouched, Unchanged
-from silver_core.account.interventions.occlusion import Painter, covered
-from silver_core.account.interventions.replayed_states import glimpses
-from silver_core.account.records import Contrast, Effect
+from silver_core.account.interventions.changes import Objects, Occluded, Unchanged
+from silver_core.account.interventions.occlusion import Occluder, covered
+from silver_core.account.interventions.replayed_states import replayed_states
+from silver_core.account.records import Effect, PlaceboContrast
 from silver_core.account.summary import figures, summary
 from silver_core.agents import environments, episodes
 from silver_core.agents.agent import Agent
@@ -40,16 +40,16 @@ def count(picture, *colours):
 def painting(explained_pacman):
     run, concepts = explained_pacman, account_of(explained_pacman).concepts
     rows = np.flatnonzero(concepts.live(States.of(run.held_out, run.held_out.rows(0))))[::3]
-    seen = list(glimpses(run.card.env, run.record.settings.protocol, run.held_out, (), rows))
-    return concepts, Painter.learn(concepts, [glimpse.screens[-1] for glimpse in seen]), seen
+    seen = list(replayed_states(run.card.env, run.record.settings.protocol, run.held_out, (), rows))
+    return concepts, Occluder.learn(concepts, [replayed.screens[-1] for replayed in seen]), seen
 
 
 def test_painting_takes_out_one_kind_and_leaves_the_others(painting):
-    concepts, painter, seen = painting
+    concepts, occluder, seen = painting
 
     def left_after_hiding(kind, *colours):
         hidden = Objects(concepts, kind)
-        after = [painter.retouched(g.picture, g.screens[-1][0], hidden.on_screen(g.ram)) for g in seen]
+        after = [occluder.retouched(g.picture, g.screens[-1][0], hidden.on_screen(g.ram)) for g in seen]
         return sum(count(picture, *colours) for picture in after) / sum(count(g.picture, *colours) for g in seen)
 
     assert left_after_hiding("ghosts", *GHOST_COLOURS) < 0.03
@@ -67,20 +67,20 @@ def test_no_trace_of_a_hidden_object_is_left_in_the_other_games(game):
         playing.step(action)
         if not playing.over and concepts.live(States(playing.ram[None], playing.ram[None]))[0]:
             seen.append((playing.screens[-1], playing.picture()))
-    painter = Painter.learn(concepts, [screen for screen, _ in seen])
-    for kind in set(painter.looks) - {"cars"}:  # one car is as grey as the road, so no agent ever sees it
+    occluder = Occluder.learn(concepts, [screen for screen, _ in seen])
+    for kind in set(occluder.looks) - {"cars"}:  # one car is as grey as the road, so no agent ever sees it
         before = after = 0
         for (screen, ram), picture in seen[::3]:
             sprites = Objects(concepts, kind).on_screen(ram)
-            hidden = painter.retouched(picture, screen, sprites)
+            hidden = occluder.retouched(picture, screen, sprites)
             # Pong's borders and Breakout's corners have their neighbours' colours, and stay.
-            places = covered(sprites) | (covered(sprites, 2) & (screen != painter.usual))
+            places = covered(sprites) | (covered(sprites, 2) & (screen != occluder.usual))
             for colour in {sprite.colour for sprite in sprites}:
                 before += (picture[places] == colour).all(axis=1).sum()
                 after += (hidden[places] == colour).all(axis=1).sum()
         assert after < 0.03 * before, kind
     if game == "Pong":
-        rows, columns = np.divmod(painter.scenery, 160)
+        rows, columns = np.divmod(occluder.scenery, 160)
         ball = [sprite for (_, ram), _ in seen for sprite in Objects(concepts, "the ball").on_screen(ram)]
         tops = [sprite.top for sprite in ball]
         in_its_way = (rows > min(tops)) & (rows < max(tops)) & (rows > 34) & (rows < 194) & (abs(columns - 80) < 60)
@@ -88,19 +88,19 @@ def test_no_trace_of_a_hidden_object_is_left_in_the_other_games(game):
 
 
 def test_a_placebo_changes_as_many_pixels_and_touches_no_object(painting):
-    concepts, painter, seen = painting
+    concepts, occluder, seen = painting
     for kind in ("ghosts", "dots"):
-        hidden = Retouched(painter, Objects(concepts, kind))
-        for glimpse in seen[::10]:
-            screen, ram = glimpse.screens[-1]
+        hidden = Occluded(occluder, Objects(concepts, kind))
+        for replayed in seen[::10]:
+            screen, ram = replayed.screens[-1]
             real, sham = (change.screen(screen, ram, 3) != screen for change in (hidden, replace(hidden, placebo=True)))
             assert real.sum() == sham.sum() and not (sham & covered(concepts.sprites(ram))).any()
 
 
 def test_hiding_nothing_leaves_the_frames_and_the_game_as_they_were(painting, explained_pacman):
-    concepts, painter, seen = painting
-    nothing = Retouched(painter, Objects(concepts, "unicorns"))
-    assert all((nothing.shown(glimpse)[2] == glimpse.observation).all() for glimpse in seen[:5])
+    concepts, occluder, seen = painting
+    nothing = Occluded(occluder, Objects(concepts, "unicorns"))
+    assert all((nothing.shown(replayed)[2] == replayed.observation).all() for replayed in seen[:5])
     agent, protocol = Agent.load(explained_pacman.folder / "agent"), explained_pacman.record.settings.protocol
     altered, plain = (play(agent, [5], protocol, alteration=change) for change in (nothing, Unchanged()))
     np.testing.assert_array_equal(altered.outputs, plain.outputs)
@@ -158,10 +158,10 @@ def _effect(name, reach="all", moves=0.0, score=0.0, placebo=0.0):
         name=name,
         kind="ghosts" if "ghosts" in name else name,
         reach=reach,
-        moves=Contrast(
+        moves=PlaceboContrast(
             effect=_estimate(moves + 0.1, 0.02), placebo=_estimate(0.1, 0.02), excess=_estimate(moves, 0.02)
         ),
-        score=Contrast(
+        score=PlaceboContrast(
             effect=_estimate(score, 100), placebo=_estimate(placebo, 100), excess=_estimate(score - placebo, 100)
         ),
     )

@@ -9,7 +9,7 @@ import pytest
 
 from silver_core.account.account import Account, account_of
 from silver_core.account.plain_rule import has_figures, plain_rule
-from silver_core.account.records import Axis, Cell, PolicyMap
+from silver_core.account.records import Axis, MapCell, PolicyMap
 from silver_core.account.scenes import map_of_concepts
 from silver_core.concepts import States, concepts_for
 from silver_core.concepts.wording import wording_of
@@ -127,7 +127,7 @@ def test_a_map_lies_as_the_screen_does(workspace, agent, concepts, greatest):
     env = AgentCard.named(workspace, agent).env
     first, second = (move.name for move in concepts_for(env).moves[:2])
     shares = {(0, 0): 60, (1, 0): 70, (0, 1): 80}
-    cells = [Cell(across=a, down=b, counts={first: share, second: 100 - share}) for (a, b), share in shares.items()]
+    cells = [MapCell(across=a, down=b, counts={first: share, second: 100 - share}) for (a, b), share in shares.items()]
     axes = [Axis(concept=concept, edges=[1]) for concept in concepts]
     policy_map = PolicyMap(axes=axes, cells=cells, fidelity=Estimate(mean=0))
     drawn = ElementTree.fromstring(map_of_concepts(policy_map, concepts_for(env), concepts, wording_of(env).ways))

@@ -46,7 +46,7 @@ def test_a_forced_move_plays_on_as_gymnasium_does(workspace):
     failure = found.failures[-1]
     draw_failures(found)
     drawn = {str(found.row(failure.episode, failure.step - lead)) for lead in found.leads(failure)}
-    assert failure.episode > 0 and set(found.album(failure.episode).names()) == drawn
+    assert failure.episode > 0 and set(found.image_archive(failure.episode).names()) == drawn
 
     step, seed = failure.step - 5, int(episodes.seeds[failure.episode])
     result = fork(run, episode=failure.episode, step=step, move="RIGHT", hold=3, agent=agent)

@@ -12,8 +12,8 @@ from silver_core.agents.agent import Agent
 from silver_core.agents.episodes import Recording, ReplayError
 from silver_core.agents.forks import forks
 from silver_core.agents.pictures import revisit
-from silver_core.agents.play import Match, play, play_matches
-from silver_core.agents.policies.base import Policy, Response, Step
+from silver_core.agents.play import EpisodeRequest, play, play_requests
+from silver_core.agents.policies.base import Policy, PolicyStep, Response
 from silver_core.agents.snapshots import Snapshot, UncopyableError
 from silver_core.files.workspace import PRETRAINED
 from silver_core.schema.settings import PlayProtocol
@@ -35,7 +35,7 @@ class Averaging(Policy):
     def step(self, states, policy_states, noise=None):
         for state, observation in zip(policy_states, states.observations, strict=True):
             state += 0.5 * (observation[2] + observation[3] - state)
-        return Step(Response(states.observations, 20 * np.array(policy_states) * [-1, 1]), policy_states)
+        return PolicyStep(Response(states.observations, 20 * np.array(policy_states) * [-1, 1]), policy_states)
 
     def respond(self, states):
         return self.step(states, [self.initial_state() for _ in range(len(states))]).response
@@ -91,8 +91,8 @@ def test_state_and_draws_belong_to_their_episode_and_go_with_a_fork():
     assert (together.outputs[together.rows(1)] == alone.outputs).all()
     assert (together.executed[together.rows(1)] == alone.actions).all()
     (fork,) = forks(agent, PROTOCOL, Recording.of(together, 1), [9])
-    matches = [Match(None, seed, origin=fork, most_steps=30) for seed in (5, 5, 77)]
-    same, again, fresh = play_matches(agent, matches, PROTOCOL)
+    matches = [EpisodeRequest(None, seed, origin=fork, most_steps=30) for seed in (5, 5, 77)]
+    same, again, fresh = play_requests(agent, matches, PROTOCOL)
     assert (same.outputs == alone.outputs[9:39]).all() and (again.executed == alone.executed[9:39]).all()
     assert (fresh.outputs[0] == same.outputs[0]).all() and fresh.executed.tolist() != same.executed.tolist()
 
@@ -112,7 +112,7 @@ def test_an_override_changes_what_is_done_and_not_what_the_agent_chose():
     def push_right(episode, seed):
         return lambda step, action: 1 if step >= 5 else action
 
-    (pushed,) = play_matches(agent, [Match(None, 0, override=push_right)], PROTOCOL)
+    (pushed,) = play_requests(agent, [EpisodeRequest(None, 0, override=push_right)], PROTOCOL)
     assert (pushed.executed[:5] == pushed.actions[:5]).all() and pushed.executed[5:].all() and not pushed.actions[-1]
 
 

@@ -42,7 +42,7 @@ def test_a_released_workspace_opens_whole(released, tmp_path):
         )
     assert (
         run.feature_names[0] == "place"
-        and run.album("replay").picture("0")
+        and run.image_archive("replay").picture("0")
         and run.size_curve
         and "place" in report(run)
     )

@@ -23,7 +23,7 @@ from torch import nn
 from silver_core import SilverError, load_agent
 from silver_core.agents import environments, episodes
 from silver_core.agents.environments.wrappers import wrapped, wrapper_called
-from silver_core.agents.play import game_seeds, play
+from silver_core.agents.play import episode_seeds, play
 from silver_core.agents.training.envs import AtariTrainingEnv
 from silver_core.schema.settings import PlayProtocol
 from tests.own_code import Robot
@@ -201,7 +201,7 @@ def test_what_cannot_be_rebuilt_exactly_is_refused_by_name(workspace, model, env
 
 
 def test_a_wide_pixel_network_keeps_its_actions_and_is_scored_as_it_was_trained(project, monkeypatch):  # noqa: F811
-    monkeypatch.setattr("silver_core.agents.importing.wide_features.ALIGNMENT_GAMES", 4)
+    monkeypatch.setattr("silver_core.agents.importing.wide_features.ALIGNMENT_EPISODES", 4)
     (model := PPO("CnnPolicy", env := AtariTrainingEnv("ms_pacman", 2, 0), n_steps=32, seed=0)).save("model.zip")
     (project / "model").mkdir()
     (project / "model" / "config.yml").write_text("env_wrapper: [atari_wrappers.AtariWrapper]\nframe_stack: 4")
@@ -267,5 +267,5 @@ def test_zoo_agents_keep_their_returns_and_actions(algorithm, folder, published,
 
     own = play(agent, [0], PlayProtocol())
     np.testing.assert_allclose(own.executed, predicted(own.features), atol=1e-4)
-    expected = published or np.mean([library_return(seed) for seed in game_seeds(0, "evaluate", episodes)])
+    expected = published or np.mean([library_return(seed) for seed in episode_seeds(0, "evaluate", episodes)])
     assert returned == pytest.approx(expected, abs=tolerance)

@@ -28,7 +28,7 @@ SHORT = "TimeLimit(max_episode_steps=12)"
 
 @pytest.fixture(autouse=True)
 def one_episode_to_fit(monkeypatch):
-    monkeypatch.setattr("silver_core.agents.importing.wide_features.ALIGNMENT_GAMES", 1)
+    monkeypatch.setattr("silver_core.agents.importing.wide_features.ALIGNMENT_EPISODES", 1)
 
 
 def imported(source, env, *wrappers, arguments=(), stack=1):

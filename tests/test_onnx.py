@@ -111,7 +111,7 @@ def test_inputs_named_as_a_dictionarys_keys_and_a_mask():
 
 
 def test_an_atari_network_gets_features_from_its_last_hidden_layer(monkeypatch):
-    monkeypatch.setattr("silver_core.agents.importing.wide_features.ALIGNMENT_GAMES", 1)
+    monkeypatch.setattr("silver_core.agents.importing.wide_features.ALIGNMENT_EPISODES", 1)
     torch.manual_seed(0)
     layers = nn.Conv2d(4, 4, 8, 8), nn.ReLU(), nn.Flatten(), nn.Linear(400, 40), nn.ReLU(), nn.Linear(40, 9)
     network = Calling(lambda layers, x: layers(x / 255), *layers)

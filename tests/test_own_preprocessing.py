@@ -9,15 +9,15 @@ import pytest
 import torch
 
 from silver_core import SilverError, load_agent, make_run, wrap_policy
-from silver_core.account.interventions.changes import Forgotten, Objects, Retouched, Unchanged, swayed_by
-from silver_core.account.interventions.occlusion import Painter
-from silver_core.account.interventions.replayed_states import glimpses
+from silver_core.account.interventions.changes import Objects, Occluded, RemovedFromMemory, Unchanged, moves_changed_by
+from silver_core.account.interventions.occlusion import Occluder
+from silver_core.account.interventions.replayed_states import replayed_states
 from silver_core.agents import environments, episodes
 from silver_core.agents.agent import Agent
 from silver_core.agents.episodes import Recording
 from silver_core.agents.forks import forks
 from silver_core.agents.importing import Request, read_agent
-from silver_core.agents.play import Match, game_seeds, play, play_matches
+from silver_core.agents.play import EpisodeRequest, episode_seeds, play, play_requests
 from silver_core.agents.saliency import saliency_maps
 from silver_core.concepts import States, concepts_for
 from silver_core.concepts.action_sets import for_actions
@@ -108,11 +108,11 @@ def test_occlusion_reaches_the_emulators_screen_and_the_policys_memory(chaser):
     agent, played = chaser
     concepts = concepts_for(agent.card.env)
     rows = np.flatnonzero(concepts.live(States.of(played)))[:120:3]
-    seen = list(glimpses(agent.card.env, PROTOCOL, played, rows, (), agent))
-    painter = Painter.learn(concepts, [moment.screens[-1] for moment in seen])
-    ball, opponent = (Retouched(painter, Objects(concepts, kind)) for kind in ("the ball", "the opponent"))
-    placebo = Retouched(painter, ball.objects, placebo=True)
-    swayed = swayed_by([ball, opponent, placebo], agent, concepts, States.of(played, rows), seen)
+    seen = list(replayed_states(agent.card.env, PROTOCOL, played, rows, (), agent))
+    occluder = Occluder.learn(concepts, [moment.screens[-1] for moment in seen])
+    ball, opponent = (Occluded(occluder, Objects(concepts, kind)) for kind in ("the ball", "the opponent"))
+    placebo = Occluded(occluder, ball.objects, placebo=True)
+    swayed = moves_changed_by([ball, opponent, placebo], agent, concepts, States.of(played, rows), seen)
     assert swayed[0].mean() > 0.2 and not swayed[1:].any()
     for moment in seen[5:10]:
         hidden = ball.shown(moment)
@@ -125,7 +125,7 @@ def test_occlusion_reaches_the_emulators_screen_and_the_policys_memory(chaser):
 def test_a_fork_carries_the_wrappers_the_emulator_and_the_instance(chaser):
     agent, played = chaser
     early, late = forks(agent, PROTOCOL, Recording.of(played, 0), [40, 90], pictures=True)
-    rests = play_matches(agent, [Match(None, 1, origin=fork) for fork in (late, early)], PROTOCOL)
+    rests = play_requests(agent, [EpisodeRequest(None, 1, origin=fork) for fork in (late, early)], PROTOCOL)
     for rest, step in zip(rests, (90, 40), strict=True):
         assert (rest.outputs == played.outputs[played.rows(0)][step:]).all()
         assert (rest.ram == played.ram[played.rows(0)][step:]).all()
@@ -137,13 +137,13 @@ def test_a_policy_of_memory_under_sticky_actions_is_forked_and_denied_an_object(
     played, concepts = play(agent, [3], PROTOCOL), concepts_for(agent.card.env)
     assert agent.card.reads == "memory" and agent.card.env.preprocessing.sticky == 0.25
     (fork,) = forks(agent, PROTOCOL, Recording.of(played, 0), [30])
-    same, fresh = play_matches(agent, [Match(None, seed, origin=fork) for seed in (3, 4)], PROTOCOL)
+    same, fresh = play_requests(agent, [EpisodeRequest(None, seed, origin=fork) for seed in (3, 4)], PROTOCOL)
     assert (same.ram == played.ram[30:]).all() and (fresh.ram[0] == same.ram[0]).all()
     assert (fresh.ram != same.ram).any()
     fork.episode.write_ram(np.where(np.arange(128) == 13, np.uint8(7), fork.episode.ram))
     fork.episode.step(np.array(0))
     assert fork.episode.fork().ram[13] == 7
-    blind = play(agent, [3], PROTOCOL, alteration=Forgotten(Objects(concepts, "the ball")))
+    blind = play(agent, [3], PROTOCOL, alteration=RemovedFromMemory(Objects(concepts, "the ball")))
     assert blind.executed[30:].mean() < 2.1 < played.executed[30:].mean()
     with pytest.raises(SilverError, match="repeat_action_probability"):
         agent.card.env.check_takes_sticky()
@@ -247,7 +247,7 @@ def test_a_class_on_numbers_keeps_its_memory_through_a_run_and_its_ablations():
     run = make_run("remembers", "remembers", **SMALL)
     played, agent, concepts = run.held_out, Agent.load(run.folder / "agent"), concepts_for(run.card.env)
     assert (States.of(played).observations[:, 2] == played.features[:, 0]).all()
-    seen = list(glimpses(run.card.env, PROTOCOL, played, range(50), (), agent))
+    seen = list(replayed_states(run.card.env, PROTOCOL, played, range(50), (), agent))
     shown = [Unchanged().shown(moment) for moment in seen]
     again = agent.decide(States.of(played, slice(50)), [each.policy_state for each in shown], [s.draw for s in shown])
     assert (again.outputs == played.outputs[:50]).all() and (again.choices == played.actions[:50]).all()
@@ -273,6 +273,6 @@ def test_an_agent_that_needs_sampling_is_told_so():
     assert (
         "import it with --sample" in " ".join(greedy["notes"]) and "8 of its 8 episodes ran out" in greedy["notes"][2]
     )
-    played = play(load_agent("sampling"), game_seeds(0, "evaluate", 8), PROTOCOL)
+    played = play(load_agent("sampling"), episode_seeds(0, "evaluate", 8), PROTOCOL)
     assert set(played.executed) == {0, 1, 2} and "ran out" not in " ".join(sampling["notes"])
     assert wrap_policy(lambda observation: [0.3, 0.7], "CartPole-v1", sample=True).card.sampling == "probabilities"

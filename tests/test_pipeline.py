@@ -112,7 +112,7 @@ def test_feature_cards_and_the_tree_over_game_variables(pacman):
     assert len(cards) == 16 and all(max(card.lowest) < min(card.highest) for card in cards)
     assert all(card.score > card.baseline for card in cards if card.tracks)
     assert "tracks none" in findings.meaning("F", cards[0].changed(tracks=False))
-    assert pacman.album("features").picture("0-lowest-0-saliency").startswith(b"\x89PNG")
+    assert pacman.image_archive("features").picture("0-lowest-0-saliency").startswith(b"\x89PNG")
     assert re.search("player|ghost|dots", pacman.surrogate("variable-tree").rules()[0])
 
 
@@ -121,7 +121,9 @@ def test_a_game_without_concepts_still_gets_frames_and_saliency(stocked, monkeyp
     monkeypatch.setattr("silver_core.pipeline.feature_cards.EXAMPLES", 1)
     run = Run(stocked.find("run", "pacman"))
     assert all(card.variable is None and not card.tracks for card in feature_cards(run).cards)
-    assert run.album("features").picture("15-highest-0-saliency") and not run.album("features").picture("15-highest-1")
+    assert run.image_archive("features").picture("15-highest-0-saliency") and not run.image_archive("features").picture(
+        "15-highest-1"
+    )
 
 
 def test_saliency_points_at_the_pixels_that_a_feature_reads():

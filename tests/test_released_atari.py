@@ -24,7 +24,7 @@ def test_the_run_opens_whole_and_every_surrogate_acts_as_it_did(expected):
     for name, surrogate in run.surrogates.items():
         assert surrogate.predict(inputs_for(surrogate, run.held_out)).tolist() == expected["actions"][name]
         assert surrogate.rules() == expected["rules"][name]
-    assert run.album("replay").picture("0") and len(run.replay_attributions.rows) == run.held_out.lengths[0]
+    assert run.image_archive("replay").picture("0") and len(run.replay_attributions.rows) == run.held_out.lengths[0]
 
 
 def test_the_exports_keep_every_column(expected, workspace, tmp_path):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from silver_core import SilverError
 from silver_core.agents import environments
 from silver_core.agents.agent import Agent
-from silver_core.agents.play import game_seeds, play
+from silver_core.agents.play import episode_seeds, play
 from silver_core.concepts import Column, States, concepts_for
 from silver_core.files.workspace import PRETRAINED
 from silver_core.schema.cards import EnvSpec
@@ -232,7 +232,7 @@ def test_each_scripted_agent_is_its_example_file_and_pursues_its_goal():
         written = parse_rules(read_rules(EXAMPLES / f"mspacman-{name}.rules"), MAZE)
         assert agent.policy.rulebook.tree.rules() == written.rules()
         assert agent.card.origin == "scripted" and agent.card.goal
-        games[name] = play(agent, game_seeds(0, "evaluate", 1), PlayProtocol())
+        games[name] = play(agent, episode_seeds(0, "evaluate", 1), PlayProtocol())
         lengths[name] = agent.card.score.states / agent.card.score.episodes
 
     def eats_most(*rewards):

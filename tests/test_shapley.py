@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from silver_core import SilverError
 from silver_core.schema.settings import ShapleySettings
 from silver_core.shapley import cohort, on_manifold
-from silver_core.shapley.explain import Subject, explain
+from silver_core.shapley.explain import ExplainedPolicy, explain
 
 
 def shapley_by_definition(n, worth):
@@ -101,7 +101,9 @@ def test_equation_3_explains_the_probability_of_the_taken_or_named_action(named)
     rng = np.random.default_rng(4)
     states, head = rng.integers(3, size=(40, 3)).astype(float), rng.normal(size=(3, 3))
     logits = states @ head
-    found = explain(Subject(None, "logits"), states, logits, ShapleySettings(target="probability"), named, 0, print)
+    found = explain(
+        ExplainedPolicy(None, "logits"), states, logits, ShapleySettings(target="probability"), named, 0, print
+    )
     probabilities = np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
     for row in (0, 11, 25):
         output = probabilities[:, logits[row].argmax() if named is None else named]
@@ -111,7 +113,7 @@ def test_equation_3_explains_the_probability_of_the_taken_or_named_action(named)
 def test_interventional_values_agree_with_brute_force():
     rng = np.random.default_rng(5)
     states, head = rng.normal(size=(25, 3)), rng.normal(size=(3, 4))
-    policy = Subject(lambda rows: rows @ head, "values")
+    policy = ExplainedPolicy(lambda rows: rows @ head, "values")
     found = explain(policy, states, states @ head, ShapleySettings(method="interventional"), None, 0, print)
 
     def worth(features):

@@ -89,13 +89,16 @@ def test_options_are_the_possible_moves_and_the_key_is_the_agents(maze, maze_run
         assert step.key["choice"] == names[concepts.moves_made(state, games.actions[[row]])[0]]
     rows = [state.row for state in maze.materials.states]
     assert concepts.live(States.of(games, rows)).all() and not concepts.live(States.of(games)).all()
-    uses = {use: {games.games[s.row] for s in maze.materials.states if s.use == use} for use in ("example", "sample")}
+    uses = {
+        use: {games.episode_of_row[s.row] for s in maze.materials.states if s.use == use}
+        for use in ("example", "sample")
+    }
     assert uses["example"].isdisjoint(uses["sample"])
 
 
 def test_a_game_without_concepts_shows_no_death_either(maze_run, monkeypatch):
     games = maze_run.held_out
-    last_steps = np.flatnonzero((np.diff(games.lives) < 0) & (np.diff(games.games) == 0))
+    last_steps = np.flatnonzero((np.diff(games.lives) < 0) & (np.diff(games.episode_of_row) == 0))
     dying = (last_steps[:, None] - np.arange(10)).ravel()
     assert not concepts_for(maze_run.card.env).live(States.of(games, dying)).any()
     monkeypatch.setattr(moments, "has_concepts", lambda env: False)

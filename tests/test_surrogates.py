@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 from silver_core import SilverError
 from silver_core.concepts import States, concepts_for
 from silver_core.distill.boundary import find_boundary
-from silver_core.distill.concept_tree import Decisions, fit_concept_tree
+from silver_core.distill.concept_tree import LabelledDecisions, fit_concept_tree
 from silver_core.distill.controls import fit_control_linear, fit_control_tree
 from silver_core.distill.cost_tree import fit_cost_tree
 from silver_core.distill.fitting import fit_all
@@ -35,7 +35,7 @@ ACTIONS = OUTPUTS.argmax(axis=1)
 def concept_tree():
     env = EnvSpec(id="Toy-v0", observation_names=LABELS.features, action_names=LABELS.actions)
     concepts = concepts_for(env)
-    decisions = Decisions.of(concepts, States(observations=STATES), OUTPUTS)
+    decisions = LabelledDecisions.of(concepts, States(observations=STATES), OUTPUTS)
     return ConceptTree.of(fit_concept_tree(concepts, decisions, 8, np.random.default_rng(0)), concepts, env)
 
 

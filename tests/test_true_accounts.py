@@ -12,9 +12,9 @@ import pytest
 import silver_core
 from silver_core import SilverError
 from silver_core.account.account import Account, account_of
-from silver_core.account.records import Contrast, Effect
+from silver_core.account.records import Effect, PlaceboContrast
 from silver_core.account.summary import summary
-from silver_core.explanations.opening import reliance_blocks
+from silver_core.explanations.opening import ablation_blocks
 from silver_core.report.pages import report
 from silver_core.runs import findings
 from silver_core.runs.run import Run
@@ -155,13 +155,13 @@ def contrast(effect, placebo, margin):
     def around(mean):
         return Estimate(mean=mean, low=mean - margin, high=mean + margin)
 
-    return Contrast(effect=around(effect), placebo=around(placebo), excess=around(effect - placebo))
+    return PlaceboContrast(effect=around(effect), placebo=around(placebo), excess=around(effect - placebo))
 
 
 def with_effects(run, *effects):
     found = account_of(run).found
     account = Account(run, found.changed(reliance=found.reliance.changed(effects=effects)))
-    return " ".join(summary(account)), [row[1] for row in reliance_blocks(account)[0].rows]
+    return " ".join(summary(account)), [row[1] for row in ablation_blocks(account)[0].rows]
 
 
 @pytest.mark.parametrize(

@@ -19,13 +19,13 @@ def replayed(spec, seed, actions):
 @pytest.fixture(scope="module")
 def rows(pacman):
     """The game that shows the fruit for longest."""
-    return pacman.held_out.rows(pacman.held_out.per_game(pacman.held_out.ram[:, 11] > 0).argmax())
+    return pacman.held_out.rows(pacman.held_out.per_episode(pacman.held_out.ram[:, 11] > 0).argmax())
 
 
 @pytest.fixture(scope="module")
 def maze(pacman, rows):
     games = pacman.held_out
-    return replayed(pacman.card.env, games.seeds[games.games[rows.start]], games.executed[rows])
+    return replayed(pacman.card.env, games.seeds[games.episode_of_row[rows.start]], games.executed[rows])
 
 
 @pytest.fixture(scope="module")

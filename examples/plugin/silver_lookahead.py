@@ -31,7 +31,7 @@ class Lookahead(Task):
         recorded, later = run.held_out, {}
         for number, state in states.items():
             rows = slice(state.row + 1, state.row + 1 + FURTHEST)
-            in_episode = recorded.games[rows] == recorded.games[state.row]
+            in_episode = recorded.episode_of_row[rows] == recorded.episode_of_row[state.row]
             later[str(number)] = recorded.actions[rows][in_episode].tolist()
         return later
 

@@ -53,7 +53,7 @@ if (shown_view := view(["Runs", "Two agents", "Sweeps"])) != "Sweeps":
         chart(performance.across_runs(chosen, "fidelity", states), "fidelity")
         st.caption(plain(findings.about_fidelity(chosen)))
         if len(games) > 1:
-            st.caption("Fidelity comes easier in a game with fewer actions. Each game has its own scale of return.")
+            st.caption("Fidelity comes easier with fewer actions. Each environment has its own scale of return.")
     with right:
         for game, played in games.items():
             section(f"Return in {plain(game)}", glossary.RETURN)

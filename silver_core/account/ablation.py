@@ -12,19 +12,19 @@ from silver_core.account.columns import numbers_tested
 from silver_core.account.decisions import Decisions
 from silver_core.account.interventions.changes import (
     PLAYER,
-    Borrowed,
     Change,
-    Forgotten,
     Objects,
-    Retouched,
+    Occluded,
+    Permuted,
+    RemovedFromMemory,
     Unchanged,
-    swayed_by,
+    moves_changed_by,
 )
-from silver_core.account.interventions.occlusion import Painter
+from silver_core.account.interventions.occlusion import Occluder
 from silver_core.account.interventions.replayed_states import ReplayedState
-from silver_core.account.records import Contrast, Effect, Reliance
+from silver_core.account.records import Ablations, Effect, PlaceboContrast
 from silver_core.agents.agent import Agent
-from silver_core.agents.play import Match, play_matches
+from silver_core.agents.play import EpisodeRequest, play_requests
 from silver_core.agents.workers import results_of, workers_for
 from silver_core.concepts import Concepts, States
 from silver_core.runs.run import Run
@@ -34,7 +34,7 @@ from silver_core.stats import direction, mean_interval, ratio_interval
 
 ATARI_STEPS, VECTOR_STEPS = 8_500, 50_000
 """About how many steps are played under each intervention."""
-FEWEST_GAMES = 6
+FEWEST_EPISODES = 6
 DECISIONS_ASKED = 480
 ASKED_AT_ONCE = 16
 PLAYED_AT_ONCE = 48
@@ -52,18 +52,18 @@ class _Test:
     reach: Literal["all", "near", "far"] = "all"
 
 
-def games_tested(run: Run) -> int:
+def episodes_tested(run: Run) -> int:
     """How many of the held-out episodes, from the first."""
     lengths = run.held_out.lengths
     steps = ATARI_STEPS if run.card.env.atari else VECTOR_STEPS
-    return min(len(lengths), max(FEWEST_GAMES, round(steps / lengths.mean())))
+    return min(len(lengths), max(FEWEST_EPISODES, round(steps / lengths.mean())))
 
 
 def rows_asked(run: Run, decisions: np.ndarray) -> np.ndarray:
     """A sample of the held-out `decisions`, the same number from each tested episode that has them."""
-    rng, count = np.random.default_rng(run.record.settings.seed), games_tested(run)
-    by_game = [decisions[run.held_out.games[decisions] == game] for game in range(count)]
-    return np.sort(np.concatenate([rng.permutation(rows)[: DECISIONS_ASKED // count] for rows in by_game]))
+    rng, count = np.random.default_rng(run.record.settings.seed), episodes_tested(run)
+    by_episode = [decisions[run.held_out.episode_of_row[decisions] == episode] for episode in range(count)]
+    return np.sort(np.concatenate([rng.permutation(rows)[: DECISIONS_ASKED // count] for rows in by_episode]))
 
 
 def _selections(concepts: Concepts, kind: str) -> list[tuple[str, Objects, Literal["all", "near", "far"]]]:
@@ -77,36 +77,36 @@ def _selections(concepts: Concepts, kind: str) -> list[tuple[str, Objects, Liter
 
 
 def _object_tests(
-    concepts: Concepts, painter: Painter | None, seen: Sequence[ReplayedState], in_memory_too: bool
+    concepts: Concepts, occluder: Occluder | None, seen: Sequence[ReplayedState], in_memory_too: bool
 ) -> tuple[list[_Test], list[str]]:
     """A test for each kind of object that was seen, and the names of those that cannot be taken out of memory."""
-    examples = {sprite.kind: (glimpse.ram, sprite) for glimpse in seen for sprite in concepts.sprites(glimpse.ram)}
+    examples = {sprite.kind: (replayed.ram, sprite) for replayed in seen for sprite in concepts.sprites(replayed.ram)}
     tests, untested = [], []
     for kind, (ram, sprite) in examples.items():
         for name, objects, reach in _selections(concepts, kind):
-            if painter:
-                hidden = Retouched(painter, objects, in_memory_too=in_memory_too)
+            if occluder:
+                hidden = Occluded(occluder, objects, in_memory_too=in_memory_too)
                 tests.append(_Test(name, kind, hidden, replace(hidden, placebo=True), reach))
             elif concepts.without(ram, [sprite]) is None:
                 untested.append(name)
             else:
-                tests.append(_Test(name, kind, Forgotten(objects), reach=reach))
+                tests.append(_Test(name, kind, RemovedFromMemory(objects), reach=reach))
     return tests, untested
 
 
 def _number_tests(run: Run, agent: Agent, collected: Decisions) -> tuple[list[_Test], list[str]]:
     names, observations = run.card.env.observation_names, States.of(run.rollouts).observations
     columns = numbers_tested(agent, collected)
-    tests = [_Test(names[column], names[column], Borrowed(column, observations[:, column])) for column in columns]
+    tests = [_Test(names[column], names[column], Permuted(column, observations[:, column])) for column in columns]
     return tests, [name for column, name in enumerate(names) if column not in columns]
 
 
 def _score_placebos(tests: Sequence[_Test], seen: Sequence[ReplayedState]) -> dict[str, Change]:
     """At most two placebos, since whole episodes are costly. Each test gets the smaller one that covers its size."""
     sizes = {
-        test.name: np.mean([test.change.pixels_changed(glimpse) for glimpse in seen[::4]])
+        test.name: np.mean([test.change.pixels_changed(replayed) for replayed in seen[::4]])
         for test in tests
-        if isinstance(test.change, Retouched)
+        if isinstance(test.change, Occluded)
     }
     placebos = {test.name: test.placebo for test in tests if test.placebo}
     ranked = sorted(placebos, key=lambda name: -sizes[name])
@@ -114,16 +114,16 @@ def _score_placebos(tests: Sequence[_Test], seen: Sequence[ReplayedState]) -> di
     return {name: placebos[(small if name in small else ranked)[0]] for name in ranked}
 
 
-def _moves_contrast(changed: np.ndarray, placebo_changed: np.ndarray, game: np.ndarray) -> Contrast:
+def _moves_contrast(changed: np.ndarray, placebo_changed: np.ndarray, episode: np.ndarray) -> PlaceboContrast:
     def share(values: np.ndarray, low: float = 0) -> Estimate:
-        return ratio_interval(np.bincount(game, values), np.bincount(game), (low, 1))
+        return ratio_interval(np.bincount(episode, values), np.bincount(episode), (low, 1))
 
     excess = changed.astype(int) - placebo_changed
-    return Contrast(effect=share(changed), placebo=share(placebo_changed), excess=share(excess, -1))
+    return PlaceboContrast(effect=share(changed), placebo=share(placebo_changed), excess=share(excess, -1))
 
 
-def _score_contrast(returns: np.ndarray, placebo: np.ndarray, unaltered: np.ndarray) -> Contrast:
-    return Contrast(
+def _score_contrast(returns: np.ndarray, placebo: np.ndarray, unaltered: np.ndarray) -> PlaceboContrast:
+    return PlaceboContrast(
         effect=mean_interval(returns - unaltered),
         placebo=mean_interval(placebo - unaltered),
         excess=mean_interval(returns - placebo),
@@ -137,27 +137,31 @@ def _changed_moves(
     tests: Sequence[_Test],
     seen: Sequence[ReplayedState],
     progress: Progress,
-) -> list[Contrast]:
-    rows = np.array([glimpse.row for glimpse in seen])
+) -> list[PlaceboContrast]:
+    rows = np.array([replayed.row for replayed in seen])
     truth = States.of(run.held_out, rows)
     batches = [slice(start, start + ASKED_AT_ONCE) for start in range(0, len(seen), ASKED_AT_ONCE)]
     changes = [change for test in tests for change in (test.change, test.placebo)]
-    tasks = [partial(swayed_by, changes, agent, concepts, truth[batch], seen[batch]) for batch in batches]
+    tasks = [partial(moves_changed_by, changes, agent, concepts, truth[batch], seen[batch]) for batch in batches]
     report = partial(progress, "Asking the agent about altered moments")
     swayed = np.hstack(list(results_of(tasks, workers_for(agent), report))).reshape(len(tests), 2, len(seen))
-    game = np.unique(run.held_out.games[rows], return_inverse=True)[1]
-    return [_moves_contrast(real, placebo, game) for real, placebo in swayed]
+    episode = np.unique(run.held_out.episode_of_row[rows], return_inverse=True)[1]
+    return [_moves_contrast(real, placebo, episode) for real, placebo in swayed]
 
 
-def _returns_by_change(run: Run, agent: Agent, matches: Sequence[Match], progress: Progress) -> dict[int, np.ndarray]:
+def _returns_by_change(
+    run: Run, agent: Agent, requests: Sequence[EpisodeRequest], progress: Progress
+) -> dict[int, np.ndarray]:
     """By the `id` of each change. Episodes under different changes are played together, as a network likes batches."""
     returns = defaultdict(list)
-    rounds = np.array_split(np.arange(len(matches)), -(-len(matches) // PLAYED_AT_ONCE)) if matches else []
+    rounds = np.array_split(np.arange(len(requests)), -(-len(requests) // PLAYED_AT_ONCE)) if requests else []
     for done, numbers in enumerate(rounds):
         progress("Playing with things hidden", done / len(rounds))
-        together = [matches[number] for number in numbers]
-        for match, game in zip(together, play_matches(agent, together, run.record.settings.protocol), strict=True):
-            returns[id(match.alteration)].append(game.returns.item())
+        together = [requests[number] for number in numbers]
+        for request, episode in zip(
+            together, play_requests(agent, together, run.record.settings.protocol), strict=True
+        ):
+            returns[id(request.alteration)].append(episode.returns.item())
     return {change: np.array(own) for change, own in returns.items()}
 
 
@@ -165,44 +169,44 @@ def _changed_scores(
     run: Run,
     agent: Agent,
     tests: Sequence[_Test],
-    games: Sequence[int],
+    episodes: Sequence[int],
     seen: Sequence[ReplayedState],
     progress: Progress,
-) -> list[Contrast]:
-    """`games` says how many each test plays."""
+) -> list[PlaceboContrast]:
+    """`episodes` says how many each test plays."""
     placebos = _score_placebos(tests, seen)
-    plan = {id(test.change): (test.change, count) for test, count in zip(tests, games, strict=True)}
-    plan |= {id(placebo): (placebo, max(games)) for placebo in placebos.values()}
+    plan = {id(test.change): (test.change, count) for test, count in zip(tests, episodes, strict=True)}
+    plan |= {id(placebo): (placebo, max(episodes)) for placebo in placebos.values()}
     seeds = run.held_out.seeds.tolist()
     # An environment that never repeats cannot be checked against its stored episodes, so those are played afresh.
     unchanged = Unchanged()
-    if not run.card.env.repeatable and games:
-        plan[id(unchanged)] = unchanged, max(games)
-    matches = [Match(None, seed, change) for change, count in plan.values() for seed in seeds[:count]]
-    returns = _returns_by_change(run, agent, matches, progress)
+    if not run.card.env.repeatable and episodes:
+        plan[id(unchanged)] = unchanged, max(episodes)
+    requests = [EpisodeRequest(None, seed, change) for change, count in plan.values() for seed in seeds[:count]]
+    returns = _returns_by_change(run, agent, requests, progress)
     contrasts = []
-    for test, count in zip(tests, games, strict=True):
+    for test, count in zip(tests, episodes, strict=True):
         unaltered = returns.get(id(unchanged), run.held_out.returns)[:count]
         placebo = returns[id(placebos[test.name])][:count] if test.placebo else unaltered
         contrasts.append(_score_contrast(returns[id(test.change)], placebo, unaltered))
     return contrasts
 
 
-def measure_reliance(
+def measure_ablations(
     run: Run,
     agent: Agent,
     collected: Decisions,
-    painter: Painter | None,
+    occluder: Occluder | None,
     seen: Sequence[ReplayedState],
     progress: Progress,
-) -> Reliance:
+) -> Ablations:
     """Ablate each kind of object by occlusion or removal, or each number of the observation by permutation.
 
     Args:
         run: Its held-out episodes give the seeds and the unaltered returns.
         agent: The run's agent.
         collected: The agent's decisions in the episodes that were collected.
-        painter: Needed for an agent that reads pixels, and None for any other.
+        occluder: Needed for an agent that reads pixels, and None for any other.
         seen: The moments of `rows_asked`.
         progress: Told of each stage.
     """
@@ -210,17 +214,17 @@ def measure_reliance(
     if not run.card.env.atari:
         how, (tests, untested) = "borrowed", _number_tests(run, agent, collected)
     else:
-        how = "painted" if painter else "forgotten"
-        tests, untested = _object_tests(concepts, painter, seen, run.card.has_rules_over_it)
+        how = "painted" if occluder else "forgotten"
+        tests, untested = _object_tests(concepts, occluder, seen, run.card.has_rules_over_it)
     moves = _changed_moves(run, agent, concepts, tests, seen, progress)
-    games = games_tested(run)
+    episodes = episodes_tested(run)
     # On Atari, an ablation that changes no more moves than its placebo plays only a few episodes for its score.
-    brief = min(games, FEWEST_GAMES) if run.card.env.atari else games
-    counts = [games if direction(changed.excess) > 0 else brief for changed in moves]
+    brief = min(episodes, FEWEST_EPISODES) if run.card.env.atari else episodes
+    counts = [episodes if direction(changed.excess) > 0 else brief for changed in moves]
     scores = _changed_scores(run, agent, tests, counts, seen, progress)
     effects = [
         Effect(name=test.name, kind=test.kind, reach=test.reach, moves=changed, score=score)
         for test, changed, score in zip(tests, moves, scores, strict=True)
     ]
-    returns = mean_interval(run.held_out.returns[:games])
-    return Reliance(how=how, games=games, returns=returns, effects=effects, untested=untested)
+    returns = mean_interval(run.held_out.returns[:episodes])
+    return Ablations(how=how, games=episodes, returns=returns, effects=effects, untested=untested)

@@ -26,12 +26,12 @@ from silver_core.runs.staleness import stale_models
 from silver_core.schema.cards import Estimate
 from silver_core.surrogates import ConceptTree
 
-GAMES_SEARCHED = 4
+EPISODES_SEARCHED = 4
 """A rule's frame comes from the first few episodes if it can, since an episode must be replayed to be drawn."""
 
 
 @dataclass(frozen=True)
-class Rule:
+class TreeRule:
     leaf: int
     text: str
     share: float
@@ -102,8 +102,8 @@ class Account:
 
     def move_at(self, row: int) -> Move:
         """The agent's move in a held-out state."""
-        games = self.run.held_out
-        return self.concepts.moves[self.concepts.moves_made(States.of(games, [row]), games.actions[[row]])[0]]
+        episodes = self.run.held_out
+        return self.concepts.moves[self.concepts.moves_made(States.of(episodes, [row]), episodes.actions[[row]])[0]]
 
     @cached_property
     def _reached(self) -> tuple[np.ndarray, np.ndarray]:
@@ -119,7 +119,7 @@ class Account:
         if (chosen & agreed).any():
             chosen &= agreed
             chosen &= self.held_out.moves == np.bincount(self.held_out.moves[chosen]).argmax()
-        early = chosen & (self.held_out.game < GAMES_SEARCHED)
+        early = chosen & (self.held_out.episode_of_decision < EPISODES_SEARCHED)
         return np.flatnonzero(early if early.any() else chosen)
 
     def typical_rows(self) -> list[int]:
@@ -134,7 +134,7 @@ class Account:
         return rows
 
     @cached_property
-    def rules(self) -> list[Rule]:
+    def rules(self) -> list[TreeRule]:
         """The tree's rules, the most used first."""
         judge = TreeJudge(self.run, self.concepts)
         asked, held_out = judge.decisions, judge.judged.subsets.held_out
@@ -146,12 +146,12 @@ class Account:
             share = float(covered[held_out].mean())
             fidelity = judge.fidelity(moves, covered) if share else None
             row = next(iter(asked.rows[covered & drawn].tolist()), None)
-            rules.append(Rule(leaf, self.tree.rule(leaf), share, fidelity, row))
+            rules.append(TreeRule(leaf, self.tree.rule(leaf), share, fidelity, row))
         return sorted(rules, key=lambda rule: -rule.share)
 
     @cached_property
     def _pictures(self) -> dict[str, bytes]:
-        return self.run.album(FRAMES).everything() | self.run.album(RULE_FRAMES).everything()
+        return self.run.image_archive(FRAMES).everything() | self.run.image_archive(RULE_FRAMES).everything()
 
     def frame(self, row: int | None, altered: bool = False) -> bytes | None:
         """A held-out state's PNG, or its counterfactual's; None where none was drawn."""

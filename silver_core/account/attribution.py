@@ -64,7 +64,7 @@ def _cells(values: np.ndarray, moves: np.ndarray, bins: int) -> tuple[np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
-class Credit:
+class ConceptShapley:
     """Shapley values over concepts. Each array holds the collected decisions first, and then the held-out ones."""
 
     settings: RunSettings
@@ -148,9 +148,9 @@ def _coarser(collected: Decisions) -> Iterator[tuple[Members, int]]:
         yield members, BINS[-1]
 
 
-def share_credit(
+def attribute_to_concepts(
     collected: Decisions, held_out: Decisions, settings: RunSettings
-) -> tuple[Credit, Attributions, float]:
+) -> tuple[ConceptShapley, Attributions, float]:
     """Attribute the agent's moves to its concepts by Shapley values.
 
     Cohorts are made coarser until pure noise gets less than `MOST_NOISE` of the top player's importance. If it never
@@ -166,11 +166,11 @@ def share_credit(
     """
     tried = []
     for members, bins in _coarser(collected):
-        credit = Credit.among(members, bins, collected, held_out, settings)
-        overall, noise = credit.overall(), credit.noise_share()
+        attribution = ConceptShapley.among(members, bins, collected, held_out, settings)
+        overall, noise = attribution.overall(), attribution.noise_share()
         importance = np.abs(overall.values).mean(axis=0)
         of_top = noise * importance.sum() / (importance.max() or 1)
-        tried.append((of_top, (credit, overall, noise)))
+        tried.append((of_top, (attribution, overall, noise)))
         if of_top < MOST_NOISE:
             break
     return min(tried, key=lambda attempt: attempt[0])[1]

@@ -30,9 +30,9 @@ def baseline_moves(known_moves: np.ndarray, asked: Decisions) -> dict[str, np.nd
     concepts, possible = asked.concepts, asked.concepts.possible(asked.states)
     commonest = np.where(possible, np.bincount(known_moves, minlength=len(concepts.moves)), -1).argmax(axis=1)
     # In a detour, the move that was made is not the one that the agent chose.
-    executed = asked.games.executed[asked.rows]
+    executed = asked.episodes.executed[asked.rows]
     made = concepts.moves_made(asked.states, executed) if executed.ndim == 1 else asked.moves
-    last, has_last = np.roll(made, 1), np.diff(asked.game, prepend=-1) == 0
+    last, has_last = np.roll(made, 1), np.diff(asked.episode_of_decision, prepend=-1) == 0
 
     def where_possible(moves: np.ndarray) -> np.ndarray:
         return np.where(has_last & possible[np.arange(len(asked)), moves], moves, commonest)

@@ -11,12 +11,12 @@ from silver_core.account.decisions import EvaluationDecisions
 from silver_core.account.evaluation import evaluated_over_concepts
 from silver_core.account.records import CONCEPT_EPISODES, NEW_DECISIONS, NewDecisions
 from silver_core.agents.agent import Agent
-from silver_core.agents.play import game_seeds, play
+from silver_core.agents.play import episode_seeds, play
 from silver_core.concepts import Concepts, States, concepts_for
-from silver_core.distill.concept_tree import Decisions, fit_concept_tree
+from silver_core.distill.concept_tree import LabelledDecisions, fit_concept_tree
 from silver_core.distill.dagger import Round, dagger
 from silver_core.distill.upper_bound import boosted_moves
-from silver_core.distillation.steps import CHEAP_GAMES, Steps
+from silver_core.distillation.steps import CHEAP_EPISODES, Steps
 from silver_core.errors import SilverError
 from silver_core.files.frozen import digest
 from silver_core.runs.fidelity import Fidelity, best_of
@@ -32,9 +32,9 @@ from silver_core.surrogates import ConceptTree
 ENOUGH_DECISIONS = 30_000
 MOST_DECISIONS = 20_000
 """The most of the agent's own decisions in one fit. Those that earlier trees reached may add half as many."""
-STEPS_PER_GAME = 900
+STEPS_PER_EPISODE = 900
 """The refining settings count episodes. Longer episodes than this are played fewer times."""
-EXTRA_GAMES = 2
+EXTRA_EPISODES = 2
 """As a multiple of the run's fewest episodes."""
 REGRET_SHARE = 0.4
 RETURN_WEIGHT = 0.15
@@ -44,7 +44,7 @@ CLOSE_ENOUGH = 0.05
 SPARED_FIDELITY = 0.02
 """What a tree may lose by doing without the concepts that the agent seems not to use."""
 
-_Round = Round[ConceptTree, Decisions]
+_Round = Round[ConceptTree, LabelledDecisions]
 
 
 def concepts_of(card: AgentCard) -> Concepts:
@@ -58,27 +58,27 @@ def concepts_of(card: AgentCard) -> Concepts:
     return concepts
 
 
-def _games_worth(games: int, run: Run) -> int:
+def _episodes_worth(episodes: int, run: Run) -> int:
     """So many episodes of an ordinary length, or fewer long ones."""
     if not run.card.env.atari:
-        return games * CHEAP_GAMES
-    return int(np.clip(round(games * STEPS_PER_GAME / run.rollouts.lengths.mean()), min(games, 2), games))
+        return episodes * CHEAP_EPISODES
+    return int(np.clip(round(episodes * STEPS_PER_EPISODE / run.rollouts.lengths.mean()), min(episodes, 2), episodes))
 
 
-def concept_games(run: Run, steps: Steps) -> Rollouts:
+def concept_episodes(run: Run, steps: Steps) -> Rollouts:
     """More of the agent's episodes, since few steps may be decisions. They stay with the run."""
     path = run.extra(CONCEPT_EPISODES)
     if not path.exists():
         settings = steps.settings
         known = concepts_of(run.card).decisions(States.of(run.rollouts)).sum()
-        wanted = settings.refine.games if known >= ENOUGH_DECISIONS else EXTRA_GAMES * settings.collect.games
-        seeds = game_seeds(settings.seed, "concepts", _games_worth(wanted, run))
+        wanted = settings.refine.games if known >= ENOUGH_DECISIONS else EXTRA_EPISODES * settings.collect.games
+        seeds = episode_seeds(settings.seed, "concepts", _episodes_worth(wanted, run))
         play(steps.agent, seeds, settings.protocol, report=partial(steps.progress, "Collecting decisions")).save(path)
     return Rollouts.load(path)
 
 
-def _decisions(env: EnvSpec, concepts: Concepts, games: Rollouts, rows: slice = slice(None)) -> Decisions:
-    return Decisions.of(concepts, States.of(games, rows), env.scores_of(games.outputs[rows]))
+def _decisions(env: EnvSpec, concepts: Concepts, episodes: Rollouts, rows: slice = slice(None)) -> LabelledDecisions:
+    return LabelledDecisions.of(concepts, States.of(episodes, rows), env.scores_of(episodes.outputs[rows]))
 
 
 def check_decisions(card: AgentCard, concepts: Concepts, *counts: int) -> None:
@@ -97,7 +97,7 @@ def _asked_about(tree: ConceptTree) -> set[str]:
 class _Chosen:
     tree: ConceptTree
     validation_fidelity: float
-    reached: list[Decisions]
+    reached: list[LabelledDecisions]
     """What earlier trees added to the decisions that it was fitted to."""
 
 
@@ -112,12 +112,12 @@ class _Fitting:
 
     steps: Steps
     concepts: Concepts
-    own: Decisions
+    own: LabelledDecisions
     checks: States
     check_moves: np.ndarray
     """The agent's decisions in validation episodes, and its moves there."""
     goal: float
-    games: int
+    episodes: int
     avoided: Collection[str] = ()
 
     def _fitted(self, leaves: int, rng: np.random.Generator, earlier: Sequence[_Round]) -> ConceptTree:
@@ -125,13 +125,13 @@ class _Fitting:
         # Each round weighs the same, or the short episodes of a tree that fails would teach the least.
         share = len(parts[0]) // (2 * max(len(earlier), 1))
         parts += [done.reached[rng.integers(len(done.reached), size=share)] for done in earlier if len(done.reached)]
-        root = fit_concept_tree(self.concepts, Decisions.join(parts), leaves, rng, REGRET_SHARE, self.avoided)
+        root = fit_concept_tree(self.concepts, LabelledDecisions.join(parts), leaves, rng, REGRET_SHARE, self.avoided)
         card = self.steps.agent.card
         return ConceptTree.of(root, self.concepts, card.env, card.digest)
 
-    def _played(self, tree: ConceptTree) -> tuple[Decisions, float]:
+    def _played(self, tree: ConceptTree) -> tuple[LabelledDecisions, float]:
         agent, settings = self.steps.agent, self.steps.settings
-        played = play(agent, game_seeds(settings.seed, "concept validation", self.games), settings.protocol, tree)
+        played = play(agent, episode_seeds(settings.seed, "concept validation", self.episodes), settings.protocol, tree)
         return _decisions(agent.card.env, self.concepts, played), float(played.returns.mean())
 
     def _good_enough(self, rounds: int, best_return: float) -> bool:
@@ -170,17 +170,17 @@ class _Fitting:
 
 def _fitting(run: Run, steps: Steps, concepts: Concepts) -> _Fitting:
     """The last quarter of the further episodes is kept for validation."""
-    more = concept_games(run, steps)
+    more = concept_episodes(run, steps)
     kept = int(more.offsets[len(more.lengths) * 3 // 4])
-    own = Decisions.join(
+    own = LabelledDecisions.join(
         [_decisions(run.card.env, concepts, run.rollouts), _decisions(run.card.env, concepts, more, slice(kept))]
     )
     states = States.of(more, slice(kept, None))
     chosen = concepts.decisions(states)
     check_decisions(run.card, concepts, len(own), chosen.sum(), concepts.decisions(States.of(run.held_out)).sum())
     moves = concepts.moves_made(states[chosen], more.actions[kept:][chosen])
-    games = _games_worth(steps.settings.refine.games, run)
-    return _Fitting(steps, concepts, own, states[chosen], moves, float(run.rollouts.returns.mean()), games)
+    episodes = _episodes_worth(steps.settings.refine.games, run)
+    return _Fitting(steps, concepts, own, states[chosen], moves, float(run.rollouts.returns.mean()), episodes)
 
 
 def _margin(
@@ -233,7 +233,7 @@ def concept_tree(
     progress("Finding the upper bound", 0)
     guesses = baseline_moves(fitting.own.moves, judged.decisions)
     baselines = {name: judged.fidelity(guess, new) for name, guess in guesses.items()}
-    asked = _decisions(run.card.env, concepts, judged.decisions.games)
+    asked = _decisions(run.card.env, concepts, judged.decisions.episodes)
     upper_bound = judged.fidelity(boosted_moves(fitting.own, asked, rng), new)
     held_out = int(judged.subsets.held_out.sum())
     fit = ConceptFit(

@@ -13,14 +13,14 @@ import numpy as np
 
 from silver_core.account.interventions.changes import (
     PLAYER,
-    Forgotten,
     Objects,
-    Retouched,
+    Occluded,
+    RemovedFromMemory,
     Unchanged,
     moves_when_shown,
 )
-from silver_core.account.interventions.occlusion import Painter
-from silver_core.account.interventions.replayed_states import ReplayedState, Shown
+from silver_core.account.interventions.occlusion import Occluder
+from silver_core.account.interventions.replayed_states import AgentInput, ReplayedState
 from silver_core.account.records import Counterfactual
 from silver_core.agents.agent import Agent
 from silver_core.agents.episodes import Episode, GymEpisode
@@ -60,16 +60,16 @@ class _Asking:
     agent: Agent
     concepts: Concepts
 
-    def moves(self, truth: States, versions: Sequence[Shown]) -> np.ndarray:
+    def moves(self, truth: States, versions: Sequence[AgentInput]) -> np.ndarray:
         """The agent's move in one true state, for each version of it that it is shown."""
         return moves_when_shown(self.agent, self.concepts, truth[[0] * len(versions)], versions)
 
 
 @dataclass(frozen=True)
 class ObjectEditor(_Asking):
-    painter: Painter | None
+    occluder: Occluder | None
     """None for an agent that reads memory. Then objects are only taken away, never shifted."""
-    illustrator: Painter
+    illustrator: Occluder
 
     def _tiers(self, sprites: Sequence[Sprite], free: bool) -> Iterator[list[_Edit]]:
         """Edits, the smallest first. Shifts need an open field: in a maze they would put things into walls."""
@@ -77,7 +77,7 @@ class ObjectEditor(_Asking):
         single = {
             sprite: Objects(self.concepts, sprite.kind, sprite.name) for sprite in sprites if counts[sprite.kind] <= FEW
         }
-        for pixels in SHIFTS if free and self.painter and not self.agent.card.has_rules_over_it else ():
+        for pixels in SHIFTS if free and self.occluder and not self.agent.card.has_rules_over_it else ():
             yield [
                 _Edit(f"{_called(sprite)} is {pixels} pixels {way}", objects, (across * pixels, down * pixels))
                 for sprite, objects in single.items()
@@ -98,36 +98,36 @@ class ObjectEditor(_Asking):
         several = [kind for kind, count in counts.items() if count > 1]
         yield [_Edit(f"all the {kind} are hidden", Objects(self.concepts, kind)) for kind in several]
 
-    def _change(self, edit: _Edit) -> Retouched | Forgotten:
-        if self.painter is None:
-            return Forgotten(edit.objects)
-        return Retouched(self.painter, edit.objects, edit.shift, in_memory_too=self.agent.card.has_rules_over_it)
+    def _change(self, edit: _Edit) -> Occluded | RemovedFromMemory:
+        if self.occluder is None:
+            return RemovedFromMemory(edit.objects)
+        return Occluded(self.occluder, edit.objects, edit.shift, in_memory_too=self.agent.card.has_rules_over_it)
 
-    def smallest(self, glimpse: ReplayedState, truth: States) -> Found | None:
-        sprites = self.concepts.sprites(glimpse.ram)
-        (own,) = self.moves(truth, [Unchanged().shown(glimpse)])
+    def smallest(self, replayed: ReplayedState, truth: States) -> Found | None:
+        sprites = self.concepts.sprites(replayed.ram)
+        (own,) = self.moves(truth, [Unchanged().shown(replayed)])
         for tier in self._tiers(sprites, free=self.concepts.place(truth) is None):
             edits = [edit for edit in tier if edit.objects.among(sprites)]
             if not edits:
                 continue
-            moves = self.moves(truth, [self._change(edit).shown(glimpse) for edit in edits])
+            moves = self.moves(truth, [self._change(edit).shown(replayed) for edit in edits])
             working = [(edit, move) for edit, move in zip(edits, moves, strict=True) if move != own]
             if working:
                 edit, move = min(working, key=lambda found: len(found[0].objects.among(sprites)))
-                return self._described(glimpse, truth, edit, own, move)
+                return self._described(replayed, truth, edit, own, move)
         return None
 
-    def _described(self, glimpse: ReplayedState, truth: States, edit: _Edit, own: int, move: int) -> Found:
-        change, edited = self._change(edit), edit.objects.on_screen(glimpse.ram)
+    def _described(self, replayed: ReplayedState, truth: States, edit: _Edit, own: int, move: int) -> Found:
+        change, edited = self._change(edit), edit.objects.on_screen(replayed.ram)
         fragile = False
-        if isinstance(change, Retouched):
-            fragile = self.moves(truth, [replace(change, placebo=True).shown(glimpse)])[0] != own
+        if isinstance(change, Occluded):
+            fragile = self.moves(truth, [replace(change, placebo=True).shown(replayed)])[0] != own
         across, down = edit.shift or (0, 0)
         boxes = [(sprite.left + across, sprite.top + down, sprite.width, sprite.height) for sprite in edited]
         found = Counterfactual(edit=edit.words, move=self.concepts.moves[move].name, boxes=boxes, fragile=fragile)
-        if glimpse.picture is None:
+        if replayed.picture is None:
             return found, None
-        return found, self.illustrator.illustrated(glimpse.picture, glimpse.screens[-1][0], edited, edit.shift)
+        return found, self.illustrator.illustrated(replayed.picture, replayed.screens[-1][0], edited, edit.shift)
 
 
 @dataclass(frozen=True)
@@ -176,20 +176,20 @@ class NumberEditor(_Asking):
         before = stand_in(concept, {name: old})
         return f"{after} (in fact {before})" if before else f"{after} instead of {number_text(old)}"
 
-    def smallest(self, glimpse: ReplayedState, truth: States) -> Found | None:
-        edits = self._edits(glimpse.observation)
-        observations = np.tile(glimpse.observation, (len(edits) + 1, 1))
+    def smallest(self, replayed: ReplayedState, truth: States) -> Found | None:
+        edits = self._edits(replayed.observation)
+        observations = np.tile(replayed.observation, (len(edits) + 1, 1))
         for row, (column, value) in enumerate(edits, 1):
             observations[row, column] = value
-        moves = self.moves(truth, [glimpse.as_it_was()._replace(observation=edited) for edited in observations])
+        moves = self.moves(truth, [replayed.as_it_was()._replace(observation=edited) for edited in observations])
         if (moves == moves[0]).all():
             return None
         row = int((moves != moves[0]).argmax())
         column, value = edits[row - 1]
-        words = self._words(column, glimpse.observation[column], value)
+        words = self._words(column, replayed.observation[column], value)
         found = Counterfactual(edit=words, move=self.concepts.moves[moves[row]].name)
         posed = (
-            glimpse.picture is not None and isinstance(self.model, GymEpisode) and self.model.pose(observations[row])
+            replayed.picture is not None and isinstance(self.model, GymEpisode) and self.model.pose(observations[row])
         )
         picture = self.model.picture() if posed else None
         return found, None if picture is None else fitted(picture)
@@ -200,8 +200,8 @@ def examined(
 ) -> tuple[dict[int, Counterfactual], dict[str, bytes]]:
     """The counterfactuals that were found, by row, and their pictures, by name."""
     counterfactuals, pictures = {}, {}
-    for number, (glimpse, live) in enumerate(zip(seen, editor.concepts.live(states), strict=True)):
-        pictures[f"{glimpse.row}.png"] = glimpse.picture
-        if live and (found := editor.smallest(glimpse, states[[number]])):
-            counterfactuals[glimpse.row], pictures[f"{glimpse.row}-altered.png"] = found
+    for number, (replayed, live) in enumerate(zip(seen, editor.concepts.live(states), strict=True)):
+        pictures[f"{replayed.row}.png"] = replayed.picture
+        if live and (found := editor.smallest(replayed, states[[number]])):
+            counterfactuals[replayed.row], pictures[f"{replayed.row}-altered.png"] = found
     return counterfactuals, {name: png(picture) for name, picture in pictures.items() if picture is not None}

@@ -22,16 +22,16 @@ class Decisions:
     """Every array has one entry a decision."""
 
     concepts: Concepts
-    games: Rollouts
+    episodes: Rollouts
 
     @cached_property
     def rows(self) -> np.ndarray:
         """Each decision's row in the episodes."""
-        return np.flatnonzero(self.concepts.decisions(States.of(self.games)))
+        return np.flatnonzero(self.concepts.decisions(States.of(self.episodes)))
 
     @cached_property
     def states(self) -> States:
-        return States.of(self.games, self.rows)
+        return States.of(self.episodes, self.rows)
 
     @cached_property
     def table(self) -> np.ndarray:
@@ -40,11 +40,11 @@ class Decisions:
 
     @cached_property
     def moves(self) -> np.ndarray:
-        return self.concepts.moves_made(self.states, self.games.actions[self.rows])
+        return self.concepts.moves_made(self.states, self.episodes.actions[self.rows])
 
     @property
-    def game(self) -> np.ndarray:
-        return self.games.games[self.rows]
+    def episode_of_decision(self) -> np.ndarray:
+        return self.episodes.episode_of_row[self.rows]
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -72,7 +72,7 @@ class EvaluationDecisions:
         rows, env = decisions.rows, run.card.env
         ranked = held_out[rows] & (not env.continuous)  # controls rank no choices
         regrets = move_regrets(concepts, decisions.states, env.scores_of(episodes.outputs[rows]))
-        subsets = Subsets(decisions.game, held_out[rows], off_route[rows], critical(-regrets, ranked))
+        subsets = Subsets(decisions.episode_of_decision, held_out[rows], off_route[rows], critical(-regrets, ranked))
         return cls(decisions, subsets, len(run.held_out.lengths))
 
     def new_beside(self, *known: np.ndarray) -> np.ndarray:

@@ -45,8 +45,12 @@ def evaluated_over_concepts(
     Returns:
         The model with its figures, and its episodes, as `Run.add` takes them.
     """
-    games = play(steps.agent, steps.evaluation_seeds(), steps.settings.protocol, model, partial(steps.progress, stage))
-    played = replace(Evaluation.of(games), agreed=games.per_game(model.agrees(States.of(games), games.actions)))
+    episodes = play(
+        steps.agent, steps.evaluation_seeds(), steps.settings.protocol, model, partial(steps.progress, stage)
+    )
+    played = replace(
+        Evaluation.of(episodes), agreed=episodes.per_episode(model.agrees(States.of(episodes), episodes.actions))
+    )
     return _addition(run, model, played, fidelity), played
 
 

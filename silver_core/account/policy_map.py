@@ -8,7 +8,7 @@ import numpy as np
 
 from silver_core.account.decisions import Decisions, EvaluationDecisions
 from silver_core.account.map_reading import cells_of, usual_moves
-from silver_core.account.records import Axis, Cell, CellKey, PolicyMap
+from silver_core.account.records import Axis, CellKey, MapCell, PolicyMap
 from silver_core.schema.cards import Estimate
 
 BANDS = 7
@@ -34,7 +34,7 @@ def _axis(decisions: Decisions, concept: str) -> Axis:
 def _skill(codes: np.ndarray, decisions: Decisions) -> float:
     """Two-fold cross-validated accuracy of each code's usual move. The folds are the even and the odd episodes."""
     size = (2, BANDS**2, len(decisions.concepts.moves))
-    places = np.ravel_multi_index((decisions.game % 2, codes, decisions.moves), size)
+    places = np.ravel_multi_index((decisions.episode_of_decision % 2, codes, decisions.moves), size)
     counts = np.bincount(places, minlength=np.prod(size)).reshape(size)
     return float(np.take_along_axis(counts, counts[::-1].argmax(axis=2)[..., None], axis=2).sum())
 
@@ -79,7 +79,7 @@ def draw_up_map(collected: Decisions, judged: EvaluationDecisions, unused: Colle
         if cell:
             counts[cell][concepts.moves[move].name] += 1
     cells = [
-        Cell(across=across, down=down, heading=heading, counts=dict(moves.most_common()))
+        MapCell(across=across, down=down, heading=heading, counts=dict(moves.most_common()))
         for (across, down, heading), moves in sorted(counts.items())
     ]
     counted = blank.changed(cells=cells)

@@ -32,7 +32,7 @@ Box = tuple[int, int, int, int]
 CellKey = tuple[int, int, str]
 
 
-class Contrast(Frozen):
+class PlaceboContrast(Frozen):
     """One measure under an intervention and under its placebo, with intervals across episodes."""
 
     effect: Estimate
@@ -52,9 +52,9 @@ class Effect(Frozen):
     name: str
     kind: str
     reach: Literal["all", "near", "far"] = "all"
-    moves: Contrast
+    moves: PlaceboContrast
     """The share of decisions that change, in the agent's own held-out episodes."""
-    score: Contrast
+    score: PlaceboContrast
     """The change in return, over whole episodes from the same seeds."""
 
     @property
@@ -72,7 +72,7 @@ class Effect(Frozen):
         return self.steers or self.score_direction != 0
 
     @property
-    def _disturbed(self) -> list[Contrast]:
+    def _disturbed(self) -> list[PlaceboContrast]:
         """The measures on which the ablation clearly has an effect, whatever its placebo does."""
         moves, score = self.moves.effect, self.score.effect
         # If the placebo changes no move at all, even one changed move counts.
@@ -96,7 +96,7 @@ class Effect(Frozen):
         return not (self.relies or self.unclear)
 
 
-class Reliance(Document):
+class Ablations(Document):
     how: Literal["painted", "forgotten", "borrowed"]
     """Objects occluded in the frames, or taken out of the memory; or a number permuted among moments."""
     games: int
@@ -115,7 +115,7 @@ class Axis(Frozen):
         return np.searchsorted(np.array(self.edges, np.float32), values)
 
 
-class Cell(Frozen):
+class MapCell(Frozen):
     across: int
     down: int
     """A place on the screen, or a band of each axis."""
@@ -141,7 +141,7 @@ class PolicyMap(Frozen):
     axes: tuple[Axis, Axis] | None
     """None where the cells are places on the screen. If one concept alone matters, the second has no edges."""
     scene: int = 0
-    cells: tuple[Cell, ...]
+    cells: tuple[MapCell, ...]
     fidelity: Estimate
     """How often the map's usual move is the agent's, at held-out decisions."""
     backdrop: int | None = None
@@ -192,7 +192,7 @@ class Explained(Document):
     key: str
     """A digest of the code and the concepts that made it."""
     moves: tuple[str, ...]
-    reliance: Reliance
+    reliance: Ablations
     policy_map: PolicyMap
     players: tuple[Player, ...]
     noise_share: float

@@ -1,4 +1,4 @@
-"""Frames of a game with a move drawn on them, and policy maps, as SVG."""
+"""Frames with a move drawn on them, and policy maps, as SVG."""
 
 import base64
 import io
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from silver_core.account.records import Axis, Box, Cell, PolicyMap
+from silver_core.account.records import Axis, Box, MapCell, PolicyMap
 from silver_core.concepts import Concepts, Move, Sprite
 from silver_core.concepts.wording import Way
 from silver_core.figures import svg
@@ -114,7 +114,7 @@ def _washed_out(png: bytes) -> bytes:
     return buffer.getvalue()
 
 
-def _route(cell: Cell, move: Move, heading: Move | None) -> list[np.ndarray]:
+def _route(cell: MapCell, move: Move, heading: Move | None) -> list[np.ndarray]:
     """In from behind and out along the move, keeping to the right, so that opposite routes don't overlap."""
     centre, onward = np.array([cell.across, cell.down], float), _way(move)
     if heading is None:
@@ -204,7 +204,7 @@ class _Grid:
         return np.array([self.along(side, bands[axis] + 0.5) for side, axis in enumerate(self.order)])
 
 
-def _cell(grid: _Grid, cell: Cell, move: Move, colour: str, pale: bool) -> list[str]:
+def _cell(grid: _Grid, cell: MapCell, move: Move, colour: str, pale: bool) -> list[str]:
     share, (x, y) = cell.counts[cell.usual] / cell.total, grid.middle(cell.across, cell.down)
     width, height = grid.cell - 2
     box = svg.rectangle(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from silver_core.account.attribution import Credit
+from silver_core.account.attribution import ConceptShapley
 from silver_core.account.decisions import Decisions, EvaluationDecisions
 from silver_core.account.evaluation import evaluated_alone, evaluated_over_concepts
 from silver_core.account.records import BOUNDARY, EXPLAINEES, SILVER_SUFFIX, VALUES, Explainees
@@ -15,7 +15,12 @@ from silver_core.surrogates import Labels
 
 
 def silver_over_concepts(
-    run: Run, steps: Steps, collected: Decisions, judged: EvaluationDecisions, credit: Credit, values: Attributions
+    run: Run,
+    steps: Steps,
+    collected: Decisions,
+    judged: EvaluationDecisions,
+    attribution: ConceptShapley,
+    values: Attributions,
 ) -> None:
     """Store the Shapley values with their clusters, and add the fitted models to the run."""
     concepts, settings, rows = collected.concepts, steps.settings, values.rows
@@ -23,10 +28,10 @@ def silver_over_concepts(
     values.save(run.extra(VALUES))
     boundary.save(run.extra(BOUNDARY))
     explainees = Explainees(
-        levels=np.column_stack([collected.column(player.concepts[0])[rows] for player in credit.players]),
+        levels=np.column_stack([collected.column(player.concepts[0])[rows] for player in attribution.players]),
         moves=collected.moves[rows],
-        games=collected.game[rows],
-        steps=collected.rows[rows] - collected.games.offsets[collected.game[rows]],
+        games=collected.episode_of_decision[rows],
+        steps=collected.rows[rows] - collected.episodes.offsets[collected.episode_of_decision[rows]],
     )
     explainees.save(run.extra(EXPLAINEES))
 

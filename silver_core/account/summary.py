@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from silver_core.account.account import Account, Rule
+from silver_core.account.account import Account, TreeRule
 from silver_core.account.best_split import best_single_split
 from silver_core.account.records import SILVER_SUFFIX, Effect
 from silver_core.account.shapley_view import over_concepts
@@ -16,7 +16,7 @@ from silver_core.runs.predictability import best_decision_fidelity
 from silver_core.schema.cards import Estimate
 from silver_core.stats import direction
 
-HABITUAL = 0.7
+ROUTE_FIDELITY = 0.7
 """A map of places that is right this often, and clearly beats every baseline, shows a route that is repeated."""
 RULES_TOLD = 2
 MOST_SENTENCES = 8
@@ -66,11 +66,11 @@ def repeats_routes(account: Account) -> bool:
     by_map, baselines = account.found.policy_map.reported_fidelity, account.fit.habits.values()
     ahead = all((by_map.held_out.low or 0) > (baseline.high or 1) for baseline in baselines)
     mostly_repeats = by_map.fair is None or 2 * by_map.fair.new_count < by_map.fair.held_out_count
-    return account.found.policy_map.axes is None and by_map.held_out.mean >= HABITUAL and ahead and mostly_repeats
+    return account.found.policy_map.axes is None and by_map.held_out.mean >= ROUTE_FIDELITY and ahead and mostly_repeats
 
 
 @dataclass(frozen=True)
-class _Writer:
+class _SummaryWriter:
     account: Account
     alone: bool
 
@@ -172,7 +172,7 @@ class _Writer:
             return f"{capitalised(facts)}."
         return f"There is no sign that it gains by dodging or chasing {near.kind}: {facts}."
 
-    def reliance(self) -> list[str]:
+    def ablations(self) -> list[str]:
         effects = self.account.found.reliance.effects
         whole = [effect for effect in effects if effect.reach == "all"]
         parts = {(effect.kind, effect.reach): effect for effect in effects}
@@ -191,7 +191,7 @@ class _Writer:
             f"otherwise they would be right {100 * fit.cost_without:.0f} percentage points less often."
         ]
 
-    def rule(self, rule: Rule, first: bool) -> str:
+    def rule(self, rule: TreeRule, first: bool) -> str:
         assert rule.fidelity is not None
         right = rule.fidelity.words("cases", brief=self.alone)
         opening = "One rule" if first else "Another"
@@ -225,13 +225,13 @@ class _Writer:
 
 def introduction(account: Account) -> str:
     """What the agent controls, and its mean return."""
-    return _Writer(account, alone=False).introduction()
+    return _SummaryWriter(account, alone=False).introduction()
 
 
-def told_rules(account: Account) -> list[Rule]:
+def told_rules(account: Account) -> list[TreeRule]:
     """Those that explain most for their length: that cover many decisions, and get them right."""
 
-    def worth(rule: Rule) -> float:
+    def worth(rule: TreeRule) -> float:
         return rule.share * (rule.agreement or 0) ** 2 / (1 + len(account.tree.conditions(rule.leaf)))
 
     used = [rule for rule in account.rules if rule.agreement is not None]
@@ -240,9 +240,9 @@ def told_rules(account: Account) -> list[Rule]:
 
 def summary(account: Account, alone: bool = False) -> list[str]:
     """With `alone`, it mentions no map and no total score, which a participant may be asked to guess."""
-    writer = _Writer(account, alone)
+    writer = _SummaryWriter(account, alone)
     rules = [writer.rule(rule, first=not place) for place, rule in enumerate(told_rules(account))]
-    findings = [writer.the_map(), *writer.reliance(), *writer.unused_in_rules()]
+    findings = [writer.the_map(), *writer.ablations(), *writer.unused_in_rules()]
     body = [*findings, *rules[: MOST_SENTENCES - len(findings) - 2], writer.trust()]
     leaning = writer.leaning() if len(body) + 2 <= MOST_SENTENCES else []
     return [writer.introduction(), *leaning, *body]
@@ -256,7 +256,7 @@ def _fair(name: str, fidelity: Fidelity | None) -> dict[str, float | None]:
     return fidelity.fair.figures(name) if fidelity and fidelity.fair else {}
 
 
-def _rule_figures(rule: Rule) -> dict[str, Any]:
+def _rule_figures(rule: TreeRule) -> dict[str, Any]:
     return {"rule": rule.text, "share": rule.share, "agreement": rule.agreement, **_fair("agreement", rule.fidelity)}
 
 

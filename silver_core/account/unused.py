@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from silver_core.account.decisions import Decisions
-from silver_core.account.records import Reliance
+from silver_core.account.records import Ablations
 from silver_core.concepts import Concepts
 from silver_core.schema.cards import EnvSpec
 
@@ -33,16 +33,16 @@ def _derived_from(collected: Decisions, numbers: list[int]) -> set[str]:
     return {name for name, differs in zip(collected.concepts.names, changed, strict=True) if differs}
 
 
-def unused_concepts(env: EnvSpec, reliance: Reliance, collected: Decisions) -> frozenset[str]:
+def unused_concepts(env: EnvSpec, ablations: Ablations, collected: Decisions) -> frozenset[str]:
     """The names of the concepts that the tree and the map should leave out.
 
     Observations that were too many to ablate count as unused, since they changed the fewest actions when screened.
     Action masks never do.
     """
-    unused = [effect.kind for effect in reliance.effects if effect.reach == "all" and effect.unused]
-    if reliance.how != "borrowed":
-        used_in_part = {effect.kind for effect in reliance.effects if not effect.unused}
+    unused = [effect.kind for effect in ablations.effects if effect.reach == "all" and effect.unused]
+    if ablations.how != "borrowed":
+        used_in_part = {effect.kind for effect in ablations.effects if not effect.unused}
         return frozenset(_about_objects(collected.concepts, [kind for kind in unused if kind not in used_in_part]))
     names = env.observation_names[: len(env.observation_names) - len(env.action_names) * env.setup.masks]
-    numbers = [index for index, name in enumerate(names) if name in (*unused, *reliance.untested)]
+    numbers = [index for index, name in enumerate(names) if name in (*unused, *ablations.untested)]
     return frozenset(_derived_from(collected, numbers))

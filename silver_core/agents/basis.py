@@ -8,7 +8,7 @@ from torch import nn
 
 from silver_core.agents.networks import N_FEATURES, Network, Normalise, linear
 
-ALIGNMENT_GAMES = 8
+ALIGNMENT_EPISODES = 8
 DEAD = 1e-5
 """A direction whose spread is below this share of the largest is rounding noise."""
 

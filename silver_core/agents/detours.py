@@ -8,7 +8,7 @@ import numpy as np
 from silver_core.agents import environments
 from silver_core.agents.agent import Agent
 from silver_core.agents.episodes import Episode
-from silver_core.agents.play import Match, Report, Steer, game_seeds, play_matches
+from silver_core.agents.play import EpisodeRequest, Report, Steer, episode_seeds, play_requests
 from silver_core.concepts import States
 from silver_core.concepts.games import GAMES
 from silver_core.schema.arrays import Rollouts
@@ -32,7 +32,7 @@ def plan_detours(env: EnvSpec, usual: Rollouts, seed: int, steps: int = DETOUR_S
     # Random actions would do nothing during a game's opening tune.
     live = GAMES[env.rom].live(States.of(usual)) if env.rom in GAMES else np.ones(len(usual), bool)
     detours = []
-    for episode, own_seed in enumerate(game_seeds(seed, "detour", len(usual.lengths))):
+    for episode, own_seed in enumerate(episode_seeds(seed, "detour", len(usual.lengths))):
         rng = np.random.default_rng(own_seed)
         live_steps = np.flatnonzero(live[usual.rows(episode)]).tolist() or [0]
         start = live_steps[rng.integers((len(live_steps) + 1) // 2)]
@@ -61,7 +61,8 @@ def play_detours(
         protocol: How Atari games are played.
         report: Told the share that is done.
     """
-    matches = [
-        Match(None, seed, override=partial(_steering, detour)) for seed, detour in zip(seeds, plan.detours, strict=True)
+    requests = [
+        EpisodeRequest(None, seed, override=partial(_steering, detour))
+        for seed, detour in zip(seeds, plan.detours, strict=True)
     ]
-    return Rollouts.join(play_matches(agent, matches, protocol, report))
+    return Rollouts.join(play_requests(agent, requests, protocol, report))

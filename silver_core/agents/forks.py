@@ -18,7 +18,7 @@ CHECKED_STEPS = 8
 
 @dataclass(frozen=True, eq=False)
 class Fork:
-    """A moment before the agent decides. `Match.origin` plays on from it, any number of times."""
+    """A moment before the agent decides. `EpisodeRequest.origin` plays on from it, any number of times."""
 
     episode: Episode
     policy_state: PolicyState

@@ -50,7 +50,7 @@ class Frames(nn.Conv2d):
         return functional.conv2d(blocks.float().permute(0, 3, 1, 2), kernel, self.bias)
 
 
-class Picture(nn.Module):
+class PictureInput(nn.Module):
     """Gives an observation this `shape`, puts its axes in this `order`, and divides it by `scale`."""
 
     shape: Tensor
@@ -144,7 +144,7 @@ class Between(nn.Module):
         return values.clamp(self.limits[0], self.limits[1])
 
 
-class Power(_OneNumber):
+class RaisedToPower(_OneNumber):
     """Raises values to this power."""
 
     def forward(self, values: Tensor) -> Tensor:
@@ -186,9 +186,9 @@ _FROM_TENSORS: dict[str, type[nn.Module]] = {
     "columns": Columns,
     "leaky": Leaky,
     "clamp": Clamp,
-    "picture": Picture,
+    "picture": PictureInput,
     "between": Between,
-    "power": Power,
+    "power": RaisedToPower,
     "lstm": Lstm,
 }
 _PLAIN: dict[str, type[nn.Module]] = {

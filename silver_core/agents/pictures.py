@@ -34,16 +34,16 @@ def png(picture: np.ndarray) -> bytes:
 
 
 def revisit(
-    spec: EnvSpec, protocol: PlayProtocol, games: Rollouts, rows: Iterable[int]
+    spec: EnvSpec, protocol: PlayProtocol, episodes: Rollouts, rows: Iterable[int]
 ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
     """Row, colour picture and observation for each of the rows, by replaying their episodes.
 
     A row is left out if the environment draws nothing, or if the replay has departed from the recording by then.
     """
     wanted = {int(row) for row in rows}
-    for number in sorted({games.games[row] for row in wanted}):
-        start, last = games.offsets[number], max(row for row in wanted if games.games[row] == number)
-        replayed = faithful_replay(spec, protocol, Recording.of(games, number))
+    for number in sorted({episodes.episode_of_row[row] for row in wanted}):
+        start, last = episodes.offsets[number], max(row for row in wanted if episodes.episode_of_row[row] == number)
+        replayed = faithful_replay(spec, protocol, Recording.of(episodes, number))
         for row, state in zip(range(start, last + 1), replayed, strict=False):
             if row in wanted and (picture := state.picture()) is not None:
                 yield row, fitted(picture), state.observation

@@ -41,10 +41,10 @@ Override = Callable[[Episode, int], Steer]
 BATCH = 32
 OWN_BATCH = 8
 """A researcher's environment may be heavy, or hold a window, so fewer are open at once."""
-GAMES_PER_TASK = 64
+EPISODES_PER_TASK = 64
 
 
-def game_seeds(seed: int, purpose: str, count: int) -> list[int]:
+def episode_seeds(seed: int, purpose: str, count: int) -> list[int]:
     """Seeds for one purpose, apart from every other's. Asking for more keeps the first ones."""
     return np.random.SeedSequence([seed, zlib.crc32(purpose.encode())]).generate_state(count).tolist()
 
@@ -57,7 +57,7 @@ def unaltered(episode: Episode, seed: int) -> Sight:
     return lambda: (episode.observation, episode.ram)
 
 
-class Match(NamedTuple):
+class EpisodeRequest(NamedTuple):
     """One episode to be played."""
 
     player: Surrogate | None
@@ -86,10 +86,10 @@ class _Step(NamedTuple):
 
 @dataclass
 class _Playing:
-    """A match under way."""
+    """A request under way."""
 
     number: int
-    match: Match
+    request: EpisodeRequest
     episode: Episode
     policy_state: PolicyState
     shown_ram: np.ndarray | None
@@ -97,12 +97,12 @@ class _Playing:
     observations: list[np.ndarray] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._sight = self.match.alteration(self.episode, self.match.seed)
-        self._steer = self.match.override(self.episode, self.match.seed) if self.match.override else None
+        self._sight = self.request.alteration(self.episode, self.request.seed)
+        self._steer = self.request.override(self.episode, self.request.seed) if self.request.override else None
 
     @property
     def over(self) -> bool:
-        return self.episode.over or len(self.steps) == self.match.most_steps
+        return self.episode.over or len(self.steps) == self.request.most_steps
 
     def look(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The memory, the step before's memory and the observation, as the agent is shown them."""
@@ -141,7 +141,7 @@ class _Playing:
             ram=ram,
             fingerprints=fingerprints.astype(np.uint32),
             lengths=np.array([len(self.steps)]),
-            seeds=np.array([self.match.seed]),
+            seeds=np.array([self.request.seed]),
             endings=np.array([self._ending], np.int8),
             observations=np.array(self.observations, np.float32, ndmin=2)[: len(self.observations)],
         )
@@ -149,7 +149,7 @@ class _Playing:
 
 @dataclass(frozen=True)
 class _Arena:
-    """All that a worker needs to play matches."""
+    """All that a worker needs to play requests."""
 
     spec: EnvSpec
     protocol: PlayProtocol
@@ -160,29 +160,29 @@ class _Arena:
     own_code: bool = False
     batched: bool = True
 
-    def _start(self, number: int, match: Match, last: _Playing | None) -> _Playing:
+    def _start(self, number: int, request: EpisodeRequest, last: _Playing | None) -> _Playing:
         policy = self.agent.policy if self.agent else None
-        if origin := match.origin:
-            episode = origin.episode.fork(None if match.seed == origin.episode.seed else match.seed)
+        if origin := request.origin:
+            episode = origin.episode.fork(None if request.seed == origin.episode.seed else request.seed)
             state = policy.copy_state(origin.policy_state) if policy else None
-            return _Playing(number, match, episode, state, origin.previous_ram)
+            return _Playing(number, request, episode, state, origin.previous_ram)
         # Each player meets an environment that carries over from its first episode on, as in a loop of its own.
-        follows = last and last.match.player is match.player and last.match.alteration is match.alteration
-        after = last.episode if last and follows and not last.match.origin else None
-        episode = episodes.start(self.spec, self.protocol, match.seed, after=after)
-        return _Playing(number, match, episode, policy.initial_state() if policy else None, None)
+        follows = last and last.request.player is request.player and last.request.alteration is request.alteration
+        after = last.episode if last and follows and not last.request.origin else None
+        episode = episodes.start(self.spec, self.protocol, request.seed, after=after)
+        return _Playing(number, request, episode, policy.initial_state() if policy else None, None)
 
     def _step(self, running: list[_Playing], respond: Callable[[States], Response]) -> None:
         ram, previous_ram, observations = map(np.array, zip(*(each.look() for each in running), strict=True))
         states, policy_states = States(ram, previous_ram, observations), [each.policy_state for each in running]
         if self.agent:
-            draws = [Draw(each.match.seed, each.episode.steps) for each in running]
+            draws = [Draw(each.request.seed, each.episode.steps) for each in running]
             decision = self.agent.decide(states, policy_states, draws)
         else:
             decision = Decision.greedy(self.spec, respond(states), policy_states)
         actions = decision.actions.copy()
         read = replace(States(ram, previous_ram) if self.spec.pixels else states, features=decision.features)
-        for rows, acts in act_side_by_side([each.match.player for each in running], read):
+        for rows, acts in act_side_by_side([each.request.player for each in running], read):
             if acts.ndim == 1:  # rules over the agent may leave a state to it
                 rows, acts = rows[acts != PASS], acts[acts != PASS]
             actions[rows] = self.spec.carried_out(acts, decision.outputs[rows])
@@ -192,17 +192,17 @@ class _Arena:
                 each.observations.append(observations[row])
             each.step(decision, row, actions[row])
 
-    def _batch(self, matches: Sequence[Match]) -> int:
-        alone = self.spec.pixels and not self.batched and not any(match.player for match in matches)
+    def _batch(self, requests: Sequence[EpisodeRequest]) -> int:
+        alone = self.spec.pixels and not self.batched and not any(request.player for request in requests)
         if alone or not self.spec.independent:
             return 1
         return OWN_BATCH if self.spec.runs_own_code or self.spec.preprocessing else BATCH
 
-    def _play_task(self, matches: Sequence[Match]) -> list[Rollouts]:
-        waiting = deque(enumerate(matches))
+    def _play_task(self, requests: Sequence[EpisodeRequest]) -> list[Rollouts]:
+        waiting = deque(enumerate(requests))
         running: list[_Playing] = []
         finished: dict[int, Rollouts] = {}
-        last, batch = None, self._batch(matches)
+        last, batch = None, self._batch(requests)
         respond = CachedPolicy(self.respond) if self.cached else self.respond
         with one_thread():
             while waiting or running:
@@ -214,36 +214,36 @@ class _Arena:
                     if self.spec.independent:
                         last.episode.close()
                 running = [each for each in running if not each.over]
-        return [finished[number] for number in range(len(matches))]
+        return [finished[number] for number in range(len(requests))]
 
-    def play(self, matches: Sequence[Match], report: Report, most_workers: int) -> list[Rollouts]:
+    def play(self, requests: Sequence[EpisodeRequest], report: Report, most_workers: int) -> list[Rollouts]:
         """A batch's size changes the last bit of a network's sums. So the split into tasks depends on the
-        matches alone, and any number of workers gives the same episodes.
+        requests alone, and any number of workers gives the same episodes.
         """
         shared = self.spec.pixels and self.spec.independent
-        n_tasks = min(len(matches), 2 * -(-len(matches) // (2 * GAMES_PER_TASK))) if shared else 1
-        tasks = [partial(self._play_task, matches[task::n_tasks]) for task in range(n_tasks)]
-        if not self.spec.standard_atari and any(match.origin for match in matches):
+        n_tasks = min(len(requests), 2 * -(-len(requests) // (2 * EPISODES_PER_TASK))) if shared else 1
+        tasks = [partial(self._play_task, requests[task::n_tasks]) for task in range(n_tasks)]
+        if not self.spec.standard_atari and any(request.origin for request in requests):
             most_workers = 1  # A running Gymnasium environment cannot be sent to another process.
         played: dict[int, Rollouts] = {}
         for task, results in enumerate(results_of(tasks, most_workers, report, self.own_code)):
-            played |= zip(range(task, len(matches), n_tasks), results, strict=True)
-        return [played[number] for number in range(len(matches))]
+            played |= zip(range(task, len(requests), n_tasks), results, strict=True)
+        return [played[number] for number in range(len(requests))]
 
 
-def play_matches(
-    agent: Agent, matches: Sequence[Match], protocol: PlayProtocol, report: Report = _silent
+def play_requests(
+    agent: Agent, requests: Sequence[EpisodeRequest], protocol: PlayProtocol, report: Report = _silent
 ) -> list[Rollouts]:
-    """Play every match. The agent labels each state and carries its own state along, whoever plays.
+    """Play every request. The agent labels each state and carries its own state along, whoever plays.
 
     Args:
         agent: Its card names the environment.
-        matches: The episodes to play.
+        requests: The episodes to play.
         protocol: How a standard Atari game is played.
         report: Told the share that is done.
 
     Returns:
-        The steps of each match, in the order given. Those of a fork begin at the fork.
+        The steps of each request, in the order given. Those of a fork begin at the fork.
     """
     policy, spec = agent.policy, agent.card.env
     stateful = agent if policy.recurrent or agent.card.sampling else None
@@ -251,7 +251,7 @@ def play_matches(
     arena = _Arena(
         spec, protocol, policy.respond, stateful, cached, agent.card.runs_own_code, policy.gains_from_batches
     )
-    return arena.play(matches, report, players_for(agent))
+    return arena.play(requests, report, players_for(agent))
 
 
 def play(
@@ -270,12 +270,14 @@ def play(
         protocol: How a standard Atari game is played.
         player: A surrogate that acts in the agent's place.
         report: Told the share that is done.
-        alteration: Changes what the agent is shown; see `Match`.
+        alteration: Changes what the agent is shown; see `EpisodeRequest`.
 
     Returns:
         The episodes, in the order of their seeds.
     """
-    return Rollouts.join(play_matches(agent, [Match(player, seed, alteration) for seed in seeds], protocol, report))
+    return Rollouts.join(
+        play_requests(agent, [EpisodeRequest(player, seed, alteration) for seed in seeds], protocol, report)
+    )
 
 
 def _own_response(player: Surrogate, spec: EnvSpec, states: States) -> Response:
@@ -288,12 +290,14 @@ def play_alone(
     """Episodes of a surrogate that reads the game itself, with no agent run. Features and outputs are its own."""
     arena = _Arena(spec, protocol, partial(_own_response, player, spec), own_code=spec.runs_own_code)
     workers = 1 if spec.setup.session else MOST_WORKERS
-    return Rollouts.join(arena.play([Match(None, seed) for seed in seeds], report, workers))
+    return Rollouts.join(arena.play([EpisodeRequest(None, seed) for seed in seeds], report, workers))
 
 
 def score(agent: Agent, episodes: int, seed: int, protocol: PlayProtocol, report: Report = _silent) -> Score:
     """Play so many evaluation episodes, whose seeds follow from `seed`, and sum them up."""
-    return score_of(agent, play(agent, game_seeds(seed, "evaluate", episodes), protocol, report=report), seed, protocol)
+    return score_of(
+        agent, play(agent, episode_seeds(seed, "evaluate", episodes), protocol, report=report), seed, protocol
+    )
 
 
 def score_of(agent: Agent, played: Rollouts, seed: int, protocol: PlayProtocol) -> Score:

@@ -115,9 +115,9 @@ def saliency_maps(
         A row, its picture, and (numbers, rows, columns): how far each number moves for each spot.
     """
     wanted = {int(row) for row in rows}
-    for number in sorted({played.games[row] for row in wanted}):
+    for number in sorted({played.episode_of_row[row] for row in wanted}):
         first = int(played.offsets[number])
-        steps = {row - first for row in wanted if played.games[row] == number}
+        steps = {row - first for row in wanted if played.episode_of_row[row] == number}
         for moment, rewind in _moments(agent, protocol, played, number, steps):
             with one_thread():
                 if agent.card.env.standard_atari:

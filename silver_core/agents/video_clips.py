@@ -1,4 +1,4 @@
-"""Clips for people to watch: the opening of a game with word of how it ended, and excerpts round chosen moments."""
+"""Clips for people to watch: the opening of an episode with word of how it ended, and excerpts round chosen moments."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from silver_core.schema.cards import EnvSpec
 from silver_core.schema.settings import PlayProtocol
 
 SHORTEST_SECONDS = 2.5
-"""A game that is over sooner is slowed down to last this long."""
+"""An episode that is over sooner is slowed down to last this long."""
 HELD_SECONDS = 1
 
 
@@ -20,7 +20,7 @@ HELD_SECONDS = 1
 class VideoClip:
     frames: list[np.ndarray]
     note: str
-    """For the viewer, when the game ended within the film."""
+    """For the viewer, when the episode ended within the clip."""
 
 
 def steps_per_second(spec: EnvSpec, protocol: PlayProtocol) -> float:
@@ -37,10 +37,10 @@ def _timed(pictures: Sequence[np.ndarray], seconds: float) -> list[np.ndarray]:
     return [pictures[index] for index in shown] if pictures else []
 
 
-def _was_lost(spec: EnvSpec, game: Episode) -> bool:
+def _was_lost(spec: EnvSpec, episode: Episode) -> bool:
     """Elsewhere an early end may as well be a win, such as reaching the flag."""
-    crashed = spec.family == "LunarLander" and game.last_reward < 0
-    return game.terminated and (spec.atari or spec.family == "CartPole" or crashed)
+    crashed = spec.family == "LunarLander" and episode.last_reward < 0
+    return episode.terminated and (spec.atari or spec.family == "CartPole" or crashed)
 
 
 def opening(
@@ -90,15 +90,15 @@ def opening(
 
 
 def excerpts(
-    spec: EnvSpec, protocol: PlayProtocol, games: Rollouts, rows: Sequence[int], steps: int
+    spec: EnvSpec, protocol: PlayProtocol, episodes: Rollouts, rows: Sequence[int], steps: int
 ) -> Iterator[list[np.ndarray]]:
     """For each of the rows, in increasing order, the frames of that many steps round it, in real time."""
     rate = steps_per_second(spec, protocol)
     spans = []
     for row in sorted(rows):
-        game = games.rows(games.games[row])
-        span = range(max(game.start, row - steps // 2), min(game.stop, row + steps // 2 + 1))
+        episode = episodes.rows(episodes.episode_of_row[row])
+        span = range(max(episode.start, row - steps // 2), min(episode.stop, row + steps // 2 + 1))
         spans.append(np.linspace(span[0], span[-1], max(1, round(len(span) / rate * FPS))).round().astype(int).tolist())
-    pictures = {row: picture for row, picture, _ in revisit(spec, protocol, games, np.concatenate(spans or [[]]))}
+    pictures = {row: picture for row, picture, _ in revisit(spec, protocol, episodes, np.concatenate(spans or [[]]))}
     for shown in spans:
         yield [_enlarged(spec, pictures[row]) for row in shown if row in pictures]

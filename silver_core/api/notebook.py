@@ -55,14 +55,14 @@ def run_steps(run: Run | str, episodes: Literal["collected", "held-out"] = "coll
         failure[kind.happens(played)] = kind.name
     outcomes = np.array([Ending(ending).name.lower() for ending in played.endings.tolist()])
     columns = {
-        "episode": played.games,
-        "step": np.arange(len(played)) - played.offsets[played.games],
-        "seed": played.seeds[played.games],
+        "episode": played.episode_of_row,
+        "step": np.arange(len(played)) - played.offsets[played.episode_of_row],
+        "seed": played.seeds[played.episode_of_row],
         "action": np.array(env.choices)[played.actions],
         "reward": played.rewards,
         "failure": failure,
-        "outcome": outcomes[played.games],
-        "episode_return": played.returns[played.games],
+        "outcome": outcomes[played.episode_of_row],
+        "episode_return": played.returns[played.episode_of_row],
     }
     names = [f"{_OUTPUTS[run.card.outputs]}: {action}" for action in env.action_names]
     return pd.DataFrame(columns | dict(zip(names, played.outputs.T, strict=True)))

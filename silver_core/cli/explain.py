@@ -22,17 +22,17 @@ def explain(
     from silver_core.concepts import concepts_for
 
     run = open_run(name)
-    concepts_for(run.card.env)  # a game without concepts is refused before anything slow is loaded
+    concepts_for(run.card.env)  # an environment without concepts is refused before anything slow is loaded
 
     from silver_core.account.summary import summary
-    from silver_core.explanations.opening import fidelity_blocks, reliance_blocks
+    from silver_core.explanations.opening import ablation_blocks, fidelity_blocks
     from silver_core.explanations.summary import terms
     from silver_core.findings.headline import account_figures, findings_with
     from silver_core.pipeline.explain import explain as explain_run
 
     with progress() as report:
         account = explain_run(run, leaves, report)
-    parts = reliance_blocks(account), fidelity_blocks(account)
+    parts = ablation_blocks(account), fidelity_blocks(account)
     tables = [line for found, note in parts for line in (table(found.header, found.rows), note.text + "\n")]
     rules = [rule.text for rule in account.rules]
     closing = f"The run's page has the map and the pictures; so has `silver report {run.name} --out FILE.html`."

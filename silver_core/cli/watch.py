@@ -26,8 +26,8 @@ def watch(
     if out.suffix.lower() != ".mp4":
         raise typer.BadParameter("--out must end in .mp4.")
 
-    from silver_core.agents.watch import record_game
+    from silver_core.agents.watch import record_episode
 
     with progress() as report:
-        score = record_game(workspace(), agent, seed, seconds, out, report)
+        score = record_episode(workspace(), agent, seed, seconds, out, report)
     emit(as_json, {"path": str(out), "return": score}, f"Wrote {out}. The whole episode scores {score:,.1f}.")

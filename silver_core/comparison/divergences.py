@@ -12,7 +12,7 @@ import numpy as np
 
 from silver_core.agents.episodes import Recording
 from silver_core.agents.forks import Fork, forks
-from silver_core.agents.play import Match, game_seeds, play_matches
+from silver_core.agents.play import EpisodeRequest, episode_seeds, play_requests
 from silver_core.comparison.disagreements import Answers
 from silver_core.comparison.pairing import Side
 from silver_core.comparison.records import Divergence
@@ -95,8 +95,10 @@ class DivergenceSearch:
         futures = []
         for number, agent in enumerate(side.agents):
             steps = horizon_of(side.env)
-            matches = [Match(None, seed, origin=origins[number], most_steps=steps) for origins, seed in starts]
-            futures.append(play_matches(agent, matches, side.protocol, partial(self.progress, STAGE)))
+            requests = [
+                EpisodeRequest(None, seed, origin=origins[number], most_steps=steps) for origins, seed in starts
+            ]
+            futures.append(play_requests(agent, requests, side.protocol, partial(self.progress, STAGE)))
         return list(zip(*futures, strict=True))
 
     def trials(self, side: Side, decisions: Answers) -> list[Trial]:
@@ -124,7 +126,7 @@ class DivergenceSearch:
 
     def _rerun(self, trial: Trial) -> Divergence | None:
         """None unless the agent that did better does clearly better on fresh seeds too."""
-        seeds = game_seeds(trial.origins[0].episode.seed, f"diff {trial.step}", RERUNS)
+        seeds = episode_seeds(trial.origins[0].episode.seed, f"diff {trial.step}", RERUNS)
         reruns = zip(*self._play(trial.side, [(trial.origins, seed) for seed in seeds]), strict=True)
         first, second = (Outcome.of(self.kinds, played) for played in reruns)
         in_failures, in_reward = _gap(self._screened(trial))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from silver_core.account.records import Effect, Reliance, explained
+from silver_core.account.records import Ablations, Effect, explained
 from silver_core.phrasing import listed, percent
 from silver_core.runs.run import Run
 
@@ -31,13 +31,13 @@ class RelianceComparison:
     runs: tuple[Run, Run]
 
     @cached_property
-    def _reliances(self) -> list[Reliance | None]:
+    def _reliances(self) -> list[Ablations | None]:
         return [found.reliance if (found := explained(run)) else None for run in self.runs]
 
     @property
     def unexplained(self) -> list[Run]:
         runs = zip(self.runs, self._reliances, strict=True)
-        return list({run.name: run for run, reliance in runs if reliance is None}.values())
+        return list({run.name: run for run, ablations in runs if ablations is None}.values())
 
     @cached_property
     def pairs(self) -> list[tuple[Effect, Effect]]:
@@ -64,7 +64,7 @@ class RelianceComparison:
         lines = lines or ["The ablations show no clear difference in what their moves depend on."]
         if shared := [first.name for first, second in self.pairs if first.relies and second.relies]:
             lines.append(f"Both depend on {listed(shared)}.")
-        if len({reliance.how for reliance in self._reliances if reliance}) > 1:
+        if len({ablations.how for ablations in self._reliances if ablations}) > 1:
             lines.append("Objects were hidden on one's screen and in the other's memory, which are not the same test.")
         return lines
 

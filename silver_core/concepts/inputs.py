@@ -40,14 +40,17 @@ class States:
         return States(**{name: part[rows] for name, part in parts.items() if len(part)})
 
     @classmethod
-    def of(cls, games: "Rollouts", rows: Rows = slice(None)) -> "States":
+    def of(cls, episodes: "Rollouts", rows: Rows = slice(None)) -> "States":
         """The states at `rows` of stored episodes. Unless observations were stored apart, they are the features."""
-        earlier = np.arange(len(games)) - 1
-        earlier[games.offsets[:-1]] += 1
-        features = games.features[rows]
-        observations = games.observations[rows] if len(games.observations) else features
+        earlier = np.arange(len(episodes)) - 1
+        earlier[episodes.offsets[:-1]] += 1
+        features = episodes.features[rows]
+        observations = episodes.observations[rows] if len(episodes.observations) else features
         return cls(
-            games.ram[rows], games.ram[earlier[rows]], _nothing() if games.ram.shape[1] else observations, features
+            episodes.ram[rows],
+            episodes.ram[earlier[rows]],
+            _nothing() if episodes.ram.shape[1] else observations,
+            features,
         )
 
 

@@ -44,7 +44,7 @@ def _last_steps(episodes: Rollouts, ending: Ending) -> np.ndarray:
 
 def _then(episodes: Rollouts, changes: np.ndarray) -> np.ndarray:
     """For each step, a change from it to the next step of the same episode."""
-    return np.append(changes & (np.diff(episodes.games) == 0), False)
+    return np.append(changes & (np.diff(episodes.episode_of_row) == 0), False)
 
 
 def _lost_life(episodes: Rollouts) -> np.ndarray:
@@ -147,7 +147,7 @@ def find_failures(kinds: Sequence[FailureKind], concepts: Concepts, episodes: Ro
     kind_at = {int(row): kind for kind in reversed(kinds) for row in np.flatnonzero(kind.happens(episodes))}
     failures = []
     for row, kind in sorted(kind_at.items()):
-        episode = int(episodes.games[row])
+        episode = int(episodes.episode_of_row[row])
         start = int(episodes.offsets[episode])
         earlier = live[(start <= live) & (live <= row)]
         step = (int(earlier[-1]) if len(earlier) else row) - start

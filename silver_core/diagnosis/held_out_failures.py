@@ -62,6 +62,6 @@ class HeldOutFailures:
         own = [failure for failure in self.failures if failure.episode == episode][:MOST_DRAWN]
         return np.unique([self.row(episode, failure.step - lead) for failure in own for lead in self.leads(failure)])
 
-    def album(self, episode: int) -> ImageArchive:
+    def image_archive(self, episode: int) -> ImageArchive:
         """The pictures of an episode's `drawn_rows`, each named by its row. `silver failures` makes it."""
-        return self.run.album(f"failures-{episode}")
+        return self.run.image_archive(f"failures-{episode}")

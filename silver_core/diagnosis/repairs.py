@@ -10,7 +10,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from silver_core.agents.play import Match
+from silver_core.agents.play import EpisodeRequest
 from silver_core.concepts import States
 from silver_core.diagnosis.failures import FailureKind, fails
 from silver_core.diagnosis.records import Repair, Repairs
@@ -54,13 +54,13 @@ QUICK = Budget(choices=4, candidates=24, episodes=(4, 12, 24), additions=6)
 
 
 @dataclass(frozen=True)
-class Rule:
+class RepairRule:
     tests: Conjunction
     choice: str
     """A move or a tactic."""
 
 
-Rules = tuple[Rule, ...]
+Rules = tuple[RepairRule, ...]
 
 
 def _moments(subject: Subject, cases: Sequence[Case]) -> tuple[list[int], np.ndarray]:
@@ -84,21 +84,21 @@ def _conditions(search: SubgroupSearch, saves: np.ndarray) -> Iterator[Conjuncti
 
 
 def _failures_left(
-    subject: Subject, kinds: Sequence[FailureKind], cases: Sequence[Case], rules: list[Rule]
+    subject: Subject, kinds: Sequence[FailureKind], cases: Sequence[Case], rules: list[RepairRule]
 ) -> list[int]:
     """For each rule, how many of the first failures still happen when it is laid over the approach to them."""
     reach = reach_for(subject)
     approaches = [(case.approach, case.failure) for case in cases if case.approach][:APPROACHES]
-    matches = [
-        Match(overlay, origin.episode.seed, origin=origin, most_steps=reach.steps_from(origin, failure))
+    requests = [
+        EpisodeRequest(overlay, origin.episode.seed, origin=origin, most_steps=reach.steps_from(origin, failure))
         for overlay in [_overlay(subject, (rule,)) for rule in rules]
         for origin, failure in approaches
     ]
-    failed = [fails(kinds, played) for played in subject.play(matches, STAGE)]
+    failed = [fails(kinds, played) for played in subject.play(requests, STAGE)]
     return np.reshape(failed, (len(rules), len(approaches))).sum(axis=1).astype(int).tolist()
 
 
-def propose(subject: Subject, kinds: Sequence[FailureKind], cases: Sequence[Case], budget: Budget) -> list[Rule]:
+def propose(subject: Subject, kinds: Sequence[FailureKind], cases: Sequence[Case], budget: Budget) -> list[RepairRule]:
     """Candidate rules. The moves and tactics that prevent the most failures take turns to offer one."""
     concepts = subject.concepts
     rows, saving = _moments(subject, cases)
@@ -109,7 +109,7 @@ def propose(subject: Subject, kinds: Sequence[FailureKind], cases: Sequence[Case
     search = SubgroupSearch(concepts.columns, concepts.read(states), subject.ordinary)
     offers = []
     for choice in sorted(saves, key=lambda choice: -saves[choice].sum())[:MOST_CHOICES]:
-        rules = [Rule(tests, choice) for tests in _conditions(search, saves[choice])]
+        rules = [RepairRule(tests, choice) for tests in _conditions(search, saves[choice])]
         offers.append([rule for rule in rules if _breadth(subject, (rule,)) <= BROADEST])
     offers = [offer for offer in offers if offer]
     if len(offers) > budget.choices:
@@ -152,8 +152,8 @@ class _Contest:
         seeds = self.subject.examined.seeds[:episodes].tolist()
         overlays = {rules: _overlay(self.subject, rules) for rules in candidates}
         entries = [(rules, seed) for rules in candidates for seed in seeds[len(self.returns.get(rules, [])) :]]
-        matches = [Match(overlays[rules], seed, most_steps=self.budget.window) for rules, seed in entries]
-        for (rules, _), played in zip(entries, self.subject.play(matches, STAGE), strict=True):
+        requests = [EpisodeRequest(overlays[rules], seed, most_steps=self.budget.window) for rules, seed in entries]
+        for (rules, _), played in zip(entries, self.subject.play(requests, STAGE), strict=True):
             self.returns.setdefault(rules, []).append(float(played.returns[0]))
 
     def gain(self, rules: Rules, over: Rules = ()) -> float:
@@ -167,7 +167,7 @@ class _Contest:
             candidates = sorted(candidates, key=lambda rules: -self.gain(rules))[: -(-len(candidates) // 3)]
         return candidates[0]
 
-    def best(self, proposed: Sequence[Rule]) -> Rules:
+    def best(self, proposed: Sequence[RepairRule]) -> Rules:
         """The best single rule, and then any further ones that add to it. Empty if no rule gains."""
         best = self.winner([(rule,) for rule in proposed], self.budget.episodes)
         if self.gain(best) <= 0:
@@ -188,14 +188,16 @@ class _Contest:
         return best
 
 
-def _in_words(subject: Subject, rule: Rule) -> str:
+def _in_words(subject: Subject, rule: RepairRule) -> str:
     about = {move.name: move.about for move in subject.concepts.moves}
     return f"If {in_words(rule.tests, subject.concepts.columns)}: {about.get(rule.choice, f'go {rule.choice}')}."
 
 
 def _reported(subject: Subject, rules: Rules, usual: Rollouts) -> Repair:
     overlay = _overlay(subject, rules)
-    played = Rollouts.join(subject.play([Match(overlay, seed) for seed in usual.seeds.tolist()], "Testing the repair"))
+    played = Rollouts.join(
+        subject.play([EpisodeRequest(overlay, seed) for seed in usual.seeds.tolist()], "Testing the repair")
+    )
     states = States.of(played)
     taken = subject.env.choice_of(played.executed) if subject.env.continuous else played.executed
     changed = subject.concepts.moves_made(states, taken) != subject.concepts.moves_made(states, played.actions)

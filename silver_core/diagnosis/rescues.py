@@ -14,7 +14,7 @@ import numpy as np
 
 from silver_core.agents.episodes import Episode, Recording
 from silver_core.agents.forks import Fork, forks
-from silver_core.agents.play import Match, Steer, game_seeds
+from silver_core.agents.play import EpisodeRequest, Steer, episode_seeds
 from silver_core.diagnosis.failures import FailureKind, fails
 from silver_core.diagnosis.records import Failure, Rescue
 from silver_core.diagnosis.subject import Subject
@@ -105,33 +105,33 @@ class _Round:
             _Attempt(move, held) for held in holds for move in range(len(self.subject.concepts.moves)) if move != own
         ]
 
-    def _match(self, case: Case, attempt: _Attempt | None, seed: int) -> Match:
+    def _request(self, case: Case, attempt: _Attempt | None, seed: int) -> EpisodeRequest:
         origin = case.forks[self.lead]
         steps = self.reach.steps_from(origin, case.failure)
         if attempt is None:
-            return Match(None, seed, origin=origin, most_steps=steps)
+            return EpisodeRequest(None, seed, origin=origin, most_steps=steps)
         action = int(self.subject.concepts.actions_for(np.array([attempt.move]))[0])
         override = partial(holding, self.subject.env, action, attempt.held)
-        return Match(None, seed, override=override, origin=origin, most_steps=steps)
+        return EpisodeRequest(None, seed, override=override, origin=origin, most_steps=steps)
 
     def _screened(self, cases: Sequence[Case]) -> dict[Case, dict[_Attempt, np.ndarray]]:
         """For each case, the attempts that came through, with their actions."""
         tries = [(case, attempt) for case in cases for attempt in self._attempts(case)]
-        matches = [self._match(case, attempt, case.forks[self.lead].episode.seed) for case, attempt in tries]
+        requests = [self._request(case, attempt, case.forks[self.lead].episode.seed) for case, attempt in tries]
         came_through: dict[Case, dict[_Attempt, np.ndarray]] = {}
-        for (case, attempt), played in zip(tries, self.subject.play(matches, STAGE), strict=True):
+        for (case, attempt), played in zip(tries, self.subject.play(requests, STAGE), strict=True):
             if not fails(self.kinds, played):
                 came_through.setdefault(case, {})[attempt] = played.executed
         return came_through
 
     def _rerun(self, tries: Sequence[tuple[Case, _Attempt | None]]) -> list[int]:
         """For each try, how many of its reruns on fresh seeds come through."""
-        matches = [
-            self._match(case, attempt, seed)
+        requests = [
+            self._request(case, attempt, seed)
             for case, attempt in tries
-            for seed in game_seeds(case.forks[self.lead].episode.seed, f"rerun {case.failure.step}", RERUNS)
+            for seed in episode_seeds(case.forks[self.lead].episode.seed, f"rerun {case.failure.step}", RERUNS)
         ]
-        saved = [not fails(self.kinds, played) for played in self.subject.play(matches, STAGE)]
+        saved = [not fails(self.kinds, played) for played in self.subject.play(requests, STAGE)]
         return np.reshape(saved, (len(tries), RERUNS)).sum(axis=1).astype(int).tolist()
 
     def judge(self, cases: Sequence[Case]) -> None:

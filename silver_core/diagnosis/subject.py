@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from silver_core.agents.agent import Agent
-from silver_core.agents.play import Match, play_matches
+from silver_core.agents.play import EpisodeRequest, play_requests
 from silver_core.concepts import Concepts, States
 from silver_core.diagnosis.records import PairedReturns
 from silver_core.schema.arrays import Rollouts
@@ -49,12 +49,16 @@ class Subject:
         return self.env.pixels or self.env.atari
 
     def play(
-        self, matches: Sequence[Match], stage: str, agent: Agent | None = None, protocol: PlayProtocol | None = None
+        self,
+        requests: Sequence[EpisodeRequest],
+        stage: str,
+        agent: Agent | None = None,
+        protocol: PlayProtocol | None = None,
     ) -> list[Rollouts]:
         """Play the matches, with this agent and protocol unless others are given."""
-        if not matches:
+        if not requests:
             return []
-        played = play_matches(agent or self.agent, matches, protocol or self.protocol, partial(self.progress, stage))
+        played = play_requests(agent or self.agent, requests, protocol or self.protocol, partial(self.progress, stage))
         self.steps_played += sum(map(len, played))
         return played
 

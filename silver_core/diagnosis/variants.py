@@ -12,7 +12,7 @@ from silver_core.agents import environments
 from silver_core.agents.agent import Agent
 from silver_core.agents.environments.faults import EnvironmentFault
 from silver_core.agents.episodes import Episode
-from silver_core.agents.play import Alteration, Match, Override, Sight, Steer, unaltered
+from silver_core.agents.play import Alteration, EpisodeRequest, Override, Sight, Steer, unaltered
 from silver_core.agents.scripted import scripted_agent
 from silver_core.concepts import States
 from silver_core.diagnosis.game_variants import GAME_VARIANTS
@@ -39,7 +39,7 @@ _PROTOCOL_FIELDS = {"mode": "mode", "difficulty": "difficulty", "repeat_action_p
 
 
 @dataclass(frozen=True)
-class Setting:
+class PreparedVariant:
     """A variant, made ready to play."""
 
     name: str
@@ -85,7 +85,7 @@ def _editing(edit: MemoryEdit, episode: Episode, seed: int) -> Steer:
     return steer
 
 
-def _with_arguments(usual: Setting, arguments: Mapping[str, JsonValue]) -> Setting:
+def _with_arguments(usual: PreparedVariant, arguments: Mapping[str, JsonValue]) -> PreparedVariant:
     env = usual.env
     if not arguments:
         return usual
@@ -103,7 +103,7 @@ def _with_arguments(usual: Setting, arguments: Mapping[str, JsonValue]) -> Setti
     return replace(usual, env=env.changed(setup=setup, repeatable=other.repeatable))
 
 
-def setting_of(variant: Variant, env: EnvSpec, protocol: PlayProtocol) -> Setting:
+def playable(variant: Variant, env: EnvSpec, protocol: PlayProtocol) -> PreparedVariant:
     """Check a variant against the environment, and make it ready to play."""
     if variant.memory and not env.atari:
         raise SilverError(f"The variant “{variant.name}” edits an Atari game's memory, and {env.title} has none.")
@@ -111,7 +111,7 @@ def setting_of(variant: Variant, env: EnvSpec, protocol: PlayProtocol) -> Settin
     if isinstance(control, str):
         control = scripted_agent(control, env, "control", f"The control of “{variant.name}”")
     override = partial(_editing, variant.memory) if variant.memory else None
-    usual = Setting(variant.name, variant.about, env, protocol, override=override, control=control)
+    usual = PreparedVariant(variant.name, variant.about, env, protocol, override=override, control=control)
     return _with_arguments(usual, variant.arguments)
 
 
@@ -124,9 +124,9 @@ def _another_way_to_play(env: EnvSpec) -> list[Variant]:
     return []
 
 
-def default_settings(env: EnvSpec, protocol: PlayProtocol) -> list[Setting]:
+def default_variants(env: EnvSpec, protocol: PlayProtocol) -> list[PreparedVariant]:
     """The variants that need no knowledge of the environment, and those that are known for its game."""
-    late = Setting("delayed observation", "The agent sees each state one step late.", env, protocol, _delayed)
+    late = PreparedVariant("delayed observation", "The agent sees each state one step late.", env, protocol, _delayed)
     known = GAME_VARIANTS.get(env.rom, ())
     if env.standard_atari:
         toggled = Variant(
@@ -134,11 +134,11 @@ def default_settings(env: EnvSpec, protocol: PlayProtocol) -> list[Setting]:
             "Every action is carried out at once." if protocol.sticky else f"{STICKY:.0%} of frames repeat an action.",
             {"repeat_action_probability": 0.0 if protocol.sticky else STICKY},
         )
-        return [late, *(setting_of(one, env, protocol) for one in (toggled, *_another_way_to_play(env), *known))]
-    sticky = Setting(
+        return [late, *(playable(one, env, protocol) for one in (toggled, *_another_way_to_play(env), *known))]
+    sticky = PreparedVariant(
         "sticky actions", f"{STICKY:.0%} of steps repeat the last action.", env, protocol, override=_sticky
     )
-    return [late, sticky, *(setting_of(variant, env, protocol) for variant in known)]
+    return [late, sticky, *(playable(variant, env, protocol) for variant in known)]
 
 
 @dataclass(eq=False)
@@ -163,12 +163,14 @@ class VariantTrials:
         steps = SLOW_STEPS if self.subject.slow else QUICK_STEPS
         return self.usual.seeds[: max(FEWEST_EPISODES, round(steps / self.usual.lengths.mean()))].tolist()
 
-    def _play(self, setting: Setting, player: Agent, stage: str) -> Rollouts:
+    def _play(self, variant: PreparedVariant, player: Agent, stage: str) -> Rollouts:
         most_steps = None
         if self.subject.env.atari:
             most_steps = LONGEST * int(self.usual.lengths.max()) if player is self.subject.agent else CONTROL_STEPS
-        matches = [Match(None, seed, setting.alteration, setting.override, None, most_steps) for seed in self._seeds]
-        return Rollouts.join(self.subject.play(matches, stage, player.with_card(env=setting.env), setting.protocol))
+        requests = [
+            EpisodeRequest(None, seed, variant.alteration, variant.override, None, most_steps) for seed in self._seeds
+        ]
+        return Rollouts.join(self.subject.play(requests, stage, player.with_card(env=variant.env), variant.protocol))
 
     def fidelity(self, episodes: Rollouts, counted: np.ndarray | None = None) -> Estimate | None:
         """The tree's fidelity over the `counted` steps: at decisions, if it reads concepts. None with no such step."""
@@ -180,28 +182,28 @@ class VariantTrials:
             rows, agreed = np.arange(len(episodes)), episodes.agreement(self.tree.act(States.of(episodes)))
         if not counted[rows].any():
             return None
-        per_episode = partial(np.bincount, episodes.games[rows][counted[rows]])
+        per_episode = partial(np.bincount, episodes.episode_of_row[rows][counted[rows]])
         return ratio_interval(per_episode(agreed[counted[rows]]), per_episode(), (min(agreed.min(), 0), 1))
 
-    def _control(self, setting: Setting) -> PairedReturns | None:
-        control, stage = setting.control, f"Playing the control of “{setting.name}”"
+    def _control(self, variant: PreparedVariant) -> PairedReturns | None:
+        control, stage = variant.control, f"Playing the control of “{variant.name}”"
         if control is None:
             return None
         key = control.card.digest or id(control)
         if key not in self._usual_of_control:
-            plain = Setting("", "", self.subject.env, self.subject.protocol)
+            plain = PreparedVariant("", "", self.subject.env, self.subject.protocol)
             self._usual_of_control[key] = self._play(plain, control, stage).returns
-        return self.subject.compared(self._play(setting, control, stage).returns, self._usual_of_control[key])
+        return self.subject.compared(self._play(variant, control, stage).returns, self._usual_of_control[key])
 
-    def result(self, setting: Setting) -> VariantResult:
-        played = self._play(setting, self.subject.agent, f"Playing the variant “{setting.name}”")
+    def result(self, variant: PreparedVariant) -> VariantResult:
+        played = self._play(variant, self.subject.agent, f"Playing the variant “{variant.name}”")
         return VariantResult(
-            name=setting.name,
-            about=setting.about,
+            name=variant.name,
+            about=variant.about,
             agent=self.subject.compared(played.returns, self.usual.returns[: len(self._seeds)]),
             cut_short=np.count_nonzero(played.endings == Ending.CUT),
             fidelity=self.fidelity(played),
-            control=self._control(setting),
+            control=self._control(variant),
         )
 
     def after_detour(self, off_route: OffRoute) -> VariantResult:
@@ -215,12 +217,12 @@ class VariantTrials:
             fidelity=self.fidelity(episodes, off_route.after_detour),
         )
 
-    def results(self, settings: Sequence[Setting]) -> tuple[list[VariantResult], list[str]]:
+    def results(self, variants: Sequence[PreparedVariant]) -> tuple[list[VariantResult], list[str]]:
         """The result of each variant, and a sentence for each in which the environment raised an error."""
         results, left_out = [], []
-        for setting in settings:
+        for variant in variants:
             try:
-                results.append(self.result(setting))
+                results.append(self.result(variant))
             except EnvironmentFault as fault:
-                left_out.append(f"The variant “{setting.name}” could not be played. {fault}")
+                left_out.append(f"The variant “{variant.name}” could not be played. {fault}")
         return results, left_out

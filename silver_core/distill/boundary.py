@@ -45,11 +45,11 @@ def _nearest_distinct(gaps: np.ndarray, vectors: np.ndarray, count: int) -> list
     return chosen + others[np.linspace(0, len(others) - 1, missing).astype(int)].tolist()
 
 
-def cluster_count(games: Rollouts, choices: Sequence[str], settings: BoundarySettings) -> int:
+def cluster_count(episodes: Rollouts, choices: Sequence[str], settings: BoundarySettings) -> int:
     """One for each action; or, as in the original SILVER, one for each that the agent really uses."""
     if settings.clusters == "all actions":
         return len(choices)
-    return max(2, int((np.bincount(games.actions) >= COMMON_SHARE * len(games)).sum()))
+    return max(2, int((np.bincount(episodes.actions) >= COMMON_SHARE * len(episodes)).sum()))
 
 
 def _within_band(gaps: np.ndarray, count: int, band: float, rng: np.random.Generator) -> list[int]:

@@ -44,7 +44,7 @@ FEWEST_PRICED = 2_000
 
 
 @dataclass(frozen=True)
-class Decisions:
+class LabelledDecisions:
     """An agent's decisions, one a row."""
 
     table: np.ndarray
@@ -58,7 +58,7 @@ class Decisions:
         return len(self.moves)
 
     @classmethod
-    def of(cls, concepts: Concepts, states: States, outputs: np.ndarray) -> "Decisions":
+    def of(cls, concepts: Concepts, states: States, outputs: np.ndarray) -> "LabelledDecisions":
         """Those of these states that are decisions, given the agent's outputs in each."""
         rows = np.flatnonzero(concepts.decisions(states))
         states = states[rows]
@@ -68,13 +68,13 @@ class Decisions:
         return cls(concepts.read(states, _names(concepts)), moves, regrets, concepts.possible(states))
 
     @classmethod
-    def join(cls, parts: list["Decisions"]) -> "Decisions":
+    def join(cls, parts: list["LabelledDecisions"]) -> "LabelledDecisions":
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
-    def __getitem__(self, rows: np.ndarray) -> "Decisions":
-        return Decisions(*(getattr(self, field.name)[rows] for field in fields(self)))
+    def __getitem__(self, rows: np.ndarray) -> "LabelledDecisions":
+        return LabelledDecisions(*(getattr(self, field.name)[rows] for field in fields(self)))
 
-    def sample(self, most: int, rng: np.random.Generator) -> "Decisions":
+    def sample(self, most: int, rng: np.random.Generator) -> "LabelledDecisions":
         return self[rng.permutation(len(self))[:most]]
 
 
@@ -83,7 +83,9 @@ def _names(concepts: Concepts) -> list[str]:
     return list(dict.fromkeys([*concepts.names, *flags_for_choices(concepts.moves, plain)]))
 
 
-def _candidate_leaves(concepts: Concepts, decisions: Decisions, avoided: Collection[str]) -> dict[Choices, np.ndarray]:
+def _candidate_leaves(
+    concepts: Concepts, decisions: LabelledDecisions, avoided: Collection[str]
+) -> dict[Choices, np.ndarray]:
     """Each list, and the moves that it gives. Of lists that act alike, the shortest."""
     plain = [tactic for tactic in concepts.tactics if tactic.plain and set(tactic.flags).isdisjoint(avoided)]
     picks = moves_by_choice(decisions.table, _names(concepts), concepts.moves, plain)
@@ -192,7 +194,7 @@ def _cuts_as_read(values: np.ndarray) -> np.ndarray:
 
 def fit_concept_tree(
     concepts: Concepts,
-    decisions: Decisions,
+    decisions: LabelledDecisions,
     leaves: int,
     rng: np.random.Generator,
     regret_share: float = 0.0,

@@ -21,7 +21,7 @@ class Family(ABC):
     settings: RunSettings
 
     @abstractmethod
-    def targets(self, games: Rollouts) -> np.ndarray:
+    def targets(self, episodes: Rollouts) -> np.ndarray:
         """What the agent did in each state, in the form that `simple` takes."""
 
     @abstractmethod
@@ -29,7 +29,7 @@ class Family(ABC):
         """The models that SILVER fits to its few boundary states."""
 
     @abstractmethod
-    def constant(self, games: Rollouts) -> Tree:
+    def constant(self, episodes: Rollouts) -> Tree:
         """The baseline that ignores the state: the commonest action, or the mean controls."""
 
     @abstractmethod
@@ -46,14 +46,14 @@ class Family(ABC):
 
 
 class Discrete(Family):
-    def targets(self, games: Rollouts) -> np.ndarray:
-        return games.actions
+    def targets(self, episodes: Rollouts) -> np.ndarray:
+        return episodes.actions
 
     def simple(self, states: np.ndarray, targets: np.ndarray) -> dict[str, Surrogate]:
         return fit_all(states, targets, self.labels, self.settings)
 
-    def constant(self, games: Rollouts) -> Tree:
-        return Tree(labels=self.labels, nodes=[Node(action=np.bincount(games.actions).argmax())])
+    def constant(self, episodes: Rollouts) -> Tree:
+        return Tree(labels=self.labels, nodes=[Node(action=np.bincount(episodes.actions).argmax())])
 
     def cart(self, data: Labelled, leaves: int) -> Tree:
         return fit_cart(data.states, data.outputs.argmax(axis=1), self.labels, max(2, leaves))
@@ -71,8 +71,8 @@ class Discrete(Family):
 class Continuous(Family):
     controls: Controls
 
-    def targets(self, games: Rollouts) -> np.ndarray:
-        return games.outputs
+    def targets(self, episodes: Rollouts) -> np.ndarray:
+        return episodes.outputs
 
     def simple(self, states: np.ndarray, targets: np.ndarray) -> dict[str, Surrogate]:
         return {
@@ -80,9 +80,9 @@ class Continuous(Family):
             "linear": self.linear(Labelled(states, targets), None),
         }
 
-    def constant(self, games: Rollouts) -> Tree:
+    def constant(self, episodes: Rollouts) -> Tree:
         stump = Tree(labels=self.labels, nodes=[Node(action=0)])
-        return with_numbers(stump, games.features, games.outputs, self.controls)
+        return with_numbers(stump, episodes.features, episodes.outputs, self.controls)
 
     def cart(self, data: Labelled, leaves: int) -> Tree:
         return fit_regression_tree(data.states, data.outputs, self.labels, self.controls, max(2, leaves))

@@ -7,7 +7,7 @@ FOLDS = 4
 SHUFFLES = 19
 MARGIN = 0.05
 """A feature tracks a variable when its R² is this far above the permutation baseline."""
-MOST_GAMES = 64
+MOST_EPISODES = 64
 
 
 def _codes(column: np.ndarray) -> np.ndarray:
@@ -50,15 +50,15 @@ def track(
     Returns:
         The held-out R² as a (features, concepts) array, and each feature's baseline.
     """
-    lengths = lengths[:MOST_GAMES]
-    starts, games = np.cumsum(lengths) - lengths, np.repeat(np.arange(len(lengths)), lengths)
-    steps, folds = np.arange(len(games)) - starts[games], games % FOLDS
-    features = np.asfortranarray(features[: len(games)], np.float64)
-    codes = np.column_stack([_codes(column) for column in variables[: len(games)].T])
+    lengths = lengths[:MOST_EPISODES]
+    starts, episodes = np.cumsum(lengths) - lengths, np.repeat(np.arange(len(lengths)), lengths)
+    steps, folds = np.arange(len(episodes)) - starts[episodes], episodes % FOLDS
+    features = np.asfortranarray(features[: len(episodes)], np.float64)
+    codes = np.column_stack([_codes(column) for column in variables[: len(episodes)].T])
     baselines = []
     for _ in range(SHUFFLES):
         cycle = rng.permutation(len(lengths))
-        partner = np.roll(cycle, 1)[np.argsort(cycle)][games]
+        partner = np.roll(cycle, 1)[np.argsort(cycle)][episodes]
         shuffled = codes[starts[partner] + (steps + rng.integers(lengths)[partner]) % lengths[partner]]
         baselines.append(_held_out_r2(features, shuffled, folds).max(axis=1))
     return _held_out_r2(features, codes, folds), np.max(baselines, axis=0)

@@ -4,13 +4,13 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 from threadpoolctl import threadpool_limits
 
-from silver_core.distill.concept_tree import Decisions
+from silver_core.distill.concept_tree import LabelledDecisions
 
 MOST_DECISIONS = 20_000
 FEWEST_EXAMPLES = 5
 
 
-def boosted_moves(known: Decisions, asked: Decisions, rng: np.random.Generator) -> np.ndarray:
+def boosted_moves(known: LabelledDecisions, asked: LabelledDecisions, rng: np.random.Generator) -> np.ndarray:
     """The likeliest moves by boosted trees, which read the same concepts but are far too large for a person."""
     known = known.sample(MOST_DECISIONS, rng)
     counts = np.bincount(known.moves)

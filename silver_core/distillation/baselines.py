@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from silver_core.agents.play import game_seeds
+from silver_core.agents.play import episode_seeds
 from silver_core.distill.planes import fit_pairwise
-from silver_core.distillation.fidelity import EvaluationStates, agreement_per_game, fidelity_range
+from silver_core.distillation.fidelity import EvaluationStates, agreement_per_episode, fidelity_range
 from silver_core.distillation.steps import Steps
 from silver_core.runs.records import (
     CART,
@@ -13,9 +13,9 @@ from silver_core.runs.records import (
     METHOD,
     RANDOM,
     REFINED,
+    BaselineComparison,
+    BaselineContrast,
     BaselineResult,
-    Comparison,
-    Contrast,
 )
 from silver_core.schema.arrays import Attributions, Evaluation, Rollouts
 from silver_core.schema.cards import Estimate
@@ -61,7 +61,7 @@ def _fair_over_seeds(states: EvaluationStates, models: list[Surrogate]) -> dict[
     }
 
 
-def compare(steps: Steps, attributions: Attributions, states: EvaluationStates) -> Comparison:
+def compare(steps: Steps, attributions: Attributions, states: EvaluationStates) -> BaselineComparison:
     """Set SILVER's models against the majority action, random states and geometric labels, over several seeds.
 
     A seed changes the clustering and the random draw. The collected episodes and the Shapley values stay the same.
@@ -81,13 +81,13 @@ def compare(steps: Steps, attributions: Attributions, states: EvaluationStates) 
         by_seed.append(_contenders(steps, rollouts, attributions, settings.seed + repeat))
     keys = list(by_seed[0])
     fidelity = {
-        key: np.array([agreement_per_game(fitted[key], held_out).sum() / len(held_out) for fitted in by_seed])
+        key: np.array([agreement_per_episode(fitted[key], held_out).sum() / len(held_out) for fitted in by_seed])
         for key in keys
     }
     returns = {}
     if settings.baseline_games:
         seeds = np.reshape(
-            game_seeds(settings.seed, "baseline", len(by_seed) * settings.baseline_games), (len(by_seed), -1)
+            episode_seeds(settings.seed, "baseline", len(by_seed) * settings.baseline_games), (len(by_seed), -1)
         )
         entries = [(fitted[key], own.tolist()) for key in keys for fitted, own in zip(by_seed, seeds, strict=True)]
         means = [played.returns.mean() for played in steps.evaluate(entries, "Playing the baselines")]
@@ -103,7 +103,7 @@ def compare(steps: Steps, attributions: Attributions, states: EvaluationStates) 
         for key in keys
     ]
     contrasts = [
-        Contrast(
+        BaselineContrast(
             model=model,
             baseline=rival[0],
             fidelity=mean_interval(fidelity[METHOD, model] - fidelity[rival], _difference_range(steps)),
@@ -113,18 +113,18 @@ def compare(steps: Steps, attributions: Attributions, states: EvaluationStates) 
         for rival in (CONSTANT, (RANDOM, model), (GEOMETRIC, model))
         if source == METHOD and rival in keys
     ]
-    return Comparison(results=results, contrasts=contrasts)
+    return BaselineComparison(results=results, contrasts=contrasts)
 
 
 def with_refined(
-    comparison: Comparison, steps: Steps, states: EvaluationStates, tree: Tree, played: Evaluation
-) -> Comparison:
+    comparison: BaselineComparison, steps: Steps, states: EvaluationStates, tree: Tree, played: Evaluation
+) -> BaselineComparison:
     """Add the refined tree and plain CART. Each is fitted once, so intervals are across episodes, not seeds."""
     rollouts, held_out, family = states.collected, states.held_out, steps.family()
     cart = family.cart(steps.sample(rollouts), tree.size)
-    own, rivals = agreement_per_game(tree, held_out), {MAJORITY: family.constant(rollouts), CART: cart}
+    own, rivals = agreement_per_episode(tree, held_out), {MAJORITY: family.constant(rollouts), CART: cart}
     possible = fidelity_range(steps.agent.card.env)
-    agreed = {name: agreement_per_game(rival, held_out) for name, rival in rivals.items()}
+    agreed = {name: agreement_per_episode(rival, held_out) for name, rival in rivals.items()}
     results = []
     for source, model, counts in ((METHOD, tree, own), (CART, cart, agreed[CART])):
         fair = states.fair_fidelity(model)
@@ -138,7 +138,7 @@ def with_refined(
             )
         )
     contrasts = {
-        name: Contrast(
+        name: BaselineContrast(
             model=REFINED,
             baseline=name,
             fidelity=ratio_interval(own - counts, held_out.lengths, _difference_range(steps)),
@@ -149,4 +149,6 @@ def with_refined(
         # A reader should see what the lost fidelity bought.
         (by_cart,) = steps.evaluate([(cart, steps.evaluation_seeds())], "Evaluating plain CART")
         contrasts[CART] = contrasts[CART].changed(returns=mean_interval(played.returns - by_cart.returns))
-    return Comparison(results=(*comparison.results, *results), contrasts=(*comparison.contrasts, *contrasts.values()))
+    return BaselineComparison(
+        results=(*comparison.results, *results), contrasts=(*comparison.contrasts, *contrasts.values())
+    )

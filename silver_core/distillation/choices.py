@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from silver_core.agents.play import game_seeds
+from silver_core.agents.play import episode_seeds
 from silver_core.distill.families import Continuous
 from silver_core.distill.plane_tuning import tuned_planes
 from silver_core.distill.planes import fit_pairwise, planes_through
 from silver_core.distill.refine import MOST_AGENT_STATES
-from silver_core.distillation.fidelity import agreement_per_game
+from silver_core.distillation.fidelity import agreement_per_episode
 from silver_core.distillation.steps import Steps
 from silver_core.runs.records import REFINED, REFINED_LINEAR
 from silver_core.schema.arrays import Attributions, BoundarySet, Rollouts
@@ -19,12 +19,12 @@ CLOSE_ENOUGH = 0.05
 """Planes whose return is within this share of the agent's are not tuned."""
 
 
-def _fidelity(model: Surrogate, games: Rollouts) -> float:
-    return float(agreement_per_game(model, games).sum() / len(games))
+def _fidelity(model: Surrogate, episodes: Rollouts) -> float:
+    return float(agreement_per_episode(model, episodes).sum() / len(episodes))
 
 
-def _returns(steps: Steps, models: list[Surrogate], games: int, stage: str) -> list[np.ndarray]:
-    seeds = game_seeds(steps.settings.seed, "choose", games)
+def _returns(steps: Steps, models: list[Surrogate], episodes: int, stage: str) -> list[np.ndarray]:
+    seeds = episode_seeds(steps.settings.seed, "choose", episodes)
     return [played.returns for played in steps.evaluate([(model, seeds) for model in models], stage)]
 
 
@@ -33,7 +33,7 @@ def _tuned_pairwise(steps: Steps, rollouts: Rollouts, chosen: Pairwise) -> Pairw
     settings, stage, own = steps.settings, "Tuning the planes", float(rollouts.returns.mean())
 
     def returns_of(models: Sequence[Pairwise], purpose: str = "tune") -> list[float]:
-        seeds = game_seeds(settings.seed, purpose, steps.validation_games)
+        seeds = episode_seeds(settings.seed, purpose, steps.validation_episodes)
         return [float(played.returns.mean()) for played in steps.evaluate([(each, seeds) for each in models], stage)]
 
     rng = np.random.default_rng(settings.seed)
@@ -65,7 +65,7 @@ def no_worse_than_cart(steps: Steps, rollouts: Rollouts, refined: Tree) -> Tree:
     if _fidelity(refined, rollouts) >= _fidelity(cart, rollouts):
         return refined
     faithful = max((family.faithful_tree(own_states), cart), key=lambda tree: _fidelity(tree, rollouts))
-    own, other = _returns(steps, [refined, faithful], steps.validation_games, "Setting the tree against CART")
+    own, other = _returns(steps, [refined, faithful], steps.validation_episodes, "Setting the tree against CART")
     return refined if own.mean() > other.mean() else faithful
 
 
@@ -78,7 +78,7 @@ def refined_models(steps: Steps, rollouts: Rollouts, boundary: BoundarySet) -> d
     # Absolute error keeps the fine pushes that hold a balance, and squared error the rare large ones.
     # An environment may need either, so both are tried.
     other = steps.refine(rollouts, boundary, family.labels, family.tree_by_squares, "Refining by squared error")
-    own, others = _returns(steps, [tree, other], steps.validation_games, "Choosing between the trees")
+    own, others = _returns(steps, [tree, other], steps.validation_episodes, "Choosing between the trees")
     return {
         REFINED: no_worse_than_cart(steps, rollouts, tree if own.mean() >= others.mean() else other),
         REFINED_LINEAR: steps.refine(rollouts, boundary, family.labels, family.linear, "Refining the linear model"),

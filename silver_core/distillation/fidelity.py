@@ -18,10 +18,12 @@ from silver_core.stats import mean_interval, ratio_interval
 from silver_core.surrogates import Surrogate
 
 
-def agreement_per_game(surrogate: Surrogate, held_out: Rollouts) -> np.ndarray:
+def agreement_per_episode(surrogate: Surrogate, held_out: Rollouts) -> np.ndarray:
     states = States.of(held_out)
     acts = surrogate.act(states)
-    return held_out.per_game(held_out.agreement(acts) if acts.ndim > 1 else surrogate.agrees(states, held_out.actions))
+    return held_out.per_episode(
+        held_out.agreement(acts) if acts.ndim > 1 else surrogate.agrees(states, held_out.actions)
+    )
 
 
 def fidelity_range(env: EnvSpec) -> tuple[float, float]:
@@ -43,7 +45,7 @@ def policy_result(
     return result.changed(
         size=surrogate.size,
         of_controls=env.continuous and not surrogate.names_moves,
-        fidelity=ratio_interval(agreement_per_game(surrogate, held_out), held_out.lengths, fidelity_range(env)),
+        fidelity=ratio_interval(agreement_per_episode(surrogate, held_out), held_out.lengths, fidelity_range(env)),
         own_fidelity=ratio_interval(played.agreed, played.lengths, fidelity_range(env)),
         return_difference=mean_interval(played.returns - held_out.returns),
     )
@@ -67,7 +69,7 @@ class EvaluationStates:
     def _joined(self) -> tuple[Rollouts, Subsets]:
         episodes, held_out, off_route = beside_held_out(self.held_out, self.off_route)
         ranked = held_out & (not self.env.continuous)  # controls rank no choices
-        return episodes, Subsets(episodes.games, held_out, off_route, critical(episodes.outputs, ranked))
+        return episodes, Subsets(episodes.episode_of_row, held_out, off_route, critical(episodes.outputs, ranked))
 
     def _new(self, surrogate: Surrogate) -> np.ndarray:
         """Neither the observation nor the model's inputs were collected. Features alone vary in their last bit."""

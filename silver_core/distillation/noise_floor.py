@@ -15,16 +15,16 @@ from silver_core.shapley.noise import noise_share
 
 def _targets(run: Run, control: int) -> tuple[np.ndarray, np.ndarray]:
     """The outputs that the run's Shapley values explain, and which of them in each state."""
-    games, settings = run.rollouts, run.record.settings.shapley
+    episodes, settings = run.rollouts, run.record.settings.shapley
     if run.card.env.continuous:
-        return games.outputs[:, [control]].astype(float), np.zeros(len(games), int)
+        return episodes.outputs[:, [control]].astype(float), np.zeros(len(episodes), int)
     if settings.target == "index":
-        return games.actions[:, None].astype(float), np.zeros(len(games), int)
+        return episodes.actions[:, None].astype(float), np.zeros(len(episodes), int)
     names = run.card.env.action_names
-    chances = np.eye(len(names))[games.actions]
+    chances = np.eye(len(names))[episodes.actions]
     if run.card.outputs == "logits":
-        chances = softmax(games.outputs.astype(float), axis=1)
-    named = np.full(len(games), names.index(settings.action.upper())) if settings.action else games.actions
+        chances = softmax(episodes.outputs.astype(float), axis=1)
+    named = np.full(len(episodes), names.index(settings.action.upper())) if settings.action else episodes.actions
     return chances, named
 
 

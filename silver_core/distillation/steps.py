@@ -8,7 +8,7 @@ import numpy as np
 
 from silver_core.agents.agent import Agent
 from silver_core.agents.detours import plan_detours, play_detours
-from silver_core.agents.play import Match, game_seeds, play, play_matches
+from silver_core.agents.play import EpisodeRequest, episode_seeds, play, play_requests
 from silver_core.concepts import States, Variables
 from silver_core.distill.boundary import cluster_count, find_boundary
 from silver_core.distill.dagger import Model
@@ -18,11 +18,11 @@ from silver_core.schema.arrays import Attributions, BoundarySet, Evaluation, Rol
 from silver_core.schema.detours import DetourPlan
 from silver_core.schema.progress import Progress
 from silver_core.schema.settings import RunSettings
-from silver_core.shapley.explain import Subject, explain
+from silver_core.shapley.explain import ExplainedPolicy, explain
 from silver_core.surrogates import Labels, Surrogate, Tree
 
 MOST_COLLECTED_STATES = 2_000_000
-CHEAP_GAMES = 4
+CHEAP_EPISODES = 4
 """Vector environments play so fast that they get this many times the episodes, and up to as many times the rounds."""
 
 
@@ -39,10 +39,10 @@ class Steps:
 
     @property
     def effort(self) -> int:
-        return 1 if self.agent.card.env.atari else CHEAP_GAMES
+        return 1 if self.agent.card.env.atari else CHEAP_EPISODES
 
     @property
-    def validation_games(self) -> int:
+    def validation_episodes(self) -> int:
         return self.settings.refine.games * self.effort
 
     def with_leaves(self, leaves: int | None) -> "Steps":
@@ -77,10 +77,10 @@ class Steps:
 
     def collect(self) -> Rollouts:
         """Play whole episodes until there are enough states. Batches are sized in advance, so none is cut short."""
-        wanted, parts, games = self.settings.collect, list[Rollouts](), self.settings.collect.games
+        wanted, parts, episodes = self.settings.collect, list[Rollouts](), self.settings.collect.games
         played, share = 0, 0.0
         while share < 1:
-            seeds = game_seeds(self.settings.seed, "collect", games)[played:]
+            seeds = episode_seeds(self.settings.seed, "collect", episodes)[played:]
 
             def report(part: float, done: float = share) -> None:
                 self.progress("Collecting episodes", done + part * (1 - done))
@@ -89,7 +89,7 @@ class Steps:
             states, lives = sum(map(len, parts)), sum(part.lives_played.sum() for part in parts)
             share = min(states / wanted.states, lives / wanted.lives if wanted.lives else 1)
             share = max(share, states / MOST_COLLECTED_STATES)
-            played, games = games, max(games + 1, int(np.ceil(games / share)))
+            played, episodes = episodes, max(episodes + 1, int(np.ceil(episodes / share)))
         return Rollouts.join(parts)
 
     def explain(self, rollouts: Rollouts, others: Labelled | None, control: int) -> Attributions:
@@ -98,7 +98,7 @@ class Steps:
         known = Labelled.join([Labelled(rollouts.features, rollouts.outputs), *([others] if others else [])])
         action = card.env.action_called(named) if named else None
         return explain(
-            Subject(policy.from_features, card.outputs, policy.as_seen),
+            ExplainedPolicy(policy.from_features, card.outputs, policy.as_seen),
             known.states,
             known.outputs,
             self.settings.shapley,
@@ -116,14 +116,14 @@ class Steps:
         fit: Callable[[Labelled, Model | None], Model],
         stage: str,
     ) -> Model:
-        seeds = game_seeds(self.settings.seed, "refine", self.validation_games)
+        seeds = episode_seeds(self.settings.seed, "refine", self.validation_episodes)
 
-        def labelled(games: Rollouts) -> Labelled:
-            return Labelled(labels.read(States.of(games)), games.outputs)
+        def labelled(episodes: Rollouts) -> Labelled:
+            return Labelled(labels.read(States.of(episodes)), episodes.outputs)
 
         def validate(model: Surrogate) -> tuple[Labelled, float]:
-            games = play(self.agent, seeds, self.settings.protocol, model)
-            return labelled(games), float(games.returns.mean())
+            episodes = play(self.agent, seeds, self.settings.protocol, model)
+            return labelled(episodes), float(episodes.returns.mean())
 
         visited = labelled(rollouts)
         return refine(
@@ -144,7 +144,7 @@ class Steps:
         return self.refine(rollouts, boundary, family.labels, family.tree, stage)
 
     def evaluation_seeds(self) -> list[int]:
-        return game_seeds(self.settings.seed, "evaluate", self.settings.episodes)
+        return episode_seeds(self.settings.seed, "evaluate", self.settings.episodes)
 
     def held_out(self) -> Rollouts:
         report = self._report("Evaluating the agent")
@@ -160,6 +160,6 @@ class Steps:
 
     def evaluate(self, entries: Sequence[tuple[Surrogate, Sequence[int]]], stage: str) -> list[Evaluation]:
         """Each surrogate on its seeds. They play side by side, to fill the network's batches."""
-        matches = [Match(surrogate, seed) for surrogate, seeds in entries for seed in seeds]
-        games = iter(play_matches(self.agent, matches, self.settings.protocol, self._report(stage)))
-        return [Evaluation.of(Rollouts.join([next(games) for _ in seeds])) for _, seeds in entries]
+        requests = [EpisodeRequest(surrogate, seed) for surrogate, seeds in entries for seed in seeds]
+        episodes = iter(play_requests(self.agent, requests, self.settings.protocol, self._report(stage)))
+        return [Evaluation.of(Rollouts.join([next(episodes) for _ in seeds])) for _, seeds in entries]

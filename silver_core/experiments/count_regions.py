@@ -7,7 +7,7 @@ import numpy as np
 from silver_core.agents import episodes
 from silver_core.agents.agent import Agent
 from silver_core.agents.basis import relu_parts
-from silver_core.agents.play import game_seeds
+from silver_core.agents.play import episode_seeds
 from silver_core.errors import SilverError
 from silver_core.files.atomic import staged_folder
 from silver_core.files.workspace import Workspace
@@ -24,15 +24,15 @@ _WHOLE_SPACES = {"ToyCar": (-50.0, 150.0, -20.0, 20.0), "MountainCar": (-1.2, 0.
 
 def _episode(spec: EnvSpec, agent: Agent | None, seed: int) -> tuple[np.ndarray, float]:
     """Every state, the last included, and the return. Without an agent the actions are uniform."""
-    game, rng, total = episodes.start(spec, PlayProtocol(), seed), np.random.default_rng(seed), 0.0
-    states = [game.observation]
-    while not game.over:
+    episode, rng, total = episodes.start(spec, PlayProtocol(), seed), np.random.default_rng(seed), 0.0
+    states = [episode.observation]
+    while not episode.over:
         if agent:
-            (outputs,) = agent.observe(game.observation[None])[1]
+            (outputs,) = agent.observe(episode.observation[None])[1]
         else:
             outputs = rng.uniform(*spec.action_bounds) if spec.action_bounds else rng.random(len(spec.action_names))
-        total += game.step(outputs if spec.continuous else outputs.argmax())
-        states.append(game.observation)
+        total += episode.step(outputs if spec.continuous else outputs.argmax())
+        states.append(episode.observation)
     return np.array(states), total
 
 
@@ -73,7 +73,7 @@ def count_regions(
     """
     card, source = AgentCard.named(workspace, name), workspace.find("agent", name)
     card.check_piecewise_linear()
-    own_seed, *random_seeds = game_seeds(seed, "regions", 1 + RANDOM_EPISODES)
+    own_seed, *random_seeds = episode_seeds(seed, "regions", 1 + RANDOM_EPISODES)
     agents = {steps: Agent.load(source, steps) for steps in card.snapshots} | {card.steps: Agent.load(source)}
     fixed = _episode(card.env, agents[card.steps], own_seed)[0]
     random = [_episode(card.env, None, other)[0] for other in random_seeds]

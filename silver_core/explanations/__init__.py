@@ -7,9 +7,9 @@ its methods, so that the server never loads them.
 
 from silver_core.errors import unknown
 from silver_core.explanations.base import AtState, Explanation
-from silver_core.explanations.counterfactual import Counterfactual
+from silver_core.explanations.counterfactual import CounterfactualExplanation
 from silver_core.explanations.highlights import Highlights
-from silver_core.explanations.policy_map import PolicyMap
+from silver_core.explanations.policy_map import PolicyMapExplanation
 from silver_core.explanations.rule_list import RuleList
 from silver_core.explanations.saliency import Saliency
 from silver_core.explanations.scoring_table import ScoringTable
@@ -26,9 +26,9 @@ KINDS: list[type[Explanation]] = [
     Highlights,
     Saliency,
     Summary,
-    PolicyMap,
+    PolicyMapExplanation,
     ShapleyBars,
-    Counterfactual,
+    CounterfactualExplanation,
 ]
 
 __all__ = ["KINDS", "AtState", "Explanation", "explanation_named", "explanations_of"]

@@ -25,7 +25,7 @@ def two_frames(account: Account, row: int) -> Blocks:
     return Row(blocks=[before, after]), *([Text(text=FRAGILE, style="note")] if found.fragile else [])
 
 
-class Counterfactual(OfAccount):
+class CounterfactualExplanation(OfAccount):
     NAME: ClassVar = "counterfactual"
     kind: ClassVar = "what-if picture"
     scope: ClassVar = "state"

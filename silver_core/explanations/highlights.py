@@ -8,7 +8,7 @@ import numpy as np
 
 from silver_core.explanations.base import Explanation
 from silver_core.explanations.blocks import Blocks, Clip, Row, Text
-from silver_core.runs.moments import decision_rows, example_games
+from silver_core.runs.moments import decision_rows, example_episodes
 from silver_core.runs.run import Run
 
 CLIPS = 5
@@ -24,11 +24,11 @@ def importance(run: Run) -> np.ndarray:
 def highlight_rows(run: Run, steps: int) -> list[int]:
     """The most important decisions whose clips, of this many steps, do not overlap or show the same moment again."""
     episodes = run.held_out
-    rows = decision_rows(run, example_games(run))
+    rows = decision_rows(run, example_episodes(run))
     # Where importances tie, as for an agent that only chooses, chance decides.
     rows = np.random.default_rng(0).permutation(rows)
     rows = rows[np.argsort(-importance(run)[rows], kind="stable")]
-    moments = rows - episodes.offsets[episodes.games[rows]]
+    moments = rows - episodes.offsets[episodes.episode_of_row[rows]]
     chosen: list[int] = []
     # An agent's episodes often run alike, so first keep apart the same moment of different episodes too.
     for distances in (moments, rows):

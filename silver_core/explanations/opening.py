@@ -65,27 +65,27 @@ def _signed(estimate: Estimate, style: str) -> str:
     return estimate.text(style).replace("-", "−")
 
 
-def reliance_blocks(account: Account) -> tuple[Table, Text]:
-    reliance, style = account.found.reliance, f"+z{return_style(account.run.record.agent)}"
-    with_placebo = reliance.how == "painted"
+def ablation_blocks(account: Account) -> tuple[Table, Text]:
+    ablations, style = account.found.reliance, f"+z{return_style(account.run.record.agent)}"
+    with_placebo = ablations.how == "painted"
     rows = []
-    for effect in reliance.effects:
+    for effect in ablations.effects:
         moves = [share_text(effect.moves.effect), *[percent(effect.moves.placebo.mean)] * with_placebo]
         placebo = _signed(Estimate(mean=effect.score.placebo.mean), style)
         score = [_signed(effect.score.effect, style), *[placebo] * with_placebo]
         rows.append((capitalised(effect.name), _verdict(effect), *moves, *score))
     beside = ["Placebo"] * with_placebo
-    header = ("Scrambled" if reliance.how == "borrowed" else "Hidden", "Relied on?")
+    header = ("Scrambled" if ablations.how == "borrowed" else "Hidden", "Relied on?")
     table = Table(
         header=(*header, "Moves that change", *beside, "Change in score", *beside),
         rows=rows,
-        marked=[row for row, effect in enumerate(reliance.effects) if effect.score_direction],
+        marked=[row for row, effect in enumerate(ablations.effects) if effect.score_direction],
         prose=True,
     )
-    intervals = f"Brackets hold 95% intervals, across up to {reliance.games} episodes."
-    notes = [_METHODS[reliance.how], intervals if reliance.games > 1 else "One episode gives no interval."]
-    if reliance.untested:
-        notes.append(f"Not tested: {few_named(reliance.untested)}.")
+    intervals = f"Brackets hold 95% intervals, across up to {ablations.games} episodes."
+    notes = [_METHODS[ablations.how], intervals if ablations.games > 1 else "One episode gives no interval."]
+    if ablations.untested:
+        notes.append(f"Not tested: {few_named(ablations.untested)}.")
     return table, Text(text=" ".join(notes), style="note")
 
 
@@ -139,17 +139,17 @@ def opening(account: Account) -> Opening:
             share = percent(rule.share)
             record = f"Applies at {share} of {account.concepts.decision}s; right in {rule.fidelity.words('cases')}."
         rules.append((illustrated(account, rule), Text(text=record, style="note")))
-    film = account.clip()
+    video = account.clip()
     return Opening(
         summary=Text(points=summary(account)),
         terms=terms(account),
         map=map_picture(account),
-        clip=Clip.of(film, "The agent playing", "The first of its held-out episodes.") if film else None,
+        clip=Clip.of(video, "The agent playing", "The first of its held-out episodes.") if video else None,
         tree_guide=Text(
             text=TREE_GUIDE + FALLBACKS * any(len(moves) > 1 for moves in account.tree.choices.values()), style="note"
         ),
         tree=Flowchart(boxes=boxes_of(account.tree)),
         rules=tuple(rules),
-        reliance=reliance_blocks(account),
+        reliance=ablation_blocks(account),
         fidelity=fidelity_blocks(account),
     )

@@ -82,7 +82,7 @@ def map_picture(account: Account, lettered: bool = False, brief: bool = False) -
     return _of_concepts(account, lettered, brief) if account.found.policy_map.axes else _of_places(account)
 
 
-class PolicyMap(OfAccount):
+class PolicyMapExplanation(OfAccount):
     NAME: ClassVar = "policy-map"
     kind: ClassVar = "policy map"
     scope: ClassVar = "policy"

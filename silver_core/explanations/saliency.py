@@ -8,7 +8,7 @@ import numpy as np
 
 from silver_core.explanations.base import AtState, Explanation
 from silver_core.explanations.blocks import Picture
-from silver_core.runs.moments import decision_rows, example_games
+from silver_core.runs.moments import decision_rows, example_episodes
 from silver_core.runs.run import Run
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class Saliency(Explanation):
         )
 
     def rows(self) -> Sequence[int]:
-        return np.random.default_rng(0).permutation(decision_rows(self.run, example_games(self.run))).tolist()
+        return np.random.default_rng(0).permutation(decision_rows(self.run, example_episodes(self.run))).tolist()
 
     def at(self, rows: Sequence[int]) -> list[AtState]:
         from silver_core.agents.agent import Agent

@@ -35,8 +35,8 @@ def fact(column: Column, state: Mapping[str, float]) -> str:
 def _facts(account: Account, player: Player, values: dict[str, float]) -> str:
     """A group is told by its leading concepts. A statement that is true says more than one that is false."""
     columns = [account.concepts.column(name) for name in player.concepts]
-    telling = [column for column in columns if column.kind == "number" or values[column.name]]
-    statements = dict.fromkeys(fact(column, values) for column in telling or columns)
+    informative = [column for column in columns if column.kind == "number" or values[column.name]]
+    statements = dict.fromkeys(fact(column, values) for column in informative or columns)
     facts = "; ".join(list(statements)[:MOST_FACTS])
     return capitalised(f"{player.name} ({facts})" if len(columns) > 1 else facts)
 
@@ -48,12 +48,14 @@ def bars(account: Account, row: int) -> Blocks:
         return (Text(text=f"This is not a {account.concepts.decision} at which it has a choice.", style="note"),)
     values = account.concepts.state(States.of(account.run.held_out, [row]))
     order = np.argsort(-np.abs(moment.credit), kind="stable")[:MOST_BARS]
-    credit = [moment.credit[player] for player in order]
+    attribution = [moment.credit[player] for player in order]
     names = [_facts(account, account.found.players[player], values) for player in order]
-    shifts = [f"{100 * value:+z.0f}%".replace("-", "−") for value in credit]
+    shifts = [f"{100 * value:+z.0f}%".replace("-", "−") for value in attribution]
     chance = np.clip(moment.base + sum(moment.credit), 0, 1)
     lead = f"The chance that it will {move.about} is usually {moment.base:.0%}. At moments like this: {chance:.0%}."
-    table = Table(header=("What is so", "Chance"), rows=list(zip(names, shifts, strict=True)), bars=credit, prose=True)
+    table = Table(
+        header=("What is so", "Chance"), rows=list(zip(names, shifts, strict=True)), bars=attribution, prose=True
+    )
     return Text(text=lead), table
 
 

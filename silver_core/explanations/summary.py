@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from silver_core.account.account import Account, Rule
+from silver_core.account.account import Account, TreeRule
 from silver_core.account.summary import gloss, summary, told_rules
 from silver_core.concepts import States
 from silver_core.concepts.wording import wording_of
@@ -16,7 +16,7 @@ from silver_core.explanations.tree import measures
 from silver_core.surrogates import Tree
 
 
-def illustrated(account: Account, rule: Rule) -> Picture | Text:
+def illustrated(account: Account, rule: TreeRule) -> Picture | Text:
     """A rule under a moment at which it applies."""
     picture = None if rule.row is None else scene(account, rule.row, account.move_at(rule.row), rule.text)
     return picture or Text(text=rule.text)

@@ -197,13 +197,13 @@ def size_curve(results: Mapping[int, PolicyResult], agent: PolicyResult, measure
 
 
 def confusion(run: Run, name: str) -> go.Figure:
-    surrogate, games = run.surrogate(name), run.held_out
+    surrogate, episodes = run.surrogate(name), run.held_out
     actions = surrogate.labels.actions
     counts = np.zeros((len(actions), len(actions)), int)
-    deciding = surrogate.decides(States.of(games))
-    states = States.of(games, deciding)
+    deciding = surrogate.decides(States.of(episodes))
+    states = States.of(episodes, deciding)
     chosen = surrogate.choose(surrogate.read(states))
-    np.add.at(counts, (surrogate.restated(states, games.actions[deciding]), chosen), 1)
+    np.add.at(counts, (surrogate.restated(states, episodes.actions[deciding]), chosen), 1)
     used = np.flatnonzero(counts.sum(axis=0) + counts.sum(axis=1))
     names = [actions[action] for action in used]
     return heatmap(counts[np.ix_(used, used)], names, names, "Agent's action", f"Action of {name}")

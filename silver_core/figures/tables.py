@@ -123,11 +123,16 @@ def coefficients_table(model: Affine) -> pd.DataFrame:
 
 
 def _shapley_rows(run: Run, found: Attributions) -> pd.DataFrame:
-    games = run.rollouts
-    game = games.games[found.rows]
-    columns = {"game": game, "step": found.rows - games.offsets[game], "output": found.outputs, "base": found.base}
+    episodes = run.rollouts
+    episode = episodes.episode_of_row[found.rows]
+    columns = {
+        "game": episode,
+        "step": found.rows - episodes.offsets[episode],
+        "output": found.outputs,
+        "base": found.base,
+    }
     names = [f"{kind}: {name}" for kind in ("shapley", "value") for name in run.feature_names]
-    return _with_features(columns, np.hstack([found.values, games.features[found.rows]]).astype(np.float32), names)
+    return _with_features(columns, np.hstack([found.values, episodes.features[found.rows]]).astype(np.float32), names)
 
 
 def shapley_table(run: Run) -> pd.DataFrame:

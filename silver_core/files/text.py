@@ -36,7 +36,7 @@ def is_unicode(content: bytes) -> bool:
     return (reading := _reading(content)) is not None and reading.encoding != ASSUMED_ENCODING
 
 
-def telling_lines(text: str) -> list[str]:
+def informative_lines(text: str) -> list[str]:
     """The first few lines of `text` with letters beyond ASCII, shortened: those that a wrong encoding garbles."""
     lines = [line.strip() for line in text.split("\n") if not line.isascii()][:3]
     starts = [max(0, next((at for at, letter in enumerate(line) if not letter.isascii()), 0) - 20) for line in lines]
@@ -71,7 +71,7 @@ def decode(content: bytes, title: str, encoding: str | None = None) -> str:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if reading is not None and reading.encoding == ASSUMED_ENCODING:
         warnings.warn(
-            f"{title} is not Unicode, so it was read as Windows-1252: {', '.join(map(repr, telling_lines(text)))}. "
+            f"{title} is not Unicode, so it was read as Windows-1252: {', '.join(map(repr, informative_lines(text)))}. "
             "If that is garbled, save the file in UTF-8, or give --encoding where the command takes it.",
             AssumedEncodingWarning,
             stacklevel=2,

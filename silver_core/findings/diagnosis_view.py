@@ -67,14 +67,14 @@ def _media(run: Run) -> dict[str, bytes]:
 
 def group_clip(run: Run, index: int) -> Clip | None:
     """One failure of the group at this index, beside its rescue if it has one. None if nothing could be drawn."""
-    film = _media(run).get(f"{index}.mp4")
-    return Clip.of(film, "A failure, beside what another move would have done if one was found") if film else None
+    video = _media(run).get(f"{index}.mp4")
+    return Clip.of(video, "A failure, beside what another move would have done if one was found") if video else None
 
 
 def clip_still(run: Run, clip: Clip) -> bytes | None:
     """The PNG that stands for one of the diagnosis's clips on paper."""
-    media, film = _media(run), clip.content
-    name = next((name for name, content in media.items() if content == film), "")
+    media, video = _media(run), clip.content
+    name = next((name for name, content in media.items() if content == video), "")
     return media.get(name.replace(".mp4", ".png"))
 
 

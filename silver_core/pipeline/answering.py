@@ -34,7 +34,7 @@ class Answerer:
         """A copy of the policy's state as it came to a held-out row."""
         policy, held_out = self.agent.policy, self.run.held_out
         if self._remembered is None or self._remembered[0] != row:
-            state, start = policy.initial_state(), held_out.offsets[held_out.games[row]]
+            state, start = policy.initial_state(), held_out.offsets[held_out.episode_of_row[row]]
             earlier = States.of(held_out, slice(start, row if policy.recurrent else start))
             for step in range(len(earlier)):
                 (state,) = policy.step(earlier[[step]], [state]).policy_states

@@ -5,7 +5,7 @@ from functools import partial
 
 from silver_core.agents.agent import Agent
 from silver_core.agents.episodes import ReplayError
-from silver_core.agents.play import game_seeds, play, score
+from silver_core.agents.play import episode_seeds, play, score
 from silver_core.agents.scripted import repaired_agent
 from silver_core.diagnosis.clips import failure_media
 from silver_core.diagnosis.failures import (
@@ -23,7 +23,7 @@ from silver_core.diagnosis.repairs import search_repairs
 from silver_core.diagnosis.rescues import Case, examine
 from silver_core.diagnosis.subject import Subject
 from silver_core.diagnosis.variant import Variant
-from silver_core.diagnosis.variants import VariantTrials, default_settings, setting_of
+from silver_core.diagnosis.variants import VariantTrials, default_variants, playable
 from silver_core.distillation.steps import Steps
 from silver_core.files.atomic import staged_folder, write_file
 from silver_core.files.workspace import Workspace
@@ -52,7 +52,7 @@ def _episodes(steps: Steps, stored: Rollouts, purpose: str) -> Rollouts:
         count = int(min(QUICK_EPISODES, max(QUICK_STEPS / stored.lengths.mean(), len(stored.seeds))))
     if count <= len(stored.seeds) and Ending.UNKNOWN not in stored.endings:
         return stored.first(count)
-    seeds = [*stored.seeds.tolist(), *game_seeds(settings.seed, f"diagnosis {purpose}", count)][:count]
+    seeds = [*stored.seeds.tolist(), *episode_seeds(settings.seed, f"diagnosis {purpose}", count)][:count]
     return play(steps.agent, seeds, settings.protocol, report=partial(steps.progress, "Playing more episodes"))
 
 
@@ -92,7 +92,7 @@ def diagnose(
         agent: Needed only for an agent that cannot be loaded from the run, such as a wrapped function.
     """
     env, protocol = run.card.env, run.record.settings.protocol
-    own_settings = [setting_of(variant, env, protocol) for variant in variants]
+    own_variants = [playable(variant, env, protocol) for variant in variants]
     chosen_kinds(failures, run.rollouts)  # an unknown name is refused before the slow work
     steps = resume(run, progress, agent_of(run, agent))
     examined, usual = _episodes(steps, run.rollouts, "examined"), _episodes(steps, run.held_out, "reported")
@@ -102,7 +102,7 @@ def diagnose(
 
     tree = CONCEPT_TREE if CONCEPT_TREE in run.surrogates else REFINED
     trials = VariantTrials(subject, usual, run.surrogate(tree))
-    results, left_out = trials.results([*default_settings(env, protocol), *own_settings])
+    results, left_out = trials.results([*default_variants(env, protocol), *own_variants])
     diagnosis = Diagnosis(
         agent=mean_interval(usual.returns, return_range(env, usual.returns)),
         failures=found,

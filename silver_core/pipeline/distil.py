@@ -21,7 +21,7 @@ from silver_core.runs.records import (
     DETOUR_PLAN,
     DETOURS,
     REFINED,
-    Comparison,
+    BaselineComparison,
     PolicyResult,
     RunRecord,
     SurrogateSet,
@@ -137,7 +137,7 @@ def _run_stages(steps: Steps, stages: Stages) -> RunRecord:
     states = EvaluationStates(card.env, rollouts, held_out, _off_route(steps, stages, held_out))
     results = evaluated(steps, stages, fitted, states) | evaluated(steps, stages, improved, states)
     comparing = files["boundary"], files["held-out"], settings.baseline_seeds, settings.baseline_games, recipes
-    comparison = stages.get("baselines", Comparison, lambda: compare(steps, attributions, states), *comparing)
+    comparison = stages.get("baselines", BaselineComparison, lambda: compare(steps, attributions, states), *comparing)
     tree = Tree.among(improved.surrogates)[REFINED]
     played = Evaluation.load(stages.folder / files[f"evaluation-{REFINED}"])
     error = float(attributions.errors.mean())

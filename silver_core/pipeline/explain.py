@@ -1,15 +1,15 @@
 """`silver explain`: all that does not depend on the concept tree, and then the tree, which heeds the ablations."""
 
 from silver_core.account import moments
-from silver_core.account.ablation import measure_reliance, rows_asked
+from silver_core.account.ablation import measure_ablations, rows_asked
 from silver_core.account.account import Account
-from silver_core.account.attribution import share_credit
-from silver_core.account.concept_tree import check_decisions, concept_games, concept_tree, concepts_of
+from silver_core.account.attribution import attribute_to_concepts
+from silver_core.account.concept_tree import check_decisions, concept_episodes, concept_tree, concepts_of
 from silver_core.account.decisions import Decisions, EvaluationDecisions
-from silver_core.account.interventions.occlusion import Painter
-from silver_core.account.interventions.replayed_states import ReplayedState, glimpses
+from silver_core.account.interventions.occlusion import Occluder
+from silver_core.account.interventions.replayed_states import ReplayedState, replayed_states
 from silver_core.account.policy_map import draw_up_map
-from silver_core.account.records import CLIP, Explained, Reliance, explained, explained_path
+from silver_core.account.records import CLIP, Ablations, Explained, explained, explained_path
 from silver_core.account.silver import silver_over_concepts
 from silver_core.account.unused import unused_concepts
 from silver_core.agents.agent import Agent
@@ -31,11 +31,11 @@ from silver_core.schema.progress import Progress, no_progress
 CLIP_SECONDS = 40
 
 
-def _painter(concepts: Concepts, run: Run, seen: list[ReplayedState]) -> Painter | None:
+def _occluder(concepts: Concepts, run: Run, seen: list[ReplayedState]) -> Occluder | None:
     if not run.card.env.atari:
         return None
-    live = concepts.live(States.of(run.held_out, [glimpse.row for glimpse in seen]))
-    return Painter.learn(concepts, [glimpse.screens[-1] for glimpse, on in zip(seen, live, strict=True) if on])
+    live = concepts.live(States.of(run.held_out, [replayed.row for replayed in seen]))
+    return Occluder.learn(concepts, [replayed.screens[-1] for replayed, on in zip(seen, live, strict=True) if on])
 
 
 def _forget(run: Run) -> None:
@@ -55,33 +55,33 @@ def _beyond_the_tree(run: Run, steps: Steps, collected: Decisions, key: str) -> 
     asked = set(rows_asked(run, held_out.rows).tolist())
     examples = moments.example_rows(run)
     shown = {*range(moments.steps_replayed(run)), *examples}
-    seen = list(glimpses(run.card.env, settings.protocol, run.held_out, asked, shown, agent))
-    painter = _painter(concepts, run, seen)
+    seen = list(replayed_states(run.card.env, settings.protocol, run.held_out, asked, shown, agent))
+    occluder = _occluder(concepts, run, seen)
 
-    def measure() -> Reliance:
-        sample = [glimpse for glimpse in seen if glimpse.row in asked]
-        needed = painter if run.card.reads == "pixels" else None
-        return measure_reliance(run, agent, collected, needed, sample, progress)
+    def measure() -> Ablations:
+        sample = [replayed for replayed in seen if replayed.row in asked]
+        needed = occluder if run.card.reads == "pixels" else None
+        return measure_ablations(run, agent, collected, needed, sample, progress)
 
     # It is the dearest stage, so it outlasts a cancelled command.
-    reliance = Stages(run.folder / "stages", []).get("reliance", Reliance, measure, key)
+    ablations = Stages(run.folder / "stages", []).get("reliance", Ablations, measure, key)
 
     progress("Computing Shapley values over concepts", 0)
-    credit, values, noise = share_credit(collected, held_out, settings)
-    silver_over_concepts(run, steps, collected, judged, credit, values)
+    attribution, values, noise = attribute_to_concepts(collected, held_out, settings)
+    silver_over_concepts(run, steps, collected, judged, attribution, values)
 
-    editor = moments.editor_for(run, agent, collected, painter)
-    pictured = [glimpse for glimpse in seen if glimpse.row in shown]
-    prepared = moments.prepare_moments(run, pictured, held_out, credit, editor, progress)
+    editor = moments.editor_for(run, agent, collected, occluder)
+    pictured = [replayed for replayed in seen if replayed.row in shown]
+    prepared = moments.prepare_moments(run, pictured, held_out, attribution, editor, progress)
 
     progress("Recording a clip", 0)
     write_video(footage(run.card.env, settings.protocol, run.evaluation(AGENT), CLIP_SECONDS), run.extra(CLIP))
     return Explained(
         key=key,
         moves=[move.name for move in concepts.moves],
-        reliance=reliance,
-        policy_map=draw_up_map(collected, judged, unused_concepts(run.card.env, reliance, collected)),
-        players=credit.players,
+        reliance=ablations,
+        policy_map=draw_up_map(collected, judged, unused_concepts(run.card.env, ablations, collected)),
+        players=attribution.players,
         noise_share=noise,
         replayed=moments.steps_replayed(run),
         examples=examples,
@@ -105,7 +105,7 @@ def explain(
     agent = agent_of(run, agent)
     steps = resume(run, progress, agent)
     leaves = steps.with_leaves(leaves).settings.refine.leaves  # an unfit size is refused before the slow work
-    collected = Decisions(concepts, Rollouts.join([run.rollouts, concept_games(run, steps)]))
+    collected = Decisions(concepts, Rollouts.join([run.rollouts, concept_episodes(run, steps)]))
     key = digest(concepts_digest(run, concepts), code_of("concepts", "shapley", "account", "pipeline"))
     found = explained(run)
     if found is None or found.key != key:

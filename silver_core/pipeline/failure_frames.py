@@ -12,10 +12,10 @@ def draw_failures(found: HeldOutFailures, progress: Progress = no_progress) -> N
     """Make the album of each episode that has a failure and lacks one."""
     run, episodes = found.run, sorted({failure.episode for failure in found.failures})
     for done, episode in enumerate(episodes):
-        if (path := found.album(episode).path).exists():
+        if (path := found.image_archive(episode).path).exists():
             continue
         progress("Drawing the failures", done / len(episodes))
         pictures = revisit(run.card.env, run.record.settings.protocol, run.held_out, found.drawn_rows(episode))
-        with staged_file(path) as scratch, zipfile.ZipFile(scratch, "w") as album:
+        with staged_file(path) as scratch, zipfile.ZipFile(scratch, "w") as image_archive:
             for row, picture, _ in pictures:
-                album.writestr(f"{row}.png", png(picture))
+                image_archive.writestr(f"{row}.png", png(picture))

@@ -10,7 +10,7 @@ from silver_core.agents.agent import Agent
 from silver_core.agents.pictures import overlay, png, revisit
 from silver_core.agents.saliency import saliency_maps
 from silver_core.concepts import States, concepts_for, has_concepts
-from silver_core.distill.tracking import FOLDS, MARGIN, MOST_GAMES, track
+from silver_core.distill.tracking import FOLDS, MARGIN, MOST_EPISODES, track
 from silver_core.files.atomic import staged_file
 from silver_core.runs.records import FeatureCard, FeatureCards
 from silver_core.runs.run import Run
@@ -18,25 +18,25 @@ from silver_core.schema.arrays import Rollouts
 from silver_core.schema.progress import Progress, no_progress
 
 EXAMPLES = 2
-GAMES_SEARCHED = 12
+EPISODES_SEARCHED = 12
 
 
-def _extremes(games: Rollouts, feature: int, sign: int) -> list[int]:
+def _extremes(episodes: Rollouts, feature: int, sign: int) -> list[int]:
     """The rows where sign × feature is least, each from a different episode."""
-    column = sign * games.features[:, feature]
-    searched = range(min(GAMES_SEARCHED, len(games.lengths)))
-    rows = [int(games.offsets[game] + column[games.rows(game)].argmin()) for game in searched]
+    column = sign * episodes.features[:, feature]
+    searched = range(min(EPISODES_SEARCHED, len(episodes.lengths)))
+    rows = [int(episodes.offsets[episode] + column[episodes.rows(episode)].argmin()) for episode in searched]
     return sorted(rows, key=lambda row: column[row])[:EXAMPLES]
 
 
 def _known_concepts(run: Run) -> tuple[tuple[str, ...], np.ndarray]:
     """Their names, and their values in the collected states. Outside Atari they are the observations."""
-    env, games = run.card.env, run.rollouts
+    env, episodes = run.card.env, run.rollouts
     if env.atari and has_concepts(env):
         concepts = concepts_for(env)
-        return concepts.names, concepts.read(States.of(games, slice(games.lengths[:MOST_GAMES].sum())))
+        return concepts.names, concepts.read(States.of(episodes, slice(episodes.lengths[:MOST_EPISODES].sum())))
     named = run.card.stores_observations or run.card.feature_names == env.observation_names
-    return (env.observation_names if named else ()), States.of(games).observations
+    return (env.observation_names if named else ()), States.of(episodes).observations
 
 
 def _write_pictures(run: Run, examples: dict[tuple[int, str], list[int]], progress: Progress) -> None:
@@ -47,42 +47,44 @@ def _write_pictures(run: Run, examples: dict[tuple[int, str], list[int]], progre
         visits = saliency_maps(agent, protocol, run.rollouts, wanted, lambda response: response.features)
     else:
         visits = ((row, picture, None) for row, picture, _ in revisit(run.card.env, protocol, run.rollouts, wanted))
-    with staged_file(run.extra("features.zip")) as scratch, zipfile.ZipFile(scratch, "w") as album:
+    with staged_file(run.extra("features.zip")) as scratch, zipfile.ZipFile(scratch, "w") as image_archive:
         for done, (row, picture, heat) in enumerate(visits):
             progress("Drawing frames and saliency", done / len(wanted))
             for (feature, end), rows in examples.items():
                 if row in rows:
                     name = f"{feature}-{end}-{rows.index(row)}"
-                    album.writestr(f"{name}.png", png(picture))
+                    image_archive.writestr(f"{name}.png", png(picture))
                     # A concept is read from memory, so no blur moves it.
                     if heat is not None and heat.any():
-                        album.writestr(f"{name}-saliency.png", png(overlay(picture, heat[feature])))
+                        image_archive.writestr(f"{name}-saliency.png", png(overlay(picture, heat[feature])))
 
 
 def feature_cards(run: Run, progress: Progress = no_progress) -> FeatureCards:
     """Make a card for each of the agent's features, and keep the cards and their pictures with the run."""
-    games, (names, values) = run.rollouts, _known_concepts(run)
-    features = range(games.features.shape[1])
-    examples = {(f, end): _extremes(games, f, sign) for f in features for end, sign in (("lowest", 1), ("highest", -1))}
-    scored = bool(names) and len(games.lengths) >= FOLDS
+    episodes, (names, values) = run.rollouts, _known_concepts(run)
+    features = range(episodes.features.shape[1])
+    examples = {
+        (f, end): _extremes(episodes, f, sign) for f in features for end, sign in (("lowest", 1), ("highest", -1))
+    }
+    scored = bool(names) and len(episodes.lengths) >= FOLDS
     if scored:
         progress("Scoring concepts", 0)
         scores, baselines = track(
-            games.features, values, games.lengths, np.random.default_rng(run.record.settings.seed)
+            episodes.features, values, episodes.lengths, np.random.default_rng(run.record.settings.seed)
         )
     cards = [
         FeatureCard(
             feature=f,
-            live=bool(np.ptp(games.features[:, f])),
+            live=bool(np.ptp(episodes.features[:, f])),
             scores={names[v]: scores[f, v] for v in np.argsort(-scores[f], kind="stable")} if scored else {},
             baseline=baselines[f] if scored else None,
             tracks=scored and bool(scores[f].max() > max(baselines[f], 0) + MARGIN),
-            lowest=games.features[examples[f, "lowest"], f].tolist(),
-            highest=games.features[examples[f, "highest"], f].tolist(),
+            lowest=episodes.features[examples[f, "lowest"], f].tolist(),
+            highest=episodes.features[examples[f, "highest"], f].tolist(),
         )
         for f in features
     ]
     _write_pictures(run, examples, progress)
-    result = FeatureCards(cards=cards, games=min(len(games.lengths), MOST_GAMES))
+    result = FeatureCards(cards=cards, games=min(len(episodes.lengths), MOST_EPISODES))
     result.save(run.extra("features.json"))
     return result

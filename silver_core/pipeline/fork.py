@@ -7,7 +7,7 @@ import numpy as np
 from silver_core.agents.agent import Agent
 from silver_core.agents.episodes import Episode, Recording
 from silver_core.agents.forks import forks
-from silver_core.agents.play import Match, Steer, game_seeds, play_matches
+from silver_core.agents.play import EpisodeRequest, Steer, episode_seeds, play_requests
 from silver_core.diagnosis.clips import Future, paired_clip
 from silver_core.diagnosis.failures import definition_of
 from silver_core.diagnosis.forced import LONGEST_HOLD, ForcedMove, Forcing, Futures
@@ -73,15 +73,15 @@ def force_move(run: Run, forcing: Forcing, progress: Progress = no_progress, age
     progress("Going back to that step", 0)
     recording = Recording.of(run.held_out, forcing.episode)
     (origin,) = forks(agent, protocol, recording, [forcing.step])
-    start = partial(Match, None, origin=origin, most_steps=horizon)
+    start = partial(EpisodeRequest, None, origin=origin, most_steps=horizon)
     force = partial(holding, env, action, forcing.hold)
-    seeds = game_seeds(recording.seed, f"fork {forcing.step}", RERUNS)
-    matches = [
+    seeds = episode_seeds(recording.seed, f"fork {forcing.step}", RERUNS)
+    requests = [
         start(recording.seed, override=partial(_as_recorded, recording.actions)),
         start(recording.seed, override=force),
         *(start(seed, override=override) for override in (None, force) for seed in seeds),
     ]
-    recorded, forced, *reruns = play_matches(agent, matches, protocol, partial(progress, "Playing on"))
+    recorded, forced, *reruns = play_requests(agent, requests, protocol, partial(progress, "Playing on"))
     outcome = partial(Outcome.of, found.kinds)
     result = ForcedMove(
         forcing=forcing,

@@ -14,15 +14,15 @@ from silver_core.schema.progress import Progress, no_progress
 MOST_STEPS = 3_000
 VIDEO_SECONDS = 60
 LEAF_EXAMPLES = 3
-GAMES_SEARCHED = 8
+EPISODES_SEARCHED = 8
 
 
 def leaf_example_rows(run: Run) -> set[int]:
     """A few held-out states from every leaf of every tree."""
-    games, rows = run.held_out, set[int]()
-    searched = games.lengths[:GAMES_SEARCHED].sum()
+    episodes, rows = run.held_out, set[int]()
+    searched = episodes.lengths[:EPISODES_SEARCHED].sum()
     for tree in run.trees.values():
-        leaves = tree.leaf_of(inputs_for(tree, games)[:searched])
+        leaves = tree.leaf_of(inputs_for(tree, episodes)[:searched])
         for leaf in np.unique(leaves):
             inside = np.flatnonzero(leaves == leaf)
             rows.update(inside[np.linspace(0, len(inside) - 1, LEAF_EXAMPLES).astype(int)].tolist())
@@ -31,15 +31,15 @@ def leaf_example_rows(run: Run) -> set[int]:
 
 def prepare_replay(run: Run, progress: Progress = no_progress) -> int:
     """Store the frames, Shapley values and videos of the first held-out episode, and return its number of steps."""
-    spec, protocol, games = run.card.env, run.record.settings.protocol, run.held_out
-    length = int(min(games.lengths[0], MOST_STEPS))
-    replayed = Labelled(games.features[:length], games.outputs[:length])
+    spec, protocol, episodes = run.card.env, run.record.settings.protocol, run.held_out
+    length = int(min(episodes.lengths[0], MOST_STEPS))
+    replayed = Labelled(episodes.features[:length], episodes.outputs[:length])
     attributions = steps_of(run, progress).explain(run.rollouts, replayed, spec.focus)
     wanted = leaf_example_rows(run) | set(range(length))
-    with staged_file(run.extra("replay.zip")) as scratch, zipfile.ZipFile(scratch, "w") as album:
-        for done, (row, picture, _) in enumerate(revisit(spec, protocol, games, wanted)):
+    with staged_file(run.extra("replay.zip")) as scratch, zipfile.ZipFile(scratch, "w") as image_archive:
+        for done, (row, picture, _) in enumerate(revisit(spec, protocol, episodes, wanted)):
             progress("Drawing frames", done / len(wanted))
-            album.writestr(f"{row}.png", png(picture))
+            image_archive.writestr(f"{row}.png", png(picture))
     own = list(footage(spec, protocol, run.evaluation(AGENT), VIDEO_SECONDS))
     for done, name in enumerate(names := list(run.results)):
         progress("Recording videos", done / len(names))

@@ -15,7 +15,7 @@ from silver_core.account.account import account_of
 from silver_core.account.shapley_view import about_concept_values, over_concepts
 from silver_core.explanations import explanations_of
 from silver_core.explanations.exhibits import exhibit
-from silver_core.explanations.policy_map import PolicyMap
+from silver_core.explanations.policy_map import PolicyMapExplanation
 from silver_core.explanations.summary import Summary
 from silver_core.figures import performance, shapley, tables
 from silver_core.files.atomic import write_file
@@ -48,7 +48,9 @@ def report(run: Run) -> str:
     settings = tomli_w.dumps(run.record.settings.model_dump(mode="json", exclude_none=True))
     account = account_of(run)
     # The opening shows the summary and the map already.
-    explanations = [found for found in explanations_of(run).values() if not isinstance(found, Summary | PolicyMap)]
+    explanations = [
+        found for found in explanations_of(run).values() if not isinstance(found, Summary | PolicyMapExplanation)
+    ]
     views = {"the agent's features": (over_features(run), findings.attribution(run))}
     if account:
         view = over_concepts(run, account.found)
@@ -62,6 +64,13 @@ def report(run: Run) -> str:
 
 
 def write_report(run: Run, path: Path, tables_folder: Path | None = None) -> None:
+    """Write a run's report as one HTML file.
+
+    Args:
+        run: A finished run.
+        path: The file to write.
+        tables_folder: If given, it gets the run's tables as CSV and LaTeX.
+    """
     write_file(path, report(run))
     if tables_folder:
         for name, table in tables.run_tables(run).items():

@@ -15,8 +15,8 @@ from silver_core.runs.records import (
     METHOD,
     RANDOM,
     REFINED,
-    Comparison,
-    Contrast,
+    BaselineComparison,
+    BaselineContrast,
     FeatureCard,
     PolicyResult,
 )
@@ -94,7 +94,7 @@ def _subject(model: str) -> str:
     return f"the fidelity of {model}" if model == REFINED else f"the fidelity of SILVER's {model} model over features"
 
 
-def _with_cluster_labels(comparison: Comparison, model: str) -> str:
+def _with_cluster_labels(comparison: BaselineComparison, model: str) -> str:
     """The stored contrasts start from the agent's labels, which such a run's own models did not use."""
     fidelity = {(result.source, result.model): result.fidelity for result in comparison.results}
     own = fidelity[GEOMETRIC, model]
@@ -107,7 +107,7 @@ def _with_cluster_labels(comparison: Comparison, model: str) -> str:
     return sentence
 
 
-def _bargain(contrast: Contrast) -> str:
+def _bargain(contrast: BaselineContrast) -> str:
     """The return that a refined tree gained or lost, where it is less faithful than CART."""
     if contrast.baseline != CART or contrast.returns is None:
         return ""
@@ -135,15 +135,15 @@ def verdicts(run: Run) -> list[str]:
 def novelty(run: Run) -> str:
     """Episodes that share an opening share states, which a surrogate may simply have learned by heart."""
     refined = run.record.surrogates[REFINED]
-    games = run.held_out
-    new = ~np.isin(games.fingerprints, run.rollouts.fingerprints)
+    episodes = run.held_out
+    new = ~np.isin(episodes.fingerprints, run.rollouts.fingerprints)
     share = refined.fair.new_count / refined.fair.held_out_count if refined.fair else float(new.mean())
     if share in (0, 1):
         return f"{'No' if share else 'Every'} held-out state also occurs in the collected episodes."
     repeated = f"{capitalised(percent(1 - share))} of held-out states also occur in the collected episodes."
     if refined.fair or refined.of_controls:
         return repeated
-    right = games.agreement(run.surrogate(REFINED).predict(games.features))[new].mean()
+    right = episodes.agreement(run.surrogate(REFINED).predict(episodes.features))[new].mean()
     return f"{repeated} Of the remaining {new.sum():,}, {REFINED} agrees with the agent in {percent(right)}."
 
 

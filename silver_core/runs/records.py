@@ -90,7 +90,7 @@ class BaselineResult(Frozen):
         return self.model_dump(exclude={name for name in FAIR_FIELDS if getattr(self, name) is None})
 
 
-class Contrast(Frozen):
+class BaselineContrast(Frozen):
     """SILVER's figure minus a baseline's, for one model."""
 
     model: str
@@ -99,9 +99,9 @@ class Contrast(Frozen):
     returns: Estimate | None = None
 
 
-class Comparison(Document):
+class BaselineComparison(Document):
     results: tuple[BaselineResult, ...]
-    contrasts: tuple[Contrast, ...]
+    contrasts: tuple[BaselineContrast, ...]
 
 
 def _name_the_published_recipes(record: dict[str, Any]) -> dict[str, Any]:
@@ -132,7 +132,7 @@ class RunRecord(Document):
     shapley_error: float | None
     agent: PolicyResult
     surrogates: dict[PlainName, PolicyResult]
-    comparison: Comparison
+    comparison: BaselineComparison
     warnings: tuple[str, ...]
 
 

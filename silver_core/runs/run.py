@@ -30,8 +30,8 @@ AGENT = "agent"
 _ADDITION = ".surrogate.json"
 
 
-def inputs_for(surrogate: Surrogate, games: Rollouts, rows: slice = slice(None)) -> np.ndarray:
-    return surrogate.read(States.of(games, rows))
+def inputs_for(surrogate: Surrogate, episodes: Rollouts, rows: slice = slice(None)) -> np.ndarray:
+    return surrogate.read(States.of(episodes, rows))
 
 
 class Run(RunFolder):
@@ -45,7 +45,7 @@ class Run(RunFolder):
         """The name of each of the agent's features, with any that the researcher has given."""
         return names_of(self)
 
-    def album(self, name: str) -> ImageArchive:
+    def image_archive(self, name: str) -> ImageArchive:
         """Pictures that were drawn on demand, such as `features` or `replay`."""
         return ImageArchive(self.extra(f"{name}.zip"))
 

@@ -61,8 +61,8 @@ class Ending(IntEnum):
     TRUNCATED = 2
 
 
-def _store_the_actions(games: dict[str, Any]) -> dict[str, Any]:
-    return games | {"actions": games["outputs"].argmax(axis=1)}
+def _store_the_actions(episodes: dict[str, Any]) -> dict[str, Any]:
+    return episodes | {"actions": episodes["outputs"].argmax(axis=1)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,24 +125,24 @@ class Rollouts(Arrays):
         return np.concatenate([[0], np.cumsum(self.lengths)])
 
     @cached_property
-    def games(self) -> np.ndarray:
+    def episode_of_row(self) -> np.ndarray:
         """The episode that each row belongs to."""
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
 
-    def rows(self, game: int) -> slice:
-        return slice(self.offsets[game], self.offsets[game + 1])
+    def rows(self, episode: int) -> slice:
+        return slice(self.offsets[episode], self.offsets[episode + 1])
 
-    def per_game(self, values: np.ndarray) -> np.ndarray:
+    def per_episode(self, values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values.astype(np.float64), self.offsets[:-1])
 
     @property
     def returns(self) -> np.ndarray:
-        return self.per_game(self.rewards)
+        return self.per_episode(self.rewards)
 
     @property
     def lives_played(self) -> np.ndarray:
-        lost = np.concatenate([[False], (np.diff(self.lives) < 0) & (np.diff(self.games) == 0)])
-        return self.per_game(lost) + 1
+        lost = np.concatenate([[False], (np.diff(self.lives) < 0) & (np.diff(self.episode_of_row) == 0)])
+        return self.per_episode(lost) + 1
 
     @property
     def live_features(self) -> int:
@@ -229,17 +229,17 @@ class Evaluation(Arrays):
     SHAPES: ClassVar = dict.fromkeys(("seeds", "returns", "clipped_returns", "lives", "lengths", "agreed"), "g")
 
     @classmethod
-    def of(cls, games: Rollouts) -> "Evaluation":
+    def of(cls, episodes: Rollouts) -> "Evaluation":
         return cls(
-            seeds=games.seeds,
-            returns=games.returns,
-            clipped_returns=games.per_game(np.sign(games.rewards)),
-            lives=games.lives_played,
-            lengths=games.lengths,
-            agreed=games.per_game(games.agreement(games.executed)),
-            executed=games.executed,
-            fingerprints=games.fingerprints,
+            seeds=episodes.seeds,
+            returns=episodes.returns,
+            clipped_returns=episodes.per_episode(np.sign(episodes.rewards)),
+            lives=episodes.lives_played,
+            lengths=episodes.lengths,
+            agreed=episodes.per_episode(episodes.agreement(episodes.executed)),
+            executed=episodes.executed,
+            fingerprints=episodes.fingerprints,
         )
 
-    def actions_of(self, game: int) -> np.ndarray:
-        return np.split(self.executed, np.cumsum(self.lengths)[:-1])[game]
+    def actions_of(self, episode: int) -> np.ndarray:
+        return np.split(self.executed, np.cumsum(self.lengths)[:-1])[episode]

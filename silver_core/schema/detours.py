@@ -40,7 +40,7 @@ class OffRoute:
     @cached_property
     def after_detour(self) -> np.ndarray:
         """For each step, whether its episode's detour is over. An episode that ends sooner has no such step."""
-        episode = self.episodes.games
+        episode = self.episodes.episode_of_row
         steps = np.arange(len(episode)) - self.episodes.offsets[episode]
         return steps >= np.array([detour.end for detour in self.plan.detours])[episode]
 

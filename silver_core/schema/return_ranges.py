@@ -18,7 +18,7 @@ _KNOWN = {
     "ALE/Pong-v5": (-21, 21),
     "ALE/Breakout-v5": (0, 864),
 }
-GAMES_THAT_SHOW_THE_RANGE = 6
+EPISODES_THAT_SHOW_THE_RANGE = 6
 """From six episodes on, the lowest and the highest enclose the median with more than 95% confidence."""
 
 
@@ -28,6 +28,6 @@ def return_range(env: EnvSpec, returns: np.ndarray) -> tuple[float, float]:
     if env.id in _KNOWN:
         # Settings such as a longer time limit can widen the range.
         return min(_KNOWN[env.id][0], lowest), max(_KNOWN[env.id][1], highest)
-    if len(returns) >= GAMES_THAT_SHOW_THE_RANGE:
+    if len(returns) >= EPISODES_THAT_SHOW_THE_RANGE:
         return lowest, highest
     return 0 if lowest >= 0 else -inf, 0 if highest <= 0 else inf

@@ -9,7 +9,7 @@ from silver_core.errors import unknown
 from silver_core.files.frozen import Frozen
 
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
-Games = Annotated[int, Field(ge=1, le=10_000)]
+EpisodeCount = Annotated[int, Field(ge=1, le=10_000)]
 Leaves = Annotated[int, Field(ge=2, le=256)]
 
 
@@ -32,7 +32,7 @@ class TrainSettings(Frozen):
     basis: Literal["aligned", "raw"] = "aligned"
     hidden: tuple[Annotated[int, Field(ge=1, le=2048)], ...] | None = Field(None, min_length=1, max_length=8)
     snapshots: int = Field(10, ge=0, le=200)
-    episodes: Games = 100
+    episodes: EpisodeCount = 100
 
     @property
     def cloning(self) -> bool:
@@ -41,7 +41,7 @@ class TrainSettings(Frozen):
 
 
 class CollectSettings(Frozen):
-    games: Games = Field(16, description="Fewest episodes collected")
+    games: EpisodeCount = Field(16, description="Fewest episodes collected")
     states: int = Field(5_000, ge=1, le=2_000_000, description="Fewest states collected")
     lives: int = Field(0, ge=0, le=10_000, description="Fewest lives collected")
 
@@ -73,13 +73,13 @@ class BoundarySettings(Frozen):
 class RefineSettings(Frozen):
     leaves: Leaves = 16
     rounds: int = Field(3, ge=1, le=100)
-    games: Games = Field(8, description="Episodes played in each round")
+    games: EpisodeCount = Field(8, description="Episodes played in each round")
 
 
 class RunSettings(Frozen):
     preset: Literal["quick", "paper", "original"] = "quick"
     seed: Seed = 0
-    episodes: Games = Field(16, description="Evaluation episodes for each policy")
+    episodes: EpisodeCount = Field(16, description="Evaluation episodes for each policy")
     rounding: Literal["floor", "round"] | None = None
     logistic: Literal["published", "standardised"] | None = None
     control: str | None = Field(None, description="Of several continuous controls, the one put into words")

@@ -21,7 +21,7 @@ MOST_ENUMERATED_FEATURES = 8
 
 
 @dataclass(frozen=True)
-class Subject:
+class ExplainedPolicy:
     """What is needed of the policy that is explained."""
 
     head: Callable[[np.ndarray], np.ndarray]
@@ -43,7 +43,7 @@ class Subject:
 
 
 def _interventional(
-    policy: Subject, action: int | None, states: np.ndarray, background: np.ndarray, seed: int
+    policy: ExplainedPolicy, action: int | None, states: np.ndarray, background: np.ndarray, seed: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     import shap  # slow to import, and needed by this option alone
 
@@ -68,7 +68,7 @@ class _Method(NamedTuple):
 
 @dataclass(frozen=True)
 class _Task:
-    policy: Subject
+    policy: ExplainedPolicy
     features: np.ndarray
     outputs: np.ndarray
     settings: ShapleySettings
@@ -109,7 +109,7 @@ _METHODS = {"on-manifold": _Task.on_manifold, "interventional": _Task.interventi
 
 
 def explain(
-    policy: Subject,
+    policy: ExplainedPolicy,
     features: np.ndarray,
     outputs: np.ndarray,
     settings: ShapleySettings,

@@ -15,7 +15,7 @@ from silver_core.sweeps.grid import SweepKind, nest
 
 
 @dataclass(frozen=True)
-class Cell:
+class SweepCell:
     kind: SweepKind
     given: dict[str, Any]
     key: str
@@ -44,7 +44,7 @@ def _check_training(workspace: Workspace, kind: SweepKind, settings: TrainSettin
         raise SilverError(f"{spec.id} has pixels, and regions are counted only for vector observations.")
 
 
-def plan_cell(workspace: Workspace, sweep: str, kind: SweepKind, given: dict[str, Any]) -> Cell:
+def plan_cell(workspace: Workspace, sweep: str, kind: SweepKind, given: dict[str, Any]) -> SweepCell:
     """Checks all that can be checked before running."""
     values, training, distilling = nest(given), None, None
     if kind == "distill" or (kind == "regions" and "agent" in values):
@@ -66,4 +66,4 @@ def plan_cell(workspace: Workspace, sweep: str, kind: SweepKind, given: dict[str
         source = training.parent
         _check_training(workspace, kind, training, environments.resolve(training.env))
     key = digest(kind, training, distilling, AgentCard.named(workspace, source).digest if source else None)[:10]
-    return Cell(kind, given, key, f"{sweep}-{key}", source, training, distilling)
+    return SweepCell(kind, given, key, f"{sweep}-{key}", source, training, distilling)

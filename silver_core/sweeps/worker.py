@@ -16,14 +16,14 @@ from silver_core.experiments.count_regions import count_regions
 from silver_core.files.workspace import Workspace
 from silver_core.packing import pack, unpack
 from silver_core.pipeline.distil import distil
-from silver_core.sweeps.cells import Cell, Outcome
+from silver_core.sweeps.cells import Outcome, SweepCell
 from silver_core.sweeps.grid import flatten
 
 # The emulator and the seeds of torch belong to the process, so a worker's threads take turns.
 _ONE_CELL_AT_A_TIME = threading.Lock()
 
 
-def _work(cell: Cell, workspace: Workspace, result: Path) -> Outcome:
+def _work(cell: SweepCell, workspace: Workspace, result: Path) -> Outcome:
     figures: dict[str, Any] = {}
     if cell.distilling:
         summary = distil(workspace, Agent.named(workspace, str(cell.source)), cell.name, cell.distilling).summary()
@@ -43,7 +43,7 @@ def _work(cell: Cell, workspace: Workspace, result: Path) -> Outcome:
     return Outcome(cell.key, row, result.read_bytes() if result.exists() else None, regions)
 
 
-def run_cell(cell: Cell, packed_source: bytes | None) -> Outcome:
+def run_cell(cell: SweepCell, packed_source: bytes | None) -> Outcome:
     """On one core, in a workspace of its own. Whatever goes wrong is the outcome, so the other cells go on."""
     with (
         _ONE_CELL_AT_A_TIME,

@@ -8,8 +8,8 @@ from math import dist, inf
 
 import numpy as np
 
-from silver_core.account.interventions.occlusion import Painter
-from silver_core.account.interventions.replayed_states import ReplayedState, Screens, Shown
+from silver_core.account.interventions.occlusion import Occluder
+from silver_core.account.interventions.replayed_states import AgentInput, ReplayedState, Screens
 from silver_core.agents.agent import Agent
 from silver_core.agents.environments.taps import Reading
 from silver_core.agents.episodes import AtariEpisode, Episode, WrappedAtariEpisode, shrink_changes
@@ -55,20 +55,20 @@ class Objects:
 
 class Change(ABC):
     @abstractmethod
-    def shown(self, glimpse: ReplayedState) -> Shown:
+    def shown(self, replayed: ReplayedState) -> AgentInput:
         """What the agent is shown in place of this moment."""
 
     @abstractmethod
-    def __call__(self, game: Episode, seed: int) -> Sight:
+    def __call__(self, episode: Episode, seed: int) -> Sight:
         """The same change all through an episode, as `play` takes it."""
 
 
 class Unchanged(Change):
-    def shown(self, glimpse: ReplayedState) -> Shown:
-        return glimpse.as_it_was()
+    def shown(self, replayed: ReplayedState) -> AgentInput:
+        return replayed.as_it_was()
 
-    def __call__(self, game: Episode, seed: int) -> Sight:
-        return lambda: (game.observation, game.ram)
+    def __call__(self, episode: Episode, seed: int) -> Sight:
+        return lambda: (episode.observation, episode.ram)
 
 
 def _stacked(frames: Sequence[np.ndarray]) -> np.ndarray:
@@ -81,10 +81,10 @@ def _with_frames(screens: Screens, observation: np.ndarray) -> list[tuple[np.nda
 
 
 @dataclass(frozen=True)
-class Retouched(Change):
+class Occluded(Change):
     """Objects occluded in the frames, or shifted in them."""
 
-    painter: Painter
+    occluder: Occluder
     objects: Objects
     shift: tuple[int, int] | None = None
     placebo: bool = False
@@ -93,15 +93,15 @@ class Retouched(Change):
     """For an agent that also reads the memory: take the objects out of that as well."""
 
     def _memory(self, ram: np.ndarray) -> np.ndarray:
-        return Forgotten(self.objects).memory(ram) if self.in_memory_too and not self.placebo else ram
+        return RemovedFromMemory(self.objects).memory(ram) if self.in_memory_too and not self.placebo else ram
 
     def screen(self, screen: np.ndarray, ram: np.ndarray, seed: int) -> np.ndarray:
-        altered = self.painter.retouched(screen, screen, self.objects.on_screen(ram), self.shift)
-        return self.painter.placebo(screen, altered, seed) if self.placebo else altered
+        altered = self.occluder.retouched(screen, screen, self.objects.on_screen(ram), self.shift)
+        return self.occluder.placebo(screen, altered, seed) if self.placebo else altered
 
-    def pixels_changed(self, glimpse: ReplayedState) -> int:
-        screen, ram = glimpse.screens[-1]
-        return int((self.screen(screen, ram, glimpse.seed) != screen).sum())
+    def pixels_changed(self, replayed: ReplayedState) -> int:
+        screen, ram = replayed.screens[-1]
+        return int((self.screen(screen, ram, replayed.seed) != screen).sum())
 
     def _frame(self, screen: np.ndarray, ram: np.ndarray, true_frame: np.ndarray, seed: int) -> np.ndarray:
         altered = self.screen(screen, ram, seed)
@@ -113,25 +113,27 @@ class Retouched(Change):
             return reading.content
         if not self.placebo:
             sprites = self.objects.on_screen(reading.ram)
-            return self.painter.retouched(reading.content, reading.screen, sprites, self.shift)
+            return self.occluder.retouched(reading.content, reading.screen, sprites, self.shift)
         change = self.screen(reading.screen, reading.ram, seed).astype(np.int16) - reading.screen
         result, places = reading.content.copy(), change.nonzero()
         result[places] = (result[places].T + change[places]).T.clip(0, 255)
         return result
 
-    def shown(self, glimpse: ReplayedState) -> Shown:
-        if glimpse.wrapped:
-            shown = glimpse.retouched(partial(self._reading, glimpse.seed))
+    def shown(self, replayed: ReplayedState) -> AgentInput:
+        if replayed.wrapped:
+            shown = replayed.retouched(partial(self._reading, replayed.seed))
         else:
-            frames = [self._frame(*seen, glimpse.seed) for seen in _with_frames(glimpse.screens, glimpse.observation)]
-            shown = glimpse.as_it_was()._replace(observation=_stacked(frames))
-        return shown._replace(ram=self._memory(glimpse.ram), previous_ram=self._memory(glimpse.previous_ram))
+            frames = [
+                self._frame(*seen, replayed.seed) for seen in _with_frames(replayed.screens, replayed.observation)
+            ]
+            shown = replayed.as_it_was()._replace(observation=_stacked(frames))
+        return shown._replace(ram=self._memory(replayed.ram), previous_ram=self._memory(replayed.previous_ram))
 
-    def __call__(self, game: Episode, seed: int) -> Sight:
-        if isinstance(game, WrappedAtariEpisode):
-            game.console.retouch = partial(self._reading, seed)
-            return lambda: (game.observation, self._memory(game.ram))
-        assert isinstance(game, AtariEpisode)
+    def __call__(self, episode: Episode, seed: int) -> Sight:
+        if isinstance(episode, WrappedAtariEpisode):
+            episode.console.retouch = partial(self._reading, seed)
+            return lambda: (episode.observation, self._memory(episode.ram))
+        assert isinstance(episode, AtariEpisode)
         painted: list[tuple[np.ndarray, np.ndarray]] = []
 
         def frame(screen: np.ndarray, ram: np.ndarray, true_frame: np.ndarray) -> np.ndarray:
@@ -140,14 +142,14 @@ class Retouched(Change):
             return known[0] if known else self._frame(screen, ram, true_frame, seed)
 
         def sight() -> tuple[np.ndarray, np.ndarray]:
-            painted[:] = [(seen[0], frame(*seen)) for seen in _with_frames(game.screens, game.observation)]
-            return _stacked([result for _, result in painted]), self._memory(game.ram)
+            painted[:] = [(seen[0], frame(*seen)) for seen in _with_frames(episode.screens, episode.observation)]
+            return _stacked([result for _, result in painted]), self._memory(episode.ram)
 
         return sight
 
 
 @dataclass(frozen=True)
-class Forgotten(Change):
+class RemovedFromMemory(Change):
     """Objects taken out of the memory, for an agent that reads that."""
 
     objects: Objects
@@ -160,18 +162,18 @@ class Forgotten(Change):
     def _reading(self, reading: Reading) -> np.ndarray:
         return self.memory(reading.content) if reading.of_memory else reading.content
 
-    def shown(self, glimpse: ReplayedState) -> Shown:
-        shown = glimpse.retouched(self._reading)
-        return shown._replace(ram=self.memory(glimpse.ram), previous_ram=self.memory(glimpse.previous_ram))
+    def shown(self, replayed: ReplayedState) -> AgentInput:
+        shown = replayed.retouched(self._reading)
+        return shown._replace(ram=self.memory(replayed.ram), previous_ram=self.memory(replayed.previous_ram))
 
-    def __call__(self, game: Episode, seed: int) -> Sight:
-        if isinstance(game, WrappedAtariEpisode):
-            game.console.retouch = self._reading
-        return lambda: (game.observation, self.memory(game.ram))
+    def __call__(self, episode: Episode, seed: int) -> Sight:
+        if isinstance(episode, WrappedAtariEpisode):
+            episode.console.retouch = self._reading
+        return lambda: (episode.observation, self.memory(episode.ram))
 
 
 @dataclass(frozen=True, eq=False)
-class Borrowed(Change):
+class Permuted(Change):
     """One number of the observation, drawn anew at each step from `values`: those that it had at other moments."""
 
     column: int
@@ -182,16 +184,16 @@ class Borrowed(Change):
         altered[self.column] = self.values[rng.integers(len(self.values))]
         return altered
 
-    def shown(self, glimpse: ReplayedState) -> Shown:
-        rng = np.random.default_rng([glimpse.seed, glimpse.row])
-        return glimpse.as_it_was()._replace(observation=self._observation(glimpse.observation, rng))
+    def shown(self, replayed: ReplayedState) -> AgentInput:
+        rng = np.random.default_rng([replayed.seed, replayed.row])
+        return replayed.as_it_was()._replace(observation=self._observation(replayed.observation, rng))
 
-    def __call__(self, game: Episode, seed: int) -> Sight:
+    def __call__(self, episode: Episode, seed: int) -> Sight:
         rng = np.random.default_rng([seed, self.column])
-        return lambda: (self._observation(game.observation, rng), game.ram)
+        return lambda: (self._observation(episode.observation, rng), episode.ram)
 
 
-def moves_when_shown(agent: Agent, concepts: Concepts, truth: States, shown: Sequence[Shown]) -> np.ndarray:
+def moves_when_shown(agent: Agent, concepts: Concepts, truth: States, shown: Sequence[AgentInput]) -> np.ndarray:
     """The move that the agent's action makes in each true state, when it is shown something else.
 
     An agent that samples meets the draw that it met there, so only its changed answer can change its move.
@@ -205,13 +207,13 @@ def moves_when_shown(agent: Agent, concepts: Concepts, truth: States, shown: Seq
     return concepts.moves_made(truth, np.concatenate(actions))
 
 
-def swayed_by(
+def moves_changed_by(
     changes: Sequence[Change | None], agent: Agent, concepts: Concepts, truth: States, seen: Sequence[ReplayedState]
 ) -> np.ndarray:
     """(changes, moments): whether the change alters the agent's move there. None alters nothing."""
 
     def moves_under(change: Change) -> np.ndarray:
-        return moves_when_shown(agent, concepts, truth, [change.shown(glimpse) for glimpse in seen])
+        return moves_when_shown(agent, concepts, truth, [change.shown(replayed) for replayed in seen])
 
     own = moves_under(Unchanged())
     moves = [moves_under(change) if change else own for change in changes]

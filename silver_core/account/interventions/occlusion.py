@@ -48,7 +48,7 @@ class _Look:
 
     own: np.ndarray
     """The shades that are the object's when they lie in its box."""
-    telling: np.ndarray
+    distinctive: np.ndarray
     """Those that its surroundings hardly have, and so are the object's just outside its box too."""
     ground: int
     """What usually lies behind it."""
@@ -74,7 +74,7 @@ class _Look:
 
 
 @dataclass(frozen=True, eq=False)
-class Painter:
+class Occluder:
     looks: dict[str, _Look]
     usual: np.ndarray
     """Each pixel's median shade."""
@@ -106,9 +106,11 @@ class Painter:
 
     def _drawn(self, screen: np.ndarray, look: _Look, boxes: np.ndarray) -> np.ndarray:
         """Where the objects in these boxes are drawn."""
-        own, telling = (cv2.LUT(screen, shades.view(np.uint8)).view(bool) for shades in (look.own, look.telling))
+        own, distinctive = (
+            cv2.LUT(screen, shades.view(np.uint8)).view(bool) for shades in (look.own, look.distinctive)
+        )
         # Pong's ball has the shade of the borders. Beside its box, that shade is the ball wherever it is unusual.
-        spilled = telling | (own & (screen != self.usual))
+        spilled = distinctive | (own & (screen != self.usual))
         return (own & boxes) | (spilled & _widened(boxes, MARGIN))
 
     def retouched(

@@ -26,7 +26,7 @@ from silver_core.schema.settings import PlayProtocol
 Screens = tuple[tuple[np.ndarray, np.ndarray], ...]
 
 
-class Shown(NamedTuple):
+class AgentInput(NamedTuple):
     """One version of a moment, for the agent to decide on once."""
 
     ram: np.ndarray
@@ -58,25 +58,25 @@ class ReplayedState:
     def seed(self) -> int:
         return self.draw.seed
 
-    def as_it_was(self) -> Shown:
+    def as_it_was(self) -> AgentInput:
         if self.rewind:
             return self.retouched(untouched)
         state = self.policy_state.restore() if self.policy_state else None
-        return Shown(self.ram, self.previous_ram, self.observation, state, self.draw)
+        return AgentInput(self.ram, self.previous_ram, self.observation, state, self.draw)
 
-    def retouched(self, retouch: Retouch) -> Shown:
+    def retouched(self, retouch: Retouch) -> AgentInput:
         """With what lay beneath the wrappers altered for the last few steps."""
         if self.rewind is None:
             return self.as_it_was()
-        return Shown(self.ram, self.previous_ram, *self.rewind.seen(retouch), self.draw)
+        return AgentInput(self.ram, self.previous_ram, *self.rewind.seen(retouch), self.draw)
 
 
 def _stored_policy_states(agent: Agent | None, played: Rollouts, rows: set[int]) -> dict[int, Snapshot]:
     if agent is None or not agent.policy.recurrent:
         return {}
     policy, states, kept = agent.policy, States.of(played), {}
-    for number in {played.games[row] for row in rows}:
-        state, last = policy.initial_state(), max(row for row in rows if played.games[row] == number)
+    for number in {played.episode_of_row[row] for row in rows}:
+        state, last = policy.initial_state(), max(row for row in rows if played.episode_of_row[row] == number)
         for row in range(played.offsets[number], last + 1):
             if row in rows:
                 kept[row] = policy.snapshot(state)
@@ -92,7 +92,7 @@ def _stored(
     pictures = {row: picture for row, picture, _ in revisit(spec, protocol, played, drawn)}
     observations, policy_states = States.of(played).observations, _stored_policy_states(agent, played, rows)
     for row in sorted(rows):
-        number, ram = played.games[row], played.ram[row]
+        number, ram = played.episode_of_row[row], played.ram[row]
         draw = Draw(int(played.seeds[number]), int(row - played.offsets[number]))
         yield ReplayedState(row, draw, observations[row], ram, ram, (), pictures.get(row), policy_states.get(row))
 
@@ -121,7 +121,7 @@ def _moments(
             yield moment, None
 
 
-def glimpses(
+def replayed_states(
     spec: EnvSpec,
     protocol: PlayProtocol,
     played: Rollouts,
@@ -147,8 +147,8 @@ def glimpses(
     if not spec.atari:
         yield from _stored(spec, protocol, played, wanted, pictured, agent)
         return
-    for number in sorted({played.games[row] for row in wanted}):
-        own, start = {row for row in wanted if played.games[row] == number}, int(played.offsets[number])
+    for number in sorted({played.episode_of_row[row] for row in wanted}):
+        own, start = {row for row in wanted if played.episode_of_row[row] == number}, int(played.offsets[number])
         steps = {row - start for row in own}
         for moment, rewind in _moments(spec, protocol, played, number, steps, not pictured.isdisjoint(own), agent):
             episode, row = moment.episode, start + moment.episode.steps

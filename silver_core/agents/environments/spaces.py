@@ -44,7 +44,7 @@ def _leaves(space: spaces.Space, path: Path = ()) -> Iterator[tuple[Path, spaces
 
 
 @dataclass(frozen=True)
-class Part:
+class ObservationPart:
     """One array or category of an observation, and its columns."""
 
     path: Path
@@ -98,12 +98,12 @@ class Layout:
         """With `pixels` it may be of any width, and an observation that is one array keeps its shape and type."""
         self.space = space
         self.whole = pixels and isinstance(space, spaces.Box)
-        self.parts: list[Part] = []
+        self.parts: list[ObservationPart] = []
         self.left_out: list[Path] = []
         self.width = 0
         for path, leaf in _leaves(space):
             if isinstance(leaf, _NUMERIC):
-                self.parts.append(Part(path, leaf, self.width, digits))
+                self.parts.append(ObservationPart(path, leaf, self.width, digits))
                 self.width = self.parts[-1].columns.stop
             elif path and isinstance(leaf, spaces.Text) | (leaf.dtype is not None and leaf.dtype.kind == "U"):
                 self.left_out.append(path)
@@ -159,7 +159,7 @@ class Actions:
         elif isinstance(space, spaces.MultiBinary):
             self.choices = [range(2)] * math.prod(space.shape)
         elif isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
-            self.choices = Part((), space, 0).categories
+            self.choices = ObservationPart((), space, 0).categories
         else:
             raise SilverError(
                 f"Its actions are of the unsupported kind {space}. Add a wrapper that makes them Discrete, "

@@ -96,7 +96,7 @@ class TimeFeature(gym.Wrapper):
         return [*names, "time left"]
 
 
-class History(gym.Wrapper):
+class ObservationHistory(gym.Wrapper):
     """As RL Zoo's HistoryWrapper: the latest observations, and then the latest controls."""
 
     def __init__(self, env: gym.Env, horizon: int = 2) -> None:
@@ -171,7 +171,7 @@ def _stack_observations(env: gym.Env, stack_size: int, **options: Any) -> gym.En
 BUILT_IN: dict[str, Callable[..., gym.Env]] = {
     "FrameStack": FrameStack,
     "TimeFeatureWrapper": TimeFeature,
-    "HistoryWrapper": History,
+    "HistoryWrapper": ObservationHistory,
     "FrameSkip": FrameSkip,
     "ActionSmoothingWrapper": ActionSmoothing,
     "MaskVelocityWrapper": _mask_velocity,
@@ -217,7 +217,7 @@ def names_after(wrapper: Any, names: Sequence[str]) -> Sequence[str]:
     if type(wrapper).__module__ == "minigrid.wrappers" and type(wrapper).__name__ == "ImgObsWrapper":
         partial_view = wrapper.observation_space == wrapper.unwrapped.observation_space["image"]
         return minigrid_view(wrapper.observation_space.shape[0]) if partial_view else ()
-    if isinstance(wrapper, FrameStack | TimeFeature | History):
+    if isinstance(wrapper, FrameStack | TimeFeature | ObservationHistory):
         return wrapper.renamed(names)
     if isinstance(wrapper, gym.wrappers.FrameStackObservation) and isinstance(inner, spaces.Box):
         return _through_time(names, wrapper.stack_size)

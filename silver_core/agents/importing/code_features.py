@@ -9,7 +9,7 @@ from silver_core.agents import episodes
 from silver_core.agents.agent import Agent
 from silver_core.agents.basis import bottleneck_for
 from silver_core.agents.networks import N_FEATURES
-from silver_core.agents.play import Match, game_seeds, play_matches
+from silver_core.agents.play import EpisodeRequest, episode_seeds, play_requests
 from silver_core.agents.policies.function import FunctionPolicy
 from silver_core.agents.policies.function_features import FeatureSource
 from silver_core.concepts import concepts_for, has_concepts
@@ -46,10 +46,10 @@ def _source(policy: FunctionPolicy) -> FeatureSource | None:
 def _openings(agent: Agent, purpose: str) -> Rollouts:
     """The opening of a few episodes, or of more if they are short."""
     played: list[Rollouts] = []
-    seeds = game_seeds(0, purpose, MOST_FITTING_EPISODES)
+    seeds = episode_seeds(0, purpose, MOST_FITTING_EPISODES)
     while seeds and sum(map(len, played)) < ENOUGH_STATES:
-        matches = [Match(None, seed, most_steps=FITTING_STEPS) for seed in seeds[:FITTING_EPISODES]]
-        played += play_matches(agent, matches, PlayProtocol())
+        requests = [EpisodeRequest(None, seed, most_steps=FITTING_STEPS) for seed in seeds[:FITTING_EPISODES]]
+        played += play_requests(agent, requests, PlayProtocol())
         del seeds[:FITTING_EPISODES]
     return Rollouts.join(played)
 

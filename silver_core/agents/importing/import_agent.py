@@ -7,7 +7,7 @@ from silver_core.agents.agent import Agent
 from silver_core.agents.episodes import start
 from silver_core.agents.importing import Request, read_agent
 from silver_core.agents.importing.stochastic import as_sampled, both_ways_note, sampling_of, time_out_note
-from silver_core.agents.play import game_seeds, play, score, score_of
+from silver_core.agents.play import episode_seeds, play, score, score_of
 from silver_core.files.atomic import staged_folder
 from silver_core.files.workspace import Workspace
 from silver_core.schema.arrays import Rollouts
@@ -95,7 +95,7 @@ def _sameness_note(agent: Agent, played: Rollouts) -> str | None:
 
 def _scored(agent: Agent, count: int, protocol: PlayProtocol, progress: Progress) -> Agent:
     """With its score; and for a stochastic policy, with its score when it is played the other way."""
-    seeds, sampling = game_seeds(0, "evaluate", count), agent.card.sampling
+    seeds, sampling = episode_seeds(0, "evaluate", count), agent.card.sampling
     played = play(agent, seeds, protocol, report=partial(progress, "Evaluating"))
     notes = [time_out_note(agent.card, played), _sameness_note(agent, played)]
     changes = {"score": score_of(agent, played, 0, protocol)}

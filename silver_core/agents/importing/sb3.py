@@ -12,7 +12,7 @@ from silver_core.agents.importing.request import Request
 from silver_core.agents.importing.sb3_files import SavedModel, read_saved_model
 from silver_core.agents.importing.sb3_networks import cannot_rebuild, family_of, parts_of
 from silver_core.agents.importing.sb3_spaces import network_for, takes_usual_frames
-from silver_core.agents.importing.wide_features import games_to_fit, with_agreement
+from silver_core.agents.importing.wide_features import episodes_to_fit, with_agreement
 from silver_core.agents.networks import N_FEATURES, Network
 from silver_core.agents.policies.network import NetworkPolicy
 from silver_core.schema.cards import EnvSpec
@@ -90,7 +90,7 @@ def sb3_agent(request: Request) -> Agent:
     narrow = len(agent.card.feature_names) <= N_FEATURES
     if not own_features or (narrow and (agent.policy.recurrent or spec.continuous)):
         return agent
-    features = games_to_fit(agent, request.progress).features
+    features = episodes_to_fit(agent, request.progress).features
     if narrow:
         return agent_with(align(agent.network, features))
     agent = agent_with(add_bottleneck(agent.network, features, spec.continuous))

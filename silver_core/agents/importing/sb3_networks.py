@@ -16,7 +16,7 @@ from silver_core.agents.networks import (
     Leaky,
     Lstm,
     Normalise,
-    Power,
+    RaisedToPower,
     convolution,
     linear,
 )
@@ -117,7 +117,7 @@ class _Layers:
         if self.options.get("use_expln"):
             std = np.where(log_std > 0, np.log1p(log_std.clip(0) + _SDE_EPSILON) + 1, std)
         variances = np.broadcast_to(std**2, (means.in_features, means.out_features)).T.copy()
-        return [Power(2), linear(variances, np.full(len(variances), _SDE_EPSILON)), Power(0.5)]
+        return [RaisedToPower(2), linear(variances, np.full(len(variances), _SDE_EPSILON)), RaisedToPower(0.5)]
 
 
 def _squash(wanted: object) -> list[nn.Module]:
@@ -181,7 +181,7 @@ def _twin_name(saved: SavedModel) -> str:
 
 
 @dataclass(frozen=True)
-class Family:
+class PolicyFamily:
     """The policy classes of one module."""
 
     name: str | Callable[[SavedModel], str]
@@ -197,25 +197,29 @@ class Family:
         return self.name if isinstance(self.name, str) else self.name(saved)
 
 
-_ON_POLICY = Family(_on_policy_name, _actor_critic, ("pi_", ""), "logits", nn.Tanh)
+_ON_POLICY = PolicyFamily(_on_policy_name, _actor_critic, ("pi_", ""), "logits", nn.Tanh)
 _FAMILIES = {
     "stable_baselines3.common.policies": _ON_POLICY,
     "stable_baselines3.ppo.policies": _ON_POLICY,
-    "stable_baselines3.dqn.policies": Family("dqn", lambda x: {"head": x.whole("q_net.q_net.")}, ("q_net.",), "values"),
-    "stable_baselines3.sac.policies": Family("sac", _soft_actor, ("actor.",)),
-    "stable_baselines3.td3.policies": Family(
+    "stable_baselines3.dqn.policies": PolicyFamily(
+        "dqn", lambda x: {"head": x.whole("q_net.q_net.")}, ("q_net.",), "values"
+    ),
+    "stable_baselines3.sac.policies": PolicyFamily("sac", _soft_actor, ("actor.",)),
+    "stable_baselines3.td3.policies": PolicyFamily(
         _twin_name, lambda x: {"head": x.whole("actor.mu."), "squash": _squash(True)}, ("actor.",)
     ),
-    "sb3_contrib.ars.policies": Family("ars", _random_search, ("",), "scores"),
-    "sb3_contrib.common.maskable.policies": Family("maskable ppo", _actor_critic, ("pi_", ""), "logits", nn.Tanh, True),
-    "sb3_contrib.common.recurrent.policies": Family("recurrent ppo", _recurrent, ("pi_", ""), "logits", nn.Tanh),
-    "sb3_contrib.crossq.policies": Family("crossq", _soft_actor, ("actor.",)),
-    "sb3_contrib.qrdqn.policies": Family("qr-dqn", _quantiles, ("quantile_net.",), "values"),
-    "sb3_contrib.tqc.policies": Family("tqc", _soft_actor, ("actor.",)),
+    "sb3_contrib.ars.policies": PolicyFamily("ars", _random_search, ("",), "scores"),
+    "sb3_contrib.common.maskable.policies": PolicyFamily(
+        "maskable ppo", _actor_critic, ("pi_", ""), "logits", nn.Tanh, True
+    ),
+    "sb3_contrib.common.recurrent.policies": PolicyFamily("recurrent ppo", _recurrent, ("pi_", ""), "logits", nn.Tanh),
+    "sb3_contrib.crossq.policies": PolicyFamily("crossq", _soft_actor, ("actor.",)),
+    "sb3_contrib.qrdqn.policies": PolicyFamily("qr-dqn", _quantiles, ("quantile_net.",), "values"),
+    "sb3_contrib.tqc.policies": PolicyFamily("tqc", _soft_actor, ("actor.",)),
 }
 
 
-def family_of(saved: SavedModel) -> Family:
+def family_of(saved: SavedModel) -> PolicyFamily:
     """A subclass can change anything in its code, and leaves no trace of that in the file. So it is refused."""
     stated = saved.field("policy_class")
     module = str(stated.get("__module__"))[:100]
@@ -227,7 +231,7 @@ def family_of(saved: SavedModel) -> Family:
     return _FAMILIES[module]
 
 
-def _encoder(layers: _Layers, family: Family) -> list[nn.Module]:
+def _encoder(layers: _Layers, family: PolicyFamily) -> list[nn.Module]:
     stated = str(layers.options.get("features_extractor_class", "stable_baselines3.common.torch_layers."))[:200]
     if "stable_baselines3.common.torch_layers." not in stated:
         name = re.sub(r".*\.|'>", "", stated)
@@ -244,7 +248,7 @@ def _encoder(layers: _Layers, family: Family) -> list[nn.Module]:
     return [*encoder, nn.Flatten(), layers.dense(f"{prefix}linear.0."), nn.ReLU()]
 
 
-def parts_of(saved: SavedModel, family: Family) -> Parts:
+def parts_of(saved: SavedModel, family: PolicyFamily) -> Parts:
     """The model's own layers, from what it is given to what it gives."""
     layers = _Layers(saved, family.activation)
     try:

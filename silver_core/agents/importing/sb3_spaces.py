@@ -9,11 +9,11 @@ from stable_baselines3.common.preprocessing import is_image_space
 from torch import nn
 
 from silver_core.agents import environments
-from silver_core.agents.environments.spaces import Layout, Part
+from silver_core.agents.environments.spaces import Layout, ObservationPart
 from silver_core.agents.importing.sb3_files import SavedModel
 from silver_core.agents.importing.sb3_networks import UNCLIPPED, Parts, cannot_rebuild
 from silver_core.agents.importing.statistics import Statistics
-from silver_core.agents.networks import Columns, Frames, Lstm, Network, Normalise, Picture, linear
+from silver_core.agents.networks import Columns, Frames, Lstm, Network, Normalise, PictureInput, linear
 from silver_core.errors import SilverError
 from silver_core.schema.cards import EnvSpec
 
@@ -37,7 +37,7 @@ def _width(layout: Layout, spec: EnvSpec) -> int:
     return layout.width + spec.setup.masks * len(spec.action_names)
 
 
-def _was_an_image(saved: SavedModel, part: Part) -> bool:
+def _was_an_image(saved: SavedModel, part: ObservationPart) -> bool:
     return is_image_space(part.space) and _takes_bytes(saved)
 
 
@@ -158,7 +158,7 @@ def _convolving(encoder: list[nn.Module], saved: SavedModel, spec: EnvSpec) -> l
     wanted, (shape, of_bytes) = _saved_shape(saved), _picture_form(spec)
     orders = [order for order in ((0, 1, 2), (2, 0, 1)) if tuple(shape[axis] for axis in order) == wanted]
     if orders and of_bytes == _takes_bytes(saved):
-        return [Picture(shape, orders[0], 255 if scaled else 1), *encoder]
+        return [PictureInput(shape, orders[0], 255 if scaled else 1), *encoder]
     kinds, channels = {True: "bytes", False: "floats"}, wanted[0] if wanted else 0
     hint = f" If it saw a stack of them, add --frame-stack {channels // shape[2]}." if channels > shape[2] else ""
     if spec.standard_atari:
@@ -184,7 +184,7 @@ def _reading_rows(parts: Parts, saved: SavedModel, spec: EnvSpec) -> Parts:
     layout = environments.example(spec).layout
     before = [*_normalisation(saved, layout, spec), *_selection(saved, layout, spec)]
     if spec.pixels:
-        before.insert(0, Picture([layout.width], [0], 1))
+        before.insert(0, PictureInput([layout.width], [0], 1))
     if "memory" in parts:
         return parts | {"memory": [*before, *parts["memory"]]}
     if not spec.pixels:

@@ -73,7 +73,7 @@ def both_ways_note(card: AgentCard, sampled: np.ndarray, greedy: np.ndarray) -> 
 def time_out_note(card: AgentCard, played: Rollouts) -> str | None:
     """None unless most episodes ran out of time where that is a failure: not where lasting earns the reward."""
     timed_out = played.endings == Ending.TRUNCATED
-    earning = played.per_game(played.rewards > 0) > played.lengths / 2
+    earning = played.per_episode(played.rewards > 0) > played.lengths / 2
     if card.env.family in _ENDLESS or (timed_out & ~earning).mean() <= 0.5:
         return None
     which = f"{timed_out.sum()} of its {len(timed_out)} episodes" if len(timed_out) > 1 else "Its episode"

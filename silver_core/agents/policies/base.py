@@ -23,7 +23,7 @@ PolicyState = Any
 """What a policy remembers within one episode, in a form of its own. None for a policy without memory."""
 
 
-class Step(NamedTuple):
+class PolicyStep(NamedTuple):
     response: Response
     policy_states: Sequence[PolicyState]
     """Each episode's state after this step."""
@@ -87,7 +87,7 @@ class Policy(ABC):
         """A state that later steps with the original leave as it is."""
         return self.snapshot(state).restore()
 
-    def step(self, states: States, policy_states: Sequence[PolicyState], noise: np.ndarray | None = None) -> Step:
+    def step(self, states: States, policy_states: Sequence[PolicyState], noise: np.ndarray | None = None) -> PolicyStep:
         """Answer one step of each of several episodes.
 
         Args:
@@ -95,7 +95,7 @@ class Policy(ABC):
             policy_states: Each episode's state. They may be changed in place, so copy any that is needed again.
             noise: (m, controls) standard normal numbers, for a policy that `samples_controls`.
         """
-        return Step(self.respond(states), policy_states)
+        return PolicyStep(self.respond(states), policy_states)
 
     def from_features(self, features: np.ndarray) -> np.ndarray:
         """Answer features that need not come from any real state, as interventional Shapley values require.

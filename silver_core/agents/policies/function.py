@@ -13,7 +13,7 @@ import torch
 
 from silver_core.agents import environments, episodes
 from silver_core.agents.policies.answers import as_array, masked, outputs_for
-from silver_core.agents.policies.base import Policy, PolicyState, Response, Step
+from silver_core.agents.policies.base import Policy, PolicyState, PolicyStep, Response
 from silver_core.agents.policies.function_features import FeatureSource
 from silver_core.agents.policies.hidden_layer import HiddenLayer
 from silver_core.agents.snapshots import Constants, Snapshot, UncopyableError
@@ -162,7 +162,7 @@ class FunctionPolicy(Policy):
                 layers.append(watch.take())
         return masked(np.array(outputs), rows, self.env), layers
 
-    def step(self, states: States, policy_states: Sequence[PolicyState], noise: np.ndarray | None = None) -> Step:
+    def step(self, states: States, policy_states: Sequence[PolicyState], noise: np.ndarray | None = None) -> PolicyStep:
         rows, source = states.observations, self.source
         outputs, layers = self.answers(rows, policy_states, hidden=bool(source and source.kind == "layer"))
         if self.encoder:
@@ -170,7 +170,7 @@ class FunctionPolicy(Policy):
                 features = self._encoded(self.encoder, rows)
         else:
             features = source.read(self.env, states, layers) if source else rows
-        return Step(Response(features, outputs), policy_states)
+        return PolicyStep(Response(features, outputs), policy_states)
 
     @cached_property
     def _new_instance(self) -> Snapshot:

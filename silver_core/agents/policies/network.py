@@ -11,7 +11,7 @@ from safetensors.torch import load, save
 
 from silver_core.agents.networks import Network, Normalise
 from silver_core.agents.policies.answers import UNLIKELY, masked
-from silver_core.agents.policies.base import Policy, PolicyState, Response, Step
+from silver_core.agents.policies.base import Policy, PolicyState, PolicyStep, Response
 from silver_core.concepts import States
 from silver_core.schema.cards import AgentCard, EnvSpec
 
@@ -47,7 +47,7 @@ class NetworkPolicy(Policy):
     def initial_state(self) -> PolicyState:
         return np.zeros(self.network.state_width, np.float32) if self.recurrent else None
 
-    def step(self, states: States, policy_states: Sequence[PolicyState], noise: np.ndarray | None = None) -> Step:
+    def step(self, states: States, policy_states: Sequence[PolicyState], noise: np.ndarray | None = None) -> PolicyStep:
         if not self.recurrent and noise is None:
             return super().step(states, policy_states)
         rows, network, sampled = states.observations, self.network, None
@@ -58,7 +58,7 @@ class NetworkPolicy(Policy):
             response = Response(network.bottleneck(encoded).numpy(), self._allowed(outputs, rows))
             if noise is not None:
                 sampled = self._allowed(outputs + network.deviations(encoded) * torch.from_numpy(noise).float(), rows)
-        return Step(response, list(state.numpy()) if self.recurrent else policy_states, sampled)
+        return PolicyStep(response, list(state.numpy()) if self.recurrent else policy_states, sampled)
 
     def from_features(self, features: np.ndarray) -> np.ndarray:
         if self.env.setup.masks and (self.recurrent or len(self.network.encoder)):  # its features hold no masks

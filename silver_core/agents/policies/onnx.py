@@ -13,7 +13,7 @@ import numpy as np
 
 from silver_core.agents.policies import onnx_graphs
 from silver_core.agents.policies.answers import UNLIKELY, masked, outputs_for, ruled_out
-from silver_core.agents.policies.base import Policy, PolicyState, Response, Step
+from silver_core.agents.policies.base import Policy, PolicyState, PolicyStep, Response
 from silver_core.agents.policies.onnx_feeding import run_model
 from silver_core.concepts import States
 from silver_core.schema.cards import AgentCard, EnvSpec, Outputs
@@ -86,7 +86,7 @@ class OnnxPolicy(Policy):
     def respond(self, states: States) -> Response:
         return self.step(states, [self.initial_state()] * len(states.observations)).response
 
-    def step(self, states: States, policy_states: Sequence[PolicyState], noise: np.ndarray | None = None) -> Step:
+    def step(self, states: States, policy_states: Sequence[PolicyState], noise: np.ndarray | None = None) -> PolicyStep:
         rows, answer = states.observations, self._output_names[0]
         wanted = [answer, *self._features, *[NEXT_STATE] * self.recurrent]
         others = {NOISE: np.zeros((len(rows), len(self.env.action_names))), STATE: np.array(policy_states)}
@@ -97,7 +97,7 @@ class OnnxPolicy(Policy):
             (noisy,) = run_model(self.content, self.env, rows, [answer], others | {NOISE: noise})
             sampled = self._checked(noisy, rows)
         following = list(given[NEXT_STATE].astype(np.float32)) if self.recurrent else policy_states
-        return Step(Response(features, self._checked(given[answer], rows)), following, sampled)
+        return PolicyStep(Response(features, self._checked(given[answer], rows)), following, sampled)
 
     def from_features(self, features: np.ndarray) -> np.ndarray:
         if self.has_features:

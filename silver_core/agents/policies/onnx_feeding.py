@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from silver_core.agents import environments
-from silver_core.agents.environments.spaces import Part
+from silver_core.agents.environments.spaces import ObservationPart
 from silver_core.agents.policies import onnx_graphs
 from silver_core.errors import SilverError
 from silver_core.schema.cards import EnvSpec
@@ -22,7 +22,7 @@ def is_mask(name: str) -> bool:
     return "mask" in name.lower()
 
 
-def parts_called(name: str, env: EnvSpec) -> list[Part]:
+def parts_called(name: str, env: EnvSpec) -> list[ObservationPart]:
     """The part of the observation that an input is named for: by its key, or as ML-Agents' obs_0, obs_1 and so on."""
     if env.standard_atari:
         return []

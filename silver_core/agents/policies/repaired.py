@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from silver_core.agents.policies.base import Policy, PolicyState, Response, Step
+from silver_core.agents.policies.base import Policy, PolicyState, PolicyStep, Response
 from silver_core.agents.snapshots import Snapshot
 from silver_core.concepts import States
 from silver_core.files.archives import open_zip
@@ -73,14 +73,14 @@ class RepairedPolicy(Policy):
             outputs[rows, choices[rows]] = own.max(axis=1) + margin
         return outputs
 
-    def step(self, states: States, policy_states: Sequence[PolicyState], noise: np.ndarray | None = None) -> Step:
+    def step(self, states: States, policy_states: Sequence[PolicyState], noise: np.ndarray | None = None) -> PolicyStep:
         (features, outputs), policy_states, sampled = self.beneath.step(states, policy_states, noise)
         # Saliency shows an agent frames alone. The rules read memory, so they have no part in that.
         if not self.card_beneath.env.atari or len(states.ram):
             choices = self.rulebook.tree.act(states)
             outputs = self._overruled(outputs, choices)
             sampled = None if sampled is None else self._overruled(sampled, choices)
-        return Step(Response(features, outputs), policy_states, sampled)
+        return PolicyStep(Response(features, outputs), policy_states, sampled)
 
     def respond(self, states: States) -> Response:
         return self.step(states, [self.initial_state() for _ in range(len(states))]).response

@@ -9,21 +9,21 @@ from torch import nn
 
 from silver_core.agents.agent import Agent, snapshot_path
 from silver_core.agents.networks import Network, Normalise
-from silver_core.agents.play import game_seeds, play
+from silver_core.agents.play import episode_seeds, play
 from silver_core.agents.policies.network import NetworkPolicy
 from silver_core.agents.training.learning import save_network
 from silver_core.schema.cards import TrainingStatus
 from silver_core.schema.progress import Progress
 from silver_core.schema.settings import PlayProtocol, TrainSettings
 
-EXPERT_GAMES = 20
+EXPERT_EPISODES = 20
 BATCH = 64
 CURVE_POINTS = 10
 
 
 def clone(settings: TrainSettings, expert: Agent, folder: Path, progress: Progress) -> tuple[Network, TrainingStatus]:
     """`settings.steps` counts the examples shown, drawn with replacement from the expert's episodes."""
-    shown = play(expert, game_seeds(settings.seed, "demonstrate", EXPERT_GAMES), PlayProtocol())
+    shown = play(expert, episode_seeds(settings.seed, "demonstrate", EXPERT_EPISODES), PlayProtocol())
     states, continuous = torch.from_numpy(shown.features), expert.card.env.continuous
     targets = torch.from_numpy(shown.outputs if continuous else shown.actions)
     loss = nn.MSELoss() if continuous else nn.CrossEntropyLoss()
@@ -44,8 +44,10 @@ def clone(settings: TrainSettings, expert: Agent, folder: Path, progress: Progre
         if update in curve_points:
             network = Network(head=copy.deepcopy(student))
             student_agent = Agent(expert.card, NetworkPolicy(network, expert.card.env))
-            games = play(student_agent, game_seeds(settings.seed, "validate", 3), PlayProtocol())
-            status = status.changed(steps=update * BATCH, curve=(*status.curve, (update * BATCH, games.returns.mean())))
+            episodes = play(student_agent, episode_seeds(settings.seed, "validate", 3), PlayProtocol())
+            status = status.changed(
+                steps=update * BATCH, curve=(*status.curve, (update * BATCH, episodes.returns.mean()))
+            )
             status.save(folder / "status.json")
             progress("Training", update / updates)
         rows = torch.randint(len(states), (BATCH,))

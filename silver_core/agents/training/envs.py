@@ -51,9 +51,9 @@ class AtariTrainingEnv(VecEnv):
         frames, rewards, terminated, truncated, info = self.emulator.recv()
         self.scores += rewards
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        for game in np.flatnonzero(terminated | truncated):
-            infos[game]["episode"] = {"r": float(self.scores[game]), "l": 0, "t": time.time()}
-            self.scores[game] = 0
+        for episode in np.flatnonzero(terminated | truncated):
+            infos[episode]["episode"] = {"r": float(self.scores[episode]), "l": 0, "t": time.time()}
+            self.scores[episode] = 0
         ended = terminated | truncated | (info["lives"] < self.lives)
         self.lives = info["lives"].copy()
         return frames, np.sign(rewards).astype(np.float32), ended, infos

@@ -120,8 +120,8 @@ def learn(
         if settings.snapshots:
             save_network(network_of(model), snapshot_path(folder, 0))
     if status.steps < settings.steps:
-        games = recipe.validation_games
-        recorder = _Recorder(status, folder, (lambda net: validate(net, games)) if games else None, progress)
+        episodes = recipe.validation_episodes
+        recorder = _Recorder(status, folder, (lambda net: validate(net, episodes)) if episodes else None, progress)
         model.learn(settings.steps - status.steps, recorder, reset_num_timesteps=False)
         status = recorder.status
     network = network_of(model)

@@ -19,7 +19,7 @@ class Recipe:
     options: dict[str, Any] = field(default_factory=dict)
     hidden: tuple[int, ...] = (64, 64)
     normalise: bool = False
-    validation_games: int = 0
+    validation_episodes: int = 0
     """When above zero, the checkpoint that scores best on this many episodes is kept, not the last."""
     anneal: bool = True
     tanh_critic: bool = False
@@ -166,7 +166,7 @@ def recipe_for(settings: TrainSettings, spec: EnvSpec) -> Recipe:
         )
     recipe = recipe.tuned(_TUNED.get((spec.family, settings.algo), {}))
     if not spec.continuous:
-        recipe = replace(recipe, validation_games=50)
+        recipe = replace(recipe, validation_episodes=50)
         if spec.family in ("Acrobot", "MountainCar"):
             recipe = replace(recipe, normalise=True, tanh_critic=True)
     return replace(recipe, hidden=settings.hidden or recipe.hidden)

@@ -7,9 +7,9 @@ from functools import partial
 
 from silver_core.agents import environments
 from silver_core.agents.agent import Agent, network_agent
-from silver_core.agents.basis import ALIGNMENT_GAMES, align
+from silver_core.agents.basis import ALIGNMENT_EPISODES, align
 from silver_core.agents.networks import Network, one_thread
-from silver_core.agents.play import game_seeds, play, score
+from silver_core.agents.play import episode_seeds, play, score
 from silver_core.agents.training.checks import check_training
 from silver_core.agents.training.cloning import clone
 from silver_core.agents.training.learning import learn
@@ -66,9 +66,9 @@ def train(workspace: Workspace, name: str, settings: TrainSettings, progress: Pr
     outputs = outputs_of(settings, spec)
     agent_with = partial(network_agent, name, spec, algo=settings.algo, outputs=outputs, origin="trained")
 
-    def validate(network: Network, games: int) -> float:
+    def validate(network: Network, episodes: int) -> float:
         return float(
-            play(agent_with(network), game_seeds(settings.seed, "validate", games), PlayProtocol()).returns.mean()
+            play(agent_with(network), episode_seeds(settings.seed, "validate", episodes), PlayProtocol()).returns.mean()
         )
 
     with workspace.exclusive("agent", name), nullcontext() if spec.pixels else one_thread():
@@ -79,8 +79,8 @@ def train(workspace: Workspace, name: str, settings: TrainSettings, progress: Pr
         if spec.pixels and settings.basis == "aligned":
             progress("Aligning the features", 0)
             stored = agent_with(network).as_stored()
-            games = play(stored, game_seeds(settings.seed, "align", ALIGNMENT_GAMES), PlayProtocol())
-            network = align(stored.network, games.features)
+            episodes = play(stored, episode_seeds(settings.seed, "align", ALIGNMENT_EPISODES), PlayProtocol())
+            network = align(stored.network, episodes.features)
         agent = agent_with(network).as_stored()
         card = agent.card.changed(
             steps=status.steps,

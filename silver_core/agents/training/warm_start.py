@@ -10,7 +10,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from silver_core.agents.agent import Agent
 from silver_core.agents.basis import matrices, unalign
 from silver_core.agents.networks import linear
-from silver_core.agents.play import game_seeds, play
+from silver_core.agents.play import episode_seeds, play
 from silver_core.agents.policies.network import NetworkPolicy
 from silver_core.schema.settings import PlayProtocol
 
@@ -35,11 +35,11 @@ def warm_start(model: BaseAlgorithm, parent: Agent, seed: int) -> None:
             q_network.q_net.load_state_dict(network.head.state_dict())
         return
     unaligned = Agent(parent.card, NetworkPolicy(network, parent.card.env))
-    games = play(unaligned, game_seeds(seed, "warm start", 8), PlayProtocol())
+    episodes = play(unaligned, episode_seeds(seed, "warm start", 8), PlayProtocol())
     weight, bias = matrices(network.head[0])
-    temperature = _temperature(games.outputs.astype(np.float64))
-    design = np.column_stack([games.features, np.ones(len(games))])
-    critic = np.linalg.lstsq(design, games.outputs.max(axis=1), rcond=1e-3)[0]
+    temperature = _temperature(episodes.outputs.astype(np.float64))
+    design = np.column_stack([episodes.features, np.ones(len(episodes))])
+    critic = np.linalg.lstsq(design, episodes.outputs.max(axis=1), rcond=1e-3)[0]
     actor = linear((weight - weight.mean(axis=0)) / temperature, (bias - bias.mean()) / temperature)
     policy.features_extractor.layers.load_state_dict(network.encoder.state_dict())
     policy.action_net.load_state_dict(actor.state_dict())

@@ -30,7 +30,7 @@ from silver_core.study.design.tasks import Task, task_kinds
 from silver_core.study.design.trials import freeze, pictures_needed
 from silver_core.study.study import Study, initialise
 
-CLIP_GAMES = 4
+CLIP_EPISODES = 4
 
 
 def _source(run: Run) -> str:
@@ -118,7 +118,7 @@ def _tasks_prepared(studio: Studio, materials: Materials, definition: Definition
     return materials
 
 
-def _filmed(studio: Studio, materials: Materials, definition: Definition, alone: bool) -> Materials:
+def _with_clips(studio: Studio, materials: Materials, definition: Definition, alone: bool) -> Materials:
     """With the media that the definition needs. A study of one run gets what the commonest edits need, too."""
     if definition.runs and materials.run not in definition.runs:
         return studio.demonstration(studio.pictures(materials, "examples"))
@@ -129,7 +129,7 @@ def _filmed(studio: Studio, materials: Materials, definition: Definition, alone:
     shown = materials.models(definition.shown)
     for policy in (AGENT, *materials.surrogates):
         if definition.clips and shown and policy in (AGENT, *shown):
-            materials = studio.clips(materials, policy, CLIP_GAMES)
+            materials = studio.clips(materials, policy, CLIP_EPISODES)
         elif alone and definition.clips:
             materials = studio.clips(materials, policy, 1)
     return studio.demonstration(materials)
@@ -180,7 +180,7 @@ def create_study(
         made = [_tasks_prepared(studio, own, definition) for studio, own in zip(studios, made, strict=True)]
         # A definition that cannot work is refused before the slow part.
         freeze(definition, _together([own.changed(has_pictures=False) for own in made]))
-        made = [_filmed(studio, own, definition, len(runs) == 1) for studio, own in zip(studios, made, strict=True)]
+        made = [_with_clips(studio, own, definition, len(runs) == 1) for studio, own in zip(studios, made, strict=True)]
         materials = _together(made)
         initialise(folder, materials, freeze(definition, materials), "draft" if draft else "open")
     return Study(destination)
@@ -212,7 +212,7 @@ def _completed(studio: Studio, materials: Materials, definition: Definition | No
     if definition:
         policies = materials.models(definition.shown) if definition.clips else []
     for policy in [AGENT, *policies] if policies else []:
-        materials = studio.clips(materials, policy, CLIP_GAMES)
+        materials = studio.clips(materials, policy, CLIP_EPISODES)
     return materials
 
 

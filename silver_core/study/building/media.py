@@ -39,14 +39,16 @@ class Studio:
 
     def _lead_ups(self, materials: Materials, level: Pictures) -> dict[int, list[int]]:
         """For each state to be drawn, the rows of its frames: the second before it too, where it has a scene."""
-        games = self.run.held_out
+        episodes = self.run.held_out
         second = steps_per_second(materials.env, self.run.record.settings.protocol)
         before = np.linspace(second, 0, SCENE_FRAMES).round().astype(int)
         rows = {}
         for index, state in enumerate(materials.states):
             assert state.row is not None
             if state.use == "example" or level == "scenes":
-                rows[index] = np.maximum(state.row - before, games.offsets[games.games[state.row]]).tolist()
+                rows[index] = np.maximum(
+                    state.row - before, episodes.offsets[episodes.episode_of_row[state.row]]
+                ).tolist()
             elif level == "frames":
                 rows[index] = [state.row]
         return rows
@@ -84,9 +86,9 @@ class Studio:
         write_file(self._path(materials.media(OBSERVATIONS)), packed.getvalue())
         return materials.changed(has_pictures=0 < drawn == len(wanted), pictures=level)
 
-    def _kept(self, film: VideoClip, name: str) -> Footage:
-        write_video(iter(film.frames), self._path(name))
-        return Footage(file=name, note=film.note)
+    def _kept(self, video: VideoClip, name: str) -> Footage:
+        write_video(iter(video.frames), self._path(name))
+        return Footage(file=name, note=video.note)
 
     def _evaluation(self, materials: Materials, policy: str, count: int) -> Evaluation:
         """The policy's first evaluation episodes. If the run has since refitted it, the study's own copy plays."""
@@ -103,20 +105,20 @@ class Studio:
         if len(clips) >= count:
             return materials
         played = self._evaluation(materials, policy, count)
-        for game in range(len(clips), count):
-            self.progress(f"Recording clips of {policy}", game / count)
+        for episode in range(len(clips), count):
+            self.progress(f"Recording clips of {policy}", episode / count)
             protocol = self.run.record.settings.protocol
-            film = opening(materials.env, protocol, Recording.of(played, game), CLIP_SECONDS)
-            if not film.frames:
+            video = opening(materials.env, protocol, Recording.of(played, episode), CLIP_SECONDS)
+            if not video.frames:
                 raise self._not_as_recorded()
-            clips.append(self._kept(film, materials.media(f"clip-{policy}{f'.{game}' if game else ''}.mp4")))
+            clips.append(self._kept(video, materials.media(f"clip-{policy}{f'.{episode}' if episode else ''}.mp4")))
         return materials.changed(clips=materials.clips | {policy: clips})
 
     def _is_live(self) -> Callable[[Episode], bool]:
         env = self.run.card.env
         if not (env.atari and has_concepts(env)):
-            return lambda game: True
-        return lambda game: bool(concepts_for(env).live(States(game.ram[None], game.ram[None]))[0])
+            return lambda episode: True
+        return lambda episode: bool(concepts_for(env).live(States(episode.ram[None], episode.ram[None]))[0])
 
     def demonstration(self, materials: Materials) -> Materials:
         env, protocol = materials.env, self.run.record.settings.protocol
@@ -125,12 +127,12 @@ class Studio:
         actions: np.ndarray = rng.integers(len(env.choices), size=MOST_DEMONSTRATION_STEPS).repeat(held)
         if env.controls:
             actions = rng.uniform(env.controls.low, env.controls.high, (len(actions), len(env.controls.names)))
-        film = opening(
+        video = opening(
             env, protocol, Recording(0, actions[:MOST_DEMONSTRATION_STEPS]), DEMONSTRATION_SECONDS, self._is_live()
         )
-        if not (film.frames and materials.examples):
+        if not (video.frames and materials.examples):
             return materials
-        return materials.changed(demonstration=self._kept(film, materials.media("demonstration.mp4")))
+        return materials.changed(demonstration=self._kept(video, materials.media("demonstration.mp4")))
 
     def explanation(self, materials: Materials, explanation: Explanation) -> Materials:
         """One of a state is made for the examples alone, so that it cannot be shown on a state that is tested."""

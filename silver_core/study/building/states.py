@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from silver_core.concepts import Concepts, States, concepts_for, has_concepts
 from silver_core.explanations import explanations_of
-from silver_core.runs.moments import decision_rows, example_games, live_rows
+from silver_core.runs.moments import decision_rows, example_episodes, live_rows
 from silver_core.runs.run import Run, inputs_for
 from silver_core.study.design.materials import EnvironmentWords, State
 
@@ -74,7 +74,7 @@ def _test_episodes(run: Run) -> list[int]:
     """Those after the examples' episodes; or all, where the episodes are too short to spare any."""
     lengths = run.held_out.lengths
     episodes: list[int] = []
-    for episode in range(len(example_games(run)), len(lengths)):
+    for episode in range(len(example_episodes(run)), len(lengths)):
         enough = len(decision_rows(run, episodes)) >= SAMPLED
         if lengths[episodes].sum() > MOST_STEPS * (1 if enough else 3) or (enough and len(episodes) >= FEWEST_EPISODES):
             break
@@ -84,12 +84,12 @@ def _test_episodes(run: Run) -> list[int]:
 
 def _example_rows(run: Run, rng: np.random.Generator) -> list[int]:
     """Decisions that every explanation of a state can speak of, taken from each of the first episodes in turn."""
-    rows = decision_rows(run, example_games(run))
+    rows = decision_rows(run, example_episodes(run))
     for explanation in explanations_of(run).values():
         if explanation.scope == "state":
             rows = rows[np.isin(rows, explanation.rows())]
     rows = rng.permutation(rows)
-    by_episode = [rows[run.held_out.games[rows] == episode].tolist() for episode in example_games(run)]
+    by_episode = [rows[run.held_out.episode_of_row[rows] == episode].tolist() for episode in example_episodes(run)]
     count = min(EXAMPLES, 1 + run.held_out.distinct_states // 4)
     in_turn = [row for turn in zip_longest(*by_episode) for row in turn if row is not None]
     return _distinct_first(run, in_turn[:MOST_COMPARED])[:count]
@@ -121,7 +121,7 @@ def chosen_rows(run: Run, seen: Collection[int]) -> dict[int, str]:
 def _trail(run: Run, concepts: Concepts, row: int) -> list[tuple[float, float]]:
     episodes = run.held_out
     trail: list[np.ndarray] = []
-    for earlier in range(max(episodes.offsets[episodes.games[row]], row - TRAIL_STEPS), row + 1):
+    for earlier in range(max(episodes.offsets[episodes.episode_of_row[row]], row - TRAIL_STEPS), row + 1):
         player = next((sprite for sprite in concepts.sprites(episodes.ram[earlier]) if sprite.kind == "player"), None)
         if player is None:
             trail = []
@@ -153,14 +153,14 @@ def states_at(run: Run, uses: dict[int, str]) -> list[State]:
     moves = np.column_stack(
         [concepts.moves_made(batch, np.full(len(rows), action)) for action in range(len(env.choices))]
     )
-    possible, decisions, habits = concepts.possible(batch), concepts.decisions(batch), concepts.habits(batch)
+    possible, decisions, baselines = concepts.possible(batch), concepts.decisions(batch), concepts.habits(batch)
     return [
         state.changed(
             decision=bool(decisions[index] and possible[index, moves[index, state.action]]),
             moves=moves[index].tolist(),
             possible=np.flatnonzero(possible[index]).tolist(),
             trail=_trail(run, concepts, row) if env.atari else (),
-            habits={name: int(made[index]) for name, made in habits.items()},
+            habits={name: int(made[index]) for name, made in baselines.items()},
         )
         for index, (row, state) in enumerate(zip(rows, states, strict=True))
     ]

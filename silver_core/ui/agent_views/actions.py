@@ -24,13 +24,13 @@ def _finished(topic: str) -> list[jobs.Job]:
 def _evaluation(card: AgentCard) -> None:
     topic = key_for(card, "evaluate")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        games = st.number_input("Episodes", 1, 10_000, 20, width=130, **kept(topic, "games"))
+        episodes = st.number_input("Episodes", 1, 10_000, 20, width=130, **kept(topic, "games"))
         hint = "The score above comes from seed 0, so another gives fresh episodes."
         seed = st.number_input("Seed", 0, 2**31 - 1, 1, width=130, help=hint, **kept(topic, "seed"))
         pressed = st.button("Evaluate", key=topic)
     if pressed:
         with reporting():
-            words = ["evaluate", card.name, "--episodes", games, "--seed", seed, "--json"]
+            words = ["evaluate", card.name, "--episodes", episodes, "--seed", seed, "--json"]
             launch(f"Evaluate {card.name}", topic, topic, words)
     job_panel(topic)
     for job in _finished(topic):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from silver_core.files.text import ASSUMED_ENCODING, decode, is_unicode, parse_toml, telling_lines
+from silver_core.files.text import ASSUMED_ENCODING, decode, informative_lines, is_unicode, parse_toml
 from silver_core.files.workbooks import is_workbook
 from silver_core.study.delivery.word_list import without_unedited
 from silver_core.ui.builder.draft import Draft
@@ -52,7 +52,7 @@ def text_upload(draft: Draft, label: str, endings: list[str]) -> tuple[str, byte
     )
     with reporting():
         text = decode(content, upload.name, encoding)
-        st.code("\n".join(telling_lines(text)), None, wrap_lines=True)
+        st.code("\n".join(informative_lines(text)), None, wrap_lines=True)
         if st.button("This reads correctly", draft.key("confirm", upload.file_id), type="primary"):
             return upload.name, text.encode()
     return None

@@ -38,7 +38,7 @@ def failure_buttons(run: Run) -> Failure | None:
 
     def go(to: int) -> None:
         st.session_state[place] = to
-        if to >= 0 and not found.album(found.failures[to].episode).path.exists():
+        if to >= 0 and not found.image_archive(found.failures[to].episode).path.exists():
             with suppress(SilverError):  # it is under way, or else the page offers it
                 topic = key_for(run, "failures")
                 jobs.start(Workspace.default(), DRAW, topic, topic, ["failures", run.name])
@@ -102,10 +102,10 @@ def show_failure(run: Run, failure: Failure) -> None:
         lead = max(one for one in leads if one <= lead)
         if len(leads) > 1:
             lead = st.select_slider("Steps before the failure", leads, lead, **kept(run, "lead", number))
-        step, album = failure.step - lead, found.album(failure.episode)
-        if not album.path.exists():
+        step, image_archive = failure.step - lead, found.image_archive(failure.episode)
+        if not image_archive.path.exists():
             prepare(run, "failures", DRAW, "The steps before the failures have not been drawn yet.")
-        elif picture := album.picture(str(found.row(failure.episode, step))):
+        elif picture := image_archive.picture(str(found.row(failure.episode, step))):
             st.image(picture, width=280 if run.card.env.atari else "stretch", output_format="PNG")
         st.markdown(f"At step {step} the agent chooses to **{plain(found.own_move(failure.episode, step).about)}**.")
     with forcing:

@@ -20,7 +20,7 @@ def _frames(run: Run, card: FeatureCard, end: str) -> None:
         (picture, caption)
         for rank, value in enumerate(getattr(card, end))
         for suffix, caption in (("", number_text(value)), ("-saliency", "Saliency"))
-        if (picture := run.album("features").picture(f"{card.feature}-{end}-{rank}{suffix}"))
+        if (picture := run.image_archive("features").picture(f"{card.feature}-{end}-{rank}{suffix}"))
     ]
     for column, (picture, caption) in zip(st.columns(len(shots) or 1, gap="xsmall"), shots, strict=False):
         column.image(picture, plain(caption), width="stretch", output_format="PNG")

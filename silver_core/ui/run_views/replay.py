@@ -57,24 +57,24 @@ def _in_concepts(account: Account) -> None:
 
 
 def _in_features(run: Run, name: str, attributions: Attributions) -> None:
-    games, surrogate, actions = run.held_out, run.surrogate(name), run.card.env.choices
+    episodes, surrogate, actions = run.held_out, run.surrogate(name), run.card.env.choices
     length, tree = len(attributions.rows), run.trees.get(name)
-    states = States.of(games, slice(length))
+    states = States.of(episodes, slice(length))
     inputs = surrogate.read(states)
-    chosen, agreed = surrogate.choose(inputs), surrogate.agrees(states, games.actions[:length])
+    chosen, agreed = surrogate.choose(inputs), surrogate.agrees(states, episodes.actions[:length])
 
     def draw(step: int) -> None:
         st.markdown(
-            f"{_badge(agreed[step])} At step {step} the agent takes **{plain(actions[games.actions[step]])}**, "
+            f"{_badge(agreed[step])} At step {step} the agent takes **{plain(actions[episodes.actions[step]])}**, "
             f"and {name} **{plain(actions[chosen[step]])}**."
         )
         frame, scores, values = st.columns([2, 3, 4], vertical_alignment="center")
-        if picture := run.album("replay").picture(str(step)):
+        if picture := run.image_archive("replay").picture(str(step)):
             frame.image(picture, width=180 if run.card.env.atari else "stretch", output_format="PNG")
         with scores:
-            chart(performance.action_scores(run.card, games.outputs[step]), "replay-scores", static=True)
+            chart(performance.action_scores(run.card, episodes.outputs[step]), "replay-scores", static=True)
         with values:
-            waterfall = shapley.waterfall(attributions, step, run.feature_names, games.features[step])
+            waterfall = shapley.waterfall(attributions, step, run.feature_names, episodes.features[step])
             chart(waterfall, "replay-waterfall", static=True)
         if tree:
             tree_view(fitting_svg(tree), "replay-tree", tree.path(inputs[step]), 340)
@@ -85,7 +85,7 @@ def _in_features(run: Run, name: str, attributions: Attributions) -> None:
 def _side_by_side(run: Run, name: str) -> None:
     section(
         "Side by side",
-        "The first evaluation game of each, from the same seed, for up to a minute. A game that has ended is dimmed.",
+        "Each one's first evaluation episode, from the same seed, for up to a minute. It dims when it ends.",
     )
     if (video := run.extra(f"versus-{name}.mp4")).exists():
         st.caption(f"The agent is on the left, and {name} on the right.")
@@ -108,7 +108,7 @@ def show(run: Run) -> None:
     elif attributions:
         _in_features(run, name, attributions)
     else:
-        about = "Replay the agent's first held-out game, with its frames and Shapley values."
+        about = "Replay the agent's first held-out episode, with its frames and Shapley values."
         prepare(run, "replay", "Prepare the replay", about)
         return
     _side_by_side(run, name)

@@ -1,4 +1,4 @@
-"""Moving through a replayed game: by hand, by jumps, or playing."""
+"""Moving through a replayed episode: by hand, by jumps, or playing."""
 
 from collections.abc import Callable, Mapping
 
@@ -21,7 +21,7 @@ def stepper(
     Only this part is redrawn.
 
     Args:
-        run: Whose game it is.
+        run: Whose episode it is.
         name: Tells this replay from the run's others.
         length: The number of steps.
         jumps: For each further button's label, the steps that it stops at.

@@ -27,12 +27,12 @@ def _examples(run: Run, tree: Tree, leaf: int) -> None:
     if run.replay_attributions is None:
         prepare(run, "replay", "Prepare example frames", "Example frames come from replaying the held-out episodes.")
         return
-    drawn = np.array(run.album("replay").names(), int)
+    drawn = np.array(run.image_archive("replay").names(), int)
     states = States.of(run.held_out, drawn)
     inside = drawn[(tree.leaf_of(tree.read(states)) == leaf) & tree.decides(states)]
     with st.container(horizontal=True):
         for row in np.unique(inside[np.linspace(0, len(inside) - 1, EXAMPLES if len(inside) else 0).astype(int)]):
-            if picture := run.album("replay").picture(str(row)):
+            if picture := run.image_archive("replay").picture(str(row)):
                 st.image(picture, plain(f"Agent: {tree.labels.actions[run.held_out.actions[row]]}"), width=160)
 
 

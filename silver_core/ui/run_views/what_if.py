@@ -149,35 +149,37 @@ def _path(run: Run, name: str, tree: Tree, values: np.ndarray) -> None:
 
 
 def _in_features(run: Run) -> None:
-    games, actions = run.held_out, run.card.env.choices
+    episodes, actions = run.held_out, run.card.env.choices
     controls, answers = st.columns([1, 2], gap="large")
     with controls:
-        middle = int(games.lengths[0]) // 2
-        row = st.number_input("Start from held-out state", 0, len(games) - 1, middle, **kept(run, "state"))
+        middle = int(episodes.lengths[0]) // 2
+        row = st.number_input("Start from held-out state", 0, len(episodes) - 1, middle, **kept(run, "state"))
         features = Features(run.feature_names)
         panel = _Panel(
             run,
-            WhatIf(features, States(features=games.features), States(features=games.features[[row]])),
+            WhatIf(features, States(features=episodes.features), States(features=episodes.features[[row]])),
             key_for(run, "what-if", row),
         )
         panel.controls(features.columns)
     edited = np.array([panel.state[name] for name in features.names], np.float32)
 
     def answer(model: Surrogate) -> tuple[str, str]:
-        before, after = model.in_words(np.stack([games.features[row], edited]))
+        before, after = model.in_words(np.stack([episodes.features[row], edited]))
         return before, after
 
     with answers:
         models = {name: model for name, model in run.surrogates.items() if model.needs_network}
         agents_card = _answers(models, answer, agent_inputs(run.card) == run.card.feature_names)
         st.caption(
-            f"In the unchanged state the agent takes {plain(actions[games.actions[row]])}. A changed state may be one "
+            f"With no change the agent takes {plain(actions[episodes.actions[row]])}. A changed state may be one "
             f"that no episode reaches. Below is its path through {REFINED}."
         )
         _path(run, REFINED, run.trees[REFINED], edited)
     if agents_card:
         with agents_card, reporting():
-            _answer(*(_agents_answer(run, row, inputs) for inputs in (games.features[row].tolist(), edited.tolist())))
+            _answer(
+                *(_agents_answer(run, row, inputs) for inputs in (episodes.features[row].tolist(), edited.tolist()))
+            )
 
 
 def _in_concepts(account: Account) -> None:

@@ -14,7 +14,7 @@ from silver_core.agents.importing.onnx_models.graph import Graph
 from silver_core.agents.importing.onnx_models.inputs import masks_read, wirings
 from silver_core.agents.importing.onnx_models.prepared import Prepared, prepare
 from silver_core.agents.importing.request import Request
-from silver_core.agents.importing.wide_features import games_to_fit, with_agreement
+from silver_core.agents.importing.wide_features import episodes_to_fit, with_agreement
 from silver_core.agents.networks import N_FEATURES
 from silver_core.agents.policies import onnx_graphs
 from silver_core.agents.policies.onnx import OnnxPolicy
@@ -73,6 +73,6 @@ def onnx_agent(request: Request) -> Agent:
     width = len(agent.card.feature_names)
     if width <= N_FEATURES or len(prepared.outputs) == 1:
         return agent
-    games = games_to_fit(agent, request.progress)
-    narrow, (weight, bias) = bottleneck_for(games.features, games.outputs.astype(np.float64), spec.continuous)
+    episodes = episodes_to_fit(agent, request.progress)
+    narrow, (weight, bias) = bottleneck_for(episodes.features, episodes.outputs.astype(np.float64), spec.continuous)
     return with_agreement(agent_of(prepared.narrowed(narrow)), width, lambda features: features @ weight.T + bias)
