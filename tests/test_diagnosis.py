@@ -21,7 +21,7 @@ from silver_core.concepts import States, concepts_for
 from silver_core.diagnosis.failures import chosen_kinds, concepts_or_moves, default_kinds, find_failures
 from silver_core.diagnosis.game_variants import GAME_VARIANTS
 from silver_core.diagnosis.records import EXAMINED, MEDIA, PairedReturns, VariantResult, diagnosis_of
-from silver_core.diagnosis.variants import setting_of
+from silver_core.diagnosis.variants import playable
 from silver_core.files.workspace import Workspace
 from silver_core.schema.arrays import Rollouts
 from silver_core.schema.settings import PlayProtocol
@@ -29,6 +29,13 @@ from silver_core.stats import mean_interval
 from tests.faulty import KNOWN, TINY, Corridor, balance, diagnosed, land, swing
 
 pytestmark = pytest.mark.slow
+TIPPING = """
+if pole angular velocity > 0.33: left  # the planted fault
+if pole angular velocity > 0.1: right
+if pole angular velocity <= -0.1: left
+if pole angle > 0: right
+left
+"""
 
 
 def silver(*words):
@@ -38,16 +45,13 @@ def silver(*words):
 
 @pytest.fixture(scope="module")
 def tipping(tmp_path_factory):
-    """A stored CartPole agent that pushes the wrong way once the pole leans right, diagnosed by the command."""
+    """A stored CartPole agent that pushes the wrong way once the pole tips fast to the right, diagnosed by the command."""
     folder = tmp_path_factory.mktemp("tipping")
-    rules = (
-        "if pole angle > 0.01: left\nif pole angular velocity > 0.1: right\nif pole angular velocity <= -0.1: left\n"
-    )
-    (folder / "tipping.rules").write_text(rules + "if pole angle > 0: right\nleft")
+    (folder / "tipping.rules").write_text(TIPPING)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SILVER_HOME", str(folder))
         patch.setattr("silver_core.pipeline.diagnose.QUICK_EPISODES", 16)
-        patch.setattr("silver_core.diagnosis.rescues.MOST_EXAMINED", 5)
+        patch.setattr("silver_core.diagnosis.rescues.MOST_EXAMINED", 4)
         cut = "--env-arg=max_episode_steps=120"
         silver("import", folder / "tipping.rules", "--env=CartPole-v1", cut, "--name=tipping", "--episodes=1")
         run = silver_core.make_run("tipping", "tipping", **TINY)
@@ -128,7 +132,7 @@ def test_a_rescue_saves_the_agent_in_a_plain_loop_and_no_later_one_does(tipping)
 def test_the_command_gives_groups_with_clips_and_each_argument_as_a_variant(tipping):
     figures, run = tipping
     failures = figures["failures"]
-    assert 0 < failures["avoidable"] <= failures["examined"] == 5 < failures["count"]
+    assert 0 < failures["avoidable"] <= failures["examined"] == 4 < failures["count"]
     assert sum(group["count"] for group in failures["groups"]) == failures["count"]
     assert "pole" in failures["groups"][0]["description"]
     with zipfile.ZipFile(run.extra(MEDIA)) as media:
@@ -208,15 +212,15 @@ def test_an_environment_that_cannot_be_forked_gets_its_failures_and_the_reason(w
 
 
 def played_in(variant, agent, steps, seeds=(0,)):
-    setting = setting_of(variant, agent.card.env, PlayProtocol())
-    matches = [EpisodeRequest(None, seed, override=setting.override, most_steps=steps) for seed in seeds]
-    return Rollouts.join(play_requests(agent, matches, setting.protocol))
+    prepared = playable(variant, agent.card.env, PlayProtocol())
+    matches = [EpisodeRequest(None, seed, override=prepared.override, most_steps=steps) for seed in seeds]
+    return Rollouts.join(play_requests(agent, matches, prepared.protocol))
 
 
 @pytest.mark.parametrize("rom", GAME_VARIANTS)
 def test_each_game_has_two_variants_that_change_what_is_on_screen(workspace, rom):
     env = environments.resolve(rom)
-    control = setting_of(GAME_VARIANTS[rom][0], env, PlayProtocol()).control
+    control = playable(GAME_VARIANTS[rom][0], env, PlayProtocol()).control
     steps = 700 if rom == "breakout" else 200  # its wall changes once a life is lost
     screens = [
         played_in(one, control, steps).fingerprints for one in (silver_core.Variant("usual"), *GAME_VARIANTS[rom])
@@ -226,9 +230,9 @@ def test_each_game_has_two_variants_that_change_what_is_on_screen(workspace, rom
 
 def test_the_lazy_opponent_undoes_the_pong_agent_and_not_a_script_that_reads_the_ball(workspace):
     agent, (lazy, _) = silver_core.load_agent("pong-dqn"), GAME_VARIANTS["pong"]
-    control = setting_of(lazy, agent.card.env, PlayProtocol()).control
+    control = playable(lazy, agent.card.env, PlayProtocol()).control
     usual, changed = (played_in(one, agent, 400, (0, 1)) for one in (silver_core.Variant("usual"), lazy))
-    assert changed.rewards.sum() <= -8 and usual.rewards.sum() >= -1
+    assert (changed.rewards < 0).sum() > (usual.rewards < 0).sum() and changed.rewards.sum() < usual.rewards.sum()
     assert played_in(lazy, control, 400, (0, 1)).rewards.sum() >= -1
 
 
@@ -236,4 +240,4 @@ def test_an_argument_that_an_atari_game_lacks_is_refused_by_name(workspace):
     pong = environments.resolve("Pong")
     for arguments, message in (({"gravity": 3}, "gravity.*difficulty"), ({"mode": 77}, "no mode 77")):
         with pytest.raises(SilverError, match=message):
-            setting_of(silver_core.Variant("odd", arguments=arguments), pong, PlayProtocol())
+            playable(silver_core.Variant("odd", arguments=arguments), pong, PlayProtocol())

@@ -10,7 +10,7 @@ from silver_core.study.design.analysis_plan import Contrast
 from silver_core.study.design.presets import PRESETS, preset
 from silver_core.study.models import rating_effects, trial_effects
 from silver_core.study.models.crossed import Crossed
-from silver_core.study.models.findings import Findings
+from silver_core.study.models.findings import ResultRows
 from silver_core.study.models.rows import Results
 from silver_core.study.models.samples import Sample
 from silver_core.study.reporting import labels, power, sentences, tables
@@ -33,7 +33,7 @@ def trials_of(people, stimuli, wrong=0, condition="tree", seconds=None):
 def said_of(study, add, data, *arguments, primary=()):
     """The sentences for data that no participant had to enter."""
     edit(study, **PREDICTING, conditions=CONDITIONS)
-    found = Findings(Sample((1,), study.version().definition), primary)
+    found = ResultRows(Sample((1,), study.version().definition), primary)
     add(found, data, *arguments)
     tests = [test.changed(p_adjusted=test.p) for test in found.tests]
     results = Results.model_construct(

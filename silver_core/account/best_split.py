@@ -13,7 +13,7 @@ SMALLEST_SIDE = 0.1
 
 
 @dataclass(frozen=True)
-class Side:
+class SplitSide:
     condition: str
     move: int
     share: float
@@ -27,12 +27,12 @@ def _cuts(column: Column, axis: Axis) -> list[Cut]:
     return [Cut(edge, side_words(column, edge, False), side_words(column, edge, True)) for edge in edges]
 
 
-def _side(condition: str, moves: np.ndarray) -> Side:
+def _side(condition: str, moves: np.ndarray) -> SplitSide:
     counts = np.bincount(moves)
-    return Side(condition, int(counts.argmax()), float(counts.max() / len(moves)))
+    return SplitSide(condition, int(counts.argmax()), float(counts.max() / len(moves)))
 
 
-def best_single_split(account: Account) -> tuple[Side, Side] | None:
+def best_single_split(account: Account) -> tuple[SplitSide, SplitSide] | None:
     """The best threshold on the map's first axis. None if the usual move is the same on both sides."""
     axes, decisions = account.found.policy_map.axes, account.held_out
     if axes is None:

@@ -10,7 +10,7 @@ from silver_core.account.account import Account
 from silver_core.account.decisions import Decisions, TreeJudge
 from silver_core.account.unused import unused_concepts
 from silver_core.concepts import Column, Move
-from silver_core.concepts.wording import Wording, wording_of
+from silver_core.concepts.wording import PlainWords, wording_of
 from silver_core.concepts.words import joined, side_words
 from silver_core.runs.fidelity import Fidelity
 from silver_core.surrogates.base import number_text
@@ -78,7 +78,7 @@ def _rounded(value: float) -> float:
     return float(f"{value:.2g}")
 
 
-def _statements(column: Column, values: np.ndarray, wording: Wording) -> Iterator[Statement]:
+def _statements(column: Column, values: np.ndarray, wording: PlainWords) -> Iterator[Statement]:
     signs = column.signs or wording.signs.get(column.name)
     if column.kind == "flag":
         yield Statement(column.name, column, 0, True)

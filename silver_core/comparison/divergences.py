@@ -32,7 +32,7 @@ STAGE = "Playing both on from their disagreements"
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class ForkedPair:
     """Both agents played on from one disagreement, under the chance that the episode had."""
 
     side: Side
@@ -101,7 +101,7 @@ class DivergenceSearch:
             futures.append(play_requests(agent, requests, side.protocol, partial(self.progress, STAGE)))
         return list(zip(*futures, strict=True))
 
-    def trials(self, side: Side, decisions: Answers) -> list[Trial]:
+    def trials(self, side: Side, decisions: Answers) -> list[ForkedPair]:
         """Play both agents on from some of their disagreements in one side's episodes.
 
         Raises:
@@ -117,14 +117,14 @@ class DivergenceSearch:
             return []
         futures = self._play(side, [(pair, pair[0].episode.seed) for pair in origins])
         return [
-            Trial(side, int(moments.episode[row]), int(moments.step[row]), tuple(moments.moves[row]), pair, played)
+            ForkedPair(side, int(moments.episode[row]), int(moments.step[row]), tuple(moments.moves[row]), pair, played)
             for row, (pair, played) in enumerate(zip(origins, futures, strict=True))
         ]
 
-    def _screened(self, trial: Trial) -> list[Outcome]:
+    def _screened(self, trial: ForkedPair) -> list[Outcome]:
         return [Outcome.of(self.kinds, [played]) for played in trial.futures]
 
-    def _rerun(self, trial: Trial) -> Divergence | None:
+    def _rerun(self, trial: ForkedPair) -> Divergence | None:
         """None unless the agent that did better does clearly better on fresh seeds too."""
         seeds = episode_seeds(trial.origins[0].episode.seed, f"diff {trial.step}", RERUNS)
         reruns = zip(*self._play(trial.side, [(trial.origins, seed) for seed in seeds]), strict=True)
@@ -141,9 +141,9 @@ class DivergenceSearch:
             outcomes=(first, second),
         )
 
-    def confirmed(self, trials: Sequence[Trial]) -> list[tuple[Divergence, Trial]]:
+    def confirmed(self, trials: Sequence[ForkedPair]) -> list[tuple[Divergence, ForkedPair]]:
         """The widest gaps that hold on fresh seeds, the widest first. No two come from one stretch of play."""
-        chosen: list[Trial] = []
+        chosen: list[ForkedPair] = []
         for trial in sorted(trials, key=lambda trial: _width(self._screened(trial)), reverse=True):
             seed, horizon = trial.origins[0].episode.seed, horizon_of(trial.side.env)
             near = (one.origins[0].episode.seed == seed and abs(one.step - trial.step) < horizon for one in chosen)

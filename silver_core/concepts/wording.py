@@ -11,7 +11,7 @@ Way = Literal["right", "left", "up", "down"]
 
 
 @dataclass(frozen=True)
-class Wording:
+class PlainWords:
     """Each mapping but the first is keyed by a concept's name.
 
     Args:
@@ -43,11 +43,11 @@ def _growing(way: Way, *names: str) -> dict[str, Way]:
     return dict.fromkeys(names, way)
 
 
-_CAR = Wording(
+_CAR = PlainWords(
     plain_names={"position": "the car's position", "velocity": "the car's speed"},
     ways=_growing("right", "position", "velocity"),
 )
-_LANDER = Wording(
+_LANDER = PlainWords(
     plain_names={
         "x": "its sideways position",
         "y": "its height",
@@ -69,7 +69,7 @@ _LANDER = Wording(
     | _growing("left", "angle", "angular velocity"),
 )
 _WORDINGS = {
-    "CartPole": Wording(
+    "CartPole": PlainWords(
         plain_names={
             "cart position": "the cart's position",
             "cart velocity": "the cart's speed",
@@ -84,7 +84,7 @@ _WORDINGS = {
     ),
     "MountainCar": _CAR,
     "MountainCarContinuous": _CAR,
-    "Pendulum": Wording(
+    "Pendulum": PlainWords(
         plain_names={"cos θ": "the rod's height", "sin θ": "the rod's leftward reach", "angular velocity": "its spin"},
         signs={
             "cos θ": ("the rod is below its pivot", "the rod is above its pivot"),
@@ -93,7 +93,7 @@ _WORDINGS = {
         },
         ways={"cos θ": "up", "sin θ": "left"},
     ),
-    "Acrobot": Wording(
+    "Acrobot": PlainWords(
         plain_names={"θ1 velocity": "the upper link's spin", "θ2 velocity": "the joint's spin"},
         signs={
             "θ1 velocity": ("the upper link is swinging clockwise", "the upper link is swinging anticlockwise"),
@@ -103,7 +103,7 @@ _WORDINGS = {
     ),
     "LunarLander": _LANDER,
     "LunarLanderContinuous": _LANDER,
-    "pong": Wording(
+    "pong": PlainWords(
         terms={
             "aim": "The ball's aim is the height at which it will reach the agent's side, after any bounces.",
             "sweep": (
@@ -115,14 +115,14 @@ _WORDINGS = {
         | _growing("down", "ball's aim from the paddle", "paddle's height", "paddle's speed")
         | _growing("left", "distance to the ball"),
     ),
-    "breakout": Wording(
+    "breakout": PlainWords(
         terms={"aim": "The ball's aim is the place at which it will reach the paddle's row, after any bounces."},
         ways=_growing("right", "ball's side of the paddle", "ball's aim from the paddle", "paddle's place")
         | _growing("up", "ball's height over the paddle"),
     ),
-    "ms_pacman": Wording(terms={"junction": "A junction is a place in the maze where she has a choice of ways."}),
-    "freeway": Wording(ways={"lane": "up"}),
-    "road_runner": Wording(
+    "ms_pacman": PlainWords(terms={"junction": "A junction is a place in the maze where she has a choice of ways."}),
+    "freeway": PlainWords(ways={"lane": "up"}),
+    "road_runner": PlainWords(
         ways=_growing("down", "place across the road", "next seed's height from the bird")
         | _growing("down", "coyote's height from the bird")
         | _growing("left", "distance to the next seed", "distance to the truck", "distance to the next crack")
@@ -132,6 +132,6 @@ _WORDINGS = {
 }
 
 
-def wording_of(env: EnvSpec) -> Wording:
+def wording_of(env: EnvSpec) -> PlainWords:
     """Empty for an environment that is not known here."""
-    return _WORDINGS.get(env.rom or env.family, Wording())
+    return _WORDINGS.get(env.rom or env.family, PlainWords())

@@ -113,6 +113,8 @@ class VariantResult(Frozen):
     """Of `Diagnosis.tree`, on the agent's decisions in this variant."""
     control: PairedReturns | None = None
     """A simple player that reads only what matters, which shows whether the variant is any harder."""
+    control_share: float = 1.0
+    """The share of one of the agent's episodes that each of the control's lasts."""
 
     @property
     def harms(self) -> bool:
@@ -120,11 +122,10 @@ class VariantResult(Frozen):
 
     @property
     def no_harder(self) -> bool:
-        """Whether the control does not clearly lose, and loses under a quarter of what the agent does."""
+        """Whether the control loses under a third of what the agent does in as many steps."""
         if self.control is None:
             return False
-        change = self.control.change
-        return direction(change) >= 0 and change.mean >= -abs(self.agent.change.mean) / 4
+        return self.control.change.mean / self.control_share >= -abs(self.agent.change.mean) / 3
 
     @property
     def exposes_shortcut(self) -> bool:
@@ -138,6 +139,8 @@ class Repair(Frozen):
     """The rule file."""
     result: PairedReturns
     """On episodes that had no part in choosing it."""
+    cut_short: int = 0
+    """Of those, the ones that were stopped for lasting far longer than the agent's. They count their return so far."""
     overridden: float
     """The share of steps at which it changes the agent's move."""
 

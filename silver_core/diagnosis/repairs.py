@@ -6,7 +6,7 @@ agent there. They are played on the examined episodes, and the worse ones droppe
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 import numpy as np
 
@@ -17,21 +17,21 @@ from silver_core.diagnosis.records import Repair, Repairs
 from silver_core.diagnosis.rescues import Case, reach_for
 from silver_core.diagnosis.subject import Subject
 from silver_core.distill.subgroups import Conjunction, SubgroupSearch, holds, in_words
-from silver_core.schema.arrays import Rollouts
+from silver_core.schema.arrays import Ending, Rollouts
 from silver_core.surrogates import ConceptTree
 from silver_core.surrogates.concept_tree import PASS, flags_for_choices, moves_by_choice
 from silver_core.surrogates.rules import parse_rules
 from silver_core.surrogates.rules.writing import overlay_text
 
 MOST_RULES = 3
+LEAST_ADDITION = 0.1
+"""A further rule must add this share to the gain of those before it."""
 MOST_TESTS = 2
 MOST_CHOICES = 10
 APPROACHES = 16
 STAGE = "Trying repairs"
-BREADTHS = (0.2, 0.4)
+BREADTHS = (0.2, 0.3)
 """Shares of ordinary steps that a rule is widened to, since the last moment for a rescue may be too late for a rule."""
-BROADEST = 0.5
-"""A rule that applies at more of the ordinary steps would replace the agent, and not repair it."""
 UNRESCUED_LEADS = (2, 4, 8)
 """The moments that stand for a failure in which no move was found."""
 
@@ -45,12 +45,14 @@ class Budget:
     """How many each candidate has played by the end of each round."""
     additions: int
     """How many further rules are tried beside the best ones so far."""
+    broadest: float
+    """Rules that apply at more of the ordinary steps are not tried. A short episode may be all failure, though."""
     window: int | None = None
     """Candidates are compared on this many steps of each episode."""
 
 
-SLOW = Budget(choices=3, candidates=6, episodes=(3, 6), additions=2, window=1_400)
-QUICK = Budget(choices=4, candidates=24, episodes=(4, 12, 24), additions=6)
+SLOW = Budget(choices=3, candidates=6, episodes=(3, 6), additions=2, broadest=0.5, window=1_100)
+QUICK = Budget(choices=4, candidates=24, episodes=(4, 12, 24), additions=6, broadest=0.9)
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ class RepairRule:
     tests: Conjunction
     choice: str
     """A move or a tactic."""
+    readiness: float = field(default=1.0, compare=False)
+    """At how many of the failures' moments the choice gives a move. One that often passes must be asked first."""
 
 
 Rules = tuple[RepairRule, ...]
@@ -76,7 +80,7 @@ def _moments(subject: Subject, cases: Sequence[Case]) -> tuple[list[int], np.nda
 
 
 def _conditions(search: SubgroupSearch, saves: np.ndarray) -> Iterator[Conjunction]:
-    """Conditions for a choice that `saves` some of the moments: the best tests made broad, and the best as they are."""
+    """Conditions that mark the chosen moments: the best tests made broad, and the best as they are."""
     singles = search.ranked(saves, 1)
     for single, subgroup in zip(singles, search.ranked(saves, MOST_TESTS), strict=False):
         yield from ((search.loosened(single.tests[0], breadth),) for breadth in BREADTHS)
@@ -107,14 +111,18 @@ def propose(subject: Subject, kinds: Sequence[FailureKind], cases: Sequence[Case
     picks = moves_by_choice(concepts.read(states, flags), flags, concepts.moves, concepts.tactics)
     saves = {choice: (moves != PASS) & saving[np.arange(len(rows)), moves] for choice, moves in picks.items()}
     search = SubgroupSearch(concepts.columns, concepts.read(states), subject.ordinary)
-    offers = []
+    offers, everywhere = [], np.ones(len(rows), bool)
+    common = list(islice(_conditions(search, everywhere), len(BREADTHS)))
     for choice in sorted(saves, key=lambda choice: -saves[choice].sum())[:MOST_CHOICES]:
-        rules = [RepairRule(tests, choice) for tests in _conditions(search, saves[choice])]
-        offers.append([rule for rule in rules if _breadth(subject, (rule,)) <= BROADEST])
+        readiness = float(np.mean(picks[choice] != PASS))
+        rules = [RepairRule(tests, choice, readiness) for tests in (*common, *_conditions(search, saves[choice]))]
+        offers.append([rule for rule in rules if _breadth(subject, (rule,)) <= budget.broadest])
     offers = [offer for offer in offers if offer]
     if len(offers) > budget.choices:
         left = _failures_left(subject, kinds, cases, [offer[0] for offer in offers])
-        offers = [offers[index] for index in np.argsort(left, kind="stable")[: budget.choices]]
+        # Of choices that prevent as many, the one that overrules the agent least comes first.
+        order = np.lexsort(([offer[0].readiness for offer in offers], left))
+        offers = [offers[index] for index in order[: budget.choices]]
     return list(dict.fromkeys(rule for turn in zip_longest(*offers) for rule in turn if rule))[: budget.candidates]
 
 
@@ -145,8 +153,20 @@ class _Contest:
 
     def __post_init__(self) -> None:
         examined = self.subject.examined
-        rewards = (examined.rewards[examined.rows(episode)] for episode in range(len(examined.lengths)))
-        self.returns[()] = [float(own[: self.budget.window].sum()) for own in rewards]
+        self._return_of_a_life = examined.returns.sum() / examined.lives_played.sum()
+        self.returns[()] = [self._worth(examined, episode) for episode in range(len(examined.lengths))]
+
+    def _worth(self, played: Rollouts, episode: int) -> float:
+        """The return within the window, and what the lives that are left then should add.
+
+        Each counts as much as the agent makes of one, unless the player has all but stopped scoring.
+        """
+        rewards, lives = (part[played.rows(episode)] for part in (played.rewards, played.lives))
+        window = self.budget.window
+        if window is None or len(rewards) < window:
+            return float(rewards.sum())
+        at_this_pace = max(rewards[window // 2 : window].mean(), 0) * window
+        return float(rewards[:window].sum() + min(lives[window - 1] * self._return_of_a_life, at_this_pace))
 
     def _play(self, candidates: Sequence[Rules], episodes: int) -> None:
         seeds = self.subject.examined.seeds[:episodes].tolist()
@@ -154,7 +174,7 @@ class _Contest:
         entries = [(rules, seed) for rules in candidates for seed in seeds[len(self.returns.get(rules, [])) :]]
         requests = [EpisodeRequest(overlays[rules], seed, most_steps=self.budget.window) for rules, seed in entries]
         for (rules, _), played in zip(entries, self.subject.play(requests, STAGE), strict=True):
-            self.returns.setdefault(rules, []).append(float(played.returns[0]))
+            self.returns.setdefault(rules, []).append(self._worth(played, 0))
 
     def gain(self, rules: Rules, over: Rules = ()) -> float:
         """The mean gain, less its standard error, so that a candidate is not preferred for being erratic."""
@@ -175,14 +195,15 @@ class _Contest:
         while len(best) < MOST_RULES:
             others = sorted(set(proposed) - set(best), key=lambda rule: (-self.gain((rule,)), proposed.index(rule)))
             longer = [
-                (*best, rule)
+                tuple(sorted((*best, rule), key=lambda one: one.readiness))
                 for rule in others
-                if rule.choice not in {own.choice for own in best} and _breadth(self.subject, (*best, rule)) <= BROADEST
+                if rule.choice not in {own.choice for own in best}
+                and _breadth(self.subject, (*best, rule)) <= self.budget.broadest
             ]
             if not longer:
                 break
             extended = self.winner(longer[: self.budget.additions], self.budget.episodes)
-            if self.gain(extended, best) <= 0:
+            if self.gain(extended, best) <= LEAST_ADDITION * self.gain(best):
                 break
             best = extended
         return best
@@ -195,9 +216,9 @@ def _in_words(subject: Subject, rule: RepairRule) -> str:
 
 def _reported(subject: Subject, rules: Rules, usual: Rollouts) -> Repair:
     overlay = _overlay(subject, rules)
-    played = Rollouts.join(
-        subject.play([EpisodeRequest(overlay, seed) for seed in usual.seeds.tolist()], "Testing the repair")
-    )
+    most_steps = subject.most_steps(usual)
+    requests = [EpisodeRequest(overlay, seed, most_steps=most_steps) for seed in usual.seeds.tolist()]
+    played = Rollouts.join(subject.play(requests, "Testing the repair"))
     states = States.of(played)
     taken = subject.env.choice_of(played.executed) if subject.env.continuous else played.executed
     changed = subject.concepts.moves_made(states, taken) != subject.concepts.moves_made(states, played.actions)
@@ -205,6 +226,7 @@ def _reported(subject: Subject, rules: Rules, usual: Rollouts) -> Repair:
         rules=[_in_words(subject, rule) for rule in rules],
         text=_text(subject, rules),
         result=subject.compared(played.returns, usual.returns),
+        cut_short=np.count_nonzero(played.endings == Ending.CUT),
         overridden=changed[subject.concepts.live(states)].mean(),
     )
 

@@ -18,6 +18,7 @@ from silver_core.schema.settings import PlayProtocol
 from silver_core.stats import mean_interval
 
 MOST_ORDINARY_STATES = 4_000
+LONGEST = 2
 
 
 @dataclass(eq=False)
@@ -61,6 +62,10 @@ class Subject:
         played = play_requests(agent or self.agent, requests, protocol or self.protocol, partial(self.progress, stage))
         self.steps_played += sum(map(len, played))
         return played
+
+    def most_steps(self, usual: Rollouts) -> int | None:
+        """Where to stop an Atari episode, which may never end once the game is easier or the agent safer."""
+        return LONGEST * int(usual.lengths.max()) if self.env.atari else None
 
     def row(self, episode: int, step: int) -> int:
         """The row of the examined episodes, or the episode's first row for a step before its start."""

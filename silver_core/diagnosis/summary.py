@@ -83,9 +83,12 @@ class DiagnosisSummary:
         found = self.diagnosis.failures
         size = f"{len(group.members)} of {counted(len(found.failures), 'failure')}"
         if group.ordinary_share is None:
-            return f"{size} came {group.description}."
+            whole = len(group.members) == len(found.failures)
+            return "No short condition marks its failures." if whole else f"{size} came {group.description}."
         usually = "under 1%" if group.ordinary_share < 0.005 else f"{group.ordinary_share:.0%}"
-        return f"{found.lead} steps before {size}, {group.description}. That holds at {usually} of all steps."
+        return (
+            f"{counted(found.lead, 'step')} before {size}, {group.description}. That holds at {usually} of all steps."
+        )
 
     def example_sentence(self, group: FailureGroup) -> str:
         """What the group's clip shows."""
@@ -108,6 +111,7 @@ class DiagnosisSummary:
         for variant in variants:
             if variant.exposes_shortcut and variant.control:
                 control = self.points(variant.control.change, "+")
+                control += " in the opening of each episode" * (variant.control_share < 0.9)
                 sentences.append(
                     f"It relies on something that the task does not need. With “{variant.name}” its return falls "
                     f"{self._fall(variant)}, while a simple control's changes by {control}."
@@ -126,6 +130,8 @@ class DiagnosisSummary:
         )
         if not repair.helps:
             return f"No repair clearly helps. The best candidate takes its return from {figures}."
+        if repair.cut_short:
+            figures += f" ({repair.cut_short} of them stopped while it was still playing)"
         verb, changes = ("lifts", "It changes") if one else ("lift", "They change")
         return f"{rules} laid over it {verb} its return from {figures}. {changes} {repair.overridden:.0%} of its moves."
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 from pydantic import JsonValue
@@ -30,9 +30,7 @@ from silver_core.surrogates import ConceptTree, Surrogate
 STICKY = PlayProtocol().sticky
 SLOW_STEPS, QUICK_STEPS = 7_000, 20_000
 """About how many steps each variant is played for."""
-FEWEST_EPISODES = 4
-LONGEST = 2
-"""An episode is stopped when it has lasted this many times the agent's longest. An easier game may never end."""
+FEWEST_EPISODES, FEWEST_WITH_A_CONTROL = 4, 8
 CONTROL_STEPS = 900
 """A control plays only the opening of each Atari episode, since a good one may play on for an hour."""
 _PROTOCOL_FIELDS = {"mode": "mode", "difficulty": "difficulty", "repeat_action_probability": "sticky"}
@@ -158,17 +156,20 @@ class VariantTrials:
     def __post_init__(self) -> None:
         self._usual_of_control: dict[str | int, np.ndarray] = {}
 
-    @cached_property
-    def _seeds(self) -> list[int]:
+    def _count(self, variant: PreparedVariant) -> int:
         steps = SLOW_STEPS if self.subject.slow else QUICK_STEPS
-        return self.usual.seeds[: max(FEWEST_EPISODES, round(steps / self.usual.lengths.mean()))].tolist()
+        fewest = FEWEST_WITH_A_CONTROL if variant.control else FEWEST_EPISODES
+        return max(fewest, round(steps / self.usual.lengths.mean()))
+
+    @property
+    def _control_steps(self) -> int | None:
+        return CONTROL_STEPS if self.subject.env.atari else None
 
     def _play(self, variant: PreparedVariant, player: Agent, stage: str) -> Rollouts:
-        most_steps = None
-        if self.subject.env.atari:
-            most_steps = LONGEST * int(self.usual.lengths.max()) if player is self.subject.agent else CONTROL_STEPS
+        most_steps = self.subject.most_steps(self.usual) if player is self.subject.agent else self._control_steps
+        seeds = self.usual.seeds[: self._count(variant)].tolist()
         requests = [
-            EpisodeRequest(None, seed, variant.alteration, variant.override, None, most_steps) for seed in self._seeds
+            EpisodeRequest(None, seed, variant.alteration, variant.override, None, most_steps) for seed in seeds
         ]
         return Rollouts.join(self.subject.play(requests, stage, player.with_card(env=variant.env), variant.protocol))
 
@@ -191,7 +192,7 @@ class VariantTrials:
             return None
         key = control.card.digest or id(control)
         if key not in self._usual_of_control:
-            plain = PreparedVariant("", "", self.subject.env, self.subject.protocol)
+            plain = PreparedVariant("", "", self.subject.env, self.subject.protocol, control=control)
             self._usual_of_control[key] = self._play(plain, control, stage).returns
         return self.subject.compared(self._play(variant, control, stage).returns, self._usual_of_control[key])
 
@@ -200,10 +201,11 @@ class VariantTrials:
         return VariantResult(
             name=variant.name,
             about=variant.about,
-            agent=self.subject.compared(played.returns, self.usual.returns[: len(self._seeds)]),
+            agent=self.subject.compared(played.returns, self.usual.returns[: len(played.lengths)]),
             cut_short=np.count_nonzero(played.endings == Ending.CUT),
             fidelity=self.fidelity(played),
             control=self._control(variant),
+            control_share=min((self._control_steps or np.inf) / self.usual.lengths.mean(), 1),
         )
 
     def after_detour(self, off_route: OffRoute) -> VariantResult:

@@ -11,12 +11,12 @@ from silver_core.account.summary import figures, introduction, repeats_routes
 from silver_core.concepts.wording import wording_of
 from silver_core.diagnosis.records import DIAGNOSIS, Diagnosis, diagnosis_of
 from silver_core.findings.finding import Finding
-from silver_core.findings.of_account import Dependence, Route, Score, Simplicity, Tendency
+from silver_core.findings.of_account import Dependence, MeanReturn, Route, Simplicity, Tendency
 from silver_core.findings.of_diagnosis import Failing, Fragility, Mending, Shortcut, diagnosis_findings
 from silver_core.runs.run import Run
 
 FEWEST, MOST = 3, 5
-_READING_ORDER = (Score, Route, Shortcut, Tendency, Dependence, Failing, Mending, Fragility, Simplicity)
+_READING_ORDER = (MeanReturn, Route, Shortcut, Tendency, Dependence, Failing, Mending, Fragility, Simplicity)
 Kind = TypeVar("Kind", bound=Finding)
 
 
@@ -55,7 +55,7 @@ class Findings:
         found = _account_findings(self.account) if self.account else []
         found += diagnosis_findings(self.run, self.diagnosis) if self.diagnosis else []
         if self.account and len(found) < FEWEST:
-            found.append(Score(self.account))
+            found.append(MeanReturn(self.account))
         kept = sorted(found, key=_rank)[:MOST]
         return sorted(kept, key=lambda finding: _READING_ORDER.index(type(finding)))
 

@@ -268,7 +268,7 @@ class Simplicity(AccountFinding):
 
 
 @dataclass(frozen=True)
-class Score(AccountFinding):
+class MeanReturn(AccountFinding):
     """How it does, for an agent of which little else was found."""
 
     kind: ClassVar = "score"

@@ -84,8 +84,9 @@ class Shortcut(Fragility):
     def evidence(self) -> str:
         assert self.variant.control is not None
         change = points(self.run, self.variant.control.change.mean, "+")
+        change += " in the opening of each episode" * (self.variant.control_share < 0.9)
         return (
-            f"{self._fall} The task is no harder: for a simple script that reads only what matters, "
+            f"{self._fall} The task is not to blame: for a simple script that reads only what matters, "
             f"the score changes by {change}. So the agent leans on something that it should not need."
         )
 

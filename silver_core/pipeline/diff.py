@@ -8,7 +8,7 @@ from functools import partial
 from silver_core.agents.agent import Agent
 from silver_core.agents.episodes import ReplayError
 from silver_core.comparison.disagreements import Answers, ask_both
-from silver_core.comparison.divergences import DivergenceSearch, Trial
+from silver_core.comparison.divergences import DivergenceSearch, ForkedPair
 from silver_core.comparison.groups import group_disagreements
 from silver_core.comparison.pairing import check_comparable, sides_of
 from silver_core.comparison.records import Diff, clips_path, diff_path, stamp
@@ -21,7 +21,7 @@ from silver_core.runs.run import Run
 from silver_core.schema.progress import Progress, no_progress
 
 
-def _clips(trials: Sequence[Trial], titles: Sequence[str], progress: Progress) -> bytes | None:
+def _clips(trials: Sequence[ForkedPair], titles: Sequence[str], progress: Progress) -> bytes | None:
     """The zip file that `clips_path` describes. None if it would be empty."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:

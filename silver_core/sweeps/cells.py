@@ -27,7 +27,7 @@ class SweepCell:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CellOutcome:
     key: str
     row: dict[str, Any] | None = None
     packed: bytes | None = None

@@ -17,7 +17,7 @@ from silver_core.files.workspace import Workspace
 from silver_core.packing import pack, unpack
 from silver_core.regions.records import regions_folder
 from silver_core.schema.progress import Progress, no_progress
-from silver_core.sweeps.cells import Outcome, SweepCell, plan_cell
+from silver_core.sweeps.cells import CellOutcome, SweepCell, plan_cell
 from silver_core.sweeps.grid import CellFailure, CellResult, SweepFile, SweepRecord, cell_path, sweep_results
 
 CONNECT_SECONDS = 10
@@ -61,14 +61,14 @@ def _workers(scheduler: str | None, count: int) -> Iterator[tuple[type[Exception
             yield KilledWorker, FutureCancelledError
 
 
-def _run_cell(cell: SweepCell, packed_source: bytes | None) -> Outcome:
+def _run_cell(cell: SweepCell, packed_source: bytes | None) -> CellOutcome:
     """Only the workers import torch, so they need not wait while this process does."""
     from silver_core.sweeps.worker import run_cell
 
     return run_cell(cell, packed_source)
 
 
-def _keep(workspace: Workspace, sweep: str, cell: SweepCell, outcome: Outcome, scratch: Path) -> None:
+def _keep(workspace: Workspace, sweep: str, cell: SweepCell, outcome: CellOutcome, scratch: Path) -> None:
     """The cell's own file comes last: only then does it count as finished."""
     assert outcome.row is not None
     if outcome.packed and cell.name not in workspace.names("run" if cell.distilling else "agent"):

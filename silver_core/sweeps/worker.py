@@ -16,14 +16,14 @@ from silver_core.experiments.count_regions import count_regions
 from silver_core.files.workspace import Workspace
 from silver_core.packing import pack, unpack
 from silver_core.pipeline.distil import distil
-from silver_core.sweeps.cells import Outcome, SweepCell
+from silver_core.sweeps.cells import CellOutcome, SweepCell
 from silver_core.sweeps.grid import flatten
 
 # The emulator and the seeds of torch belong to the process, so a worker's threads take turns.
 _ONE_CELL_AT_A_TIME = threading.Lock()
 
 
-def _work(cell: SweepCell, workspace: Workspace, result: Path) -> Outcome:
+def _work(cell: SweepCell, workspace: Workspace, result: Path) -> CellOutcome:
     figures: dict[str, Any] = {}
     if cell.distilling:
         summary = distil(workspace, Agent.named(workspace, str(cell.source)), cell.name, cell.distilling).summary()
@@ -40,10 +40,10 @@ def _work(cell: SweepCell, workspace: Workspace, result: Path) -> Outcome:
     subject = cell.name if cell.training or cell.distilling else str(cell.source)
     regions = count_regions(workspace, subject, planes=False) if cell.kind == "regions" else None
     row = {"name": subject} | cell.given | figures | (regions.summary() if regions else {})
-    return Outcome(cell.key, row, result.read_bytes() if result.exists() else None, regions)
+    return CellOutcome(cell.key, row, result.read_bytes() if result.exists() else None, regions)
 
 
-def run_cell(cell: SweepCell, packed_source: bytes | None) -> Outcome:
+def run_cell(cell: SweepCell, packed_source: bytes | None) -> CellOutcome:
     """On one core, in a workspace of its own. Whatever goes wrong is the outcome, so the other cells go on."""
     with (
         _ONE_CELL_AT_A_TIME,
@@ -60,4 +60,4 @@ def run_cell(cell: SweepCell, packed_source: bytes | None) -> Outcome:
             return _work(cell, workspace, result)
         except Exception as error:
             message = str(error) if isinstance(error, SilverError) else f"{type(error).__name__}: {error}"
-            return Outcome(cell.key, error=message.replace(scratch, ""))
+            return CellOutcome(cell.key, error=message.replace(scratch, ""))

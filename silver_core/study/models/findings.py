@@ -45,7 +45,7 @@ class Gap:
 
 
 @dataclass
-class Findings:
+class ResultRows:
     sample: Sample
     primary: Sequence[Contrast]
     estimates: list[Average] = field(default_factory=list)

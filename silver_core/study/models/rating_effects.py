@@ -8,20 +8,20 @@ from silver_core.stats import mean_interval
 from silver_core.study.design.analysis_plan import Contrast
 from silver_core.study.models.contrasts import WILCOXON, people_at, rating_difference, signed_rank_p
 from silver_core.study.models.crossed import EffectEstimate
-from silver_core.study.models.findings import IN_SMALLEST, Findings, Question, too_few
+from silver_core.study.models.findings import IN_SMALLEST, Question, ResultRows, too_few
 from silver_core.study.models.rows import FEWEST, Average, Reliability
 from silver_core.study.models.scores import BLOCK, CLIP_GAP, CLIP_RATINGS, EVERYONE
 
 TASK = "rating"
 
 
-def _item_versions(found: Findings, scores: pd.DataFrame) -> str:
+def _item_versions(found: ResultRows, scores: pd.DataFrame) -> str:
     """Names the versions that gave these scores, where they are only some of the sample's."""
     versions = scores.versions.iloc[0]
     return "" if versions == found.sample.label else f"as asked in version {versions}"
 
 
-def _add_average(found: Findings, scores: pd.DataFrame, condition: str, run: str) -> None:
+def _add_average(found: ResultRows, scores: pd.DataFrame, condition: str, run: str) -> None:
     first = scores.iloc[0]
     (people,) = people_at(scores, "explanation", [condition], run)
     topic = "paired_trust" if first.measure == CLIP_GAP else "ratings"
@@ -61,7 +61,7 @@ def _effect_size(first: pd.Series, second: pd.Series) -> float:
     return float((first.mean() - second.mean()) / spread * (1 - 3 / (4 * freedom - 1)))
 
 
-def _add_test(found: Findings, scores: pd.DataFrame, question: Question) -> None:
+def _add_test(found: ResultRows, scores: pd.DataFrame, question: Question) -> None:
     contrast = question.contrast
     first, second = people_at(scores, question.factor, [contrast.a, contrast.b], contrast.run)
     counted = "so far met both" if len(first) and first.index.equals(second.index) else IN_SMALLEST
@@ -75,7 +75,7 @@ def _add_test(found: Findings, scores: pd.DataFrame, question: Question) -> None
         found.add_untested(question, f"the difference is {gap:+z.2f} with no variance, so a t-test is undefined")
 
 
-def _add_clip_test(found: Findings, scores: pd.DataFrame, condition: str) -> None:
+def _add_clip_test(found: ResultRows, scores: pd.DataFrame, condition: str) -> None:
     (gaps,) = people_at(scores, "explanation", [condition], "")
     if len(gaps) < FEWEST or not gaps.any():
         return
@@ -86,7 +86,7 @@ def _add_clip_test(found: Findings, scores: pd.DataFrame, condition: str) -> Non
     found.add_test(question, effect, "scale", versions=scores.versions.iloc[0], p=signed_rank_p(gaps))
 
 
-def add_ratings(found: Findings, scores: pd.DataFrame) -> None:
+def add_ratings(found: ResultRows, scores: pd.DataFrame) -> None:
     for (measure, _), own in scores.groupby(["measure", "versions"], sort=False):
         conditions = found.in_order(list(own.explanation.unique()))
         runs = found.in_order([run for run in own.run.unique() if run])
@@ -110,7 +110,7 @@ def cronbach(answers: pd.DataFrame) -> tuple[float, float, float]:
     return alpha, low, high
 
 
-def add_reliabilities(found: Findings, rated: pd.DataFrame) -> None:
+def add_reliabilities(found: ResultRows, rated: pd.DataFrame) -> None:
     """From each participant's first complete set of answers, so that the rows are independent."""
     for (scale, versions, length), own in rated[rated.length > 1].groupby(["measure", "versions", "length"]):
         answers = own.pivot_table("value", BLOCK, "item", sort=False).dropna().groupby("participant").head(1)

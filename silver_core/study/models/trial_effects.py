@@ -8,7 +8,7 @@ import pandas as pd
 from silver_core.study.design.analysis_plan import measures
 from silver_core.study.models.contrasts import against, chance_of, task_trials, weights_of
 from silver_core.study.models.crossed import Crossed, Measure
-from silver_core.study.models.findings import IN_SMALLEST, Findings, too_few
+from silver_core.study.models.findings import IN_SMALLEST, ResultRows, too_few
 from silver_core.study.models.rows import FEWEST, Average, ModelTerm, Position, Unit
 
 _UNITS: dict[Measure, Unit] = {"accuracy": "share", "time": "seconds"}
@@ -45,7 +45,7 @@ def average_of(analysis: Crossed, weights: np.ndarray, **fields: object) -> Aver
 
 
 class _TaskAnalysis:
-    def __init__(self, found: Findings, trials: pd.DataFrame, task: str, measure: Measure) -> None:
+    def __init__(self, found: ResultRows, trials: pd.DataFrame, task: str, measure: Measure) -> None:
         self.found = found
         self.trials = trials
         self.task = task
@@ -128,7 +128,7 @@ class _TaskAnalysis:
             self.found.models.append(ModelTerm.model_validate(shared | term | {"versions": self.found.sample.label}))
 
 
-def add_task(found: Findings, trials: pd.DataFrame, task: str, over_agents: bool = False) -> None:
+def add_task(found: ResultRows, trials: pd.DataFrame, task: str, over_agents: bool = False) -> None:
     own = task_trials(trials, task, over_agents)
     for measure in _UNITS if len(own) else ():
         analysed = _TaskAnalysis(found, own, task, measure)

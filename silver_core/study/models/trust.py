@@ -9,7 +9,7 @@ from silver_core.study.design.materials import Materials
 from silver_core.study.design.tasks.prediction import Prediction
 from silver_core.study.models.contrasts import task_trials, weights_of
 from silver_core.study.models.crossed import Crossed
-from silver_core.study.models.findings import Findings, too_few
+from silver_core.study.models.findings import ResultRows, too_few
 from silver_core.study.models.rows import Calibration
 from silver_core.study.models.trial_effects import average_of
 
@@ -17,7 +17,7 @@ FOLLOWED = "followed"
 _BLOCK = ["participant", "explanation", "run"]
 
 
-def add_reliance(found: Findings, trials: pd.DataFrame, task: str) -> None:
+def add_reliance(found: ResultRows, trials: pd.DataFrame, task: str) -> None:
     """How often a task's answers followed the advice, where it was right and where it was wrong."""
     guided = task_trials(trials, task).dropna(subset="surrogate_action")
     guided = guided.assign(correct=guided.choice == guided.surrogate_action, run="")
@@ -35,7 +35,7 @@ def add_reliance(found: Findings, trials: pd.DataFrame, task: str) -> None:
                 found.estimates.append(average_of(analysis, weights, versions=found.sample.label, **names))
 
 
-def add_calibration(found: Findings, trials: pd.DataFrame, scores: pd.DataFrame, materials: Materials) -> None:
+def add_calibration(found: ResultRows, trials: pd.DataFrame, scores: pd.DataFrame, materials: Materials) -> None:
     """Each person's trust beside how often the surrogate was right for them, in excluded trials too."""
     # A surrogate whose move is not among the options has no `surrogate_action`, and is wrong.
     predicted = task_trials(trials, Prediction.name).dropna(subset="surrogate")

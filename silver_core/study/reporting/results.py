@@ -15,7 +15,7 @@ from silver_core.study.export.study_data import StudyData
 from silver_core.study.export.tidy import read_data
 from silver_core.study.models import rating_effects, samples, trial_effects, trust
 from silver_core.study.models.contrasts import holm
-from silver_core.study.models.findings import Findings
+from silver_core.study.models.findings import ResultRows
 from silver_core.study.models.rows import ALPHA, Count, Difference, Results, UntestedContrast
 from silver_core.study.models.scores import COLUMNS, by_measure, scored_ratings, scores_of
 from silver_core.study.reporting import derived, sentences
@@ -58,7 +58,7 @@ def _corrected(tests: list[Difference], planned: int, with_bounds: int) -> list[
     return corrected
 
 
-def _untested(primary: Sequence[Contrast], findings: Sequence[Findings]) -> list[UntestedContrast]:
+def _untested(primary: Sequence[Contrast], findings: Sequence[ResultRows]) -> list[UntestedContrast]:
     """The primary contrasts that no sample gave a test of, each with the latest sample's reason."""
     names = ("task", "measure", "a", "b", "run")
     identity = attrgetter(*names)
@@ -133,7 +133,7 @@ def analyse(
     findings = []
     all_scores = [pd.DataFrame(columns=COLUMNS)] if not groups else []
     for index, sample in enumerate(groups):
-        found = Findings(sample, primary)
+        found = ResultRows(sample, primary)
         data = kept.of_versions(sample.numbers)
         asked = {task.name: task for task in by_interest(study.version(sample.numbers[-1]).asked)}
         # Every scored trial is analysed, even one of a step that belongs to no task.
