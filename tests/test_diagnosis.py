@@ -45,7 +45,7 @@ def silver(*words):
 
 @pytest.fixture(scope="module")
 def tipping(tmp_path_factory):
-    """A stored CartPole agent that pushes the wrong way once the pole tips fast to the right, diagnosed by the command."""
+    """A CartPole agent that pushes the wrong way once the pole tips fast to the right, diagnosed by the command."""
     folder = tmp_path_factory.mktemp("tipping")
     (folder / "tipping.rules").write_text(TIPPING)
     with pytest.MonkeyPatch.context() as patch:

@@ -94,7 +94,7 @@ class RepairedPolicy(Policy):
         parts = {RULEBOOK: rulebook.model_dump_json(indent=1), "card.json": card.model_dump_json(indent=1)}
         content = io.BytesIO()
         with zipfile.ZipFile(content, "w") as archive:
-            for name, part in (parts | {beneath.FILE: beneath.to_bytes()}).items():
+            for name, part in (parts | {f"beneath/{beneath.FILE}": beneath.to_bytes()}).items():
                 archive.writestr(zipfile.ZipInfo(name), part)  # without a date, so that the digest stays the same
         return cls(rulebook, beneath, card, content.getvalue())
 
@@ -108,5 +108,5 @@ class RepairedPolicy(Policy):
             kind = next((kind for kind in KINDS if card_beneath.policy == kind.KIND and kind is not cls), None)
             if kind is None:
                 raise ValueError("the agent beneath its rules is of an unknown kind")
-            beneath = kind.from_bytes(_part(archive, kind.FILE), card_beneath)
+            beneath = kind.from_bytes(_part(archive, f"beneath/{kind.FILE}"), card_beneath)
             return cls(Rulebook.from_stored(_part(archive, RULEBOOK), path), beneath, card_beneath, content)
