@@ -7,6 +7,7 @@ from collections import deque
 from functools import cache
 from pathlib import Path
 
+import cv2
 import gymnasium as gym
 import numpy as np
 import torch
@@ -67,10 +68,11 @@ class BlindFrames(InvadersFrames):
 
 
 class BreakoutFrames(Stacked):
-    """As muupan/async-rl."""
+    """As muupan/async-rl. OpenCV's bilinear filter does not smooth as it shrinks, and Pillow's does."""
 
     def frame(self, screen):
-        return resized((screen @ np.float32([0.2126, 0.0722, 0.7152])).astype(np.uint8), 84)
+        grey = (screen @ np.float32([0.2126, 0.0722, 0.7152])).astype(np.uint8)
+        return cv2.resize(grey, (84, 84), interpolation=cv2.INTER_LINEAR) / np.float32(255)
 
 
 class Convolutions(nn.Module):
