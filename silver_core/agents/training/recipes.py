@@ -8,9 +8,6 @@ from silver_core.errors import SilverError
 from silver_core.schema.cards import EnvSpec, Outputs
 from silver_core.schema.settings import TrainSettings
 
-LONG_TRAINING = 2_000_000
-"""From this many steps, PPO and A2C learn Atari in larger batches, which keep a GPU and many cores busy."""
-
 
 @dataclass(frozen=True)
 class Recipe:
@@ -54,21 +51,12 @@ def _atari_dqn(settings: TrainSettings) -> Recipe:
 
 def _atari_ppo(settings: TrainSettings) -> Recipe:
     options = {"n_steps": 64, "batch_size": 256, "n_epochs": 2, "clip_range": 0.1, "ent_coef": 0.01}
-    if settings.parent:
-        return Recipe(16, 2e-5, options)
-    if settings.steps >= LONG_TRAINING:
-        return Recipe(64, 4e-4, options | {"batch_size": 512, "n_epochs": 3, "clip_range": 0.15})
-    return Recipe(16, 2.5e-4, options | {"n_epochs": 4})
+    return Recipe(16, 2e-5, options) if settings.parent else Recipe(16, 2.5e-4, options | {"n_epochs": 4})
 
 
 def _atari_a2c(settings: TrainSettings) -> Recipe:
     options = {"n_steps": 16, "gae_lambda": 0.95, "vf_coef": 0.25, "normalize_advantage": True, "use_rms_prop": False}
-    options["ent_coef"] = 0.01
-    if settings.parent:
-        return Recipe(16, 2e-5, options)
-    if settings.steps >= LONG_TRAINING:
-        return Recipe(64, 5e-4, options | {"n_steps": 8})
-    return Recipe(16, 2.5e-4, options)
+    return Recipe(16, 2e-5 if settings.parent else 2.5e-4, options | {"ent_coef": 0.01})
 
 
 @dataclass(frozen=True)
