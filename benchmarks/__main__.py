@@ -1,4 +1,4 @@
-"""The speed figures of docs/results.md, in one run of about half an hour:  python -m benchmarks"""
+"""The speed figures of docs/results.md, in one run of about 40 minutes:  python -m benchmarks"""
 
 import os
 import subprocess
@@ -8,7 +8,7 @@ from benchmarks.measure import PROJECT, command, empty_workspace
 from silver_core.files.workspace import Workspace
 
 RUN = "quick-mspacman-dqn"
-ON_THEIR_OWN = ("distil quick", f"explain {RUN}", "rollouts", "regions", "refusals")
+ON_THEIR_OWN = ("distil quick", f"explain {RUN}", f"diagnose {RUN}", "rollouts", "regions", "refusals")
 """The first two leave an explained run, from which the studies are made."""
 PREPARATIONS = (
     f"study create {RUN} --name understanding --preset understanding",

@@ -82,12 +82,15 @@ def empty_workspace() -> Iterator[Workspace]:
 
 
 @contextmanager
-def release(commit: str, packages: Sequence[str]) -> Iterator[Path]:
+def release(commit: str, packages: Sequence[str] = ()) -> Iterator[Path]:
     """A folder with the project as it stood at that commit, and with the packages that it has since dropped."""
     with tempfile.TemporaryDirectory() as folder:
         archive = subprocess.run(["git", "archive", commit], cwd=PROJECT, check=True, capture_output=True).stdout
         subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", "--target", folder, *packages], check=True)
+        if packages:
+            subprocess.run(
+                [sys.executable, "-m", "pip", "install", "--quiet", "--target", folder, *packages], check=True
+            )
         yield Path(folder)
 
 

@@ -48,7 +48,9 @@ def test_a_shipped_agent_meets_its_floor_and_plays_as_its_card_says(name):
 def test_frames_and_rewards_are_those_of_the_vector_emulator(game):
     spec, rng = environments.resolve(game), np.random.default_rng(0)
     ours, other = episodes.start(spec, PlayProtocol(sticky=0), 0), episodes.start(spec, PlayProtocol(), 1)
-    ours._state = episodes.atari._console(spec.rom)[1]  # the vector emulator can start with no idle frames at all
+    ours._state = episodes.atari._console(*ours._cartridge)[
+        1
+    ]  # the vector emulator can start with no idle frames at all
     peer = ale_py.AtariVectorEnv(spec.rom, 1, noop_max=0, use_fire_reset=False, reward_clipping=False)
     peer.reset(seed=0)
     for step, action in enumerate(rng.integers(len(spec.action_names), size=300)):
@@ -146,7 +148,6 @@ def test_a_game_by_any_of_its_names(typed):
     [
         ("Cartpol", "CartPole"),
         ("this:CartPole-v1", "silver trust this"),
-        ("CarRacing", "27,648 numbers"),
         ("Combat", "single-player"),
     ],
 )

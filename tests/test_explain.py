@@ -49,7 +49,7 @@ def test_painting_takes_out_one_kind_and_leaves_the_others(painting):
 
     def left_after_hiding(kind, *colours):
         hidden = Objects(concepts, kind)
-        after = [occluder.retouched(g.picture, g.screens[-1][0], hidden.on_screen(g.ram)) for g in seen]
+        after = [occluder.illustrated(g.picture, g.screens[-1][0], hidden.on_screen(g.ram), None) for g in seen]
         return sum(count(picture, *colours) for picture in after) / sum(count(g.picture, *colours) for g in seen)
 
     assert left_after_hiding("ghosts", *GHOST_COLOURS) < 0.03

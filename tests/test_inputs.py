@@ -64,7 +64,8 @@ def test_concepts_keep_the_contract(name, monkeypatch):
     monkeypatch.setattr("silver_core.agents.own_concepts.random_states", lambda env: states)
     check_concepts(concepts, name)
     check_inputs(concepts, states)
-    assert not concepts.needs_network and all(concepts.sprites(ram) for ram in states.ram[::10])
+    assert not concepts.needs_network
+    assert all(bool(concepts.sprites(ram)) == env.atari for ram in states.ram[::10])
     assert_rules_can_say_every_statement(concepts, env)
     assert_an_exported_model_reads_alike(concepts, env, states)
 

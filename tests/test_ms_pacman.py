@@ -23,7 +23,7 @@ else: toward the nearest safe pill, toward the nearest safe dot, away from the g
 
 
 def poke(game, values):
-    emulator = _console(ENV.rom)[0]
+    emulator = _console(ENV.rom, None, None)[0]
     emulator.restoreState(game._state)
     for address, value in values.items():
         emulator.setRAM(int(address), int(value))
@@ -116,7 +116,7 @@ def test_the_ways_and_the_moves_are_the_emulators(maze):
             game._state = opening
             ghosts_away = dict.fromkeys(range(6, 10), 88) | dict.fromkeys(range(12, 16), 80)
             poke(game, {PLAYER_X: place[0], PLAYER_Y: place[1], HEADING: heading} | ghosts_away)
-            before = States(_console(ENV.rom)[0].getRAM()[None])
+            before = States(_console(ENV.rom, None, None)[0].getRAM()[None])
             game.step(action)
             move = CONCEPTS.moves_made(before, np.array([action]))[0]
             expected = CONCEPTS.moves[move].direction if is_open[move] else (0, 0)
