@@ -23,8 +23,13 @@ expect.set_options(timeout=30_000)
 
 ONE_CORE = {"LOKY_MAX_CPU_COUNT": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 SLOW_FIXTURES = {"made", "browser"}
+SLOW_FILES = {
+    *("agents", "cli", "continuous", "diff", "game_pixels", "import", "known_answers", "original_silver"),
+    *("own_concepts", "own_environments", "released_atari", "released_format_2", "sweeps", "training", "whole_way"),
+}
+"""Those that train, play whole episodes or start commands. `make quick` leaves them out."""
 # The first makes the shared runs, while the second needs none.
-LONGEST_FIRST = ["explain", "whole_way", "story", "docs", "continuous", "concept_tree", "known_answers", "sweeps"]
+LONGEST_FIRST = ["explain", "whole_way", "story", "page_state", "researcher_pages", "diagnosis", "sweeps", "continuous"]
 
 
 def pytest_configure():
@@ -35,9 +40,9 @@ def pytest_configure():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Mark the tests that need a slow fixture, and order the files so that the last one to start is short."""
+    """Mark the tests that are slow, and order the files so that the last one to start is short."""
     for item in items:
-        if SLOW_FIXTURES.intersection(item.fixturenames):
+        if SLOW_FIXTURES.intersection(item.fixturenames) or item.path.stem.removeprefix("test_") in SLOW_FILES:
             item.add_marker(pytest.mark.slow)
     places = {f"test_{name}": place for place, name in enumerate(LONGEST_FIRST)}
     items.sort(key=lambda item: places.get(item.path.stem, len(places)))

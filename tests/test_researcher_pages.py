@@ -114,7 +114,8 @@ def test_the_builder_saves_versions_and_its_preview_stores_nothing(server, serve
     expect(page.get_by_text("Not saved")).to_be_visible()
     press(page, "Save")
     expect(page.get_by_text("Version 3 ·")).to_be_visible()
-    assert served.version().definition.changed(states={}) == served.version(1).definition.changed(trials=2, states={})
+    undrawn = {"states": {}, "drawn_for": {}}
+    assert served.version().definition.changed(**undrawn) == served.version(1).definition.changed(trials=2, **undrawn)
     press(page, "Close the study")
     press(page, "Close it")
     wait_for(lambda: served.status == "closed")

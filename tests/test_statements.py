@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 
+import silver_core
 from silver_core import Column, StandIn
 from silver_core.account.counterfactuals import ObjectEditor
 from silver_core.account.what_if import WhatIf, inputs_of
@@ -250,6 +251,6 @@ def test_a_sine_follows_its_cosine():
 )
 def test_a_counterfactual_moves_an_object_only_as_it_can_move(rom, kind, ways):
     _, concepts, states = played(rom)
-    editor = ObjectEditor(None, concepts, occluder=True, illustrator=None)
+    editor = ObjectEditor(silver_core.load_agent("mspacman-dots"), concepts, occluder=True, illustrator=None)
     edits = [edit for ram in states.ram[::10] for tier in editor._tiers(concepts.sprites(ram), True) for edit in tier]
     assert {edit.words.split()[-1] for edit in edits if edit.shift and edit.objects.kind == kind} == ways
