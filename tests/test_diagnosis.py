@@ -18,6 +18,7 @@ from silver_core.agents.play import EpisodeRequest, play, play_requests
 from silver_core.agents.scripted import repaired_agent
 from silver_core.cli import app
 from silver_core.concepts import States, concepts_for
+from silver_core.concepts.games import pong
 from silver_core.diagnosis.failures import chosen_kinds, concepts_or_moves, default_kinds, find_failures
 from silver_core.diagnosis.game_variants import GAME_VARIANTS
 from silver_core.diagnosis.records import EXAMINED, MEDIA, PairedReturns, VariantResult, diagnosis_of
@@ -228,12 +229,19 @@ def test_each_game_has_two_variants_that_change_what_is_on_screen(workspace, rom
     assert len({tuple(fingerprints) for fingerprints in screens}) == 3
 
 
-def test_the_lazy_opponent_undoes_the_pong_agent_and_not_a_script_that_reads_the_ball(workspace):
-    agent, (lazy, _) = silver_core.load_agent("pong-dqn"), GAME_VARIANTS["pong"]
-    control = playable(lazy, agent.card.env, PlayProtocol()).control
-    usual, changed = (played_in(one, agent, 400, (0, 1)) for one in (silver_core.Variant("usual"), lazy))
-    assert (changed.rewards < 0).sum() > (usual.rewards < 0).sum() and changed.rewards.sum() < usual.rewards.sum()
-    assert played_in(lazy, control, 400, (0, 1)).rewards.sum() >= -1
+def test_the_lazy_opponent_stands_still_while_the_ball_travels_away_from_it(workspace):
+    """Whether that exposes an agent takes whole episodes to tell: see benchmarks/lazy_opponent.py."""
+    lazy = GAME_VARIANTS["pong"][0]
+    control = playable(lazy, environments.resolve("Pong"), PlayProtocol()).control
+
+    def farthest_drift(variant):
+        ram = played_in(variant, control, 300).ram.astype(int)
+        rising = np.diff(ram[:, pong.BALL_X]) > 0
+        flights = np.split(ram[1:, pong.RIVAL_Y], np.flatnonzero(np.diff(rising)) + 1)
+        return max(np.ptp(heights[1:]) for heights in flights[int(not rising[0]) :: 2] if len(heights) > 8)
+
+    # Within one step it still starts toward the ball, by up to eight pixels either way.
+    assert farthest_drift(lazy) <= 16 < 60 < farthest_drift(silver_core.Variant("usual"))
 
 
 def test_an_argument_that_an_atari_game_lacks_is_refused_by_name(workspace):
