@@ -9,6 +9,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 from silver_core import SilverError
+from silver_core.agents import environments
 from silver_core.concepts import States, concepts_for
 from silver_core.distill.boundary import find_boundary
 from silver_core.distill.concept_tree import LabelledDecisions, fit_concept_tree
@@ -21,7 +22,7 @@ from silver_core.schema.cards import EnvSpec
 from silver_core.schema.controls import Controls
 from silver_core.schema.settings import RunSettings
 from silver_core.shapley import on_manifold
-from silver_core.surrogates import AnySurrogate, ConceptTree, Labels, Node, Quantity, Surrogate, Tree
+from silver_core.surrogates import AnySurrogate, ConceptTree, Labels, Linear, Node, Quantity, Surrogate, Tree
 
 LABELS = Labels(features=["a", 'b"""\\', "c\nimport os", "d"], actions=["UP", "DOWN", "LEFT"])
 CONTROLS = Controls(names=["thrust", "turn"], low=[-2, -1], high=[2, 1])
@@ -120,3 +121,13 @@ def test_a_rule_gives_each_quantity_one_range_and_negates_only_its_statement():
         "If “fruit is near” is false, and x is above 9, then UP.",
         "If fruit is near, then DOWN.",
     ]
+
+
+def test_a_regression_gives_no_bare_number_for_something_that_may_be_absent():
+    env = environments.resolve("RoadRunner")
+    over_concepts = Labels.over_concepts(env, ["lead over the coyote"])
+    lead = Linear(labels=over_concepts, intercepts=[0], weights=[[1]]).stand_in(0, np.array([70.0]))
+    assert lead == "lead over the coyote is 70, unless the coyote is out of sight"
+    raw = Labels(features=["truck x", "truck lane"], actions=env.choices, source="variables", rom=env.rom)
+    model = Linear(labels=raw, intercepts=[0], weights=[[1, 1]]).with_stand_ins()
+    assert [model.stand_in(0, np.array([40.0, lane])) for lane in (0, 1)] == ["no truck is on the road", ""]

@@ -10,10 +10,11 @@ import numpy as np
 from silver_core.concepts.games import ms_pacman_memory as maze
 from silver_core.concepts.games import road_runner_screen as road
 from silver_core.concepts.games.ms_pacman_mazes import WAYS
-from silver_core.concepts.inputs import Column, Inputs, States
+from silver_core.concepts.inputs import Column, Inputs, StandIn, States
 from silver_core.errors import unknown
 
 _FACING = 56
+_SOMETIMES_ABSENT = {"truck x": Column("truck x", none=StandIn("no truck is on the road"), needs="truck lane")}
 
 
 def _ms_pacman(ram: np.ndarray) -> dict[str, np.ndarray]:
@@ -65,7 +66,10 @@ class Variables(Inputs):
             raise unknown("game with variables", str(rom), map(str, GAMES))
         self._read = GAMES[rom]
         sample = self._read(np.zeros((1, 128), np.int64))
-        self.columns = tuple(Column(name, kind="flag" if sample[name].dtype == bool else "number") for name in sample)
+        self.columns = tuple(
+            _SOMETIMES_ABSENT.get(name, Column(name, kind="flag" if sample[name].dtype == bool else "number"))
+            for name in sample
+        )
 
     def values(self, states: States) -> Mapping[str, np.ndarray]:
         return self._read(states.ram.astype(np.int64))

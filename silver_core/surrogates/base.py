@@ -121,14 +121,18 @@ class Surrogate(Document):
 
     def stand_in(self, feature: int, state: np.ndarray) -> str:
         """The words to show in place of one input's number, in a row of its inputs. Empty for a measurement."""
-        return stand_in(self.column(feature), dict(zip(self.labels.features, state.tolist(), strict=True)))
+        column, values = self.column(feature), dict(zip(self.labels.features, state.tolist(), strict=True))
+        if column.none and column.none.value is None and column.needs not in values:
+            # A regression lacks the flag that tells the two apart.
+            return f"{column.name} is {number_text(state[feature])}, unless {column.none.statement}"
+        return stand_in(column, values)
 
     def with_stand_ins(self) -> Self:
         """A copy that has its built-in game's words for stand-ins, which a stored model may lack."""
-        if self.labels.source != "concepts" or self.labels.rom not in GAMES:
+        if self.needs_network or self.labels.rom not in GAMES:
             return self
-        known = {column.name: column for column in GAMES[self.labels.rom].columns}
-        return self._with_columns(known)
+        inputs = GAMES[self.labels.rom] if self.labels.source == "concepts" else self.labels.inputs
+        return self._with_columns({column.name: column for column in inputs.columns})
 
     def _with_columns(self, known: Mapping[str, Column]) -> Self:
         worded = [
