@@ -26,6 +26,7 @@ SLOW_FIXTURES = {"made", "browser"}
 SLOW_FILES = {
     *("agents", "cli", "continuous", "diff", "game_pixels", "import", "known_answers", "original_silver"),
     *("own_concepts", "own_environments", "released_atari", "released_format_2", "sweeps", "training", "whole_way"),
+    "summary_values",  # it asks for the shared runs by name
 }
 """Those that train, play whole episodes or start commands. `make quick` leaves them out."""
 # The first makes the shared runs, while the second needs none.
