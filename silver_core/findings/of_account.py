@@ -52,7 +52,7 @@ class Route(AccountFinding):
     def evidence(self) -> str:
         policy_map, units = self.account.found.policy_map, f"{self.account.concepts.decision}s"
         known = "Its place and heading" if policy_map.cells[0].heading else "Its place"
-        told = f"{known} alone would tell you its move at {percent(policy_map.fidelity.mean)} of {units}."
+        told = f"{known} alone would tell you its move at {policy_map.reported_fidelity.words(units)}."
         if (fair := policy_map.fair) is None:
             return told
         repeats = percent(1 - fair.new_count / fair.held_out_count)
