@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from silver_core.account.account import Account, TreeRule
@@ -11,7 +12,7 @@ from silver_core.account.shapley_view import over_concepts
 from silver_core.concepts import Column
 from silver_core.phrasing import capitalised, listed, percent
 from silver_core.runs.fidelity import TITLES, Fidelity
-from silver_core.runs.findings import return_style
+from silver_core.runs.findings import points
 from silver_core.runs.predictability import best_decision_fidelity
 from silver_core.schema.cards import Estimate
 from silver_core.stats import direction
@@ -74,9 +75,6 @@ class _SummaryWriter:
     account: Account
     alone: bool
 
-    def points(self, value: float) -> str:
-        return f"{value:z{return_style(self.account.run.record.agent)}}".replace("-", "−")
-
     def often(self, share: float) -> str:
         decision = self.account.concepts.decision
         return f"{percent(share)} of the time" if decision == "step" else f"at {percent(share)} of {decision}s"
@@ -90,7 +88,10 @@ class _SummaryWriter:
         return "scrambling" if self.account.found.reliance.how == "borrowed" else "hiding"
 
     def introduction(self) -> str:
-        figure, score = self.account.concepts.figure, self.points(self.account.run.record.agent.returns.mean)
+        figure, score = (
+            self.account.concepts.figure,
+            points(self.account.run, self.account.run.record.agent.returns.mean),
+        )
         subject = "The agent plays" if figure == "the agent" else f"The agent controls {figure},"
         if not self.alone:
             return f"{subject} and scores {score} in an average game{self._scope()}."
@@ -125,7 +126,7 @@ class _SummaryWriter:
         return f"{capitalised(guess)}."
 
     def _score_changes(self, effects: Sequence[Effect]) -> str:
-        return _amounts([abs(effect.score.effect.mean) for effect in effects], self.points)
+        return _amounts([abs(effect.score.effect.mean) for effect in effects], partial(points, self.account.run))
 
     def needs(self, effects: Sequence[Effect]) -> str | None:
         """What changes its score, either way."""
@@ -219,7 +220,7 @@ class _SummaryWriter:
             )
         if not self.alone:
             how = ", with the agent on the other controls," if account.run.card.env.several_controls else " alone"
-            sentence += f"; playing by the rules{how} scores {self.points(account.result.returns.mean)}"
+            sentence += f"; playing by the rules{how} scores {points(self.account.run, account.result.returns.mean)}"
         return f"{sentence}."
 
 

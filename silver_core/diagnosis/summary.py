@@ -6,7 +6,7 @@ from typing import Any
 
 from silver_core.diagnosis.records import Diagnosis, FailureGroup, PairedReturns, Repair, VariantResult, last_chance
 from silver_core.phrasing import capitalised, listed
-from silver_core.runs.findings import return_style
+from silver_core.runs.findings import points
 from silver_core.runs.run import Run
 from silver_core.schema.cards import Estimate
 from silver_core.stats import direction
@@ -49,10 +49,6 @@ def variant_verdict(variant: VariantResult) -> str:
 class DiagnosisSummary:
     run: Run
     diagnosis: Diagnosis
-
-    def points(self, value: float | Estimate, sign: str = "") -> str:
-        style = f"{sign}z{return_style(self.run.record.agent)}"
-        return (value.text(style) if isinstance(value, Estimate) else format(value, style)).replace("-", "−")
 
     def _rescues(self) -> list[str]:
         found = self.diagnosis.failures
@@ -104,13 +100,13 @@ class DiagnosisSummary:
         )
 
     def _fall(self, variant: VariantResult) -> str:
-        return f"from {self.points(variant.agent.usual_return)} to {self.points(variant.agent.returns.mean)}"
+        return f"from {points(self.run, variant.agent.usual_return)} to {points(self.run, variant.agent.returns.mean)}"
 
     def variant_sentences(self) -> list[str]:
         variants, sentences = self.diagnosis.variants, []
         for variant in variants:
             if variant.exposes_shortcut and variant.control:
-                control = self.points(variant.control.change, "+")
+                control = points(self.run, variant.control.change, "+")
                 control += " in the opening of each episode" * (variant.control_share < 0.9)
                 sentences.append(
                     f"It relies on something that the task does not need. With “{variant.name}” its return falls "
@@ -125,8 +121,8 @@ class DiagnosisSummary:
         result, one = repair.result, len(repair.rules) == 1
         rules = "One rule" if one else f"{len(repair.rules)} rules"
         figures = (
-            f"{self.points(result.usual_return)} to {self.points(result.returns.mean)}, a change of "
-            f"{self.points(result.change, '+')}, on {counted(result.episodes, 'episode')} not used to choose it"
+            f"{points(self.run, result.usual_return)} to {points(self.run, result.returns.mean)}, a change of "
+            f"{points(self.run, result.change, '+')}, on {counted(result.episodes, 'episode')} not used to choose it"
         )
         if not repair.helps:
             return f"No repair clearly helps. The best candidate takes its return from {figures}."
@@ -151,7 +147,7 @@ class DiagnosisSummary:
         usual = (
             "As usual",
             "",
-            self.points(self.diagnosis.agent.mean),
+            points(self.run, self.diagnosis.agent.mean),
             "",
             "",
             fidelity(self.diagnosis.usual_fidelity),
@@ -161,9 +157,9 @@ class DiagnosisSummary:
             (
                 capitalised(variant.name),
                 f"{variant.agent.episodes}" + f" ({variant.cut_short} cut short)" * bool(variant.cut_short),
-                self.points(variant.agent.returns.mean),
-                self.points(variant.agent.change, "+"),
-                self.points(variant.control.change, "+") if variant.control else "",
+                points(self.run, variant.agent.returns.mean),
+                points(self.run, variant.agent.change, "+"),
+                points(self.run, variant.control.change, "+") if variant.control else "",
                 fidelity(variant.fidelity),
                 variant_verdict(variant),
             )

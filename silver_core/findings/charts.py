@@ -5,18 +5,12 @@ from collections.abc import Sequence
 from silver_core.explanations.blocks import Picture
 from silver_core.figures.bars import Bar, bar_chart
 from silver_core.phrasing import percent
-from silver_core.runs.findings import return_style
+from silver_core.runs.findings import points
 from silver_core.runs.run import Run
 from silver_core.schema.cards import Estimate
 
 Row = tuple[str, Estimate, bool]
 """A label, its value, and whether it is stressed."""
-
-
-def points(run: Run, value: float | Estimate, sign: str = "") -> str:
-    """A score, or with `sign` "+" a change in one, to as many places as the run's scores have."""
-    style = f"{sign}z{return_style(run.record.agent)}"
-    return (value.text(style) if isinstance(value, Estimate) else format(value, style)).replace("-", "−")
 
 
 def _chart(title: str, bars: Sequence[Bar], most: float = 0) -> Picture:

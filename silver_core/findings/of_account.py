@@ -12,10 +12,11 @@ from silver_core.concepts.wording import wording_of
 from silver_core.explanations.blocks import Picture
 from silver_core.explanations.of_account import scene
 from silver_core.explanations.policy_map import map_picture
-from silver_core.findings.charts import points, score_chart, share_chart
+from silver_core.findings.charts import score_chart, share_chart
 from silver_core.findings.finding import Finding
 from silver_core.phrasing import capitalised, listed, percent
 from silver_core.runs.fidelity import Fidelity, Measure, best_of
+from silver_core.runs.findings import points
 from silver_core.schema.cards import Estimate
 
 ERRORS_REMOVED = 0.5

@@ -51,6 +51,12 @@ def return_style(result: PolicyResult) -> str:
     return ",.0f" if abs(result.returns.mean) >= 100 else ",.1f"
 
 
+def points(run: Run, value: float | Estimate, sign: str = "") -> str:
+    """A score, or with `sign` "+" a change in one, to as many places as the run's scores have."""
+    style = f"{sign}z{return_style(run.record.agent)}"
+    return (value.text(style) if isinstance(value, Estimate) else format(value, style)).replace("-", "−")
+
+
 def agreement(result: PolicyResult) -> str:
     """What a surrogate does, such as "agrees with the agent in 60% of new states (55% after a detour)"."""
     fidelity = result.reported_fidelity
