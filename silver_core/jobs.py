@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Literal
 
 import psutil
+from filelock import FileLock
 
 from silver_core.errors import SilverError
 from silver_core.files.atomic import retry_while_in_use, write_file
@@ -67,6 +68,12 @@ class Job:
             return status.changed(state="failed", message="The job was stopped before it finished.")
         return status
 
+    def last_heard(self) -> float:
+        """When it last reported, in seconds since 1970: for a job that has ended, when it ended."""
+        with suppress(OSError):
+            return (self.folder / "status.json").stat().st_mtime
+        return 0.0
+
     def cancel(self) -> None:
         write_file(self.folder / "cancelled", "")
         if process := self._process():
@@ -88,11 +95,8 @@ class Job:
 
     def run_again(self, workspace: Workspace) -> "Job":
         uploads = {path.name: path.read_bytes() for path in self.folder.glob("input/*")}
-        job = start(
-            workspace, self.record.title, self.record.topic, self.record.subject, self.record.arguments, uploads
-        )
-        self.dismiss()
-        return job
+        record = self.record
+        return start(workspace, record.title, record.topic, record.subject, record.arguments, uploads)
 
 
 def list_jobs(workspace: Workspace, topic: str | None = None) -> list[Job]:
@@ -120,21 +124,34 @@ def start(
         workspace: Where the command works, and where the job's folder is made.
         title: What pages call the job.
         topic: Which page shows it.
-        subject: What it works on. Only one job of a topic may run for each subject.
+        subject: What it works on. Only one job of a topic may run for each subject, and it takes the place of
+            any that failed or was cancelled.
         arguments: The command line after `silver`.
         files: Contents by file name, written into the command's working directory.
 
     Returns:
         The running job.
     """
-    running = [job for job in list_jobs(workspace) if job.status().state == "running"]
-    if any((job.record.topic, job.record.subject) == (topic, subject) for job in running):
-        raise SilverError(f"A job for {subject!r} is already running. Wait for it, or use another name.")
-    if len(running) >= MOST_RUNNING:
-        raise SilverError(f"{MOST_RUNNING} jobs are already running. Wait for one to finish, or cancel one.")
+    # Two tabs may ask at once.
+    with FileLock(workspace.root / "locks" / "jobs.lock"):
+        states = [(job, job.status().state) for job in list_jobs(workspace)]
+        same = [(job, state) for job, state in states if (job.record.topic, job.record.subject) == (topic, subject)]
+        if any(state == "running" for _, state in same):
+            raise SilverError(f"A job for {subject!r} is already running. Wait for it, or use another name.")
+        if sum(state == "running" for _, state in states) >= MOST_RUNNING:
+            raise SilverError(f"{MOST_RUNNING} jobs are already running. Wait for one to finish, or cancel one.")
+        for job, state in same:
+            if state != "done":
+                job.dismiss()
+        return _spawn(workspace, title, topic, subject, arguments, files or {})
+
+
+def _spawn(
+    workspace: Workspace, title: str, topic: str, subject: str, arguments: Sequence[str], files: dict[str, bytes]
+) -> Job:
     folder = workspace.root / "jobs" / f"{time.time_ns()}-{uuid.uuid4().hex[:6]}"
     (folder / "input").mkdir(parents=True)
-    for name, content in (files or {}).items():
+    for name, content in files.items():
         write_file(folder / "input" / name, content)
     JobStatus().save(folder / "status.json")
     with (folder / "log.txt").open("wb") as log, (folder / "output.txt").open("wb") as output:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 
 import streamlit as st
 
@@ -30,6 +30,15 @@ _STYLE = """<style>
 .refused-click { position: fixed; top: 1rem; left: 50%; translate: -50%; z-index: 1000100; padding: 0.7rem 1rem;
     border-radius: 0.5rem; background: #a4262c; color: white; font-family: "Source Sans", sans-serif; }
 </style>"""
+
+
+class ButtonLook(TypedDict, total=False):
+    """What `st.button` takes beside its label and key."""
+
+    type: Literal["primary", "secondary", "tertiary"]
+    icon: str | None
+    help: str | None
+    disabled: bool
 
 
 def plain(text: object) -> str:
@@ -72,6 +81,35 @@ def reporting() -> Iterator[None]:
         yield
     except SilverError as error:
         show_error(error)
+
+
+def attempt(key: str, pressed: bool, action: Callable[[], str]) -> None:
+    """Do a button's work and rerun the page, then say here how it went. That lasts until the next click.
+
+    Args:
+        key: Tells this outcome from the others. It must be the same after the work is done.
+        pressed: Whether the button was pressed.
+        action: Does the work, and returns a sentence that says what was done. Its `SilverError` is shown here.
+    """
+    if pressed:
+        with reporting():
+            st.session_state[f"{key}/outcome"] = action()
+            st.rerun()
+    elif said := st.session_state.pop(f"{key}/outcome", None):
+        st.markdown(f":green[:material/check_circle: {plain(said)}]", width="stretch")
+
+
+def action_button(label: str, key: str, action: Callable[[], str], **look: Unpack[ButtonLook]) -> None:
+    """Draw a button for work that is done at once, with its success or failure beside it.
+
+    Args:
+        label: The button's words.
+        key: The button's key, from `key_for`.
+        action: As for `attempt`.
+        look: The button's `type`, `icon`, `help` and `disabled`.
+    """
+    with st.container(horizontal=True, vertical_alignment="center"):
+        attempt(key, st.button(label, key=key, **look), action)
 
 
 def link(page: str, label: str, **query: str) -> None:
