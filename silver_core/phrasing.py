@@ -16,9 +16,9 @@ def percent(share: float) -> str:
 
 
 def plural(noun: str) -> str:
-    """As in "trials", "crashes" and "lost lives"."""
-    if noun.endswith("life"):
-        return f"{noun.removesuffix('life')}lives"
+    """As in "trials", "crashes", "leaves" and "lost lives"."""
+    if noun.endswith(("life", "leaf")):
+        return f"{noun.removesuffix('e').removesuffix('f')}ves"
     return f"{noun}es" if noun.endswith(("s", "sh", "ch", "x")) else f"{noun}s"
 
 

@@ -182,7 +182,7 @@ def test_a_researcher_edits_the_tree_mends_a_mistake_and_makes_an_agent(run, hom
     with Server(home) as server, signed_in(server, browser) as page:
         open_page(page, "Run")
         choose(page, "Surrogates")
-        select(page, "Surrogate", "concept-tree")
+        select(page, "Surrogate", "Concept tree", exact=False)
         follow(page, "Edit and play", "Agents")
         fitted = run.results["concept-tree"].reported_fidelity.words("junctions")
         expect(page.get_by_text(f"at {fitted}. The fitted tree does at {fitted}.")).to_be_visible()

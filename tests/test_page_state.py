@@ -109,7 +109,7 @@ def test_a_runs_choices_outlast_other_views_and_stay_its_own(server, page):
     names = Run(server.workspace.find("run", "pacman")).feature_names
     assert names[:4] == ("Feature 1", "Feature 2", "third", "Feature 4")
     choose(page, "Surrogates")
-    select(page, "Surrogate", "refined-tree")
+    select(page, "Surrogate", "Refined tree over features", exact=False)
     page.locator(".zoom .leaf").first.click()
     expect(box(page, "Leaf")).to_have_value(re.compile("node"))
     leaf = box(page, "Leaf").input_value()

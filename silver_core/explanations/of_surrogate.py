@@ -11,6 +11,7 @@ import numpy as np
 from silver_core.explanations.base import AtState, Explanation
 from silver_core.explanations.blocks import Blocks
 from silver_core.runs.run import Run, inputs_for
+from silver_core.runs.surrogate_labels import surrogate_label
 from silver_core.surrogates import Surrogate
 
 Model = TypeVar("Model", bound=Surrogate)
@@ -36,7 +37,7 @@ class OfSurrogate(Explanation, Generic[Model]):
 
     @property
     def title(self) -> str:
-        return f"{self.kind.capitalize()}: {self.model}"
+        return surrogate_label(self.model, self.surrogate, self.run.results[self.model], self.run.card.env, self.kind)
 
     @property
     def model(self) -> str:

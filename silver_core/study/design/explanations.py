@@ -1,5 +1,6 @@
 """The explanations that a study can show of one run, without the run: from a file, or from its copy of a surrogate."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -77,8 +78,10 @@ def keep(rendering: Rendering, study: Path) -> str:
 
 
 class _FromSurrogate(StudyExplanation):
-    def __init__(self, kind: type[OfSurrogate], model: str, surrogate: Surrogate, inputs: np.ndarray) -> None:
-        self.label = Label(kind=kind.kind, title=f"{kind.kind.capitalize()}: {model}", scope="policy", guide=kind.guide)
+    def __init__(
+        self, kind: type[OfSurrogate], model: str, surrogate: Surrogate, inputs: np.ndarray, title: str
+    ) -> None:
+        self.label = Label(kind=kind.kind, title=title, scope="policy", guide=kind.guide)
         self._model = model
         self._kind = kind
         self._surrogate = surrogate
@@ -116,7 +119,9 @@ class _FromSurrogate(StudyExplanation):
         return self._applied[state]
 
 
-def of_surrogate(name: str, surrogate: Surrogate, inputs: np.ndarray) -> dict[str, StudyExplanation]:
-    """Each way to show one surrogate, by its name as an explanation."""
+def of_surrogate(
+    name: str, surrogate: Surrogate, inputs: np.ndarray, title: Callable[[str], str]
+) -> dict[str, StudyExplanation]:
+    """Each way to show one surrogate, by its name as an explanation. `title` gives a researcher's label for a kind."""
     kinds = [kind for kind in KINDS if issubclass(kind, OfSurrogate) and isinstance(surrogate, kind.shows)]
-    return {name + kind.suffix: _FromSurrogate(kind, name, surrogate, inputs) for kind in kinds}
+    return {name + kind.suffix: _FromSurrogate(kind, name, surrogate, inputs, title(kind.kind)) for kind in kinds}

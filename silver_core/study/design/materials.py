@@ -1,7 +1,7 @@
 """A study's own copy of all that it needs from a run, so that deleting the run cannot damage it."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar, Literal, get_args
 
@@ -14,6 +14,7 @@ from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen
 from silver_core.files.names import PlainName, plain
 from silver_core.runs.records import PolicyResult
+from silver_core.runs.surrogate_labels import in_order, surrogate_label
 from silver_core.schema.cards import EnvSpec, Estimate
 from silver_core.study.design.explanations import EXAMPLES_ONLY, StudyExplanation, of_surrogate
 from silver_core.study.design.worksheets import Worksheet, values_sheet
@@ -173,14 +174,17 @@ class Materials(Document):
     def explanations(self) -> dict[str, StudyExplanation]:
         """Every explanation that a condition can show, by name."""
         explanations: dict[str, StudyExplanation] = {}
-        for name, surrogate in self.surrogates.items():
-            explanations |= of_surrogate(name, surrogate, self.inputs(name))
+        for name in in_order({name: self.results[name] for name in self.surrogates}):
+            title = partial(surrogate_label, name, self.surrogates[name], self.results[name], self.env)
+            explanations |= of_surrogate(name, self.surrogates[name], self.inputs(name), title)
         return explanations | self.stored | ({EXAMPLES: EXAMPLES_ONLY} if self.examples else {})
 
     @property
     def offered(self) -> dict[str, str]:
         """The title of each explanation that every run in the study has, or could be made to have."""
-        titles = {name: explanation.label.title for name, explanation in self.explanations.items()} | self.unprepared
+        whose = f" (in {self.run})" if self.others else ""  # a surrogate's title gives its figures in one run
+        titles = {name: one.label.title + whose * bool(one.model) for name, one in self.explanations.items()}
+        titles |= self.unprepared
         return {name: title for name, title in titles.items() if all(name in own.offered for own in self.others)}
 
     def explanation(self, name: str) -> StudyExplanation:

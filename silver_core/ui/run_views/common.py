@@ -4,30 +4,21 @@ import streamlit as st
 
 from silver_core.account.account import Account, account_of
 from silver_core.figures.trees import PANE
-from silver_core.files.frozen import digest
-from silver_core.runs.records import REFINED
 from silver_core.runs.run import Run
+from silver_core.runs.surrogate_labels import ABOUT_LABELS, surrogate_labels
 from silver_core.surrogates import Tree
+from silver_core.ui.choices import choose
 from silver_core.ui.job_panel import on_demand
 from silver_core.ui.state import kept, key_for
 from silver_core.ui.widgets import section
 
 
 def pick_surrogate(run: Run) -> str:
-    names = list(run.results)
-    return st.selectbox("Surrogate", names, names.index(REFINED), width=200, **kept(run, "surrogate"))
+    return choose("Surrogate", surrogate_labels(run), key_for(run, "surrogate"), width=600, help=ABOUT_LABELS)
 
 
 def pick_feature(run: Run) -> int:
-    """The browser knows an option by its label, so the choice is kept apart from a box whose labels may change."""
-    names, chosen = run.feature_names, key_for(run, "feature")
-    box = key_for(run, "feature", digest(names))
-
-    def remember() -> None:
-        st.session_state[chosen] = names.index(st.session_state[box])
-
-    st.selectbox("Feature", names, st.session_state.setdefault(chosen, 0), key=box, on_change=remember, width=280)
-    return st.session_state[chosen]
+    return choose("Feature", dict(enumerate(run.feature_names)), key_for(run, "feature"), width=280)
 
 
 def in_concepts(run: Run) -> Account | None:
