@@ -8,6 +8,7 @@ from silver_core.agents.episodes import start
 from silver_core.agents.importing import Request, read_agent
 from silver_core.agents.importing.stochastic import as_sampled, both_ways_note, sampling_of, time_out_note
 from silver_core.agents.play import episode_seeds, play, score, score_of
+from silver_core.agents.portraits import keep_portrait
 from silver_core.files.atomic import staged_folder
 from silver_core.files.workspace import Workspace
 from silver_core.schema.arrays import Rollouts
@@ -110,10 +111,11 @@ def _scored(agent: Agent, count: int, protocol: PlayProtocol, progress: Progress
 
 
 def _stored(workspace: Workspace, agent: Agent) -> AgentCard:
-    environments.close_unused()
     name = agent.card.name
     with workspace.exclusive("agent", name), staged_folder(workspace.vacant("agent", name)) as scratch:
         agent.save(scratch)
+        keep_portrait(agent, scratch)
+        environments.close_unused()
     return agent.card
 
 

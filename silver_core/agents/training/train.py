@@ -10,6 +10,7 @@ from silver_core.agents.agent import Agent, network_agent
 from silver_core.agents.basis import ALIGNMENT_EPISODES, align
 from silver_core.agents.networks import Network, one_thread
 from silver_core.agents.play import episode_seeds, play, score
+from silver_core.agents.portraits import keep_portrait
 from silver_core.agents.training.checks import check_training
 from silver_core.agents.training.cloning import clone
 from silver_core.agents.training.learning import learn
@@ -93,6 +94,7 @@ def train(workspace: Workspace, name: str, settings: TrainSettings, progress: Pr
         )
         with staged_folder(destination) as scratch:
             Agent(card, agent.policy).save(scratch)
+            keep_portrait(Agent(card, agent.policy), scratch)
             if card.snapshots:
                 shutil.copytree(folder / "snapshots", scratch / "snapshots")
         shutil.rmtree(folder)
