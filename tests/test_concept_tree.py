@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 from pydantic import ValidationError
 
-from silver_core.account.concept_tree import concept_tree
+from silver_core.account.concept_tree import fit_tree
 from silver_core.account.records import CONCEPT_DETOURS, CONCEPT_EPISODES
 from silver_core.agents.play import play_alone
 from silver_core.agents.policies import one_hot
@@ -20,10 +20,12 @@ from silver_core.concepts.words import joined
 from silver_core.distill.concept_tree import LabelledDecisions, fit_concept_tree
 from silver_core.figures.trees import PANE, fitting_svg
 from silver_core.files.workspace import Workspace
+from silver_core.pipeline.resuming import resume
 from silver_core.runs.run import Run
 from silver_core.schema.arrays import Rollouts
 from silver_core.schema.cards import AgentCard, EnvSpec
 from silver_core.schema.env_setup import EnvSetup
+from silver_core.schema.progress import no_progress
 from silver_core.surrogates import ConceptTree
 from silver_core.surrogates.rules import parse_rules, rule_text
 from tests.commands import silver
@@ -44,7 +46,7 @@ def run(made, explained_pacman, tmp_path_factory):
     for episodes in map(explained_pacman.extra, (CONCEPT_EPISODES, CONCEPT_DETOURS)):
         if episodes.exists():
             shutil.copy(episodes, run.extra(episodes.name))  # it would play the same
-    concept_tree(run, 16)
+    fit_tree(run, resume(run, no_progress).with_leaves(16)).store(run)
     return run
 
 
@@ -127,8 +129,6 @@ def test_a_runs_figures_are_those_of_its_held_out_junctions(run):
     assert fit.habits["keep going"].mean == pytest.approx(np.mean(concepts.habits(states)["keep going"][at] == own))
     assert tree.size <= 16 and fit.decisions == at.sum()
     assert min(result.decision_fidelity.mean, fit.ceiling.mean) > max(habit.mean for habit in fit.habits.values())
-    stored = run.extra("concept-fit.json").stat().st_mtime_ns
-    assert concept_tree(run, 16) == fit and run.extra("concept-fit.json").stat().st_mtime_ns == stored
 
 
 def test_it_plays_the_same_game_without_the_network(run):

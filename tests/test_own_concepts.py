@@ -10,12 +10,14 @@ import pytest
 
 import silver_core
 from silver_core import SilverError
-from silver_core.account.concept_tree import concept_tree
+from silver_core.account.concept_tree import fit_tree
 from silver_core.agents import environments, episodes
 from silver_core.agents.own_concepts import random_states
 from silver_core.concepts import Column, Sprite, StandIn, States, Tactic, concepts_for, has_concepts
 from silver_core.packing import pack, unpack
+from silver_core.pipeline.resuming import resume
 from silver_core.runs.run import Run
+from silver_core.schema.progress import no_progress
 from silver_core.schema.settings import PlayProtocol
 from tests.support import ROOT, SMALL, silver
 from tests.test_docs import blocks
@@ -40,7 +42,7 @@ def test_the_manuals_concepts_explain_an_agent_and_travel_as_data(module, worksp
     silver_core.add_concepts("CartPole-v1", f"{name}:balance")
     agent = silver_core.wrap_policy(lambda seen: int(seen[2] + 0.5 * seen[3] > 0), "CartPole-v1")
     run = silver_core.make_run(agent, "leaning", **SMALL)
-    concept_tree(run, 4, agent=agent)
+    fit_tree(run, resume(run, no_progress, agent).with_leaves(4)).store(run)
     tree = run.surrogate("concept-tree")
     assert tree.rules() == ["If the pole is tipping left: push left.", "If the pole is tipping right: push right."]
     assert run.results["concept-tree"].decision_fidelity.mean == 1

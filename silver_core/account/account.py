@@ -47,6 +47,28 @@ class TreeRule:
         return self.fidelity.held_out.mean if self.fidelity else None
 
 
+def _candidates(decisions: Decisions, covered: np.ndarray, agreed: np.ndarray) -> np.ndarray:
+    """The decisions that may stand for a rule: where the agent follows it with its usual move, if it ever does."""
+    if (covered & agreed).any():
+        covered = covered & agreed
+        covered &= decisions.moves == np.bincount(decisions.moves[covered]).argmax()
+    early = covered & (decisions.episode_of_decision < EPISODES_SEARCHED)
+    return np.flatnonzero(early if early.any() else covered)
+
+
+def typical_rows(tree: ConceptTree, held_out: Decisions) -> list[int]:
+    """For each rule that covers any, the held-out decision that lies nearest the middle of what it asks about."""
+    table = tree.read(held_out.states)
+    leaves, agreed = tree.leaf_of(table), held_out.moves_of(tree) == held_out.moves
+    rows = []
+    for leaf in tree.leaves:
+        if len(candidates := _candidates(held_out, leaves == leaf, agreed)):
+            values = table[candidates][:, [quantity.feature for quantity in tree.ranges(leaf)]]
+            distances = np.abs(values - np.median(values, axis=0)) / (values.std(axis=0) + 1e-9)
+            rows.append(int(held_out.rows[candidates[distances.sum(axis=1).argmin()]]))
+    return rows
+
+
 @dataclass(frozen=True, eq=False)
 class Account:
     run: Run
@@ -70,6 +92,11 @@ class Account:
         if fit is None:
             raise damaged(self.run.folder, "its concept tree has no figures")
         return fit
+
+    @property
+    def is_tested(self) -> bool:
+        """Whether it is the account in full, with scored ablations and the Shapley values over concepts."""
+        return self.found.depth == "full"
 
     @property
     def decision_fidelity(self) -> Estimate:
@@ -106,40 +133,12 @@ class Account:
         return self.concepts.moves[self.concepts.moves_made(States.of(episodes, [row]), episodes.actions[[row]])[0]]
 
     @cached_property
-    def _reached(self) -> tuple[np.ndarray, np.ndarray]:
-        """At each held-out decision, the tree's leaf, and whether its move is the agent's."""
-        table = self.tree.read(self.held_out.states)
-        moves = self.concepts.moves_made(self.held_out.states, self.tree.predict(table))
-        return self.tree.leaf_of(table), moves == self.held_out.moves
-
-    def _candidates(self, leaf: int) -> np.ndarray:
-        """The decisions that may stand for a rule: where the agent follows it with its usual move, if it ever does."""
-        leaves, agreed = self._reached
-        chosen = leaves == leaf
-        if (chosen & agreed).any():
-            chosen &= agreed
-            chosen &= self.held_out.moves == np.bincount(self.held_out.moves[chosen]).argmax()
-        early = chosen & (self.held_out.episode_of_decision < EPISODES_SEARCHED)
-        return np.flatnonzero(early if early.any() else chosen)
-
-    def typical_rows(self) -> list[int]:
-        """For each rule that covers any, the held-out decision that lies nearest the middle of what it asks about."""
-        table = self.tree.read(self.held_out.states)
-        rows = []
-        for leaf in self.tree.leaves:
-            if len(candidates := self._candidates(leaf)):
-                values = table[candidates][:, [quantity.feature for quantity in self.tree.ranges(leaf)]]
-                distances = np.abs(values - np.median(values, axis=0)) / (values.std(axis=0) + 1e-9)
-                rows.append(int(self.held_out.rows[candidates[distances.sum(axis=1).argmin()]]))
-        return rows
-
-    @cached_property
     def rules(self) -> list[TreeRule]:
         """The tree's rules, the most used first."""
         judge = TreeJudge(self.run, self.concepts)
         asked, held_out = judge.decisions, judge.judged.subsets.held_out
         leaves, moves = self.tree.leaf_of(self.tree.read(asked.states)), asked.moves_of(self.tree)
-        drawn = np.isin(asked.rows, self.typical_rows())
+        drawn = np.isin(asked.rows, typical_rows(self.tree, self.held_out))
         rules = []
         for leaf in self.tree.leaves:
             covered = leaves == leaf

@@ -10,7 +10,6 @@ from silver_core.account.baselines import baseline_moves
 from silver_core.account.decisions import EvaluationDecisions
 from silver_core.account.evaluation import evaluated_over_concepts
 from silver_core.account.records import CONCEPT_DETOURS, CONCEPT_EPISODES, NEW_DECISIONS, NewDecisions
-from silver_core.agents.agent import Agent
 from silver_core.agents.detours import detours_to_learn_from
 from silver_core.agents.environments.faults import EnvironmentFault
 from silver_core.agents.play import episode_seeds, play
@@ -23,13 +22,12 @@ from silver_core.distillation.steps import CHEAP_EPISODES, Steps
 from silver_core.errors import SilverError
 from silver_core.files.frozen import digest
 from silver_core.runs.fidelity import Fidelity, best_of
-from silver_core.runs.records import CONCEPT_TREE, ConceptFit
+from silver_core.runs.records import CONCEPT_TREE, Addition, ConceptFit
 from silver_core.runs.run import Run
 from silver_core.runs.stages import code_of
 from silver_core.runs.staleness import concepts_digest
-from silver_core.schema.arrays import Rollouts
+from silver_core.schema.arrays import Evaluation, Rollouts
 from silver_core.schema.cards import AgentCard, EnvSpec, Estimate
-from silver_core.schema.progress import Progress, no_progress
 from silver_core.surrogates import ConceptTree
 
 ENOUGH_DECISIONS = 30_000
@@ -125,9 +123,19 @@ def _asked_about(tree: ConceptTree) -> set[str]:
 @dataclass(frozen=True)
 class _Chosen:
     tree: ConceptTree
-    validation_fidelity: float
-    reached: list[LabelledDecisions]
-    """What earlier trees added to the decisions that it was fitted to."""
+    own: LabelledDecisions
+    """The agent's decisions that it was fitted to."""
+    also_known: Sequence[np.ndarray] = ()
+    """The concepts of the states that earlier trees reached, and of those that chose among the trees."""
+    cost_without: float = 0.0
+    """As in `ConceptFit`."""
+
+
+def _tree_of(
+    steps: Steps, concepts: Concepts, taught: LabelledDecisions, rng: np.random.Generator, avoided: Collection[str] = ()
+) -> ConceptTree:
+    root = fit_concept_tree(concepts, taught, steps.settings.refine.leaves, rng, REGRET_SHARE, avoided)
+    return ConceptTree.of(root, concepts, steps.agent.card.env, steps.agent.card.digest)
 
 
 def _shortfall(returned: float, goal: float) -> float:
@@ -149,14 +157,12 @@ class _Fitting:
     episodes: int
     avoided: Collection[str] = ()
 
-    def _fitted(self, leaves: int, rng: np.random.Generator, earlier: Sequence[_Round]) -> ConceptTree:
+    def _fitted(self, rng: np.random.Generator, earlier: Sequence[_Round]) -> ConceptTree:
         parts = [self.own.sample(MOST_DECISIONS, rng)]
         # Each round weighs the same, or the short episodes of a tree that fails would teach the least.
         share = len(parts[0]) // (2 * max(len(earlier), 1))
         parts += [done.reached[rng.integers(len(done.reached), size=share)] for done in earlier if len(done.reached)]
-        root = fit_concept_tree(self.concepts, LabelledDecisions.join(parts), leaves, rng, REGRET_SHARE, self.avoided)
-        card = self.steps.agent.card
-        return ConceptTree.of(root, self.concepts, card.env, card.digest)
+        return _tree_of(self.steps, self.concepts, LabelledDecisions.join(parts), rng, self.avoided)
 
     def _played(self, tree: ConceptTree) -> tuple[LabelledDecisions, float]:
         agent, settings = self.steps.agent, self.steps.settings
@@ -175,26 +181,26 @@ class _Fitting:
         """Its fidelity in the validation episodes, marked down a little for playing worse than the agent."""
         return self._fidelity(done.model) - RETURN_WEIGHT * _shortfall(done.mean_return, self.goal)
 
-    def best(self, leaves: int, rng: np.random.Generator) -> _Chosen:
+    def best(self, rng: np.random.Generator) -> _Chosen:
         rounds = dagger(
-            partial(self._fitted, leaves, rng),
+            partial(self._fitted, rng),
             self._played,
             most_rounds=self.steps.settings.refine.rounds * self.steps.effort,
             good_enough=self._good_enough,
             report=partial(self.steps.progress, "Fitting the concept tree"),
         )
         best = int(np.argmax([self._merit(done) for done in rounds]))
-        tree = rounds[best].model
-        return _Chosen(tree, self._fidelity(tree), [done.reached for done in rounds[:best]])
+        reached = [done.reached.table for done in rounds[:best]]
+        return _Chosen(rounds[best].model, self.own, [*reached, self.concepts.read(self.checks)])
 
-    def best_without(self, unused: Collection[str], leaves: int, rng: np.random.Generator) -> tuple[_Chosen, float]:
-        """The best tree that leaves the `unused` concepts alone, unless that costs fidelity; and then the cost."""
-        free = self.best(leaves, rng)
+    def best_without(self, unused: Collection[str], rng: np.random.Generator) -> _Chosen:
+        """The best tree that leaves the `unused` concepts alone, unless that costs fidelity."""
+        free = self.best(rng)
         if _asked_about(free.tree).isdisjoint(unused):
-            return free, 0.0
-        limited = replace(self, avoided=unused).best(leaves, rng)
-        cost = free.validation_fidelity - limited.validation_fidelity
-        return (limited, 0.0) if cost <= SPARED_FIDELITY else (free, cost)
+            return free
+        limited = replace(self, avoided=unused).best(rng)
+        cost = self._fidelity(free.tree) - self._fidelity(limited.tree)
+        return limited if cost <= SPARED_FIDELITY else replace(free, cost_without=cost)
 
 
 def _fitting(run: Run, steps: Steps, concepts: Concepts) -> _Fitting:
@@ -222,66 +228,75 @@ def _margin(
     return {"new": margins.new, "off_route": margins.off_route}.get(own.lead)
 
 
-def concept_tree(
-    run: Run,
-    leaves: int | None = None,
-    progress: Progress = no_progress,
-    agent: Agent | None = None,
-    unused: Collection[str] = (),
-) -> ConceptFit:
-    """Add `concept-tree` to the run, unless it has this very one.
+@dataclass(frozen=True)
+class FittedTree:
+    """A concept tree with all that its run keeps of it."""
+
+    tree: ConceptTree
+    addition: Addition
+    played: Evaluation
+    new: NewDecisions
+    fit: ConceptFit
+
+    def store(self, run: Run) -> None:
+        """Make it the run's `concept-tree`."""
+        run.extra("concept-fit.json").unlink(missing_ok=True)
+        run.add(CONCEPT_TREE, self.addition, self.played)
+        self.new.save(run.extra(NEW_DECISIONS))
+        self.fit.save(run.extra("concept-fit.json"))
+
+
+def tree_recipe(run: Run, steps: Steps, unused: Collection[str], first: bool) -> str:
+    """A digest of all that decides what `fit_tree` gives for these arguments."""
+    code = concepts_digest(run, concepts_of(run.card)), code_of("concepts", "distill", "account")
+    return digest(steps.settings.refine.leaves, sorted(unused), first, *code)
+
+
+def _first_tree(run: Run, steps: Steps, concepts: Concepts, rng: np.random.Generator) -> _Chosen:
+    steps.progress("Fitting the concept tree", 0)
+    own = _decisions(run.card.env, concepts, run.rollouts)
+    return _Chosen(_tree_of(steps, concepts, own.sample(MOST_DECISIONS, rng), rng), own)
+
+
+def fit_tree(run: Run, steps: Steps, unused: Collection[str] = (), first: bool = False) -> FittedTree:
+    """Fit a concept tree, and judge it between its baselines and its upper bound.
 
     Args:
-        run: A finished run, on an environment with concepts.
-        leaves: The most leaves; by default, as many as the run's refined tree may have.
-        progress: Told of each stage.
-        agent: Needed only for an agent that cannot be loaded from the run, such as a wrapped function.
+        run: It needs only its episodes, in an environment with concepts.
+        steps: Those of that run. Their settings give the most leaves.
         unused: Concepts that the tree should do without, unless that costs fidelity.
-
-    Returns:
-        The baselines and the upper bound that its fidelity stands between.
+        first: Fit it once, to the collected episodes alone. Otherwise it learns from detours and its own play too.
     """
-    concepts = concepts_of(run.card)
-    settings = run.record.settings
-    leaves = settings.refine.leaves if leaves is None else settings.refine.changed(leaves=leaves).leaves
-    recipe = digest(leaves, sorted(unused), concepts_digest(run, concepts), code_of("concepts", "distill", "account"))
-    if (earlier := run.concept_fit) and earlier.recipe == recipe:
-        return earlier
-
-    steps = Steps((agent or Agent.load(run.folder / "agent")).with_card(env=run.card.env), settings, progress)
-    rng = np.random.default_rng(settings.seed)
-    fitting = _fitting(run, steps, concepts)
-    chosen, cost = fitting.best_without(unused, leaves, rng)
+    concepts, rng = concepts_of(run.card), np.random.default_rng(steps.settings.seed)
+    chosen = (
+        _first_tree(run, steps, concepts, rng) if first else _fitting(run, steps, concepts).best_without(unused, rng)
+    )
     judged = EvaluationDecisions.of(run, concepts)
-    # The validation episodes count as known, since they chose among the trees.
-    fitted_to = [part.table[:, : len(concepts.columns)] for part in (fitting.own, *chosen.reached)]
-    new = judged.new_beside(*fitted_to, concepts.read(fitting.checks))
+    new = judged.new_beside(*(table[:, : len(concepts.columns)] for table in (chosen.own.table, *chosen.also_known)))
     moves = judged.decisions.moves_of(chosen.tree)
     fidelity = judged.fidelity(moves, new)
     addition, played = evaluated_over_concepts(run, steps, chosen.tree, fidelity, "Evaluating the concept tree")
 
-    progress("Finding the upper bound", 0)
-    guesses = baseline_moves(fitting.own.moves, judged.decisions)
+    steps.progress("Finding the upper bound", 0)
+    guesses = baseline_moves(chosen.own.moves, judged.decisions)
     baselines = {name: judged.fidelity(guess, new) for name, guess in guesses.items()}
     asked = _decisions(run.card.env, concepts, judged.decisions.episodes)
-    upper_bound = judged.fidelity(boosted_moves(fitting.own, asked, rng), new)
+    upper_bound = judged.fidelity(boosted_moves(chosen.own, asked, rng), new)
     held_out = int(judged.subsets.held_out.sum())
     fit = ConceptFit(
-        leaves=leaves,
-        recipe=recipe,
+        leaves=steps.settings.refine.leaves,
+        recipe=tree_recipe(run, steps, unused, first),
         habits={name: baseline.held_out for name, baseline in baselines.items()},
         fair_habits={name: baseline.fair for name, baseline in baselines.items()},
         ceiling=upper_bound.held_out,
         fair_ceiling=upper_bound.fair,
         margin=_margin(judged, new, fidelity, moves, guesses[best_of(baselines, fidelity.lead)]),
         unused_asked=[name for name in concepts.names if name in unused and name in _asked_about(chosen.tree)],
-        cost_without=cost,
-        fitted_decisions=len(fitting.own),
+        cost_without=chosen.cost_without,
+        fitted_decisions=len(chosen.own),
         decisions=held_out,
         decision_share=held_out / len(run.held_out),
     )
-    run.extra("concept-fit.json").unlink(missing_ok=True)
-    run.add(CONCEPT_TREE, addition, played)
-    NewDecisions(judged.decisions.rows[new & judged.subsets.held_out]).save(run.extra(NEW_DECISIONS))
-    fit.save(run.extra("concept-fit.json"))
-    return fit
+    return FittedTree(
+        chosen.tree, addition, played, NewDecisions(judged.decisions.rows[new & judged.subsets.held_out]), fit
+    )

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 import numpy as np
+from pydantic import Field
 
 from silver_core.concepts.found.renaming import named
 from silver_core.files.documents import Document
@@ -32,6 +33,9 @@ ABOUT_AS_MUCH = 0.8
 UNSEEN = 0.97
 """Short of 1, since now and then something else is taken for a found object."""
 
+Depth = Literal["first", "brief", "full"]
+"""A first account has no ablations, Shapley values or moments. A brief one has a few moments, and ablations that count
+moves and not scores."""
 Box = tuple[int, int, int, int]
 """Left, top, width and height on the game's screen."""
 CellKey = tuple[int, int, str]
@@ -119,6 +123,12 @@ class Ablations(Document):
     """The agent's return in the tested episodes, with no ablation."""
     effects: tuple[Effect, ...]
     untested: tuple[str, ...] = ()
+
+    @classmethod
+    def untried(cls, run: Run) -> Self:
+        """Those of a first account: none."""
+        how = "borrowed" if not run.card.env.pixels else "painted" if run.card.reads == "pixels" else "forgotten"
+        return cls(how=how, games=0, returns=run.record.agent.returns, effects=())
 
     @property
     def is_scored(self) -> bool:
@@ -214,16 +224,21 @@ class Explained(Document):
     moves: tuple[str, ...]
     reliance: Ablations
     policy_map: PolicyMap
-    players: tuple[Player, ...]
-    noise_share: float
+    depth: Depth = "full"
+    players: tuple[Player, ...] = ()
+    noise_share: float = 0.0
     """The importance of a planted column of pure noise, over that of all the players together."""
-    replayed: int
+    replayed: int = 0
     """The first held-out episode has a moment for each of this many steps."""
-    examples: tuple[int, ...]
+    examples: tuple[int, ...] = ()
     """Decisions drawn at random from the first few held-out episodes."""
-    moments: dict[int, Moment]
+    moments: dict[int, Moment] = Field(default_factory=dict)
     tree: str | None = None
     """The recipe of the concept tree whose rules have frames; empty until they do. None if that was not recorded."""
+
+    @property
+    def has_ablations(self) -> bool:
+        return self.depth != "first"
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ import numpy as np
 from silver_core.account.records import BOUNDARY, EXPLAINEES, VALUES, Explained, Explainees
 from silver_core.concepts import Column, concepts_for
 from silver_core.concepts.words import stand_in
+from silver_core.errors import SilverError
 from silver_core.runs.run import Run
 from silver_core.runs.shapley_view import NoiseFloor, ShapleyView
 from silver_core.schema.arrays import Attributions, BoundarySet
@@ -18,6 +19,8 @@ def _measured(column: Column, levels: np.ndarray) -> tuple[np.ndarray, str]:
 
 
 def over_concepts(run: Run, found: Explained) -> ShapleyView:
+    if found.depth != "full":
+        raise SilverError(f"{run.name} has no Shapley values over concepts yet. They come with its ablations.")
     explainees = Explainees.load(run.extra(EXPLAINEES))
     known = {column.name: column for column in concepts_for(run.card.env).columns}
     leading = [known.get(player.concepts[0], Column(player.concepts[0])) for player in found.players]

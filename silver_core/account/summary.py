@@ -23,6 +23,7 @@ AGAINST_THE_BASELINE = {
     0: ", which the rules do not clearly beat",
     -1: ", which clearly beats the rules",
 }
+UNTESTED = "What it relies on has not been tested yet, so the map and the rules say what it does, and not why."
 RULES_TOLD = 2
 MOST_SENTENCES = 8
 MOST_NAMED = 5
@@ -181,6 +182,8 @@ class _SummaryWriter:
         return f"There is no sign that it gains by dodging or chasing {near.kind}: {facts}."
 
     def ablations(self) -> list[str]:
+        if not self.account.found.has_ablations:
+            return [UNTESTED]
         effects = self.account.found.reliance.effects
         whole = [effect for effect in effects if effect.reach == "all"]
         parts = {(effect.kind, effect.reach): effect for effect in effects}
@@ -290,10 +293,18 @@ def _effect_figures(effect: Effect) -> dict[str, Any]:
     }
 
 
+def _shapley_figures(account: Account) -> dict[str, Any]:
+    view = over_concepts(account.run, account.found)
+    return {
+        "importance": dict(zip(view.names, view.importance.tolist(), strict=True)),
+        "noise_floor": view.floor,
+        "noise_share_of_top": view.floor_share,
+    }
+
+
 def figures(account: Account) -> dict[str, Any]:
     """The summary and all that it rests on, as plain JSON values."""
     run, found = account.run, account.found
-    view = over_concepts(run, found)
     fair = account.fidelity.fair
     tree = {
         **account.result.figures(),
@@ -319,10 +330,6 @@ def figures(account: Account) -> dict[str, Any]:
         "reliance": [_effect_figures(effect) for effect in found.reliance.effects],
         "reliance_games": found.reliance.games,
         "untested": list(found.reliance.untested),
-        "shapley": {
-            "importance": dict(zip(view.names, view.importance.tolist(), strict=True)),
-            "noise_floor": view.floor,
-            "noise_share_of_top": view.floor_share,
-        },
+        "shapley": _shapley_figures(account) if account.is_tested else None,
         "silver": {name: result.figures() for name, result in run.results.items() if name.endswith(SILVER_SUFFIX)},
     }

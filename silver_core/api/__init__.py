@@ -19,8 +19,8 @@ from silver_core.concepts import Features, States, concepts_for
 from silver_core.errors import SilverError, unknown
 from silver_core.figures import performance, shapley
 from silver_core.files.workspace import Workspace
-from silver_core.findings.headline import account_figures, findings_with
-from silver_core.findings.of_objects import NoObjectsError, ObjectReport
+from silver_core.findings.headline import explained_figures
+from silver_core.findings.parts import parts_wanted
 from silver_core.runs.run import Run
 from silver_core.runs.shapley_view import ShapleyView, over_features
 from silver_core.schema.env_setup import Names
@@ -166,36 +166,44 @@ def add_surrogate(run: Run, name: str, model: Any, *, progress: Progress = no_pr
 
 
 def explain(
-    run: Run | str,
+    run: "Run | Agent | str",
     *,
+    name: str | None = None,
+    only: str | Sequence[str] = (),
     leaves: int | None = None,
     agent: "Agent | None" = None,
     objects: bool | None = None,
     progress: Progress = no_progress,
+    **settings: Any,
 ) -> dict[str, Any]:
-    """Say how the run's agent plays, keep that with the run, and return what `silver explain --json` prints.
+    """Say how an agent plays, keep that with its run, and return what `silver explain --json` prints.
 
     Args:
-        run: A finished run, or its name. If its environment has no concepts, they are sought on its screen.
+        run: A run or, with `name`, an agent; or its name. Concepts that it lacks are sought on its screen.
+        name: That of a new run, to be made from the agent.
+        only: The parts to make: "account", "ablations", "silver" or "diagnosis". By default, the first three.
         leaves: The most rules; by default, as many as the run's refined tree may have.
-        agent: Needed for a run of a wrapped function, which is not stored.
+        agent: Needed for a stored run of a wrapped function, which is not kept in it.
         objects: Whether its concepts are to come from the screen from now on, though it has others.
         progress: Called with a stage and its share done.
+        settings: Those of a new run, as `make_run` takes them. Its preset is "lean" unless they name another.
 
     Returns:
         The account's figures and sentences, under the keys that docs/explaining.md lists. Where no objects
         could be found, its `tree` is None and its `summary` says why.
     """
-    from silver_core.pipeline import explain as whole
+    from silver_core.pipeline.parts import make_parts, run_to_explain
 
-    run = load_run(run) if isinstance(run, str) else run
-    try:
-        account = whole.explain(run, leaves, progress, agent, objects)
-    except NoObjectsError:
-        if (instead := ObjectReport.in_place_of_an_account(run)) is None:
-            raise
-        return instead.fallback_figures()
-    return account_figures(findings_with(account))
+    parts = parts_wanted([only] if isinstance(only, str) else only, new_run=name is not None)
+    if name is not None and not isinstance(run, Run):
+        agent = load_agent(run) if isinstance(run, str) else run
+        chosen = run_settings({"preset": "lean"}, settings, {"refine": {"leaves": leaves}})
+        opened = run_to_explain(Workspace.default(), agent, name, chosen, progress)
+    elif name is None and not settings and isinstance(run, Run | str):
+        opened = load_run(run) if isinstance(run, str) else run
+    else:
+        raise SilverError("Give a run alone, or else an agent with the `name` of a new run and any settings.")
+    return explained_figures(make_parts(opened, parts, leaves, progress, agent, objects))
 
 
 def _shapley_view(run: Run, over: str) -> ShapleyView:

@@ -92,13 +92,14 @@ def _of_account(account: Account) -> _Named:
     for number, (moment, _) in enumerate(parts.rules, 1):
         if isinstance(moment, Picture):
             yield f"rule {number}", printable_picture(moment)
-    yield "importance", printable_picture(_importance(account))
     rules = [
         (rule.text, percent(rule.share), rule.fidelity.words("cases") if rule.fidelity else "")
         for rule in account.rules
     ]
     yield "rules", _table(Table(header=("Rule", "Applies at", "Right in"), rows=rules))
-    yield "ablations", _table(parts.reliance[0])
+    if parts.reliance:
+        yield "importance", printable_picture(_importance(account))
+        yield "ablations", _table(parts.reliance[0])
     yield "fidelity", _table(parts.fidelity[0])
 
 

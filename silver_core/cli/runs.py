@@ -11,11 +11,15 @@ if TYPE_CHECKING:
     from silver_core.runs.run import Run
 
 app = typer.Typer()
+Seed = Annotated[int | None, typer.Option(help="The same seed gives the same run.  [default: 0]")]
+Control = Annotated[
+    str | None, typer.Option(help="Of several continuous controls, the one put into words.  [default: the first]")
+]
 Leaves = Annotated[int | None, typer.Option(help="Most leaves of the refined tree.  [default: 16]")]
 Episodes = Annotated[int | None, typer.Option(help="Evaluation episodes for each policy.  [default: the preset's]")]
 
 
-def _account(run: "Run") -> list[str]:
+def distillation_lines(run: "Run") -> list[str]:
     from silver_core.figures.tables import readable_results
     from silver_core.runs import findings
 
@@ -36,13 +40,10 @@ def distill(
     agent: AgentName,
     name: NewName,
     preset: Annotated[str | None, typer.Option(help="quick, paper or original.  [default: quick]")] = None,
-    seed: Annotated[int | None, typer.Option(help="The same seed gives the same run.  [default: 0]")] = None,
+    seed: Seed = None,
     leaves: Leaves = None,
     episodes: Episodes = None,
-    control: Annotated[
-        str | None,
-        typer.Option(help="Of several continuous controls, the one put into words.  [default: the first]"),
-    ] = None,
+    control: Control = None,
     config: Annotated[Path | None, typer.Option(help="A TOML file of settings; options override it.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -65,7 +66,7 @@ def distill(
         run = distil(workspace(), Agent.named(workspace(), agent), name, settings, report)
     for warning in run.record.warnings if as_json else ():
         typer.echo(f"Warning: {warning}", err=True)
-    emit(as_json, run.summary(), *(() if as_json else _account(run)))
+    emit(as_json, run.summary(), *(() if as_json else distillation_lines(run)))
 
 
 @app.command()

@@ -35,7 +35,7 @@ class RelianceComparison:
 
     @cached_property
     def _reliances(self) -> list[Ablations | None]:
-        return [found.reliance if (found := explained(run)) else None for run in self.runs]
+        return [found.reliance if (found := explained(run)) and found.has_ablations else None for run in self.runs]
 
     @property
     def unexplained(self) -> list[Run]:

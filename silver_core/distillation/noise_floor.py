@@ -50,7 +50,7 @@ def measure_noise_floor(run: Run, as_seen: Callable[[np.ndarray], np.ndarray] = 
 
 def with_noise_floor(run: Run) -> Run:
     """The run, given a floor if it was stored without one. In a read-only workspace it stays without."""
-    if not noise_path(run).exists():
+    if run.distilled and not noise_path(run).exists():
         with suppress(OSError):
             measure_noise_floor(run)
     return run

@@ -32,10 +32,12 @@ class _WithoutReadouts(Account):
 
 class OfAccount(Explanation):
     NAME: ClassVar[str]
+    needs_ablations: ClassVar[bool] = True
 
     @classmethod
     def of(cls, run: Run) -> list[Self]:
-        return [cls(run, cls.NAME)] if account_of(run) else []
+        account = account_of(run)
+        return [cls(run, cls.NAME)] if account and (account.found.has_ablations or not cls.needs_ablations) else []
 
     @cached_property
     def account(self) -> Account:

@@ -43,7 +43,8 @@ class Opening:
     tree: Flowchart
     rules: tuple[tuple[Picture | Text, Text], ...]
     """Each rule with how well it holds, the most used first."""
-    reliance: tuple[Table, Text]
+    reliance: tuple[Table, Text] | None
+    """None until the ablations have been measured in full."""
     fidelity: tuple[Table, Text]
 
 
@@ -128,7 +129,7 @@ def fidelity_blocks(account: Account) -> tuple[Table, Text]:
         about_measures(measures, units),
         counts,
         "The upper bound is too large to read; it shows about how far these concepts can go.",
-        "The rules describe what the agent does, which need not be why: only the ablations above show a cause.",
+        "The rules describe what the agent does, which need not be why: only ablations show a cause.",
     ]
     return table, Text(text=" ".join(notes), style="note")
 
@@ -152,6 +153,6 @@ def opening(account: Account) -> Opening:
         ),
         tree=Flowchart(boxes=boxes_of(account.tree)),
         rules=tuple(rules),
-        reliance=ablation_blocks(account),
+        reliance=ablation_blocks(account) if account.is_tested else None,
         fidelity=fidelity_blocks(account),
     )

@@ -84,6 +84,7 @@ def map_picture(account: Account, lettered: bool = False, brief: bool = False) -
 
 class PolicyMapExplanation(OfAccount):
     NAME: ClassVar = "policy-map"
+    needs_ablations: ClassVar = False
     kind: ClassVar = "policy map"
     scope: ClassVar = "policy"
     guide: ClassVar = "Find the present moment on the map. The arrow there shows what the agent usually does."

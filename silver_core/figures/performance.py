@@ -145,11 +145,13 @@ def across_runs(
 
 def baseline_measures(run: Run) -> list[str]:
     """Those of `BASELINE_MEASURES` that the run has."""
+    run.check_distilled()
     majority = next(result for result in run.record.comparison.results if result.source == MAJORITY)
     return [measure for measure in BASELINE_MEASURES if getattr(majority, measure)]
 
 
 def baselines(run: Run, measure: str) -> go.Figure:
+    run.check_distilled()
     results = [result for result in run.record.comparison.results if getattr(result, measure)]
     bars = [
         _bars({r.model: getattr(r, measure) for r in results if r.source == source}, colour, name=source)

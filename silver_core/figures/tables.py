@@ -166,7 +166,9 @@ def leaves_table(run: Run, tree: Tree) -> pd.DataFrame:
 
 
 def run_tables(run: Run) -> dict[str, pd.DataFrame]:
-    tables = {"results": runs_table([run]), "baselines": baselines_table(run), "boundary-states": boundary_table(run)}
+    tables = {"results": runs_table([run])}
+    if run.distilled:
+        tables |= {"baselines": baselines_table(run), "boundary-states": boundary_table(run)}
     for name, model in Affine.among(run.surrogates).items():
         tables[f"{name}-coefficients"] = coefficients_table(model)
     for name, tree in run.trees.items():

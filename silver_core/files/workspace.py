@@ -24,7 +24,7 @@ Kind = Literal["agent", "run", "study", "sweep"]
 _FOLDERS = {"agent": "agents", "run": "runs", "study": "studies", "sweep": "sweeps"}
 _REMEDIES = {
     "agent": "`silver agents` lists them.",
-    "run": "Make one with `silver distill`.",
+    "run": "Make one with `silver explain AGENT --name RUN`, or `silver distill`.",
     "study": "Make one with `silver study create`.",
     "sweep": "Run one with `silver sweep`.",
 }

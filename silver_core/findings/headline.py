@@ -14,6 +14,7 @@ from silver_core.findings.finding import Finding
 from silver_core.findings.of_account import Dependence, MeanReturn, Route, Simplicity, Tendency
 from silver_core.findings.of_diagnosis import Failing, Fragility, Mending, Shortcut, diagnosis_findings
 from silver_core.findings.of_objects import Blindness, ObjectReport
+from silver_core.findings.parts import parts_of
 from silver_core.runs.run import Run
 
 FEWEST, MOST = 3, 5
@@ -157,12 +158,11 @@ def findings_of(run: Run) -> Findings | None:
     return _findings(run.folder, account_of(run), diagnosed, run.card.env.objects)
 
 
-def findings_with(account: Account) -> Findings:
-    """Those of an account that has just been made, with any diagnosis that its run has."""
-    return Findings(account.run, account, diagnosis_of(account.run))
-
-
-def account_figures(findings: Findings) -> dict[str, Any]:
-    """What `silver explain --json` prints, for the findings of an explained run."""
-    assert findings.account is not None
-    return {"name": findings.run.name, **findings.figures(), **figures(findings.account)}
+def explained_figures(run: Run) -> dict[str, Any]:
+    """What `silver explain --json` prints, for whichever parts the run has."""
+    findings, instead = findings_of(run), ObjectReport.in_place_of_an_account(run)
+    told: dict[str, Any] = {"name": run.name, "headline": None, "findings": [], "summary": [], "tree": None}
+    told |= findings.figures() if findings else {}
+    told |= figures(findings.account) if findings and findings.account else {}
+    told |= instead.fallback_figures() if instead else {}
+    return told | {"parts": [part.value for part in parts_of(run)], "run": run.summary()}

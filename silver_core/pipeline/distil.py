@@ -1,63 +1,36 @@
-"""A distillation, stage by stage: rollouts, Shapley vectors, boundary states, surrogates, evaluation."""
+"""SILVER's stages over a run's episodes: Shapley vectors, boundary states, surrogates, evaluation."""
 
-import shutil
-import uuid
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from silver_core.agents.agent import Agent
-from silver_core.agents.environments.faults import EnvironmentFault
 from silver_core.distill.boundary import cluster_count
 from silver_core.distill.fitting import FITTERS
 from silver_core.distillation.baselines import compare, with_refined
 from silver_core.distillation.choices import chosen_pairwise, refined_models
-from silver_core.distillation.fidelity import EvaluationStates, policy_result
+from silver_core.distillation.fidelity import EvaluationStates
 from silver_core.distillation.noise_floor import measure_noise_floor
 from silver_core.distillation.steps import Steps
-from silver_core.files.documents import now, versions
 from silver_core.files.workspace import Workspace
-from silver_core.runs.records import (
-    DETOUR_PLAN,
-    DETOURS,
-    REFINED,
-    BaselineComparison,
-    PolicyResult,
-    RunRecord,
-    SurrogateSet,
-    shapley_stage,
-)
+from silver_core.pipeline.episodes import PLAYING, steps_for, unfinished_run
+from silver_core.pipeline.resuming import agent_of, resume
+from silver_core.runs.records import REFINED, BaselineComparison, PolicyResult, RunRecord, SurrogateSet, shapley_stage
 from silver_core.runs.run import Run
 from silver_core.runs.stages import Stages, code_of
 from silver_core.schema.arrays import Attributions, BoundarySet, Evaluation, Rollouts
-from silver_core.schema.detours import DetourPlan, OffRoute
 from silver_core.schema.progress import Progress, no_progress
 from silver_core.schema.settings import RunSettings
 from silver_core.surrogates import Tree
 
-PLAYING = ("agents", "concepts", "surrogates")
 FITTING = ("distill", "distillation", "pipeline", "surrogates")
-"""The packages whose code decides how episodes go, and which models are fitted."""
+"""The packages whose code decides which models are fitted."""
 
 
 def _fitters() -> dict[str, str]:
     """A program may add to the registry, so its entries count as well as the source."""
     return {name: f"{fit.__module__}.{fit.__qualname__}" for name, fit in FITTERS.items()}
-
-
-def _stages_for(workspace: Workspace, folder_name: str) -> Stages:
-    shelves = [*workspace.root.glob("runs/*/stages"), *workspace.root.glob("unfinished/*/stages")]
-    return Stages(workspace.root / "unfinished" / folder_name / "stages", shelves)
-
-
-def _off_route(steps: Steps, stages: Stages, held_out: Rollouts) -> OffRoute | None:
-    """None in an environment that refuses random actions."""
-    plan = stages.get(DETOUR_PLAN, DetourPlan, partial(steps.detour_plan, held_out), stages.files["held-out"])
-    try:
-        return OffRoute(plan, stages.get(DETOURS, Rollouts, partial(steps.off_route, plan), stages.files[DETOUR_PLAN]))
-    except EnvironmentFault:
-        del stages.files[DETOUR_PLAN], stages.files[DETOURS]
-        return None
 
 
 def evaluated(steps: Steps, stages: Stages, fitted: SurrogateSet, states: EvaluationStates) -> dict[str, PolicyResult]:
@@ -115,11 +88,8 @@ def _warnings(steps: Steps, rollouts: Rollouts, attributions: Attributions, boun
     return [warning for warning, applies in checks.items() if applies]
 
 
-def _run_stages(steps: Steps, stages: Stages) -> RunRecord:
-    settings, card, files = steps.settings, steps.agent.card, stages.files
-    code = uuid.uuid4().hex if card.runs_own_code else code_of(*PLAYING)  # a researcher's code may have changed
-    playing = card.digest, card.env, card.outputs, card.architecture, settings.protocol, settings.seed, code
-    rollouts = stages.get("rollouts", Rollouts, steps.collect, *playing, settings.collect)
+def _run_stages(run: Run, steps: Steps, stages: Stages) -> RunRecord:
+    settings, card, files, rollouts = steps.settings, steps.agent.card, stages.files, run.rollouts
     explaining = files["rollouts"], settings.shapley, code_of("shapley")
     by_control = [
         stages.get(shapley_stage(control), Attributions, partial(steps.explain, rollouts, None, control), *explaining)
@@ -133,32 +103,46 @@ def _run_stages(steps: Steps, stages: Stages) -> RunRecord:
     fitting = files["boundary"], settings.boundary, settings.refine.games, recipes
     fitted = stages.get("fit", SurrogateSet, lambda: _fit(steps, rollouts, attributions, boundary), *fitting)
     improved = refined(steps, stages, rollouts, boundary)
-    held_out = stages.get("held-out", Rollouts, steps.held_out, *playing, settings.episodes)
-    states = EvaluationStates(card.env, rollouts, held_out, _off_route(steps, stages, held_out))
+    states = EvaluationStates.of(run)
     results = evaluated(steps, stages, fitted, states) | evaluated(steps, stages, improved, states)
     comparing = files["boundary"], files["held-out"], settings.baseline_seeds, settings.baseline_games, recipes
     comparison = stages.get("baselines", BaselineComparison, lambda: compare(steps, attributions, states), *comparing)
     tree = Tree.among(improved.surrogates)[REFINED]
     played = Evaluation.load(stages.folder / files[f"evaluation-{REFINED}"])
     error = float(attributions.errors.mean())
-    return RunRecord(
-        created=now(),
-        versions=versions("torch", "ale-py", "gymnasium", "scikit-learn", "numba", "shap"),
-        settings=settings,
+    return run.record.changed(
         stages=files,
-        n_games=len(rollouts.lengths),
-        n_states=len(rollouts),
-        distinct_states=rollouts.distinct_states,
-        live_features=rollouts.live_features,
         boundary_points=len(boundary.rows),
         cluster_purity=(boundary.cluster_actions[boundary.clusters] == rollouts.actions[attributions.rows]).mean(),
         shapley_gap=attributions.gap,
         shapley_error=None if np.isnan(error) else error,
-        agent=policy_result(card.env, Evaluation.of(held_out), held_out),
         surrogates=results,
         comparison=with_refined(comparison, steps, states, tree, played),
         warnings=_warnings(steps, rollouts, attributions, boundary),
     )
+
+
+def _add_silver(run: Run, steps: Steps, stages: Stages) -> None:
+    _run_stages(run, steps, stages).save(run.folder / "run.json")
+    steps.progress("Measuring the noise floor", 0)
+    measure_noise_floor(Run(run.folder), steps.agent.policy.as_seen)
+
+
+def with_silver(run: Run, progress: Progress = no_progress, agent: Agent | None = None) -> Run:
+    """The run, after adding SILVER's stages if it lacks them.
+
+    Args:
+        run: It needs only its episodes.
+        progress: Called with a stage and its share done.
+        agent: Needed only for an agent that cannot be loaded from the run, such as a wrapped function.
+    """
+    if run.distilled:
+        return run
+    steps, stages = resume(run, progress, agent_of(run, agent)), Stages(run.folder / "stages", [])
+    stages.files |= run.record.stages
+    # SILVER reads the agent's features, so no objects need be sought while its surrogates play.
+    _add_silver(run, replace(steps, agent=steps.agent.with_card(env=run.stored_card.env)), stages)
+    return replace(run)
 
 
 def distil(
@@ -178,19 +162,7 @@ def distil(
     Returns:
         The finished run.
     """
-    agent.card.check_distillable(settings)
-    agent = agent.with_card(env=agent.card.env.focused_on(settings.control))
-    steps = Steps(agent, agent.card.settled(settings), progress)
-    workspace.vacant("run", name)
-    with workspace.exclusive("run", name):
-        destination, stages = workspace.vacant("run", name), _stages_for(workspace, name)
-        record = _run_stages(steps, stages)
-        stages.drop_unused()
-        shutil.rmtree(stages.folder.parent / "agent", ignore_errors=True)
-        agent.save(stages.folder.parent / "agent")
-        record.save(stages.folder.parent / "run.json")
-        progress("Measuring the noise floor", 0)
-        measure_noise_floor(Run(stages.folder.parent), agent.policy.as_seen)
-        destination.parent.mkdir(exist_ok=True)
-        stages.folder.parent.rename(destination)
-    return Run(destination)
+    steps = steps_for(agent, settings, progress)
+    with unfinished_run(workspace, steps, name) as (run, stages):
+        _add_silver(run, steps, stages)
+    return Run(workspace.place("run", name))

@@ -8,7 +8,7 @@ from silver_core.concepts import variables
 from silver_core.distillation.fidelity import EvaluationStates
 from silver_core.distillation.steps import Steps
 from silver_core.errors import SilverError
-from silver_core.pipeline.distil import evaluated, refined
+from silver_core.pipeline.distil import evaluated, refined, with_silver
 from silver_core.pipeline.resuming import resume
 from silver_core.runs.records import REFINED, VARIABLE_TREE, RefinedTree, SizeCurve
 from silver_core.runs.run import Run
@@ -32,6 +32,7 @@ def size_curve(run: Run, sizes: Sequence[int], progress: Progress = no_progress)
     Returns:
         The figures of these sizes, the run's own, and any that were made before.
     """
+    run = with_silver(run, progress)
     stages, earlier = Stages(run.folder / "stages", []), run.size_curve
     stages.files |= run.record.stages
     results = (earlier.results if earlier else {}) | {run.record.settings.refine.leaves: run.record.surrogates[REFINED]}
@@ -56,6 +57,7 @@ def variable_tree(run: Run, leaves: int | None = None, progress: Progress = no_p
     if run.card.env.rom not in variables.GAMES:
         known = " and ".join(str(rom).title().replace("_", "") for rom in variables.GAMES)
         raise SilverError(f"No game variables are known for {run.card.env.title}. Use a run on {known}.")
+    run = with_silver(run, progress)
     steps = resume(run, progress).with_leaves(leaves)
     tree = steps.refine_tree(run.rollouts, run.boundary, over_variables=True)
     (played,) = steps.evaluate([(tree, steps.evaluation_seeds())], "Evaluating the tree")

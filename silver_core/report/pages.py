@@ -51,8 +51,8 @@ def report(run: Run) -> str:
     explanations = [
         found for found in explanations_of(run).values() if not isinstance(found, Summary | PolicyMapExplanation)
     ]
-    views = {"the agent's features": (over_features(run), findings.attribution(run))}
-    if account:
+    views = {"the agent's features": (over_features(run), findings.attribution(run))} if run.distilled else {}
+    if account and account.is_tested:
         view = over_concepts(run, account.found)
         views = {"concepts": (view, about_concept_values(account.found, view))} | views
     opening = opening_html(account) if account else None

@@ -140,14 +140,13 @@ def verdicts(run: Run) -> list[str]:
 
 def novelty(run: Run) -> str:
     """Episodes that share an opening share states, which a surrogate may simply have learned by heart."""
-    refined = run.record.surrogates[REFINED]
-    episodes = run.held_out
+    refined, episodes = run.record.surrogates.get(REFINED), run.held_out
     new = ~np.isin(episodes.fingerprints, run.rollouts.fingerprints)
-    share = refined.fair.new_count / refined.fair.held_out_count if refined.fair else float(new.mean())
+    share = refined.fair.new_count / refined.fair.held_out_count if refined and refined.fair else float(new.mean())
     if share in (0, 1):
         return f"{'No' if share else 'Every'} held-out state also occurs in the collected episodes."
     repeated = f"{capitalised(percent(1 - share))} of held-out states also occur in the collected episodes."
-    if refined.fair or refined.of_controls:
+    if refined is None or refined.fair or refined.of_controls:
         return repeated
     right = episodes.agreement(run.surrogate(REFINED).predict(episodes.features))[new].mean()
     return f"{repeated} Of the remaining {new.sum():,}, {REFINED} agrees with the agent in {percent(right)}."
@@ -199,7 +198,7 @@ def caveats(run: Run) -> list[str]:
     through = "pairwise" in run.record.surrogates and run.record.settings.boundary.planes == "through"
     applies = {
         _continuous_caveat(run): run.card.env.continuous,
-        ENCODER_CAVEAT: run.card.reads == "pixels" and not _features_are_concepts(run),
+        ENCODER_CAVEAT: run.distilled and run.card.reads == "pixels" and not _features_are_concepts(run),
         PLANES_CAVEAT: through,
         TUNING_CAVEAT: through and bool(run.record.settings.boundary.tuning),
     }
@@ -208,16 +207,17 @@ def caveats(run: Run) -> list[str]:
 
 def extent(run: Run) -> str:
     record = run.record
+    counts = [f"{record.n_games} episodes", f"{record.live_features} live features"]
+    counts += [f"{record.boundary_points} boundary points"] * run.distilled
     return (
         f"{run.card.name} on {run.card.env.title}: "
-        f"{record.n_states:,} states ({record.distinct_states:,} distinct) from "
-        f"{record.n_games} episodes, {record.live_features} live features and "
-        f"{record.boundary_points} boundary points. "
+        f"{record.n_states:,} states ({record.distinct_states:,} distinct) from {listed(counts)}. "
         f"Every policy played from the same {record.settings.episodes} other seeds."
     )
 
 
 def attribution(run: Run) -> str:
+    run.check_distilled()
     settings, error = run.record.settings.shapley, run.record.shapley_error
     target = f"the probability of {settings.action or 'the action taken'} (Eq. 3)"
     if settings.target == "index":
@@ -234,7 +234,7 @@ def attribution(run: Run) -> str:
         f"{target}, for "
         f"{len(run.attributions.rows):,} states. Their sum misses the state's own output by "
         f"{run.record.shapley_gap:.2f} on average. "
-        f"{capitalised(percent(run.record.cluster_purity))} of states take their cluster's commonest action."
+        f"{capitalised(percent(run.record.cluster_purity or 0))} of states take their cluster's commonest action."
     )
 
 

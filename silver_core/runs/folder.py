@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from silver_core.errors import SilverError
 from silver_core.files.documents import Document
 from silver_core.files.names import plain
 from silver_core.files.versions import damaged
@@ -43,8 +44,22 @@ class RunFolder:
     def card(self) -> AgentCard:
         return AgentCard.load(self.folder / "agent" / "card.json")
 
+    @property
+    def distilled(self) -> bool:
+        """Whether it has SILVER's stages: Shapley values over features, boundary states and their surrogates."""
+        return self.record.boundary_points is not None
+
+    def check_distilled(self) -> None:
+        """Raise a `SilverError` that says how to get SILVER's stages, unless it has them."""
+        if not self.distilled:
+            raise SilverError(
+                f"{self.name} has not been through SILVER's stages yet. Add them on its page, or with "
+                f"`silver explain {self.name} --only silver`."
+            )
+
     def stage(self, name: str) -> Path:
         if name not in self.record.stages:
+            self.check_distilled()
             raise damaged(self.folder / "run.json", f"it lists no {name} stage")
         return self.folder / "stages" / self.record.stages[name]
 

@@ -109,13 +109,18 @@ def _name_the_published_recipes(record: dict[str, Any]) -> dict[str, Any]:
     return record | {"settings": settings | {"logistic": "published", "boundary": settings["boundary"] | {"band": 0}}}
 
 
+def _allow_a_run_without_silver(record: dict[str, Any]) -> dict[str, Any]:
+    """Nothing changes. The version tells an earlier release that such a run is newer, and not damaged."""
+    return record
+
+
 def shapley_stage(control: int) -> str:
     """Continuous actions have a stage of Shapley values for each control."""
     return f"shapley-{control + 1}" if control else "shapley"
 
 
 class RunRecord(Document):
-    UPGRADES: ClassVar = (_name_the_published_recipes,)
+    UPGRADES: ClassVar = (_name_the_published_recipes, _allow_a_run_without_silver)
 
     created: str
     versions: dict[str, str]
@@ -126,14 +131,15 @@ class RunRecord(Document):
     n_states: int
     distinct_states: int
     live_features: int
-    boundary_points: int
-    cluster_purity: float
-    shapley_gap: float
-    shapley_error: float | None
     agent: PolicyResult
-    surrogates: dict[PlainName, PolicyResult]
-    comparison: BaselineComparison
-    warnings: tuple[str, ...]
+    boundary_points: int | None = None
+    """This and all that follows come with SILVER's stages."""
+    cluster_purity: float | None = None
+    shapley_gap: float | None = None
+    shapley_error: float | None = None
+    surrogates: dict[PlainName, PolicyResult] = Field(default_factory=dict)
+    comparison: BaselineComparison = BaselineComparison(results=(), contrasts=())
+    warnings: tuple[str, ...] = ()
 
 
 class RefinedTree(Document):

@@ -1,4 +1,4 @@
-"""A finished run with its surrogates and their figures, read without torch."""
+"""A run with its surrogates and their figures, read without torch."""
 
 from typing import Any
 
@@ -38,7 +38,7 @@ def inputs_for(surrogate: Surrogate, episodes: Rollouts, rows: slice = slice(Non
 
 
 class Run(RunWithObjects):
-    """A finished run: its agent's episodes, Shapley values, surrogates and their figures, read from its folder."""
+    """A run: its agent's episodes, and whatever Shapley values, surrogates and figures it has, read from its folder."""
 
     def __repr__(self) -> str:
         return f"<Run {self.name}>"
@@ -118,7 +118,7 @@ class Run(RunWithObjects):
     def surrogates(self) -> dict[str, Surrogate]:
         """Every surrogate by name, with the researcher's names for the features."""
         names, found = self.feature_names, dict[str, Surrogate]()
-        for stage in ("fit", "refine"):
+        for stage in ("fit", "refine") if self.distilled else ():
             for name, surrogate in SurrogateSet.load(self.stage(stage)).surrogates.items():
                 found[name] = surrogate.model_copy(update={"labels": surrogate.labels.changed(features=names)})
         return found | {name: addition.surrogate.with_stand_ins() for name, addition in self.additions.items()}
@@ -139,6 +139,7 @@ class Run(RunWithObjects):
         """
         surrogates = self.surrogates
         if name not in surrogates:
+            self.check_distilled()
             raise unknown("surrogate in this run", name, surrogates)
         return surrogates[name]
 
@@ -158,8 +159,7 @@ class Run(RunWithObjects):
             "card",
             "found_objects",
             "rollouts",
-            "attributions_by_control",
-            "boundary",
+            *(("attributions_by_control", "boundary") if self.distilled else ()),
             "off_route",
             "size_curve",
             "concept_fit",

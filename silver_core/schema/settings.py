@@ -77,7 +77,7 @@ class RefineSettings(Frozen):
 
 
 class RunSettings(Frozen):
-    preset: Literal["quick", "paper", "original"] = "quick"
+    preset: Literal["quick", "paper", "original", "lean"] = "quick"
     seed: Seed = 0
     episodes: EpisodeCount = Field(16, description="Evaluation episodes for each policy")
     rounding: Literal["floor", "round"] | None = None
@@ -109,6 +109,7 @@ class RunSettings(Frozen):
 
 RUN_PRESETS: dict[str, dict[str, Any]] = {
     "quick": {},
+    "lean": {},
     "paper": {
         "episodes": 100,
         "baseline_games": 4,

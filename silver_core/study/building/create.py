@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from silver_core.account.account import account_of
 from silver_core.account.concept_tree import concepts_of
 from silver_core.concepts.readouts import can_hide_readouts, hiding_readouts
 from silver_core.errors import SilverError, unknown
@@ -18,6 +17,7 @@ from silver_core.files import plugins
 from silver_core.files.atomic import staged_folder
 from silver_core.files.workspace import Workspace
 from silver_core.findings.explanation import AccountExplanation
+from silver_core.findings.parts import Part, parts_of
 from silver_core.pipeline.explain import explain
 from silver_core.pipeline.flawed_copies import copy_of
 from silver_core.pipeline.objects import needing_concepts
@@ -172,7 +172,7 @@ def _with_clips(studio: Studio, materials: Materials, definition: Definition, al
 
 
 def _explain_where_needed(runs: Sequence[Run], progress: Progress) -> None:
-    waiting = [run for run in runs if account_of(run) is None]
+    waiting = [run for run in runs if Part.ABLATIONS not in parts_of(run)]
     for run in waiting:
         concepts_of(needing_concepts(run, progress).card)  # refuses a run without concepts, before the slowest work
     for run in waiting:
