@@ -150,7 +150,8 @@ class Account:
 
     @cached_property
     def _pictures(self) -> dict[str, bytes]:
-        return self.run.image_archive(FRAMES).everything() | self.run.image_archive(RULE_FRAMES).everything()
+        of_moments = self.run.image_archive(FRAMES).everything() if self.found.has_ablations else {}
+        return of_moments | self.run.image_archive(RULE_FRAMES).everything()
 
     def frame(self, row: int | None, altered: bool = False) -> bytes | None:
         """A held-out state's PNG, or its counterfactual's; None where none was drawn."""
@@ -172,9 +173,10 @@ def _account(folder: Path, written: tuple[int, ...], own_concepts: str | None, o
 
 
 def account_of(run: Run) -> Account | None:
-    """None until `silver explain` has finished, and once the researcher's concepts no longer give its figures."""
+    """None until a first account has landed, and once the researcher's concepts no longer give its figures."""
     try:
-        written = tuple(path.stat().st_mtime_ns for path in (explained_path(run), run.extra("concept-fit.json")))
+        files = explained_path(run), run.extra("concept-fit.json"), run.folder / "run.json"
+        written = tuple(path.stat().st_mtime_ns for path in files)
     except FileNotFoundError:
         return None
     return _account(run.folder, written, own_name(run.card.env), run.card.env.objects)

@@ -268,9 +268,10 @@ def fit_tree(run: Run, steps: Steps, unused: Collection[str] = (), first: bool =
         first: Fit it once, to the collected episodes alone. Otherwise it learns from detours and its own play too.
     """
     concepts, rng = concepts_of(run.card), np.random.default_rng(steps.settings.seed)
-    chosen = (
-        _first_tree(run, steps, concepts, rng) if first else _fitting(run, steps, concepts).best_without(unused, rng)
-    )
+    if first:
+        chosen = _first_tree(run, steps, concepts, rng)
+    else:
+        chosen = _fitting(run, steps, concepts).best_without(unused, rng)
     judged = EvaluationDecisions.of(run, concepts)
     new = judged.new_beside(*(table[:, : len(concepts.columns)] for table in (chosen.own.table, *chosen.also_known)))
     moves = judged.decisions.moves_of(chosen.tree)
@@ -297,6 +298,5 @@ def fit_tree(run: Run, steps: Steps, unused: Collection[str] = (), first: bool =
         decisions=held_out,
         decision_share=held_out / len(run.held_out),
     )
-    return FittedTree(
-        chosen.tree, addition, played, NewDecisions(judged.decisions.rows[new & judged.subsets.held_out]), fit
-    )
+    new_decisions = NewDecisions(judged.decisions.rows[new & judged.subsets.held_out])
+    return FittedTree(chosen.tree, addition, played, new_decisions, fit)

@@ -273,6 +273,6 @@ def _load(path: Path, written: int, objects: FoundObjects | None) -> Explained:
 
 
 def explained(run: Run) -> Explained | None:
-    """None until `silver explain` has finished."""
+    """None until a first account has landed."""
     path = explained_path(run)
     return _load(path, path.stat().st_mtime_ns, run.card.env.objects) if path.exists() else None

@@ -66,7 +66,7 @@ def explain(
     only: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="PART", help="account, ablations, silver or diagnosis. Repeatable.  [default: the first three]"
+            metavar="PART", help="account, ablations, silver or diagnosis; repeatable.  [default: the first three]"
         ),
     ] = None,
     diagnose: Annotated[bool, typer.Option("--diagnose", help="Go on to the diagnosis.")] = False,
