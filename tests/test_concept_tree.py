@@ -13,8 +13,11 @@ from pydantic import ValidationError
 
 from silver_core.account.concept_tree import fit_tree
 from silver_core.account.records import CONCEPT_DETOURS, CONCEPT_EPISODES
-from silver_core.agents.play import play_alone
+from silver_core.agents.agent import Agent
+from silver_core.agents.play import play
 from silver_core.agents.policies import one_hot
+from silver_core.agents.requests import NO_STEP
+from silver_core.agents.tally import steps_so_far
 from silver_core.concepts import States, concepts_for
 from silver_core.concepts.words import joined
 from silver_core.distill.concept_tree import LabelledDecisions, fit_concept_tree
@@ -133,7 +136,11 @@ def test_a_runs_figures_are_those_of_its_held_out_junctions(run):
 
 def test_it_plays_the_same_game_without_the_network(run):
     played = run.evaluation("concept-tree")
-    alone = play_alone(run.surrogate("concept-tree"), run.card.env, played.seeds[:1], run.record.settings.protocol)
+    agent, before = Agent.load(run.folder / "agent"), steps_so_far()
+    alone = play(
+        agent, played.seeds[:1], run.record.settings.protocol, run.surrogate("concept-tree"), labelling=NO_STEP
+    )
+    assert steps_so_far().since(before) == (len(alone), 0) and not alone.labelled.any()
     assert alone.executed.tolist() == played.actions_of(0).tolist() and alone.returns[0] == played.returns[0]
 
 

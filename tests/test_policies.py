@@ -13,7 +13,8 @@ from silver_core.agents import environments, episodes, policies
 from silver_core.agents.agent import Agent
 from silver_core.agents.flaws import flawed_agent
 from silver_core.agents.importing import Request, read_agent
-from silver_core.agents.play import play, play_alone
+from silver_core.agents.play import play
+from silver_core.agents.requests import NO_STEP
 from silver_core.agents.scripted import repaired_agent, rules_agent
 from silver_core.concepts import States
 from silver_core.files import trust
@@ -160,5 +161,5 @@ def test_an_alteration_changes_what_is_seen_and_not_the_game():
 
 def test_a_tree_over_game_variables_plays_the_same_game_with_no_agent(pacman):
     tree, played = pacman.surrogate("variable-tree"), pacman.evaluation("variable-tree")
-    alone = play_alone(tree, pacman.card.env, played.seeds[:1], PlayProtocol())
+    alone = play(Agent.load(pacman.folder / "agent"), played.seeds[:1], PlayProtocol(), tree, labelling=NO_STEP)
     assert (alone.executed == played.actions_of(0)).all() and alone.returns[0] == played.returns[0]

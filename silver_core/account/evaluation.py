@@ -1,11 +1,12 @@
 """Playing a model over concepts on a run's evaluation seeds, for the figures that it is stored with."""
 
-from dataclasses import replace
-from functools import partial
+from collections.abc import Sequence
+
+import numpy as np
 
 from silver_core.account.decisions import Decisions, EvaluationDecisions
 from silver_core.account.records import CONCEPT_DETOURS, CONCEPT_EPISODES
-from silver_core.agents.play import play, play_alone
+from silver_core.agents.requests import NO_STEP, Labelling
 from silver_core.concepts import Concepts, States
 from silver_core.distillation.fidelity import policy_result
 from silver_core.distillation.steps import Steps
@@ -30,10 +31,18 @@ def _addition(run: Run, model: Surrogate, played: Evaluation, fidelity: Fidelity
     return Addition(surrogate=model, result=result.changed(decision_fidelity=fidelity.held_out, fair=fidelity.fair))
 
 
+def _evaluation(model: Surrogate, episodes: Rollouts) -> Evaluation:
+    """A model that chooses moves agrees with any action that makes the same move."""
+    rows, agreement = episodes.labelled, np.zeros(len(episodes), bool)
+    if rows.any():
+        agreement[rows] = model.agrees(States.of(episodes, rows), episodes.actions[rows])
+    return Evaluation.of(episodes, agreement)
+
+
 def evaluated_over_concepts(
     run: Run, steps: Steps, model: Surrogate, fidelity: Fidelity, stage: str
 ) -> tuple[Addition, Evaluation]:
-    """Play the model with the agent looking on.
+    """Play the model, and ask the agent at every step or, where the run has a budget, at a random sample of them.
 
     Args:
         run: The run that it is to join.
@@ -45,20 +54,20 @@ def evaluated_over_concepts(
     Returns:
         The model with its figures, and its episodes, as `Run.add` takes them.
     """
-    episodes = play(
-        steps.agent, steps.evaluation_seeds(), steps.settings.protocol, model, partial(steps.progress, stage)
-    )
-    played = replace(
-        Evaluation.of(episodes), agreed=episodes.per_episode(model.agrees(States.of(episodes), episodes.actions))
-    )
+    budget = steps.settings.budget.labels
+    labelling = Labelling(share=min(budget / len(run.held_out), 1) if budget else 1)
+    (episodes,) = steps.episodes_of([(model, steps.evaluation_seeds())], stage, labelling)
+    played = _evaluation(model, episodes)
     return _addition(run, model, played, fidelity), played
 
 
 def evaluated_alone(
-    run: Run, steps: Steps, model: Surrogate, fidelity: Fidelity, stage: str
-) -> tuple[Addition, Evaluation]:
-    """The same without the agent, which halves the cost and leaves its fidelity in its own episodes unknown."""
-    seeds, report = steps.evaluation_seeds(), partial(steps.progress, stage)
-    played = Evaluation.of(play_alone(model, run.card.env, seeds, steps.settings.protocol, report))
-    addition = _addition(run, model, played, fidelity)
-    return addition.changed(result=addition.result.changed(own_fidelity=None)), played
+    run: Run, steps: Steps, models: Sequence[tuple[Surrogate, Fidelity]], stage: str
+) -> list[tuple[Addition, Evaluation]]:
+    """The same for several models side by side, with no label asked for. That leaves `own_fidelity` unknown."""
+    all_episodes = steps.episodes_of([(model, steps.evaluation_seeds()) for model, _ in models], stage, NO_STEP)
+    evaluations = [_evaluation(model, episodes) for (model, _), episodes in zip(models, all_episodes, strict=True)]
+    return [
+        (_addition(run, model, played, fidelity), played)
+        for (model, fidelity), played in zip(models, evaluations, strict=True)
+    ]

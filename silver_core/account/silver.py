@@ -4,7 +4,7 @@ import numpy as np
 
 from silver_core.account.attribution import ConceptShapley
 from silver_core.account.decisions import Decisions, EvaluationDecisions
-from silver_core.account.evaluation import evaluated_alone, evaluated_over_concepts
+from silver_core.account.evaluation import evaluated_alone
 from silver_core.account.records import BOUNDARY, EXPLAINEES, SILVER_SUFFIX, VALUES, Explainees
 from silver_core.distill.boundary import find_boundary
 from silver_core.distill.fitting import fit_all
@@ -40,8 +40,8 @@ def silver_over_concepts(
     # Concepts are unscaled, like vector observations, and the published recipe fails on those.
     recipe = settings if settings.preset == "paper" else settings.changed(logistic="standardised")
     new = judged.new_beside(collected.table)
-    evaluate = evaluated_over_concepts if run.card.env.several_controls else evaluated_alone
-    for name, model in fit_all(collected.table[boundary.rows], concepts.actions_for(moves), labels, recipe).items():
-        stage = f"Evaluating SILVER's {name} model over concepts"
-        fidelity = judged.fidelity(judged.decisions.moves_of(model), new)
-        run.add(name + SILVER_SUFFIX, *evaluate(run, steps, model, fidelity, stage))
+    models = fit_all(collected.table[boundary.rows], concepts.actions_for(moves), labels, recipe)
+    with_fidelity = [(model, judged.fidelity(judged.decisions.moves_of(model), new)) for model in models.values()]
+    evaluated = evaluated_alone(run, steps, with_fidelity, "Evaluating SILVER's models over concepts")
+    for name, (addition, played) in zip(models, evaluated, strict=True):
+        run.add(name + SILVER_SUFFIX, addition, played)

@@ -55,8 +55,20 @@ def _steering(detour: Detour, episode: Episode, seed: int) -> Steer:
     return steer
 
 
+def _opening(agent: Agent, usual: Rollouts | None, episode: int, detour: Detour) -> Rollouts | None:
+    """Only a network over pictures costs enough to be spared."""
+    if usual is None or not agent.card.env.pixels:
+        return None
+    return usual.opening(episode, min(detour.start, usual.lengths[episode] - 1))
+
+
 def play_detours(
-    agent: Agent, seeds: Sequence[int], plan: DetourPlan, protocol: PlayProtocol, report: Report
+    agent: Agent,
+    seeds: Sequence[int],
+    plan: DetourPlan,
+    protocol: PlayProtocol,
+    report: Report,
+    usual: Rollouts | None = None,
 ) -> Rollouts:
     """Whole episodes in which the agent plays every step but those of its detour.
 
@@ -66,10 +78,11 @@ def play_detours(
         plan: As `plan_detours` gives it.
         protocol: How Atari games are played.
         report: Told the share that is done.
+        usual: The agent's own episodes of these seeds. With them, it is not asked again before a detour.
     """
     requests = [
-        EpisodeRequest(None, seed, override=partial(_steering, detour))
-        for seed, detour in zip(seeds, plan.detours, strict=True)
+        EpisodeRequest(None, seed, override=partial(_steering, detour), opening=_opening(agent, usual, number, detour))
+        for number, (seed, detour) in enumerate(zip(seeds, plan.detours, strict=True))
     ]
     return Rollouts.join(play_requests(agent, requests, protocol, report))
 

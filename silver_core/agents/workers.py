@@ -1,16 +1,22 @@
-"""Sharing an agent's work among the cores."""
+"""Sharing an agent's work among the cores. It loads no torch, so that workers can start while this process does."""
 
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from importlib import import_module
 from pathlib import Path
-from typing import TypeVar
+from threading import Thread
+from typing import TYPE_CHECKING, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
 
-from silver_core.agents.agent import Agent
+from silver_core.agents import tally
 from silver_core.files import trust
 from silver_core.files.workspace import Workspace
+from silver_core.schema.cards import AgentCard
+
+if TYPE_CHECKING:
+    from silver_core.agents.agent import Agent
 
 MOST_WORKERS = 8
 USUAL_WORKERS = 2
@@ -19,13 +25,13 @@ USUAL_WORKERS = 2
 Result = TypeVar("Result")
 
 
-def players_for(agent: Agent) -> int:
+def players_for(agent: "Agent") -> int:
     """How many processes may play the agent's episodes. Only pictures are slow enough to need several."""
     env = agent.card.env
     return MOST_WORKERS if env.pixels and agent.policy.in_workers and not env.setup.session else 1
 
 
-def workers_for(agent: Agent) -> int:
+def workers_for(agent: "Agent") -> int:
     """How many processes may ask it about altered moments. Wrappers and instances of a class stay in this one."""
     return USUAL_WORKERS if agent.card.env.standard_atari and not agent.card.runs_own_code else 1
 
@@ -40,6 +46,11 @@ def _own_code() -> tuple[str, tuple[tuple[str, int], ...]]:
 
 def _enter_workspace(root: str, files: object) -> None:
     os.environ["SILVER_HOME"] = root
+
+
+def _tallied(task: Callable[[], Result]) -> tuple[Result, int, tally.Tally]:
+    before = tally.steps_so_far()
+    return task(), os.getpid(), tally.steps_so_far().since(before)
 
 
 def results_of(
@@ -60,6 +71,20 @@ def results_of(
     options = {"initializer": _enter_workspace, "initargs": _own_code()} if own_code and workers > 1 else {}
     report(0)
     parallel = Parallel(workers, return_as="generator", max_nbytes=None, batch_size=1, **options)
-    for done, result in enumerate(parallel(delayed(task)() for task in tasks), 1):
+    for done, (result, process, steps) in enumerate(parallel(delayed(_tallied)(task) for task in tasks), 1):
+        if process != os.getpid():
+            tally.count(*steps)
         yield result
         report(done / len(tasks))
+
+
+def _load_the_engine() -> None:
+    import_module("silver_core.agents.arena")
+
+
+def start_workers(card: AgentCard) -> None:
+    """Have the workers that will play this agent load torch now, and return at once. Call it before loading torch."""
+    if card.env.pixels and not card.runs_own_code and effective_n_jobs(-1) > 1:
+        # Asking for the first result would wait for it.
+        loading = results_of([_load_the_engine] * USUAL_WORKERS, USUAL_WORKERS, lambda share: None)
+        Thread(target=list, args=[loading], daemon=True).start()

@@ -46,7 +46,9 @@ def policy_result(
         size=surrogate.size,
         of_controls=env.continuous and not surrogate.names_moves,
         fidelity=ratio_interval(agreement_per_episode(surrogate, held_out), held_out.lengths, fidelity_range(env)),
-        own_fidelity=ratio_interval(played.agreed, played.lengths, fidelity_range(env)),
+        own_fidelity=ratio_interval(played.agreed, played.labelled, fidelity_range(env))
+        if played.labelled.any()
+        else None,
         return_difference=mean_interval(played.returns - held_out.returns),
     )
 

@@ -9,6 +9,7 @@ import numpy as np
 from silver_core.agents.agent import Agent
 from silver_core.agents.detours import plan_detours, play_detours
 from silver_core.agents.play import EpisodeRequest, episode_seeds, play, play_requests
+from silver_core.agents.requests import EVERY_STEP, Labelling
 from silver_core.concepts import States, Variables
 from silver_core.distill.boundary import cluster_count, find_boundary
 from silver_core.distill.dagger import Model
@@ -75,8 +76,12 @@ class Steps:
         likeliest = self.agent.card.env.choice_of(rollouts.outputs)  # a sampled action would be a noisy label
         return find_boundary(attributions, likeliest, clusters, wanted.points, seed, wanted.band or 0.0)
 
-    def collect(self) -> Rollouts:
-        """Play whole episodes until there are enough states. Batches are sized in advance, so none is cut short."""
+    def collect(self, begun: Rollouts | None = None) -> Rollouts:
+        """Play whole episodes until there are enough states. Batches are sized in advance, so none is cut short.
+
+        Args:
+            begun: The first batch, if it is already played.
+        """
         wanted, parts, episodes = self.settings.collect, list[Rollouts](), self.settings.collect.games
         played, share = 0, 0.0
         while share < 1:
@@ -85,12 +90,23 @@ class Steps:
             def report(part: float, done: float = share) -> None:
                 self.progress("Collecting episodes", done + part * (1 - done))
 
-            parts.append(play(self.agent, seeds, self.settings.protocol, report=report))
+            parts.append(
+                begun if begun and not parts else play(self.agent, seeds, self.settings.protocol, None, report)
+            )
             states, lives = sum(map(len, parts)), sum(part.lives_played.sum() for part in parts)
             share = min(states / wanted.states, lives / wanted.lives if wanted.lives else 1)
             share = max(share, states / MOST_COLLECTED_STATES)
             played, episodes = episodes, max(episodes + 1, int(np.ceil(episodes / share)))
         return Rollouts.join(parts)
+
+    def collect_and_hold_out(self) -> tuple[Rollouts, Rollouts]:
+        """The episodes of `collect` and of `held_out`, played side by side to fill the network's batches."""
+        env = self.agent.card.env
+        if not (env.pixels and env.independent):
+            return self.collect(), self.held_out()
+        collected = episode_seeds(self.settings.seed, "collect", self.settings.collect.games)
+        begun, held_out = self.episodes_of([(None, collected), (None, self.evaluation_seeds())], "Playing episodes")
+        return self.collect(begun), held_out
 
     def explain(self, rollouts: Rollouts, others: Labelled | None, control: int) -> Attributions:
         """Shapley values of the collected states, or of other states against them."""
@@ -153,13 +169,21 @@ class Steps:
     def detour_plan(self, held_out: Rollouts) -> DetourPlan:
         return plan_detours(self.agent.card.env, held_out, self.settings.seed)
 
-    def off_route(self, plan: DetourPlan) -> Rollouts:
-        """The held-out episodes again, each with its detour."""
+    def off_route(self, plan: DetourPlan, held_out: Rollouts | None = None) -> Rollouts:
+        """The held-out episodes again, each with its detour. Given them, the agent is asked only from there on."""
         report = self._report("Evaluating the agent after a detour")
-        return play_detours(self.agent, self.evaluation_seeds(), plan, self.settings.protocol, report)
+        return play_detours(self.agent, self.evaluation_seeds(), plan, self.settings.protocol, report, held_out)
 
-    def evaluate(self, entries: Sequence[tuple[Surrogate, Sequence[int]]], stage: str) -> list[Evaluation]:
+    def evaluate(
+        self, entries: Sequence[tuple[Surrogate, Sequence[int]]], stage: str, labelling: Labelling = EVERY_STEP
+    ) -> list[Evaluation]:
         """Each surrogate on its seeds. They play side by side, to fill the network's batches."""
-        requests = [EpisodeRequest(surrogate, seed) for surrogate, seeds in entries for seed in seeds]
+        return [Evaluation.of(episodes) for episodes in self.episodes_of(entries, stage, labelling)]
+
+    def episodes_of(
+        self, entries: Sequence[tuple[Surrogate | None, Sequence[int]]], stage: str, labelling: Labelling = EVERY_STEP
+    ) -> list[Rollouts]:
+        """As `evaluate`, with all their steps. None is the agent."""
+        requests = [EpisodeRequest(player, seed, labelling=labelling) for player, seeds in entries for seed in seeds]
         episodes = iter(play_requests(self.agent, requests, self.settings.protocol, self._report(stage)))
-        return [Evaluation.of(Rollouts.join([next(episodes) for _ in seeds])) for _, seeds in entries]
+        return [Rollouts.join([next(episodes) for _ in seeds]) for _, seeds in entries]

@@ -63,6 +63,10 @@ class Ending(IntEnum):
     TRUNCATED = 2
 
 
+UNLABELLED = -1
+"""In place of the agent's choice, at a step that a surrogate took without it. Its features and outputs are NaN."""
+
+
 def no_objects() -> np.ndarray:
     return np.zeros((0, 0, 0), np.int16)
 
@@ -121,11 +125,16 @@ class Rollouts(Arrays):
     def __len__(self) -> int:
         return len(self.rewards)
 
+    @property
+    def labelled(self) -> np.ndarray:
+        """For each step, whether the agent was asked. It always is, unless a surrogate played alone."""
+        return self.actions != UNLABELLED
+
     def agreement(self, acts: np.ndarray) -> np.ndarray:
         """For each step, a score whose mean is fidelity: the share of actions that are the agent's, or else R²."""
         if acts.ndim == 1:
             return acts == self.actions
-        variance = self.outputs.var(axis=0, dtype=np.float64).sum()
+        variance = self.outputs[self.labelled].var(axis=0, dtype=np.float64).sum() if self.labelled.any() else 0
         return 1 - ((acts - self.outputs) ** 2).sum(axis=1) / max(variance, 1e-12)
 
     @cached_property
@@ -165,6 +174,13 @@ class Rollouts(Arrays):
         steps = int(self.lengths[:count].sum())
         ends = {part.name: count if self.SHAPES.get(part.name) == "g" else steps for part in fields(self)}
         return Rollouts(**{name: getattr(self, name)[:end] for name, end in ends.items()})
+
+    def opening(self, episode: int, steps: int) -> "Rollouts":
+        """One episode, cut after so many steps. Ask for fewer than it has."""
+        first = self.offsets[episode]
+        by_step = {part.name: getattr(self, part.name)[first : first + steps] for part in fields(self)}
+        whole = {"lengths": [steps], "seeds": [self.seeds[episode]], "endings": [Ending.CUT]}
+        return Rollouts(**by_step | {name: np.array(values) for name, values in whole.items()})
 
     @classmethod
     def join(cls, parts: Sequence["Rollouts"]) -> "Rollouts":
@@ -229,24 +245,36 @@ class Evaluation(Arrays):
     lives: np.ndarray
     lengths: np.ndarray
     agreed: np.ndarray
-    """Steps of the policy's own episode on which the agent would have acted alike; see `Rollouts.agreement`."""
+    """Of the `labelled` steps, those on which the agent would have acted alike; see `Rollouts.agreement`."""
     executed: np.ndarray
     fingerprints: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint32))
     """See `Rollouts`. Empty in the runs of the first releases."""
+    labelled: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    """Steps of the policy's own episode at which the agent was asked: all of them, or a random sample."""
 
-    SHAPES: ClassVar = dict.fromkeys(("seeds", "returns", "clipped_returns", "lives", "lengths", "agreed"), "g")
+    SHAPES: ClassVar = dict.fromkeys(
+        ("seeds", "returns", "clipped_returns", "lives", "lengths", "agreed", "labelled"), "g"
+    )
+
+    def __post_init__(self) -> None:
+        if not len(self.labelled):
+            object.__setattr__(self, "labelled", self.lengths)
+        super().__post_init__()
 
     @classmethod
-    def of(cls, episodes: Rollouts) -> "Evaluation":
+    def of(cls, episodes: Rollouts, agreement: np.ndarray | None = None) -> "Evaluation":
+        """`agreement` scores each step of the episodes; by default, by whether its very action is the agent's."""
+        agreement = episodes.agreement(episodes.executed) if agreement is None else agreement
         return cls(
             seeds=episodes.seeds,
             returns=episodes.returns,
             clipped_returns=episodes.per_episode(np.sign(episodes.rewards)),
             lives=episodes.lives_played,
             lengths=episodes.lengths,
-            agreed=episodes.per_episode(episodes.agreement(episodes.executed)),
+            agreed=episodes.per_episode(np.where(episodes.labelled, agreement, 0)),
             executed=episodes.executed,
             fingerprints=episodes.fingerprints,
+            labelled=episodes.per_episode(episodes.labelled),
         )
 
     def actions_of(self, episode: int) -> np.ndarray:

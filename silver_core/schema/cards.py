@@ -15,6 +15,8 @@ from silver_core.schema.objects import FoundObjects
 from silver_core.schema.settings import PlayProtocol, RunSettings, TrainSettings
 
 MOST_ROUNDED_FEATURES = 10
+VECTOR_STEP_COST = 0.25
+"""What a step with a vector observation takes from a budget, where one with a picture takes 1."""
 
 Architecture = dict[str, tuple[str, ...]]
 """The kinds of layer in each part of a network. The tensors' shapes give their sizes."""
@@ -296,6 +298,10 @@ class AgentCard(Document):
             raise SilverError(f"{self.name} {cause}, so it has no linear regions to count: choose an agent with ReLU.")
 
     def settled(self, settings: RunSettings) -> RunSettings:
+        """The settings for this agent. Without a score, its episodes have no known length to budget by."""
+        if self.score:
+            cost = 1 if self.env.pixels else VECTOR_STEP_COST
+            settings = settings.within_budget(cost * self.score.states / self.score.episodes)
         return settings.settled(self.reads == "pixels", self.env.action_names[0])
 
     def check_distillable(self, settings: RunSettings) -> None:

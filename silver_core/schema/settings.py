@@ -10,7 +10,11 @@ from silver_core.files.frozen import Frozen
 
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 EpisodeCount = Annotated[int, Field(ge=1, le=10_000)]
+StepCount = Annotated[int, Field(ge=0, le=10**9)]
 Leaves = Annotated[int, Field(ge=2, le=256)]
+
+FEWEST_EVALUATED, FEWEST_COLLECTED, FEWEST_IN_A_ROUND = 6, 4, 4
+"""The episodes that any budget buys. Intervals are taken across episodes, and choices are made by mean returns."""
 
 
 class PlayProtocol(Frozen):
@@ -76,6 +80,32 @@ class RefineSettings(Frozen):
     games: EpisodeCount = Field(8, description="Episodes played in each round")
 
 
+class StepBudget(Frozen):
+    """About how many steps each set of episodes may take. It only ever lowers a count of episodes; 0 sets no limit."""
+
+    collect: StepCount = Field(0, description="Steps collected")
+    evaluate: StepCount = Field(
+        0, description="Steps of the agent's evaluation episodes, whose seeds every policy plays"
+    )
+    refine: StepCount = Field(0, description="Steps played in each round of refining")
+    labels: StepCount = Field(0, description="Steps at which a model over concepts is checked in its own episodes")
+
+
+def episodes_within(steps: int, episode_length: float, fewest: int, most: int) -> int:
+    """How many whole episodes a budget buys.
+
+    Args:
+        steps: The budget. 0 sets no limit.
+        episode_length: The mean number of steps in an episode.
+        fewest: Played whatever they cost, unless `most` is lower still.
+        most: Never exceeded.
+
+    Returns:
+        An even number where the budget decides, since two workers then finish together.
+    """
+    return min(max(2 * round(steps / episode_length / 2), fewest), most) if steps else most
+
+
 class RunSettings(Frozen):
     preset: Literal["quick", "paper", "original", "lean"] = "quick"
     seed: Seed = 0
@@ -90,6 +120,18 @@ class RunSettings(Frozen):
     shapley: ShapleySettings = ShapleySettings()
     boundary: BoundarySettings = BoundarySettings()
     refine: RefineSettings = RefineSettings()
+    budget: StepBudget = StepBudget()
+
+    def within_budget(self, episode_length: float) -> Self:
+        """With no more episodes in each set than its budget buys, at this mean number of steps an episode."""
+        budget, collect, refine = self.budget, self.collect, self.refine
+        collected = episodes_within(budget.collect, episode_length, FEWEST_COLLECTED, collect.games)
+        in_a_round = episodes_within(budget.refine, episode_length, FEWEST_IN_A_ROUND, refine.games)
+        return self.changed(
+            episodes=episodes_within(budget.evaluate, episode_length, FEWEST_EVALUATED, self.episodes),
+            collect=collect.changed(games=collected),
+            refine=refine.changed(games=in_a_round),
+        )
 
     def settled(self, pixels: bool, first_action: str) -> Self:
         """With the choices made that depend on the agent. The published recipes fail on unscaled observations."""
@@ -109,7 +151,6 @@ class RunSettings(Frozen):
 
 RUN_PRESETS: dict[str, dict[str, Any]] = {
     "quick": {},
-    "lean": {},
     "paper": {
         "episodes": 100,
         "baseline_games": 4,
@@ -126,6 +167,9 @@ RUN_PRESETS: dict[str, dict[str, Any]] = {
         "shapley": {"method": "rounded", "target": "probability", "explained": 1_000},
         "boundary": {"labels": "geometric", "clusters": "common actions", "planes": "through", "tuning": 20},
     },
+    "lean": {
+        "budget": {"collect": 13_500, "evaluate": 13_500, "refine": 6_500, "labels": 2_000},
+    },
 }
 
 
@@ -141,10 +185,18 @@ def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
     return result
 
 
+def _waived_budgets(given: Mapping[str, Any]) -> dict[str, int]:
+    """A count of episodes that the user gives is not lowered by the preset's budget."""
+    counts = {"evaluate": "episodes" in given}
+    for part in ("collect", "refine"):
+        counts[part] = isinstance(given.get(part), Mapping) and "games" in given[part]
+    return {part: 0 for part, counted in counts.items() if counted}
+
+
 def run_settings(*layers: Mapping[str, Any]) -> RunSettings:
     """The chosen preset with the given settings laid over it."""
     given = merged(*layers)
     preset = str(given.get("preset", "quick"))
     if preset not in RUN_PRESETS:
         raise unknown("preset", preset, RUN_PRESETS)
-    return RunSettings.parse(merged(RUN_PRESETS[preset], given))
+    return RunSettings.parse(merged(RUN_PRESETS[preset], {"budget": _waived_budgets(given)}, given))

@@ -8,7 +8,7 @@ import ale_py
 import cv2
 import numpy as np
 
-from silver_core.agents import environments, flicker
+from silver_core.agents import environments, flicker, tally
 from silver_core.agents.episodes.base import Episode
 from silver_core.schema.cards import EnvSpec
 from silver_core.schema.settings import PlayProtocol
@@ -84,6 +84,7 @@ class AtariEpisode(Episode):
             self._held = self._held if draw < self._sticky else self._actions[int(action)]
             presses.append(self._held)
         self.steps += 1
+        tally.count(played=1)
         _console(*self._cartridge)[0].restoreState(self._state)
         return self._advance(presses)
 

@@ -11,7 +11,7 @@ from typing import Any, Self
 import gymnasium as gym
 import numpy as np
 
-from silver_core.agents import environments
+from silver_core.agents import environments, tally
 from silver_core.agents.environments.faults import EnvironmentFault, ReplayError
 from silver_core.agents.environments.global_chance import GlobalChance
 from silver_core.agents.environments.taps import Tap
@@ -71,6 +71,7 @@ class GymEpisode(Episode):
             self._env.reset(seed=recording.seed)
             for action in recording.actions:
                 self._env.step(action)
+        tally.count(played=len(recording.actions))
 
     def _recording(self) -> Recording:
         return Recording(self.seed, np.array(self._actions))
@@ -81,6 +82,7 @@ class GymEpisode(Episode):
         self.over = self.terminated or truncated
         self._actions.append(action)
         self.steps += 1
+        tally.count(played=1)
         self._sight(self._spec.objects)
         return reward
 

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 
-from silver_core.agents import environments, episodes
+from silver_core.agents import environments, episodes, tally
 from silver_core.agents.policies.answers import as_array, masked, outputs_for
 from silver_core.agents.policies.base import Policy, PolicyState, PolicyStep, Response
 from silver_core.agents.policies.function_features import FeatureSource
@@ -152,6 +152,7 @@ class FunctionPolicy(Policy):
         """
         watch = HiddenLayer(len(self.env.action_names))
         outputs, layers = [], []
+        tally.count(answered=len(rows))
         with self._quiet(), torch.no_grad() if self.recurrent else nullcontext():
             for row, instance in zip(rows, instances, strict=True):
                 mask = [row[-len(self.env.action_names) :] > 0] if self._with_mask else []

@@ -9,6 +9,7 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load, save
 
+from silver_core.agents import tally
 from silver_core.agents.networks import Network, Normalise
 from silver_core.agents.policies.answers import UNLIKELY, masked
 from silver_core.agents.policies.base import Policy, PolicyState, PolicyStep, Response
@@ -37,6 +38,7 @@ class NetworkPolicy(Policy):
     """Whether no tensor is rounded when it is stored, so that an imported agent acts as its original does."""
 
     def respond(self, states: States) -> Response:
+        tally.count(answered=len(states.observations))
         with torch.inference_mode():
             features, outputs = self.network(torch.from_numpy(states.observations))
         return Response(_copied(features), self._allowed(outputs, states.observations))
@@ -56,6 +58,7 @@ class NetworkPolicy(Policy):
         if not self.recurrent and noise is None:
             return super().step(states, policy_states)
         rows, network, sampled = states.observations, self.network, None
+        tally.count(answered=len(rows))
         state = torch.from_numpy(np.array(policy_states)) if self.recurrent else torch.zeros(len(rows), 0)
         with torch.inference_mode():
             encoded, state = network.encode(torch.from_numpy(rows), state)

@@ -11,6 +11,7 @@ from typing import Self
 
 import numpy as np
 
+from silver_core.agents import tally
 from silver_core.agents.policies import onnx_graphs
 from silver_core.agents.policies.answers import UNLIKELY, masked, outputs_for, ruled_out
 from silver_core.agents.policies.base import Policy, PolicyState, PolicyStep, Response
@@ -88,6 +89,7 @@ class OnnxPolicy(Policy):
 
     def step(self, states: States, policy_states: Sequence[PolicyState], noise: np.ndarray | None = None) -> PolicyStep:
         rows, answer = states.observations, self._output_names[0]
+        tally.count(answered=len(rows))
         wanted = [answer, *self._features, *[NEXT_STATE] * self.recurrent]
         others = {NOISE: np.zeros((len(rows), len(self.env.action_names))), STATE: np.array(policy_states)}
         given = dict(zip(wanted, run_model(self.content, self.env, rows, wanted, others), strict=True))

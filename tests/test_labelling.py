@@ -1,0 +1,98 @@
+"""Playing with fewer questions to the agent gives the same episodes and the same labels, and budgets are kept."""
+
+from dataclasses import fields, replace
+
+import numpy as np
+import pytest
+
+from silver_core.agents.agent import Agent
+from silver_core.agents.detours import play_detours
+from silver_core.agents.play import EpisodeRequest, play_requests
+from silver_core.agents.requests import DECISIONS, EVERY_STEP, NO_STEP, Labelling
+from silver_core.agents.tally import steps_so_far
+from silver_core.concepts import States, concepts_for
+from silver_core.files.workspace import PRETRAINED
+from silver_core.schema.arrays import Evaluation, Rollouts
+from silver_core.schema.cards import AgentCard
+from silver_core.schema.detours import DetourPlan
+from silver_core.schema.settings import PlayProtocol, run_settings
+from silver_core.surrogates import ConceptTree
+from silver_core.surrogates.concept_tree import ASK_THE_AGENT
+
+STEPS = 200
+
+
+@pytest.fixture(scope="module")
+def agent():
+    return Agent.load(PRETRAINED / "mspacman-dqn")
+
+
+def leaf(agent, *choices):
+    return ConceptTree.of(choices, concepts_for(agent.card.env), agent.card.env)
+
+
+def counted(agent, *requests):
+    before = steps_so_far()
+    played = play_requests(agent, [request._replace(most_steps=STEPS) for request in requests], PlayProtocol())
+    return Rollouts.join(played), steps_so_far().since(before)
+
+
+@pytest.mark.parametrize("sampling", [None, "logits"])
+def test_a_tree_that_plays_alone_gets_the_labels_that_an_onlooking_agent_gives(agent, sampling):
+    agent = agent.with_card(sampling=sampling)
+    moves = [move.name for move in concepts_for(agent.card.env).moves]
+    tree = leaf(agent, *moves)
+    # One of its moves is always possible, so this one plays alike, but has the agent look on at every step.
+    watched, _ = counted(agent, EpisodeRequest(leaf(agent, *moves, ASK_THE_AGENT), 3, labelling=NO_STEP))
+    decisions = tree.decides(States.of(watched))
+    assert watched.labelled.all() and 0 < decisions.sum() < STEPS / 2
+
+    for labelling, fewest, most in [(EVERY_STEP, STEPS, STEPS), (DECISIONS, 1, STEPS), (Labelling(0.25), 30, 70)]:
+        played, steps = counted(agent, EpisodeRequest(tree, 3, labelling=labelling))
+        rows = played.labelled
+        assert (played.executed == watched.executed).all() and fewest <= rows.sum() <= most
+        assert labelling != DECISIONS or (rows == decisions).all()
+        assert steps.played == STEPS and steps.answered <= rows.sum() + 3  # a short batch is filled up
+        np.testing.assert_allclose(played.outputs[rows], watched.outputs[rows], atol=1e-3)
+        assert (played.actions[rows] == watched.actions[rows]).all() and np.isnan(played.outputs[~rows]).all()
+        evaluation = Evaluation.of(played)
+        assert evaluation.labelled == rows.sum()
+        assert evaluation.agreed == (watched.actions == watched.executed)[rows].sum()
+
+
+def test_the_agent_is_not_asked_again_on_the_way_to_a_detour(pacman):
+    agent, stored = Agent.load(pacman.folder / "agent"), pacman.off_route.episodes.first(1)
+    plan, usual = DetourPlan(detours=pacman.off_route.plan.detours[:1]), pacman.held_out.first(1)
+    start = plan.detours[0].start
+    wrong = usual.fingerprints.copy()
+    wrong[10] += 1  # from where a stored episode differs, its answers are of no use
+    for known, spared in [(usual, start), (replace(usual, fingerprints=wrong), 10)]:
+        before = steps_so_far()
+        played = play_detours(agent, usual.seeds, plan, PlayProtocol(), lambda share: None, known)
+        assert start > 10 and steps_so_far().since(before) == (len(stored), len(stored) - spared)
+        for part in fields(Rollouts):
+            np.testing.assert_allclose(getattr(played, part.name), getattr(stored, part.name), atol=1e-3)
+
+
+def test_the_workers_steps_are_counted_too(agent, all_cores):
+    played, steps = counted(agent, EpisodeRequest(None, 0), EpisodeRequest(None, 1))
+    assert steps == (len(played), len(played)) == (2 * STEPS, 2 * STEPS)
+
+
+@pytest.mark.parametrize(
+    "name, given, counts",
+    [
+        ("mspacman-dqn", {}, (16, 16, 8)),
+        ("roadrunner-dqn", {}, (12, 12, 6)),
+        ("pong-dqn", {}, (4, 6, 4)),
+        ("pong-dqn", {"episodes": 30, "collect": {"games": 9}}, (9, 30, 4)),
+        ("pong-dqn", {"preset": "quick"}, (16, 16, 8)),
+        ("toycar-ppo", {}, (16, 16, 8)),
+    ],
+)
+def test_a_budget_of_steps_buys_fewer_long_episodes(name, given, counts):
+    card = AgentCard.load(PRETRAINED / name / "card.json")
+    settings = card.settled(run_settings({"preset": "lean"}, given))
+    assert (settings.collect.games, settings.episodes, settings.refine.games) == counts
+    assert card.settled(settings) == settings
+    assert card.changed(score=None).settled(run_settings({"preset": "lean"})).episodes == 16
