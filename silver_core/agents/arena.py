@@ -34,7 +34,7 @@ class _Waiting(NamedTuple):
     """A state whose step was taken without the agent, and which it is still to label."""
 
     owner: UnderWay
-    index: int
+    step: int
     shown: Shown
     draw: Draw
 
@@ -125,7 +125,7 @@ class _Arena:
             batch = wanted[start : start + BATCH]
             decision = self._decide([each.shown for each in batch], [None] * len(batch), [each.draw for each in batch])
             for row, each in enumerate(batch):
-                each.owner.labels[each.index] = Label.of(decision, row)
+                each.owner.labels[each.step] = Label.of(decision, row)
 
     def _step(self, running: list[UnderWay]) -> None:
         going = [each for each in running if not each.over]  # an opening may have taken all of an episode

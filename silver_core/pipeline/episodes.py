@@ -49,7 +49,7 @@ def record_of(steps: Steps, rollouts: Rollouts, held_out: Rollouts, files: dict[
 def _play_detours(steps: Steps, stages: Stages, held_out: Rollouts) -> None:
     plan = stages.get(DETOUR_PLAN, DetourPlan, partial(steps.detour_plan, held_out), stages.files["held-out"])
     try:
-        stages.get(DETOURS, Rollouts, partial(steps.off_route, plan), stages.files[DETOUR_PLAN])
+        stages.get(DETOURS, Rollouts, partial(steps.off_route, plan, held_out), stages.files[DETOUR_PLAN])
     except EnvironmentFault:  # it refuses random actions
         del stages.files[DETOUR_PLAN], stages.files[DETOURS]
 
