@@ -1,13 +1,13 @@
 """A run's concept tree: fitted on and off the agent's route, chosen on validation episodes, judged on held-out ones."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from silver_core.account.baselines import baseline_moves
-from silver_core.account.decisions import EvaluationDecisions
+from silver_core.account.decisions import Decisions, EvaluationDecisions
 from silver_core.account.evaluation import evaluated_over_concepts
 from silver_core.account.records import CONCEPT_DETOURS, CONCEPT_EPISODES, NEW_DECISIONS, NewDecisions
 from silver_core.agents.detours import detours_to_learn_from
@@ -125,6 +125,8 @@ class _Chosen:
     tree: ConceptTree
     own: LabelledDecisions
     """The agent's decisions that it was fitted to."""
+    fidelity: float
+    """At the validation decisions or, for a first tree, at its own."""
     also_known: Sequence[np.ndarray] = ()
     """The concepts of the states that earlier trees reached, and of those that chose among the trees."""
     cost_without: float = 0.0
@@ -132,7 +134,7 @@ class _Chosen:
 
 
 def _tree_of(
-    steps: Steps, concepts: Concepts, taught: LabelledDecisions, rng: np.random.Generator, avoided: Collection[str] = ()
+    steps: Steps, concepts: Concepts, taught: LabelledDecisions, rng: np.random.Generator, avoided: Collection[str]
 ) -> ConceptTree:
     root = fit_concept_tree(concepts, taught, steps.settings.refine.leaves, rng, REGRET_SHARE, avoided)
     return ConceptTree.of(root, concepts, steps.agent.card.env, steps.agent.card.digest)
@@ -155,14 +157,13 @@ class _Fitting:
     """The agent's decisions in validation episodes, and its moves there."""
     goal: float
     episodes: int
-    avoided: Collection[str] = ()
 
-    def _fitted(self, rng: np.random.Generator, earlier: Sequence[_Round]) -> ConceptTree:
+    def _fitted(self, rng: np.random.Generator, avoided: Collection[str], earlier: Sequence[_Round]) -> ConceptTree:
         parts = [self.own.sample(MOST_DECISIONS, rng)]
         # Each round weighs the same, or the short episodes of a tree that fails would teach the least.
         share = len(parts[0]) // (2 * max(len(earlier), 1))
         parts += [done.reached[rng.integers(len(done.reached), size=share)] for done in earlier if len(done.reached)]
-        return _tree_of(self.steps, self.concepts, LabelledDecisions.join(parts), rng, self.avoided)
+        return _tree_of(self.steps, self.concepts, LabelledDecisions.join(parts), rng, avoided)
 
     def _played(self, tree: ConceptTree) -> tuple[LabelledDecisions, float]:
         agent, settings = self.steps.agent, self.steps.settings
@@ -181,9 +182,9 @@ class _Fitting:
         """Its fidelity in the validation episodes, marked down a little for playing worse than the agent."""
         return self._fidelity(done.model) - RETURN_WEIGHT * _shortfall(done.mean_return, self.goal)
 
-    def best(self, rng: np.random.Generator) -> _Chosen:
+    def best(self, rng: np.random.Generator, avoided: Collection[str]) -> _Chosen:
         rounds = dagger(
-            partial(self._fitted, rng),
+            partial(self._fitted, rng, avoided),
             self._played,
             most_rounds=self.steps.settings.refine.rounds * self.steps.effort,
             good_enough=self._good_enough,
@@ -191,16 +192,18 @@ class _Fitting:
         )
         best = int(np.argmax([self._merit(done) for done in rounds]))
         reached = [done.reached.table for done in rounds[:best]]
-        return _Chosen(rounds[best].model, self.own, [*reached, self.concepts.read(self.checks)])
+        tree = rounds[best].model
+        return _Chosen(tree, self.own, self._fidelity(tree), [*reached, self.concepts.read(self.checks)])
 
-    def best_without(self, unused: Collection[str], rng: np.random.Generator) -> _Chosen:
-        """The best tree that leaves the `unused` concepts alone, unless that costs fidelity."""
-        free = self.best(rng)
-        if _asked_about(free.tree).isdisjoint(unused):
-            return free
-        limited = replace(self, avoided=unused).best(rng)
-        cost = self._fidelity(free.tree) - self._fidelity(limited.tree)
-        return limited if cost <= SPARED_FIDELITY else replace(free, cost_without=cost)
+
+def _best_without(unused: Collection[str], best: Callable[[Collection[str]], _Chosen]) -> _Chosen:
+    """The tree that leaves the `unused` concepts alone, unless that costs fidelity. `best` takes those to avoid."""
+    free = best(())
+    if _asked_about(free.tree).isdisjoint(unused):
+        return free
+    limited = best(unused)
+    cost = free.fidelity - limited.fidelity
+    return limited if cost <= SPARED_FIDELITY else replace(free, cost_without=cost)
 
 
 def _fitting(run: Run, steps: Steps, concepts: Concepts) -> _Fitting:
@@ -252,10 +255,12 @@ def tree_recipe(run: Run, steps: Steps, unused: Collection[str], first: bool) ->
     return digest(steps.settings.refine.leaves, sorted(unused), first, *code)
 
 
-def _first_tree(run: Run, steps: Steps, concepts: Concepts, rng: np.random.Generator) -> _Chosen:
+def _first_tree(run: Run, steps: Steps, rng: np.random.Generator, avoided: Collection[str]) -> _Chosen:
     steps.progress("Fitting the concept tree", 0)
-    own = _decisions(run.card.env, concepts, run.rollouts)
-    return _Chosen(_tree_of(steps, concepts, own.sample(MOST_DECISIONS, rng), rng), own)
+    concepts = concepts_of(run.card)
+    own, collected = _decisions(run.card.env, concepts, run.rollouts), Decisions(concepts, run.rollouts)
+    tree = _tree_of(steps, concepts, own.sample(MOST_DECISIONS, rng), rng, avoided)
+    return _Chosen(tree, own, float(np.mean(collected.moves_of(tree) == collected.moves)))
 
 
 def fit_tree(run: Run, steps: Steps, unused: Collection[str] = (), first: bool = False) -> FittedTree:
@@ -268,10 +273,8 @@ def fit_tree(run: Run, steps: Steps, unused: Collection[str] = (), first: bool =
         first: Fit it once, to the collected episodes alone. Otherwise it learns from detours and its own play too.
     """
     concepts, rng = concepts_of(run.card), np.random.default_rng(steps.settings.seed)
-    if first:
-        chosen = _first_tree(run, steps, concepts, rng)
-    else:
-        chosen = _fitting(run, steps, concepts).best_without(unused, rng)
+    best = partial(_first_tree, run, steps, rng) if first else partial(_fitting(run, steps, concepts).best, rng)
+    chosen = _best_without(unused, best)
     judged = EvaluationDecisions.of(run, concepts)
     new = judged.new_beside(*(table[:, : len(concepts.columns)] for table in (chosen.own.table, *chosen.also_known)))
     moves = judged.decisions.moves_of(chosen.tree)
