@@ -13,6 +13,7 @@ from silver_core.account.records import CONCEPT_DETOURS, CONCEPT_EPISODES, NEW_D
 from silver_core.agents.detours import detours_to_learn_from
 from silver_core.agents.environments.faults import EnvironmentFault
 from silver_core.agents.play import episode_seeds, play
+from silver_core.agents.requests import DECISIONS
 from silver_core.concepts import Concepts, States, concepts_for
 from silver_core.concepts.inputs import Rows
 from silver_core.distill.concept_tree import LabelledDecisions, fit_concept_tree
@@ -28,6 +29,7 @@ from silver_core.runs.stages import code_of
 from silver_core.runs.staleness import concepts_digest
 from silver_core.schema.arrays import Evaluation, Rollouts
 from silver_core.schema.cards import AgentCard, EnvSpec, Estimate
+from silver_core.schema.settings import episodes_within
 from silver_core.surrogates import ConceptTree
 
 ENOUGH_DECISIONS = 30_000
@@ -37,6 +39,8 @@ STEPS_PER_EPISODE = 900
 """The refining settings count episodes. Longer episodes than this are played fewer times."""
 EXTRA_EPISODES = 2
 """As a multiple of the run's fewest episodes."""
+FEWEST_FURTHER = 2
+"""One to learn from, and one for validation."""
 MOST_DETOUR_DECISIONS = 10_000
 MOST_DETOURS = 5
 """As a multiple of the run's collected episodes."""
@@ -71,6 +75,11 @@ def _episodes_worth(episodes: int, run: Run) -> int:
     return int(np.clip(round(episodes * STEPS_PER_EPISODE / run.rollouts.lengths.mean()), min(episodes, 2), most))
 
 
+def _within(budget: int, episodes: int, run: Run) -> int:
+    """No more episodes than a budget of steps buys, where steps are slow."""
+    return episodes_within(budget * run.card.env.pixels, run.rollouts.lengths.mean(), FEWEST_FURTHER, episodes)
+
+
 def concept_episodes(run: Run, steps: Steps) -> Rollouts:
     """More of the agent's episodes, since few steps may be decisions. They stay with the run."""
     path = run.extra(CONCEPT_EPISODES)
@@ -78,7 +87,8 @@ def concept_episodes(run: Run, steps: Steps) -> Rollouts:
         settings = steps.settings
         known = concepts_of(run.card).decisions(States.of(run.rollouts)).sum()
         wanted = settings.refine.games if known >= ENOUGH_DECISIONS else EXTRA_EPISODES * settings.collect.games
-        seeds = episode_seeds(settings.seed, "concepts", _episodes_worth(wanted, run))
+        count = _within(settings.budget.decisions, _episodes_worth(wanted, run), run)
+        seeds = episode_seeds(settings.seed, "concepts", count)
         play(steps.agent, seeds, settings.protocol, report=partial(steps.progress, "Collecting decisions")).save(path)
     return Rollouts.load(path)
 
@@ -94,7 +104,8 @@ def concept_detours(run: Run, steps: Steps) -> Rollouts | None:
     """Episodes with a detour, which stay with the run. None if the environment refuses random actions."""
     path = run.extra(CONCEPT_DETOURS)
     if not path.exists():
-        settings, count = steps.settings, _detours_wanted(run)
+        settings = steps.settings
+        count = _within(settings.budget.detours, _detours_wanted(run), run)
         report = partial(steps.progress, "Collecting decisions after a detour")
         try:
             played = detours_to_learn_from(steps.agent, run.rollouts, count, settings.seed, settings.protocol, report)
@@ -167,8 +178,9 @@ class _Fitting:
 
     def _played(self, tree: ConceptTree) -> tuple[LabelledDecisions, float]:
         agent, settings = self.steps.agent, self.steps.settings
-        played = play(agent, episode_seeds(settings.seed, "concept validation", self.episodes), settings.protocol, tree)
-        return _decisions(agent.card.env, self.concepts, played), float(played.returns.mean())
+        seeds = episode_seeds(settings.seed, "concept validation", self.episodes)
+        played = play(agent, seeds, settings.protocol, tree, labelling=DECISIONS)
+        return _decisions(agent.card.env, self.concepts, played, played.labelled), float(played.returns.mean())
 
     def _good_enough(self, rounds: int, best_return: float) -> bool:
         """Later rounds mend a tree's play and seldom raise its fidelity, so they stop once one plays as well."""

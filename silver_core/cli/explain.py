@@ -85,6 +85,7 @@ def explain(
 
     Example: silver explain mspacman-dqn --name first
     """
+    from silver_core.agents.workers import start_workers
     from silver_core.files.text import read_toml
     from silver_core.files.workspace import check_name
     from silver_core.findings.headline import explained_figures, findings_of
@@ -102,6 +103,7 @@ def explain(
         settings = run_settings({"preset": "lean"}, given, options, {"refine": {"leaves": leaves}})
         open_card(subject).check_distillable(settings)
         check_name(name)
+    start_workers(run.card if name is None else open_card(subject))
 
     from silver_core.agents.agent import Agent
     from silver_core.pipeline.parts import make_parts, run_to_explain

@@ -88,6 +88,8 @@ class StepBudget(Frozen):
         0, description="Steps of the agent's evaluation episodes, whose seeds every policy plays"
     )
     refine: StepCount = Field(0, description="Steps played in each round of refining")
+    decisions: StepCount = Field(0, description="Steps of the further episodes that the concept tree learns from")
+    detours: StepCount = Field(0, description="Steps of those with a detour")
     labels: StepCount = Field(0, description="Steps at which a model over concepts is checked in its own episodes")
 
 
@@ -168,7 +170,14 @@ RUN_PRESETS: dict[str, dict[str, Any]] = {
         "boundary": {"labels": "geometric", "clusters": "common actions", "planes": "through", "tuning": 20},
     },
     "lean": {
-        "budget": {"collect": 13_500, "evaluate": 13_500, "refine": 6_500, "labels": 2_000},
+        "budget": {
+            "collect": 13_500,
+            "evaluate": 13_500,
+            "refine": 6_500,
+            "decisions": 7_000,
+            "detours": 20_000,
+            "labels": 2_000,
+        },
     },
 }
 
