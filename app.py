@@ -15,17 +15,19 @@ def main() -> None:
     participate = st.Page("pages/participant/participate.py", title="Study", visibility="hidden")
     pages = {
         "": [page("researcher/home", "Home", "home"), participate],
-        "Explain": [
+        "Explain an agent": [
             page("researcher/agents", "Agents", "smart_toy"),
-            page("researcher/distil", "Distil", "science"),
             page("researcher/run", "Run", "account_tree"),
             page("researcher/compare", "Compare", "compare_arrows"),
-            page("researcher/regions", "Regions", "grid_view"),
         ],
-        "Study": [
+        "Test it on people": [
             page("researcher/studies", "Studies", "groups"),
             page("researcher/builder", "Builder", "edit_note"),
             page("researcher/results", "Results", "monitoring"),
+        ],
+        "From the papers": [
+            page("researcher/distil", "Distil", "science"),
+            page("researcher/regions", "Regions", "grid_view"),
         ],
     }
     navigable = is_researcher() and not (st.context.url or "").endswith("/participate")

@@ -28,6 +28,10 @@ SECONDS_BETWEEN_REPORTS = 0.3
 JobState = Literal["running", "done", "failed", "cancelled"]
 
 
+class AlreadyRunningError(SilverError):
+    """The job that was asked for is under way."""
+
+
 class JobRecord(Document):
     title: str
     topic: str
@@ -137,7 +141,7 @@ def start(
         states = [(job, job.status().state) for job in list_jobs(workspace)]
         same = [(job, state) for job, state in states if (job.record.topic, job.record.subject) == (topic, subject)]
         if any(state == "running" for _, state in same):
-            raise SilverError(f"A job for {subject!r} is already running. Wait for it, or use another name.")
+            raise AlreadyRunningError(f"A job for {subject!r} is already running. Wait for it, or use another name.")
         if sum(state == "running" for _, state in states) >= MOST_RUNNING:
             raise SilverError(f"{MOST_RUNNING} jobs are already running. Wait for one to finish, or cancel one.")
         for job, state in same:

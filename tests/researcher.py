@@ -1,9 +1,11 @@
 """Using the researcher's pages as a person does: by the sidebar, the links and the boxes."""
 
 from contextlib import contextmanager
+from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
+from silver_core.ui.run_views import FORMER_NAMES, VIEWS
 from tests.support import new_page, settled
 
 NO_ANIMATIONS = """{
@@ -51,8 +53,15 @@ def follow(page, link, title):
 
 
 def choose(page, view):
-    page.get_by_role("radio", name=view, exact=True).click()
-    idle(page)
+    """Open a view. On the Run page it may be a section, which is reached through its view."""
+    names = [view]
+    if urlsplit(page.url).path.endswith("/run"):
+        section = FORMER_NAMES.get(view, view)
+        names = dict.fromkeys([*(name for name, sections in VIEWS.items() if section in sections), section])
+    for name in names:
+        if not (option := page.get_by_role("radio", name=name, exact=True)).is_checked():
+            option.click()
+        idle(page)
     assert page.get_by_test_id("stAlertContentError").count() == 0
 
 

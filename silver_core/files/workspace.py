@@ -113,10 +113,14 @@ class Workspace:
         folder = self.find(kind, name)
         if folder.parent == PRETRAINED:
             raise SilverError(f"{name} ships with SILVER Lab and cannot be deleted.")
-        for path in self.root.glob(f"locks/{kind}-{name.lower()}@*.lock"):
-            if path not in _IN_USE and _is_held(path):
-                raise SilverError(f"A command is using the {kind} {name!r}. Wait for it or cancel it, then delete.")
+        if self.in_use(kind, name):
+            raise SilverError(f"A command is using the {kind} {name!r}. Wait for it or cancel it, then delete.")
         remove_folder(folder)
+
+    def in_use(self, kind: Kind, name: str) -> bool:
+        """Whether another process has called `use` for the `kind` of thing called `name`, and is still running."""
+        locks = self.root.glob(f"locks/{kind}-{name.lower()}@*.lock")
+        return any(path not in _IN_USE and _is_held(path) for path in locks)
 
     def clear_leftovers(self) -> None:
         """Remove what a killed deletion, restore or backup left hidden: it may hold participants' data."""

@@ -33,10 +33,15 @@ def _macros() -> Any:
     return pages.get_template("opening.html").module
 
 
+def opening_style() -> Markup:
+    """For a page that shows the diagnosis or the account without the findings."""
+    return _macros().style()
+
+
 @lru_cache(2)
 def findings_html(findings: Findings) -> Markup:
     """The headline and the findings, with the style that the other parts need. They follow it."""
-    return _macros().style() + _macros().findings(findings)
+    return opening_style() + _macros().findings(findings)
 
 
 @lru_cache(2)

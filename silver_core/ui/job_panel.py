@@ -154,7 +154,7 @@ def job_button(
     busy = not several and bool(_running(_listed(topic)))
     look["disabled"] = busy or look.get("disabled", False)
     with st.container(horizontal=True, vertical_alignment="top" if while_running else "center"):
-        if st.button(label, key=f"start-{topic}", **look) and not busy:
+        if st.button(label, key=f"start-{topic}", **look) and not look["disabled"]:
             with reporting():
                 start()
         return _follow(topic, when_done, while_running, quiet, alone=False)

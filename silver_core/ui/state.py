@@ -32,7 +32,8 @@ def identity(subject: Subject) -> str:
     if not isinstance(subject, Run):
         return f"study/{subject.name}/{digest(subject.store.signing_key)[:8]}"
     with suppress(OSError):
-        return f"run/{subject.name}/{(subject.folder / 'run.json').stat().st_mtime_ns}"
+        # Its agent's card is written once, where its record changes as parts land.
+        return f"run/{subject.name}/{(subject.folder / 'agent' / 'card.json').stat().st_mtime_ns}"
     return f"run/{subject.name}/damaged"
 
 

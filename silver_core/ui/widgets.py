@@ -1,7 +1,7 @@
 """Pieces that several researcher pages share."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -26,6 +26,10 @@ _STYLE = """<style>
 [data-testid="stImageContainer"] img { image-rendering: pixelated; }
 [data-testid="stBottomBlockContainer"] { padding: 0.5rem 3.2rem 0.6rem 2.5rem; border-top: 1px solid #8884; }
 [data-testid="stBottomBlockContainer"] > div { gap: 0.3rem; }
+.st-key-title { min-height: 3.7rem; }
+.st-key-title h1 { padding: 0 0 1rem; }
+.st-key-views { gap: 0.5rem; }
+.st-key-views button { padding-inline: 0.65rem; }
 .st-key-preload, [class*="st-key-unseen-"] { position: absolute; visibility: hidden; }
 .refused-click { position: fixed; top: 1rem; left: 50%; translate: -50%; z-index: 1000100; padding: 0.7rem 1rem;
     border-radius: 0.5rem; background: #a4262c; color: white; font-family: "Source Sans", sans-serif; }
@@ -128,7 +132,9 @@ def _follow(key: str, parameter: str) -> None:
     st.query_params[parameter] = st.session_state[key]
 
 
-def pick(kind: str, names: Sequence[str], default: str | None = None, noun: str | None = None) -> str:
+def pick(
+    kind: str, names: Sequence[str], default: str | None = None, noun: str | None = None, labelled: bool = True
+) -> str:
     """Draw the list that chooses the page's subject. The address holds the choice, for links and reloads.
 
     Args:
@@ -136,6 +142,7 @@ def pick(kind: str, names: Sequence[str], default: str | None = None, noun: str 
         names: What may be chosen. When the address names anything else, the page says so and stops.
         default: For an address that names nothing, in a session that has not chosen yet.
         noun: What is chosen, if `kind` does not say.
+        labelled: False to hide the label, beside a title that says the same.
 
     Returns:
         The chosen name.
@@ -146,7 +153,16 @@ def pick(kind: str, names: Sequence[str], default: str | None = None, noun: str 
     wanted, key = st.query_params[kind], f"pick-{kind}"
     st.session_state[key] = wanted if wanted in names else None
     index = 0 if wanted in names else None
-    st.selectbox(kind.capitalize(), names, index, key=key, on_change=_follow, args=(key, kind), width=280)
+    st.selectbox(
+        kind.capitalize(),
+        names,
+        index,
+        key=key,
+        on_change=_follow,
+        args=(key, kind),
+        width=280,
+        label_visibility="visible" if labelled else "collapsed",
+    )
     if wanted not in names:
         raise SilverError(f"There is no {noun or kind} called {wanted[:100]!r} here. Choose one from the list.")
     st.session_state[f"last-{kind}"] = wanted
@@ -167,25 +183,49 @@ def header_with_pick(title: str, kind: str, names: Sequence[str], lead: str = ""
         return pick(kind, names, default)
 
 
+def _switch(widget: Callable[..., object], label: str, options: Sequence[str], chosen: str) -> None:
+    """A row of choices that shows the address's `view`, and sets it."""
+    key = label.lower()
+    st.session_state[key] = chosen
+    widget(label, options, required=True, key=key, on_change=_follow, args=(key, "view"), label_visibility="collapsed")
+
+
 def view(options: Sequence[str]) -> str:
     """Draw `options` like tabs, and return the chosen one, so that only it is computed. The address holds it."""
     wanted = st.query_params.get("view", "")
-    st.session_state["view"] = chosen = wanted if wanted in options else options[0]
-    st.segmented_control(
-        "View",
-        options,
-        required=True,
-        key="view",
-        on_change=_follow,
-        args=("view", "view"),
-        label_visibility="collapsed",
-    )
+    chosen = wanted if wanted in options else options[0]
+    _switch(st.segmented_control, "View", options, chosen)
     return chosen
 
 
+def view_and_section(views: Mapping[str, Sequence[str]], former_names: Mapping[str, str]) -> str:
+    """Draw views like tabs, and beside them the chosen view's sections. The address's `view` may name either.
+
+    Args:
+        views: The sections of each view. A view opens at the one that was last open.
+        former_names: The section that each name from an earlier release leads to.
+
+    Returns:
+        The chosen section.
+    """
+    wanted = st.query_params.get("view", "")
+    wanted = former_names.get(wanted, wanted)
+    chosen = next((name for name, sections in views.items() if wanted in (name, *sections)), next(iter(views)))
+    sections, last_open = views[chosen], f"last-section/{chosen}"
+    st.session_state[last_open] = wanted if wanted in sections else st.session_state.get(last_open, sections[0])
+    if wanted == chosen != st.session_state[last_open]:
+        st.query_params["view"] = st.session_state[last_open]
+    with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center", key="views"):
+        _switch(st.segmented_control, "View", list(views), chosen)
+        if len(sections) > 1:
+            _switch(st.pills, "Section", sections, st.session_state[last_open])
+    return st.session_state[last_open]
+
+
 def free_name(stem: str, taken: Sequence[str]) -> str:
-    """The first of `stem`-1, `stem`-2 and so on that is not among the names `taken`."""
-    return next(name for number in range(1, len(taken) + 2) if (name := f"{stem[:58]}-{number}") not in taken)
+    """The first of `stem`-1, `stem`-2 and so on that is not among the names `taken`, in any letter case."""
+    used = {name.lower() for name in taken}
+    return next(name for number in range(1, len(taken) + 2) if (name := f"{stem[:58]}-{number}").lower() not in used)
 
 
 def name_box(label: str, purpose: str, suggestion: str, hint: str | None = None) -> str:

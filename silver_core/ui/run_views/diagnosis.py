@@ -1,35 +1,20 @@
-"""The Overview's diagnosis, with a way to keep its repair; or the button that starts it."""
+"""The diagnosis, with a way to keep its repair."""
 
 import streamlit as st
 
 from silver_core import jobs
 from silver_core.files.workspace import Workspace
-from silver_core.findings.headline import Findings
-from silver_core.report.opening import diagnosis_html
+from silver_core.findings.headline import findings_of
+from silver_core.report.blocks import blocks_style
+from silver_core.report.opening import diagnosis_html, opening_style
 from silver_core.runs.run import Run
 from silver_core.ui import rule_editor
-from silver_core.ui.job_panel import job_panel, launch
+from silver_core.ui.job_panel import job_button, launch
 from silver_core.ui.state import key_for
-from silver_core.ui.widgets import free_name, link, name_box, reporting
+from silver_core.ui.steady_html import steady_html
+from silver_core.ui.widgets import free_name, link, name_box
 
 _NAME = "--name="
-
-
-def _offer(run: Run) -> None:
-    topic = key_for(run, "diagnose")
-    if job_panel(topic):
-        return
-    if not run.card.stored:
-        st.info("To diagnose a Python function, call `silver_core.diagnose(run, agent=agent)` in its session.")
-        return
-    with st.container(border=True):
-        st.markdown(
-            "**Where does it fail?** Find its failures and the moves that would have saved it, test it on variants "
-            "of its environment, and search for a rule that mends it."
-        )
-        if st.button("Diagnose this agent", key=f"start-{topic}"):
-            with reporting():
-                launch("Diagnosing", topic, topic, ["diagnose", run.name])
 
 
 def _on_to_the_editor(job: jobs.Job) -> None:
@@ -39,20 +24,21 @@ def _on_to_the_editor(job: jobs.Job) -> None:
 
 def _keep_repair(run: Run) -> None:
     topic, workspace = key_for(run, "repair"), Workspace.default()
-    with st.container(horizontal=True, vertical_alignment="bottom", width=520):
+
+    def start() -> None:
+        workspace.vacant("agent", name)
+        launch(f"Keep {name}", topic, name, ["repair", run.name, f"{_NAME}{name}"])
+
+    with st.container(width=280):
         name = name_box("Repaired agent's name", topic, free_name("repaired", workspace.names("agent")))
-        keep = st.button("Keep it as an agent", key=f"start-{topic}", help="It plays 20 episodes, for its card.")
-    if keep:
-        with reporting():
-            workspace.vacant("agent", name)
-            launch(f"Keep {name}", topic, name, ["repair", run.name, f"{_NAME}{name}"])
-    job_panel(topic, when_done=_on_to_the_editor)
+    job_button("Keep it as an agent", topic, start, _on_to_the_editor, help="It plays 20 episodes, for its card.")
 
 
-def show(run: Run, findings: Findings | None) -> None:
+def show(run: Run) -> None:
+    findings = findings_of(run)
     if findings is None or findings.diagnosis is None:
-        _offer(run)
         return
-    st.html(diagnosis_html(findings))
+    steady_html(blocks_style() + opening_style() + diagnosis_html(findings), key_for(run, "diagnosis"))
     if any(repair.helps for repair in findings.diagnosis.repairs.found) and run.card.stored:
         _keep_repair(run)
+    link("run", "Step through its failures, and force another move", run=run.name, view="Replay")

@@ -1,4 +1,4 @@
-"""The report, and the run's tables."""
+"""The way to a study, the report, and the run's tables."""
 
 from functools import partial
 
@@ -10,17 +10,20 @@ from silver_core.report.pages import report
 from silver_core.runs.run import Run
 from silver_core.ui.deleting import delete_run_button
 from silver_core.ui.state import kept
-from silver_core.ui.widgets import download, section
+from silver_core.ui.widgets import download, link, section
 
 
 def show(run: Run) -> None:
+    section("Study")
+    st.write("Find out whether this run's explanations help people to predict the agent.")
+    link("studies", "Create a study from this run", run=run.name)
     section("Report")
     st.write("One self-contained page with the figures, settings, seeds and versions, for a paper's supplement.")
     with st.container(horizontal=True):
         download("Download the report", f"{run.name}.html", partial(report, run), "primary")
-        download(
-            "Shapley values (CSV)", f"{run.name}-shapley.csv", partial(exports.exported, run, exports.SHAPLEY, "csv")
-        )
+        if run.distilled:
+            values = partial(exports.exported, run, exports.SHAPLEY, "csv")
+            download("Shapley values (CSV)", f"{run.name}-shapley.csv", values)
     section("Tables")
     found = tables.run_tables(run)
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -12,7 +12,7 @@ from silver_core.surrogates.base import number_text
 from silver_core.ui import glossary
 from silver_core.ui.run_views.common import pick_feature, prepare, side_by_side
 from silver_core.ui.state import kept, key_for
-from silver_core.ui.widgets import chart, plain, reporting, section
+from silver_core.ui.widgets import action_button, chart, plain, section
 
 
 def _frames(run: Run, card: FeatureCard, end: str) -> None:
@@ -42,11 +42,13 @@ def show(run: Run) -> None:
         names[feature] = st.text_input(
             "Your name for it", names[feature], LONGEST_FEATURE_NAME, help=hint, width=300, **typed
         )
-        if st.button("Rename", key=key_for(run, "rename")):
-            with reporting():
-                name_features(run, names)
-                del st.session_state[typed["key"]]
-                st.rerun()
+
+        def rename() -> str:
+            name_features(run, names)
+            del st.session_state[typed["key"]]
+            return "The name is saved."
+
+        action_button("Rename", key_for(run, "rename"), rename)
     card, name = found.cards[feature], run.feature_names[feature]
     st.write(plain(findings.meaning(name, card)))
     for column, end in zip(

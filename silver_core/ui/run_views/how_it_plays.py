@@ -1,4 +1,4 @@
-"""What the Overview opens with: the findings, the diagnosis and the account, or the way to get them."""
+"""The headline, the findings and the account in full, or the way to get them."""
 
 import streamlit as st
 
@@ -6,17 +6,18 @@ from silver_core.account.account import Account
 from silver_core.concepts import has_concepts
 from silver_core.figures.trees import fitting_chart
 from silver_core.findings.headline import findings_of
-from silver_core.findings.of_objects import ObjectReport
+from silver_core.findings.parts import Part
 from silver_core.report.blocks import blocks_style
 from silver_core.report.opening import findings_html, opening_html
 from silver_core.runs.run import Run
 from silver_core.ui import rule_editor
 from silver_core.ui.components import tree_view
-from silver_core.ui.job_panel import job_panel, launch
-from silver_core.ui.run_views import diagnosis, objects
+from silver_core.ui.part_jobs import only
+from silver_core.ui.run_views import fidelity, objects, parts
 from silver_core.ui.run_views.common import tree_room
 from silver_core.ui.state import kept, key_for
-from silver_core.ui.widgets import link, reporting
+from silver_core.ui.steady_html import steady_html
+from silver_core.ui.widgets import link, section
 
 
 def _source_of_concepts(run: Run) -> list[str]:
@@ -29,55 +30,57 @@ def _source_of_concepts(run: Run) -> list[str]:
     return ["--objects" if wanted else "--no-objects"]
 
 
-def _start(run: Run, label: str, leaves: int, primary: bool) -> None:
+def _choices(run: Run, leaves: int) -> list[object]:
+    """Draw the choices for an account, and return them as the command's options."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         leaves = st.number_input("Most rules", 2, 256, leaves, width=130, **kept(run, "rules"))
-        topic, source = key_for(run, "explain"), _source_of_concepts(run)
-        if st.button(label, type="primary" if primary else "secondary", key=f"start-{topic}"):
-            with reporting():
-                launch("Explaining", topic, topic, ["explain", run.name, "--leaves", leaves, *source])
+        return ["--leaves", leaves, *_source_of_concepts(run)]
 
 
-def _offer(run: Run) -> None:
-    if ObjectReport.in_place_of_an_account(run):
-        return
-    if not run.card.stored:
-        st.info("To explain a Python function, call `silver_core.explain(run, agent=agent)` in its session.")
-        return
-    with st.container(border=True):
-        env = run.card.env
-        took = "about three minutes" if env.atari else "under a minute"
-        if env.objects or not has_concepts(env):
-            took = "several minutes or more, with concepts from the objects on its screen"
-        st.markdown(
-            "**How does it play?** Get a summary in plain words, a map of its moves, its rules with pictures, "
-            f"and what it relies on. It takes {took}."
-        )
-        _start(run, "Explain this agent", run.record.settings.refine.leaves, primary=True)
+def _offer_account(run: Run) -> None:
+    def options() -> list[object]:
+        if run.card.env.objects or not has_concepts(run.card.env):
+            st.caption("Its concepts come from the objects on its screen, and finding those takes several minutes.")
+        return _choices(run, run.record.settings.refine.leaves)
+
+    parts.offer(run, Part.ACCOUNT, options)
 
 
-def _show_account(run: Run, account: Account) -> None:
-    parts = opening_html(account)
-    st.html(parts.above)
+def _fit_again(run: Run, account: Account) -> None:
+    section("Fewer or more rules")
+    options = [*only([Part.ABLATIONS if account.is_tested else Part.ACCOUNT]), *_choices(run, account.fit.leaves)]
+    parts.parts_button(run, "Fit the rules again", "rules", options, "Fitting the rules", primary=False)
+
+
+def _in_full(run: Run, account: Account) -> None:
+    opening = opening_html(account)
+    steady_html(opening.above, key_for(run, "above the tree"))
     width, height = tree_room(account.tree)
-    drawing = fitting_chart(parts.tree.boxes, (width, height), signposts=parts.tree.signposts)
+    drawing = fitting_chart(opening.tree.boxes, (width, height), signposts=opening.tree.signposts)
     tree_view(drawing, key_for(run, "opening tree"), height=height)
     link("agents", "Edit these rules, and watch them play", view=rule_editor.VIEW, start=f"run/{run.name}")
-    st.html(parts.below)
+    steady_html(opening.below, key_for(run, "below the tree"))
+    if run.card.stored:
+        _fit_again(run, account)
+    with st.container(horizontal=True):
+        link("run", "Where it fails", run=run.name, view="Where it fails")
+        link("run", "Every surrogate's fidelity and return", run=run.name, view="Fidelity and return")
+        link("studies", "Create a study from this run", run=run.name)
 
 
-def show(run: Run) -> bool:
-    """Returns whether the run is explained or diagnosed."""
+def show(run: Run) -> None:
     findings = findings_of(run)
     account = findings.account if findings else None
     if findings:
-        st.html(blocks_style() + findings_html(findings))
-    objects.show(run, explained=account is not None)
-    if account is None and not job_panel(key_for(run, "explain")):
-        _offer(run)
-    diagnosis.show(run, findings)
+        steady_html(blocks_style() + findings_html(findings), key_for(run, "findings"))
+    # One place for all that comes and goes, so that the account below is not built anew.
+    with st.container():
+        objects.show(run, explained=account is not None)
+        if account:
+            parts.offer(run, Part.ABLATIONS)
+        else:
+            _offer_account(run)
     if account:
-        _show_account(run, account)
-        if not job_panel(key_for(run, "explain")) and run.card.stored:
-            _start(run, "Fit the rules again", account.fit.leaves, primary=False)
-    return findings is not None
+        _in_full(run, account)
+    elif run.distilled:
+        fidelity.show(run)

@@ -11,7 +11,7 @@ from silver_core.runs.run import Run
 from silver_core.schema.objects import FoundObjects
 from silver_core.schema.screens import ScreenModel
 from silver_core.ui.state import key_for
-from silver_core.ui.widgets import plain, reporting
+from silver_core.ui.widgets import attempt, plain
 from silver_core.vision.outlines import outline_colour
 
 SWATCH, BORDER = 48, 3
@@ -65,12 +65,13 @@ def _naming(run: Run, found: FoundObjects) -> None:
     with st.form(key_for(run, "object names"), border=False):
         st.caption(_HOW)
         typed = {label: _typed_name(run, found, kind, label) for kind, label in enumerate(labels_of(found.screen))}
-        saving = st.form_submit_button("Save the names")
-    if saving:
-        with reporting():
-            named = with_names(found, typed)
-            run.save_object_names(named)
-            st.rerun()
+
+        def save() -> str:
+            run.save_object_names(with_names(found, typed))
+            return "The names are saved."
+
+        with st.container(horizontal=True, vertical_alignment="center"):
+            attempt(key_for(run, "save names"), st.form_submit_button("Save the names"), save)
 
 
 def _clip(run: Run) -> None:

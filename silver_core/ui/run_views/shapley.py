@@ -1,19 +1,26 @@
 """Shapley values and their clusters."""
 
 from collections.abc import Callable
+from functools import partial
 
 import plotly.graph_objects as go
 import streamlit as st
 
+from silver_core.account.account import account_of
 from silver_core.account.shapley_view import about_concept_values, over_concepts
 from silver_core.figures import shapley
+from silver_core.findings.parts import Part
 from silver_core.runs import findings
 from silver_core.runs.run import Run
 from silver_core.runs.shapley_view import ShapleyView, over_features
 from silver_core.ui import glossary
+from silver_core.ui.run_views import parts
 from silver_core.ui.run_views.common import in_concepts, pick_feature, prepare, side_by_side
 from silver_core.ui.state import kept
 from silver_core.ui.widgets import chart, plain, section
+
+SOURCES = Part.ABLATIONS, Part.SILVER
+"""The parts that give Shapley values: over concepts, and over features."""
 
 
 def _two_plots(view: ShapleyView, *panels: tuple[str, str, Callable[[ShapleyView], go.Figure]]) -> None:
@@ -63,12 +70,22 @@ def _pick_control(run: Run) -> int:
     return names.index(chosen)
 
 
-def show(run: Run) -> None:
-    plots = {"Importance": _importance, "Dependence": _dependence, "Clusters": _clusters}
-    with st.container(horizontal=True, horizontal_alignment="distribute"):
-        plot = st.radio("Plots", list(plots), horizontal=True, label_visibility="collapsed", **kept(run, "plots"))
-        account = in_concepts(run)
+def _show(plot: Callable[[Run, ShapleyView], None], run: Run) -> None:
+    """Over concepts or over features: whichever the run has, and the researcher's choice if it has both."""
+    account = account_of(run)
+    account = account if account and account.is_tested else None
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        account = in_concepts(run) if account and run.distilled else account
         control = None if account else _pick_control(run)
     view = over_concepts(run, account.found) if account else over_features(run, control)
     st.caption(plain(about_concept_values(account.found, view) if account else findings.attribution(run)))
-    plots[plot](run, view)
+    plot(run, view)
+    for part in SOURCES:
+        parts.offer(run, part)
+
+
+PLOTS = {
+    "Importance": partial(_show, _importance),
+    "Dependence": partial(_show, _dependence),
+    "Clusters": partial(_show, _clusters),
+}

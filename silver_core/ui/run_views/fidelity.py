@@ -1,4 +1,4 @@
-"""How the agent plays; then each model's fidelity and return, beside the agent's and beside the alternatives."""
+"""Each model's fidelity and return, beside the agent's and beside the alternatives."""
 
 import streamlit as st
 
@@ -6,15 +6,11 @@ from silver_core.figures import performance, tables
 from silver_core.runs import findings
 from silver_core.runs.run import Run
 from silver_core.ui import glossary
-from silver_core.ui.run_views import how_it_plays
 from silver_core.ui.run_views.common import side_by_side
 from silver_core.ui.widgets import chart, link, plain, section, sentences
 
 
 def show(run: Run) -> None:
-    if how_it_plays.show(run):
-        st.divider()
-        section("The paper's models, and every other")
     record = run.record
     st.caption(plain(" ".join([findings.extent(run), *findings.caveats(run)])))
     for warning in findings.warnings(run):
