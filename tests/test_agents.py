@@ -10,6 +10,7 @@ from silver_core.agents.basis import align, unalign
 from silver_core.agents.cached_policy import STEADY_BATCH, CachedPolicy
 from silver_core.agents.networks import Frames
 from silver_core.agents.play import episode_seeds, play, score
+from silver_core.agents.tally import steps_so_far
 from silver_core.concepts import States
 from silver_core.files.workspace import PRETRAINED
 from silver_core.schema.settings import PlayProtocol
@@ -105,8 +106,11 @@ def test_a_game_replays_from_its_seed_and_actions(pacman):
 
 def test_any_number_of_workers_plays_the_same_games(pacman, all_cores):
     """The shared run was made on one core."""
+    before = steps_so_far()
     again = play(Agent.load(pacman.folder / "agent"), pacman.held_out.seeds, PlayProtocol())
     assert (again.features == pacman.held_out.features).all()
+    steps = steps_so_far().since(before)
+    assert steps.played == len(again) and again.distinct_states <= steps.answered
 
 
 def test_purposes_have_seeds_of_their_own():

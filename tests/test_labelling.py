@@ -10,11 +10,16 @@ from silver_core.agents.detours import play_detours
 from silver_core.agents.play import EpisodeRequest, play_requests
 from silver_core.agents.requests import DECISIONS, EVERY_STEP, NO_STEP, Labelling
 from silver_core.agents.tally import steps_so_far
+from silver_core.agents.under_way import MOST_FORKS
 from silver_core.concepts import States, concepts_for
+from silver_core.distillation.fidelity import policy_result
+from silver_core.distillation.steps import Steps
 from silver_core.files.workspace import PRETRAINED
+from silver_core.runs.findings import performance
 from silver_core.schema.arrays import Evaluation, Rollouts
 from silver_core.schema.cards import AgentCard
 from silver_core.schema.detours import DetourPlan
+from silver_core.schema.progress import no_progress
 from silver_core.schema.settings import PlayProtocol, run_settings
 from silver_core.surrogates import ConceptTree
 from silver_core.surrogates.concept_tree import ASK_THE_AGENT
@@ -74,11 +79,6 @@ def test_the_agent_is_not_asked_again_on_the_way_to_a_detour(pacman):
             np.testing.assert_allclose(getattr(played, part.name), getattr(stored, part.name), atol=1e-3)
 
 
-def test_the_workers_steps_are_counted_too(agent, all_cores):
-    played, steps = counted(agent, EpisodeRequest(None, 0), EpisodeRequest(None, 1))
-    assert steps == (len(played), len(played)) == (2 * STEPS, 2 * STEPS)
-
-
 @pytest.mark.parametrize(
     "name, given, counts",
     [
@@ -96,3 +96,32 @@ def test_a_budget_of_steps_buys_fewer_long_episodes(name, given, counts):
     assert (settings.collect.games, settings.episodes, settings.refine.games) == counts
     assert card.settled(settings) == settings
     assert card.changed(score=None).settled(run_settings({"preset": "lean"})).episodes == 16
+
+
+def test_a_lean_run_forks_its_detours_and_plays_what_a_quick_one_does(pacman):
+    agent, settings = Agent.load(pacman.folder / "agent"), pacman.record.settings
+    settings = settings.changed(budget={"collect": 10**6}, collect={"games": 1, "states": 1})
+    steps, before = Steps(agent, settings, no_progress), steps_so_far()
+    first = steps.first_episodes()
+    assert steps.plays_side_by_side
+    for played, stored in zip(
+        first, (pacman.rollouts.first(1), pacman.held_out, pacman.off_route.episodes), strict=True
+    ):
+        for part in fields(Rollouts):
+            np.testing.assert_allclose(getattr(played, part.name), getattr(stored, part.name), atol=1e-3)
+    shared = sum(detour.start for detour in pacman.off_route.plan.detours)
+    repeated = steps_so_far().since(before).played - (sum(map(len, first)) - shared)
+    assert 0 <= repeated <= 2 * len(first.held_out) / MOST_FORKS and repeated < shared / 2
+
+
+def test_a_model_that_plays_fewer_seeds_is_set_against_the_agent_on_those(cartpole):
+    settings = cartpole.record.settings.changed(episodes=10, budget={"simple": 1})
+    steps = Steps(Agent.load(cartpole.folder / "agent"), settings, no_progress)
+    held_out = steps.held_out()
+    held_out = replace(held_out, rewards=held_out.rewards * held_out.episode_of_row)  # or all would score alike
+    tree = cartpole.surrogate("tree")
+    (played,) = steps.evaluate([(tree, steps.simple_seeds(held_out))], "")
+    result = policy_result(cartpole.card.env, played, held_out, tree)
+    assert played.seeds.tolist() == held_out.seeds[:6].tolist() and result.figures()["return_episodes"] == 6
+    agent = policy_result(cartpole.card.env, Evaluation.of(held_out), held_out)
+    assert f"the agent's {held_out.returns[:6].mean():,.0f} in the first 6 episodes" in performance("it", result, agent)

@@ -64,8 +64,9 @@ def evaluated_over_concepts(
 def evaluated_alone(
     run: Run, steps: Steps, models: Sequence[tuple[Surrogate, Fidelity]], stage: str
 ) -> list[tuple[Addition, Evaluation]]:
-    """The same for several models side by side, with no label asked for. That leaves `own_fidelity` unknown."""
-    all_episodes = steps.episodes_of([(model, steps.evaluation_seeds()) for model, _ in models], stage, NO_STEP)
+    """The same for SILVER's simple models, side by side. No label is asked for, so `own_fidelity` may stay unknown."""
+    seeds = steps.simple_seeds(run.held_out)
+    all_episodes = steps.episodes_of([(model, seeds) for model, _ in models], stage, NO_STEP)
     evaluations = [_evaluation(model, episodes) for (model, _), episodes in zip(models, all_episodes, strict=True)]
     return [
         (_addition(run, model, played, fidelity), played)

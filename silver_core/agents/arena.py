@@ -146,18 +146,25 @@ class _Arena:
     def play(self, requests: Sequence[EpisodeRequest]) -> list[Rollouts]:
         waiting = deque(enumerate(requests))
         running: list[UnderWay] = []
-        finished: dict[int, Rollouts] = {}
+        finished: list[list[Rollouts]] = [[] for _ in requests]
         last, batch = None, self._batch(requests)
         while waiting or running:
             while waiting and len(running) < batch:
                 running.append(self._start(*waiting.popleft(), last))
             self._step(running)
-            for last in [each for each in running if each.over]:
-                finished[last.number] = last.rollout(self._agent.card)
+            over, running = [each for each in running if each.over], [each for each in running if not each.over]
+            for last in over:
+                played = last.rollout(self._agent.card)
+                finished[last.number].append(played)
+                running += filter(None, [last.branch(played)])
                 if self._spec.independent:
                     last.episode.close()
-            running = [each for each in running if not each.over]
-        return [finished[number] for number in range(len(requests))]
+        return [Rollouts.join(parts) for parts in finished]
+
+
+def forks_cheaply(agent: Agent) -> bool:
+    """Whether its episodes can be forked as they go, many times over and with no memory of its own to copy."""
+    return agent.card.env.standard_atari and not agent.policy.recurrent
 
 
 def play_together(

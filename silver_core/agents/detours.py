@@ -9,7 +9,7 @@ import numpy as np
 from silver_core.agents import environments
 from silver_core.agents.agent import Agent
 from silver_core.agents.episodes import Episode
-from silver_core.agents.play import EpisodeRequest, Report, Steer, episode_seeds, play_requests
+from silver_core.agents.play import EpisodeRequest, Override, Report, Steer, episode_seeds, play_requests
 from silver_core.concepts import States
 from silver_core.concepts.games import GAMES
 from silver_core.schema.arrays import Rollouts
@@ -53,6 +53,23 @@ def _steering(detour: Detour, episode: Episode, seed: int) -> Steer:
         return np.asarray(detour.actions[step - detour.start]) if detour.start <= step < detour.end else action
 
     return steer
+
+
+def _branching(env: EnvSpec, seed: int, usual: Rollouts) -> tuple[int, Override]:
+    (detour,) = _plan(env, usual, [seed], DETOUR_STEPS).detours
+    return detour.start, partial(_steering, detour)
+
+
+def requests_with_detours(env: EnvSpec, seeds: Sequence[int], seed: int) -> list[EpisodeRequest]:
+    """Each gives the agent's own episode and then, by a fork, that of the detour which `plan_detours` gives it.
+
+    Args:
+        env: The environment of an agent that `forks_cheaply`.
+        seeds: One for each request.
+        seed: Decides where each detour starts, and its actions.
+    """
+    pairs = zip(seeds, episode_seeds(seed, "detour", len(seeds)), strict=True)
+    return [EpisodeRequest(None, own, branching=partial(_branching, env, detour)) for own, detour in pairs]
 
 
 def _opening(agent: Agent, usual: Rollouts | None, episode: int, detour: Detour) -> Rollouts | None:

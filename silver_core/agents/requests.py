@@ -18,6 +18,8 @@ Steer = Callable[[int, np.ndarray], np.ndarray]
 """From the number of steps taken and the player's action to the action that is carried out."""
 Override = Callable[[Episode, int], Steer]
 """Given an episode that has just started or been forked, and its seed. It is sent to the workers."""
+Branching = Callable[[Rollouts], tuple[int, Override]]
+"""From a finished episode to the step at which a second one leaves it, and how. It is sent to the workers."""
 
 
 def unaltered(episode: Episode, seed: int) -> Sight:
@@ -59,3 +61,5 @@ class EpisodeRequest(NamedTuple):
     """The first steps of the agent's stored episode of this seed, where this one is to go the same way. The agent's
     answers are taken from it for as long as the observations match, unless the agent is recurrent.
     """
+    branching: Branching | None = None
+    """Gives the request a second episode, which is forked from the first. Only for an agent that `forks_cheaply`."""

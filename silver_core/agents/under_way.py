@@ -15,6 +15,8 @@ from silver_core.concepts import States
 from silver_core.schema.arrays import UNLABELLED, Ending, Rollouts, no_objects
 from silver_core.schema.cards import AgentCard
 
+MOST_FORKS = 16
+"""Kept along an episode that is to branch. When there are more, every other one is dropped."""
 _STREAM = 0x1ABE1
 """Keeps the draws of labelled steps apart from the environment's, which has the same seed."""
 
@@ -77,6 +79,8 @@ class UnderWay:
     def __post_init__(self) -> None:
         self._sight = self.request.alteration(self.episode, self.request.seed)
         self._steer = self.request.override(self.episode, self.request.seed) if self.request.override else None
+        self._forks: list[Episode] = []
+        self._fork_every = 1
 
     @property
     def over(self) -> bool:
@@ -100,8 +104,16 @@ class UnderWay:
         self.shown_ram = ram
         return Shown(ram, previous_ram, observation, objects)
 
+    def _keep_a_fork(self) -> None:
+        if len(self.steps) % self._fork_every == 0:
+            self._forks.append(self.episode.fork())
+        if len(self._forks) > MOST_FORKS:
+            self._forks, self._fork_every = self._forks[::2], 2 * self._fork_every
+
     def step(self, action: np.ndarray) -> None:
         episode = self.episode
+        if self.request.branching:
+            self._keep_a_fork()
         before = episode.lives, episode.ram, episode.fingerprint, episode.objects
         if self._steer:
             action = np.asarray(self._steer(episode.steps, action), action.dtype)
@@ -109,12 +121,24 @@ class UnderWay:
 
     def follow(self, opening: Rollouts) -> None:
         """Take the stored steps with their stored answers, for as long as the episode shows what it showed."""
-        for row in range(len(opening)):
+        for row in range(len(self.steps), len(opening)):
             if self.over or self.episode.fingerprint != opening.fingerprints[row]:
                 return
             self.look()
             self.labels[row] = Label(opening.features[row], opening.outputs[row], opening.actions[row])
             self.step(opening.executed[row])
+
+    def branch(self, played: Rollouts) -> "UnderWay | None":
+        """The second episode of a request that branches, from the last fork before it leaves this finished one."""
+        if not self.request.branching:
+            return None
+        step, override = self.request.branching(played)
+        fork = self._forks[step // self._fork_every]
+        request, shared = self.request._replace(override=override, branching=None), self.steps[: fork.steps]
+        labels = {index: self.labels[index] for index in range(fork.steps)}
+        branch = UnderWay(self.number, request, fork, None, shared[-1].ram if shared else None, False, shared, labels)
+        branch.follow(played.opening(0, step))
+        return branch
 
     @property
     def _ending(self) -> Ending:

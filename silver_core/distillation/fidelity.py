@@ -42,14 +42,16 @@ def policy_result(
     )
     if surrogate is None:
         return result
+    episodes = len(played.seeds)
     return result.changed(
+        first_episodes=episodes if episodes < len(held_out.seeds) else None,
         size=surrogate.size,
         of_controls=env.continuous and not surrogate.names_moves,
         fidelity=ratio_interval(agreement_per_episode(surrogate, held_out), held_out.lengths, fidelity_range(env)),
         own_fidelity=ratio_interval(played.agreed, played.labelled, fidelity_range(env))
         if played.labelled.any()
         else None,
-        return_difference=mean_interval(played.returns - held_out.returns),
+        return_difference=mean_interval(played.returns - held_out.returns[:episodes]),
     )
 
 

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from silver_core.agents.agent import Agent
-from silver_core.agents.detours import plan_detours, play_detours
+from silver_core.agents.arena import forks_cheaply
+from silver_core.agents.detours import plan_detours, play_detours, requests_with_detours
 from silver_core.agents.play import EpisodeRequest, episode_seeds, play, play_requests
 from silver_core.agents.requests import EVERY_STEP, Labelling
 from silver_core.concepts import States, Variables
@@ -18,13 +20,19 @@ from silver_core.distill.refine import MOST_AGENT_STATES, Labelled, refine
 from silver_core.schema.arrays import Attributions, BoundarySet, Evaluation, Rollouts
 from silver_core.schema.detours import DetourPlan
 from silver_core.schema.progress import Progress
-from silver_core.schema.settings import RunSettings
+from silver_core.schema.settings import FEWEST_EVALUATED, RunSettings, episodes_within
 from silver_core.shapley.explain import ExplainedPolicy, explain
 from silver_core.surrogates import Labels, Surrogate, Tree
 
 MOST_COLLECTED_STATES = 2_000_000
 CHEAP_EPISODES = 4
 """Vector environments play so fast that they get this many times the episodes, and up to as many times the rounds."""
+
+
+class FirstEpisodes(NamedTuple):
+    collected: Rollouts
+    held_out: Rollouts
+    off_route: Rollouts
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,11 @@ class Steps:
     @property
     def validation_episodes(self) -> int:
         return self.settings.refine.games * self.effort
+
+    @property
+    def stops_early(self) -> bool:
+        """Whether refining ends with the first model that plays as well as the agent. Cheap rounds are all played."""
+        return bool(self.settings.budget.refine) and self.agent.card.env.pixels
 
     def with_leaves(self, leaves: int | None) -> "Steps":
         """The same steps for a tree of another size. None keeps the size."""
@@ -99,14 +112,24 @@ class Steps:
             played, episodes = episodes, max(episodes + 1, int(np.ceil(episodes / share)))
         return Rollouts.join(parts)
 
-    def collect_and_hold_out(self) -> tuple[Rollouts, Rollouts]:
-        """The episodes of `collect` and of `held_out`, played side by side to fill the network's batches."""
-        env = self.agent.card.env
-        if not (env.pixels and env.independent):
-            return self.collect(), self.held_out()
-        collected = episode_seeds(self.settings.seed, "collect", self.settings.collect.games)
-        begun, held_out = self.episodes_of([(None, collected), (None, self.evaluation_seeds())], "Playing episodes")
-        return self.collect(begun), held_out
+    @property
+    def plays_side_by_side(self) -> bool:
+        """Whether the run begins with `first_episodes`. Fuller batches change the last bits of some features."""
+        return bool(self.settings.budget.collect) and forks_cheaply(self.agent)
+
+    def first_episodes(self) -> FirstEpisodes:
+        """Those of `collect`, `held_out` and `off_route`, played side by side and with no step played twice."""
+        settings = self.settings
+        collected = [
+            EpisodeRequest(None, seed) for seed in episode_seeds(settings.seed, "collect", settings.collect.games)
+        ]
+        branching = requests_with_detours(self.agent.card.env, self.evaluation_seeds(), settings.seed)
+        played = play_requests(
+            self.agent, [*branching, *collected], settings.protocol, self._report("Playing episodes")
+        )
+        pairs, begun = played[: len(branching)], Rollouts.join(played[len(branching) :])
+        held_out, off_route = (Rollouts.join([pair.episode(number) for pair in pairs]) for number in (0, 1))
+        return FirstEpisodes(self.collect(begun), held_out, off_route)
 
     def explain(self, rollouts: Rollouts, others: Labelled | None, control: int) -> Attributions:
         """Shapley values of the collected states, or of other states against them."""
@@ -146,7 +169,7 @@ class Steps:
             Labelled(visited.states[boundary.rows], visited.outputs[boundary.rows]),
             visited,
             fit,
-            rounds=self.settings.refine.rounds,
+            rounds=1 if self.stops_early else self.settings.refine.rounds,
             most_rounds=self.settings.refine.rounds * self.effort,
             goal=float(rollouts.returns.mean()),
             play=validate,
@@ -161,6 +184,12 @@ class Steps:
 
     def evaluation_seeds(self) -> list[int]:
         return episode_seeds(self.settings.seed, "evaluate", self.settings.episodes)
+
+    def simple_seeds(self, held_out: Rollouts) -> list[int]:
+        """The first evaluation seeds, as many as the budget gives each model that is fitted to boundary states."""
+        cost = self.agent.card.env.step_cost * held_out.lengths.mean()
+        count = episodes_within(self.settings.budget.simple, cost, FEWEST_EVALUATED, self.settings.episodes)
+        return self.evaluation_seeds()[:count]
 
     def held_out(self) -> Rollouts:
         report = self._report("Evaluating the agent")
@@ -181,9 +210,9 @@ class Steps:
         return [Evaluation.of(episodes) for episodes in self.episodes_of(entries, stage, labelling)]
 
     def episodes_of(
-        self, entries: Sequence[tuple[Surrogate | None, Sequence[int]]], stage: str, labelling: Labelling = EVERY_STEP
+        self, entries: Sequence[tuple[Surrogate, Sequence[int]]], stage: str, labelling: Labelling = EVERY_STEP
     ) -> list[Rollouts]:
-        """As `evaluate`, with all their steps. None is the agent."""
+        """As `evaluate`, with all their steps."""
         requests = [EpisodeRequest(player, seed, labelling=labelling) for player, seeds in entries for seed in seeds]
         episodes = iter(play_requests(self.agent, requests, self.settings.protocol, self._report(stage)))
         return [Rollouts.join([next(episodes) for _ in seeds]) for _, seeds in entries]

@@ -33,18 +33,22 @@ def _fitters() -> dict[str, str]:
     return {name: f"{fit.__module__}.{fit.__qualname__}" for name, fit in FITTERS.items()}
 
 
-def evaluated(steps: Steps, stages: Stages, fitted: SurrogateSet, states: EvaluationStates) -> dict[str, PolicyResult]:
-    """Each surrogate's figures, by name. They play the evaluation seeds unless their episodes are already stored."""
-    inputs = fitted, stages.files["held-out"], code_of(*PLAYING)
-    found = [stages.find(f"evaluation-{name}", Evaluation, *inputs) for name in fitted.surrogates]
-    played = [evaluation for evaluation in found if evaluation]
-    if len(played) < len(found):
-        entries = [(surrogate, steps.evaluation_seeds()) for surrogate in fitted.surrogates.values()]
-        played = steps.evaluate(entries, f"Evaluating {', '.join(fitted.surrogates)}")
-    return {
-        name: states.result(surrogate, stages.store(f"evaluation-{name}", evaluation))
-        for (name, surrogate), evaluation in zip(fitted.surrogates.items(), played, strict=True)
-    }
+def evaluated(
+    steps: Steps, stages: Stages, states: EvaluationStates, *sets: tuple[SurrogateSet, list[int]]
+) -> dict[str, PolicyResult]:
+    """Each surrogate's figures, by name. Each set plays its seeds, unless its episodes are already stored."""
+    entries, played = {}, {}
+    for fitted, seeds in sets:
+        inputs = fitted, seeds, stages.files["held-out"], code_of(*PLAYING)
+        for name, surrogate in fitted.surrogates.items():
+            entries[name] = surrogate, seeds
+            if found := stages.find(f"evaluation-{name}", Evaluation, *inputs):
+                played[name] = found
+    if missing := [name for name in entries if name not in played]:
+        evaluations = steps.evaluate([entries[name] for name in missing], f"Evaluating {', '.join(missing)}")
+        for name, evaluation in zip(missing, evaluations, strict=True):
+            played[name] = stages.store(f"evaluation-{name}", evaluation)
+    return {name: states.result(surrogate, played[name]) for name, (surrogate, _) in entries.items()}
 
 
 def refined(steps: Steps, stages: Stages, rollouts: Rollouts, boundary: BoundarySet) -> SurrogateSet:
@@ -53,7 +57,7 @@ def refined(steps: Steps, stages: Stages, rollouts: Rollouts, boundary: Boundary
     def compute() -> SurrogateSet:
         return SurrogateSet(surrogates=refined_models(steps, rollouts, boundary))
 
-    inputs = stages.files["boundary"], steps.settings.refine, code_of(*FITTING, *PLAYING)
+    inputs = stages.files["boundary"], steps.settings.refine, steps.stops_early, code_of(*FITTING, *PLAYING)
     return stages.get("refine", SurrogateSet, compute, *inputs)
 
 
@@ -104,7 +108,8 @@ def _run_stages(run: Run, steps: Steps, stages: Stages) -> RunRecord:
     fitted = stages.get("fit", SurrogateSet, lambda: _fit(steps, rollouts, attributions, boundary), *fitting)
     improved = refined(steps, stages, rollouts, boundary)
     states = EvaluationStates.of(run)
-    results = evaluated(steps, stages, fitted, states) | evaluated(steps, stages, improved, states)
+    sets = (fitted, steps.simple_seeds(states.held_out)), (improved, steps.evaluation_seeds())
+    results = evaluated(steps, stages, states, *sets)
     comparing = files["boundary"], files["held-out"], settings.baseline_seeds, settings.baseline_games, recipes
     comparison = stages.get("baselines", BaselineComparison, lambda: compare(steps, attributions, states), *comparing)
     tree = Tree.among(improved.surrogates)[REFINED]

@@ -4,7 +4,7 @@ import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 
 from silver_core.agents.agent import Agent
 from silver_core.agents.environments.faults import EnvironmentFault
@@ -46,21 +46,30 @@ def record_of(steps: Steps, rollouts: Rollouts, held_out: Rollouts, files: dict[
     )
 
 
-def _play_detours(steps: Steps, stages: Stages, held_out: Rollouts) -> None:
-    plan = stages.get(DETOUR_PLAN, DetourPlan, partial(steps.detour_plan, held_out), stages.files["held-out"])
-    try:
-        stages.get(DETOURS, Rollouts, partial(steps.off_route, plan, held_out), stages.files[DETOUR_PLAN])
-    except EnvironmentFault:  # it refuses random actions
-        del stages.files[DETOUR_PLAN], stages.files[DETOURS]
-
-
 def _play(steps: Steps, stages: Stages) -> RunRecord:
     settings, card = steps.settings, steps.agent.card
     code = uuid.uuid4().hex if card.runs_own_code else code_of(*PLAYING)  # a researcher's code may have changed
-    playing = card.digest, card.env, card.outputs, card.architecture, settings.protocol, settings.seed, code
-    rollouts = stages.get("rollouts", Rollouts, steps.collect, *playing, settings.collect)
-    held_out = stages.get("held-out", Rollouts, steps.held_out, *playing, settings.episodes)
-    _play_detours(steps, stages, held_out)
+    playing = [card.digest, card.env, card.outputs, card.architecture, settings.protocol, settings.seed, code]
+    together = cache(steps.first_episodes) if steps.plays_side_by_side else None
+    if together:
+        playing += [settings.collect, settings.episodes]
+
+    def collect() -> Rollouts:
+        return together().collected if together else steps.collect()
+
+    def hold_out() -> Rollouts:
+        return together().held_out if together else steps.held_out()
+
+    def leave_the_route() -> Rollouts:
+        return together().off_route if together else steps.off_route(plan, held_out)
+
+    rollouts = stages.get("rollouts", Rollouts, collect, *playing, settings.collect)
+    held_out = stages.get("held-out", Rollouts, hold_out, *playing, settings.episodes)
+    plan = stages.get(DETOUR_PLAN, DetourPlan, partial(steps.detour_plan, held_out), stages.files["held-out"])
+    try:
+        stages.get(DETOURS, Rollouts, leave_the_route, stages.files[DETOUR_PLAN])
+    except EnvironmentFault:  # it refuses random actions
+        del stages.files[DETOUR_PLAN], stages.files[DETOURS]
     return record_of(steps, rollouts, held_out, stages.files)
 
 

@@ -46,7 +46,8 @@ def size_curve(run: Run, sizes: Sequence[int], progress: Progress = no_progress)
 
         steps = replace(steps, progress=report)
         tree = refined(steps, stages, run.rollouts, run.boundary)
-        results[steps.settings.refine.leaves] = evaluated(steps, stages, tree, states)[REFINED]
+        figures = evaluated(steps, stages, states, (tree, steps.evaluation_seeds()))
+        results[steps.settings.refine.leaves] = figures[REFINED]
     curve = SizeCurve(results=dict(sorted(results.items())))
     curve.save(run.extra("sizes.json"))
     return curve

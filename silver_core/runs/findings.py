@@ -71,9 +71,12 @@ def performance(name: str, result: PolicyResult, agent: PolicyResult) -> str:
     verdict = {-1: "clearly less", 0: "no clear difference", 1: "clearly more"}[direction(difference)]
     if difference.low is None:
         verdict = "one episode cannot tell them apart"
+    agents, where = agent.returns.mean, ""
+    if result.first_episodes:
+        agents, where = result.returns.mean - difference.mean, f" in the first {result.first_episodes} episodes"
     return (
         f"{name} {agreement(result)}, and scores "
-        f"{result.returns.mean:{style}} against the agent's {agent.returns.mean:{style}}: {verdict}."
+        f"{result.returns.mean:{style}} against the agent's {agents:z{style}}{where}: {verdict}."
     )
 
 
@@ -205,6 +208,11 @@ def caveats(run: Run) -> list[str]:
     return [*(caveat for caveat in applies if applies[caveat]), *agent_notes(run)]
 
 
+def _fewer_seeds(run: Run) -> str:
+    fewer = next((result.first_episodes for result in run.results.values() if result.first_episodes), None)
+    return f", and the models fitted to boundary points alone from only the first {fewer}" if fewer else ""
+
+
 def extent(run: Run) -> str:
     record = run.record
     counts = [f"{record.n_games} episodes", f"{record.live_features} live features"]
@@ -212,7 +220,7 @@ def extent(run: Run) -> str:
     return (
         f"{run.card.name} on {run.card.env.title}: "
         f"{record.n_states:,} states ({record.distinct_states:,} distinct) from {listed(counts)}. "
-        f"Every policy played from the same {record.settings.episodes} other seeds."
+        f"Every policy played from the same {record.settings.episodes} other seeds{_fewer_seeds(run)}."
     )
 
 

@@ -50,6 +50,8 @@ class PolicyResult(Frozen):
 
     of_controls: bool = False
     """Whether it gives continuous controls, so that its fidelity is R²."""
+    first_episodes: int | None = None
+    """Set where it played only the first so many of the evaluation seeds. Its fidelity still counts them all."""
 
     @property
     def reported_fidelity(self) -> Fidelity | None:
@@ -70,6 +72,8 @@ class PolicyResult(Frozen):
             if estimate := getattr(self, name):
                 key, mean_key = ("return", "return_mean") if name == "returns" else (name, name)
                 values |= {mean_key: estimate.mean, f"{key}_low": estimate.low, f"{key}_high": estimate.high}
+        if self.first_episodes:
+            values["return_episodes"] = self.first_episodes
         if self.fair:
             values |= self.fair.figures("decision_fidelity" if self.decision_fidelity else "fidelity")
         return values

@@ -175,12 +175,17 @@ class Rollouts(Arrays):
         ends = {part.name: count if self.SHAPES.get(part.name) == "g" else steps for part in fields(self)}
         return Rollouts(**{name: getattr(self, name)[:end] for name, end in ends.items()})
 
+    def episode(self, number: int) -> "Rollouts":
+        steps, own = self.rows(number), slice(number, number + 1)
+        kept = {part.name: own if self.SHAPES.get(part.name) == "g" else steps for part in fields(self)}
+        return Rollouts(**{name: getattr(self, name)[rows] for name, rows in kept.items()})
+
     def opening(self, episode: int, steps: int) -> "Rollouts":
         """One episode, cut after so many steps. Ask for fewer than it has."""
-        first = self.offsets[episode]
-        by_step = {part.name: getattr(self, part.name)[first : first + steps] for part in fields(self)}
-        whole = {"lengths": [steps], "seeds": [self.seeds[episode]], "endings": [Ending.CUT]}
-        return Rollouts(**by_step | {name: np.array(values) for name, values in whole.items()})
+        whole = self.episode(episode)
+        by_step = {part.name: getattr(whole, part.name)[:steps] for part in fields(self)}
+        cut = {"lengths": np.array([steps]), "seeds": whole.seeds, "endings": np.array([Ending.CUT], np.int8)}
+        return Rollouts(**by_step | cut)
 
     @classmethod
     def join(cls, parts: Sequence["Rollouts"]) -> "Rollouts":

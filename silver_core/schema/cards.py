@@ -15,8 +15,6 @@ from silver_core.schema.objects import FoundObjects
 from silver_core.schema.settings import PlayProtocol, RunSettings, TrainSettings
 
 MOST_ROUNDED_FEATURES = 10
-VECTOR_STEP_COST = 0.25
-"""What a step with a vector observation takes from a budget, where one with a picture takes 1."""
 
 Architecture = dict[str, tuple[str, ...]]
 """The kinds of layer in each part of a network. The tensors' shapes give their sizes."""
@@ -102,6 +100,11 @@ class EnvSpec(Frozen):
     def pixels(self) -> bool:
         """Whether the observation has no named numbers, and is not stored. See also `AgentCard.reads`."""
         return self.atari or self.preprocessing is not None
+
+    @property
+    def step_cost(self) -> float:
+        """What one step takes from a run's budget of steps. Only pictures are slow."""
+        return 1 if self.pixels else 0.1
 
     @property
     def continuous(self) -> bool:
@@ -300,8 +303,7 @@ class AgentCard(Document):
     def settled(self, settings: RunSettings) -> RunSettings:
         """The settings for this agent. Without a score, its episodes have no known length to budget by."""
         if self.score:
-            cost = 1 if self.env.pixels else VECTOR_STEP_COST
-            settings = settings.within_budget(cost * self.score.states / self.score.episodes)
+            settings = settings.within_budget(self.env.step_cost * self.score.states / self.score.episodes)
         return settings.settled(self.reads == "pixels", self.env.action_names[0])
 
     def check_distillable(self, settings: RunSettings) -> None:

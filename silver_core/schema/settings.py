@@ -87,6 +87,7 @@ class StepBudget(Frozen):
     evaluate: StepCount = Field(
         0, description="Steps of the agent's evaluation episodes, whose seeds every policy plays"
     )
+    simple: StepCount = Field(0, description="The same, for each model that is fitted to boundary states alone")
     refine: StepCount = Field(0, description="Steps played in each round of refining")
     decisions: StepCount = Field(0, description="Steps of the further episodes that the concept tree learns from")
     detours: StepCount = Field(0, description="Steps of those with a detour")
@@ -173,6 +174,7 @@ RUN_PRESETS: dict[str, dict[str, Any]] = {
         "budget": {
             "collect": 13_500,
             "evaluate": 13_500,
+            "simple": 6_500,
             "refine": 6_500,
             "decisions": 7_000,
             "detours": 20_000,
@@ -196,7 +198,7 @@ def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
 
 def _waived_budgets(given: Mapping[str, Any]) -> dict[str, int]:
     """A count of episodes that the user gives is not lowered by the preset's budget."""
-    counts = {"evaluate": "episodes" in given}
+    counts = dict.fromkeys(("evaluate", "simple"), "episodes" in given)
     for part in ("collect", "refine"):
         counts[part] = isinstance(given.get(part), Mapping) and "games" in given[part]
     return {part: 0 for part, counted in counts.items() if counted}

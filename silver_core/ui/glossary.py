@@ -5,7 +5,10 @@ FIDELITY = (
     "route meets the same states in all of them, so the fair figures are those on new states and after a detour. "
     "Its own episodes are those that the surrogate itself plays. Intervals are 95%, across episodes."
 )
-RETURN = "The raw score of a whole episode. Every policy plays from the same seeds. Intervals are 95%."
+RETURN = (
+    "The raw score of a whole episode. Every policy plays from the same seeds, or from the first so many where a "
+    "number of episodes is given. Intervals are 95%."
+)
 BASELINES = (
     "Each model is fitted again with several seeds: to the boundary states with the agent's labels (the method), to as "
     "many random states, and to the boundary states with their clusters' labels (the original SILVER). Better and "

@@ -9,6 +9,7 @@ import numpy as np
 
 from silver_core.agents.episodes import Episode, Recording, ReplayError
 from silver_core.agents.pictures import png, revisit, write_video
+from silver_core.agents.requests import NO_STEP
 from silver_core.agents.video_clips import VideoClip, opening, steps_per_second
 from silver_core.concepts import States, concepts_for, has_concepts
 from silver_core.explanations import AtState, Explanation
@@ -91,13 +92,13 @@ class Studio:
         return Footage(file=name, note=video.note)
 
     def _evaluation(self, materials: Materials, policy: str, count: int) -> Evaluation:
-        """The policy's first evaluation episodes. If the run has since refitted it, the study's own copy plays."""
-        if policy == AGENT or self.run.results.get(policy) == materials.results[policy]:
-            return self.run.evaluation(policy)
+        """The policy's first evaluation episodes. If the run has fewer, or has since refitted it, the copy plays."""
+        unchanged = policy == AGENT or self.run.results.get(policy) == materials.results[policy]
+        if unchanged and len((stored := self.run.evaluation(policy)).seeds) >= count:
+            return stored
         steps = steps_of(self.run, self.progress)
-        return steps.evaluate([(materials.surrogates[policy], steps.evaluation_seeds()[:count])], f"Playing {policy}")[
-            0
-        ]
+        entry = materials.surrogates[policy], steps.evaluation_seeds()[:count]
+        return steps.evaluate([entry], f"Playing {policy}", NO_STEP)[0]
 
     def clips(self, materials: Materials, policy: str, count: int) -> Materials:
         """The openings of the policy's first evaluation episodes, whatever they scored."""
