@@ -16,14 +16,25 @@ function openingTag(node) {
   return node.nodeType === Node.ELEMENT_NODE ? markupOf.get(node).split(">", 1)[0] : null;
 }
 
+/** From the closest to the loosest. The second knows a card by its heading, wherever it has moved to. */
+const LIKENESSES = [
+  (node) => markupOf.get(node),
+  (node) => node.firstElementChild && openingTag(node) + markupOf.get(node.firstElementChild),
+  openingTag,
+];
+
 function merge(shown, fresh) {
   const spare = [...shown.childNodes];
   const wanted = [...fresh.childNodes];
-  const unchanged = wanted.map((node) => takeFrom(spare, (old) => markupOf.get(old) === markupOf.get(node)));
+  const kept = [];
+  for (const likeness of LIKENESSES) {
+    wanted.forEach((node, index) => {
+      if (likeness(node)) kept[index] ??= takeFrom(spare, (old) => likeness(old) === likeness(node));
+    });
+  }
   const children = wanted.map((node, index) => {
-    if (unchanged[index]) return unchanged[index];
-    const alike = openingTag(node) && takeFrom(spare, (old) => openingTag(old) === openingTag(node));
-    return alike ? merge(alike, node) : node;
+    const old = kept[index];
+    return !old ? node : markupOf.get(old) === markupOf.get(node) ? old : merge(old, node);
   });
   spare.forEach((node) => node.remove());
   children.forEach((node, index) => shown.childNodes[index] === node || shown.insertBefore(node, shown.childNodes[index]));

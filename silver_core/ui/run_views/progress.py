@@ -77,7 +77,7 @@ def way_on(workspace: Workspace, run: Run) -> None:
         return
     missing = still_to_make(run, latest)
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        kept = " What was finished is kept." * bool(parts_of(run))
+        kept = " :gray[What was finished is kept.]" * bool(parts_of(run))
         st.markdown(outcome_text(latest.job, latest.status) + kept, width="stretch")
         if missing and st.button("Make the missing parts", key=f"start-{topic}"):
             with reporting():
