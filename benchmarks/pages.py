@@ -1,7 +1,7 @@
 """How fast pages draw in Chromium, and what they send:  python -m benchmarks.pages
 
 The workspace needs one run, with its feature cards and replay, and one study with simulated participants.
-A page counts as drawn when its script has ended and its plots are up.
+A page counts as drawn when its script has ended and its plots, trees and findings are up.
 """
 
 import statistics
@@ -18,6 +18,7 @@ DRAWN = """() => {
     const seen = query => [...document.querySelectorAll(query)].filter(part => !part.closest('.st-key-preload'));
     return seen('[data-test-script-state="notRunning"] h1').length
         && !seen('[data-testid="stSkeleton"], [data-stale="true"]').length
+        && seen('[class*="st-key-run-"] [data-testid^="stBidiComponent"]').every(part => part.offsetHeight)
         && seen('[data-testid="stPlotlyChart"]').every(chart => chart.querySelector('.main-svg'));
 }"""
 TIMED_CLICK = f"""target => new Promise(resolve => {{
@@ -60,9 +61,12 @@ def main() -> None:
             click(page, link(name="Results"))
             report("Results with simulated participants", click(page, page.locator("input[type=checkbox]").first), 1)
             click(page, link(name="Run"))
+            option = partial(page.get_by_role, "radio", exact=True)
             for view in reversed(VIEWS):  # the first is open already, and a click on it would draw nothing
-                report(f"Run: {view}", click(page, page.get_by_role("radio", name=view)), 1.5)
-            click(page, page.get_by_role("radio", name="Replay"))
+                for name in (view, *list(VIEWS[view])[1:]):
+                    report(f"Run: {name}", click(page, option(name=name)), 1.5)
+            click(page, option(name="Replay and what if"))
+            click(page, option(name="Replay"))
             steps = [click(page, page.get_by_role("button", name="Step", exact=True)) for _ in range(15)]
             verdict("A replay step, median of 15", statistics.median(steps) * 1000, "ms", most=200)
         finally:

@@ -26,7 +26,7 @@ from silver_core.report.pages import report
 from silver_core.runs.run import Run
 from silver_core.study.building.create import create_study
 from silver_core.surrogates.rules import rule_text
-from tests.researcher import idle, signed_in
+from tests.researcher import choose, signed_in
 from tests.researchers_folder import silver
 from tests.support import Server, press
 
@@ -213,7 +213,6 @@ def test_naming_a_kind_on_the_runs_page(follower, workspace, browser):
         press(page, "Save the names")
         page.locator(".finding", has_text="the apple").first.wait_for()
         for view in ("What if", "Shapley values"):
-            page.get_by_text(view, exact=True).first.click()
-            idle(page)
+            choose(page, view)
             assert "red thing" not in page.get_by_test_id("stMain").inner_text()
     assert "apple" in rule_text(account_of(follower).tree)

@@ -42,8 +42,7 @@ def test_every_view_draws_and_the_server_stays_light(server, served, page, visit
     requested = set()
     page.on("request", lambda request: requested.add(urlsplit(request.url).hostname))
     for path, views in (
-        ("run?run=pacman", run_views.VIEWS),
-        ("run?run=cartpole", run_views.VIEWS),
+        ("run?run=pacman", run_views.SECTIONS),
         ("compare", ["Sweeps", "Runs"]),
         ("agents", ["Train", "Import", "All agents"]),
         (f"builder?study={served.name}", builder.VIEWS),
@@ -60,6 +59,24 @@ def test_every_view_draws_and_the_server_stays_light(server, served, page, visit
     if psutil.LINUX:
         loaded = " ".join(mapped.path for mapped in psutil.Process(server.process.pid).memory_maps())
         assert "pygraphviz" in loaded and "torch" not in loaded and "llvmlite" not in loaded
+
+
+def test_every_released_address_of_a_run_leads_to_what_it_showed(page, visit):
+    for view, tab, content in (
+        ("Overview", "How it plays", "Did the method beat the alternatives?"),
+        ("Replay", "Replay and what if", "Next failure"),
+        ("What if", "Replay and what if", "Type values"),
+        ("Shapley values", "SHAP plots", "Beeswarm"),
+        ("Features", "SHAP plots", "Make the feature cards"),
+        ("Surrogates", "Trees", "Confusion matrix"),
+        ("Tree size", "Trees", "Picking the highest point flatters it"),
+        ("Explanations", "Export and study", "Begin at the box marked Start"),
+        ("Export", "Export and study", "Download the report"),
+    ):
+        visit(f"run?run=cartpole&view={quote(view)}")
+        expect(page.get_by_role("radio", name=tab, exact=True)).to_be_checked()
+        expect(page.get_by_text(content).first).to_be_visible()
+    expect(page.get_by_role("radiogroup", name="View").get_by_role("radio")).to_have_count(6)
 
 
 def test_a_leaf_shows_its_rule_and_frames_and_the_tree_folds_and_zooms(page, visit, pacman):

@@ -46,9 +46,9 @@ def test_the_whole_story(workspace, browser, all_cores):
         page.goto(f"{server.url}/distil")
         page.get_by_role("link", name="Open the run").click(timeout=500_000)
         expect(page.get_by_text("refined-tree agrees with the agent in").first).to_contain_text("against the agent's")
-        page.get_by_role("radio", name="Shapley values").click()
+        page.get_by_role("radio", name="SHAP plots").click()
         expect(page.locator(".js-plotly-plot", has_text="Mean absolute Shapley value")).to_contain_text("Feature 16")
-        page.get_by_role("radio", name="Surrogates").click()
+        page.get_by_role("radio", name="Trees").click()
         expect(page.locator("svg .leaf")).to_have_count(16)
 
         open_page(page, "Studies")

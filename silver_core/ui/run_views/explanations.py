@@ -7,22 +7,16 @@ from silver_core.explanations.exhibits import exhibit
 from silver_core.runs.records import CONCEPT_TREE
 from silver_core.runs.run import Run
 from silver_core.ui.blocks import show_blocks
+from silver_core.ui.choices import choose
 from silver_core.ui.run_views.common import prepare
-from silver_core.ui.state import kept, key_for
+from silver_core.ui.state import key_for
 from silver_core.ui.widgets import plain
 
 
 def show(run: Run) -> None:
     found = explanations_of(run)
-    first = list(found).index(CONCEPT_TREE) if CONCEPT_TREE in found else 0
-    name = st.selectbox(
-        "Explanation",
-        list(found),
-        first,
-        format_func=lambda name: found[name].title,
-        width=340,
-        **kept(run, "explanation"),
-    )
+    titles = {name: explanation.title for name, explanation in found.items()}
+    name = choose("Explanation", titles, key_for(run, "explanation"), CONCEPT_TREE, width=620)
     explanation = found[name]
     st.caption(plain(explanation.guide))
     blocks = exhibit(explanation)

@@ -10,16 +10,20 @@ from silver_core.ui.run_views.common import side_by_side
 from silver_core.ui.widgets import chart, link, plain, section, sentences
 
 
-def show(run: Run) -> None:
-    record = run.record
+def about(run: Run) -> None:
+    """Draw what `run` was made from, with its caveats and warnings."""
     st.caption(plain(" ".join([findings.extent(run), *findings.caveats(run)])))
     for warning in findings.warnings(run):
         st.warning(plain(warning), icon=":material/warning:")
+
+
+def show(run: Run) -> None:
+    about(run)
     columns = side_by_side(("Fidelity", glossary.FIDELITY), ("Return", glossary.RETURN))
     for column, measure in zip(columns, ("fidelity", "returns"), strict=True):
         with column:
             chart(performance.by_policy(run, measure))
-    said = [findings.performance(name, result, record.agent) for name, result in run.results.items()]
+    said = [findings.performance(name, result, run.record.agent) for name, result in run.results.items()]
     sentences([*said, findings.novelty(run)])
     st.table(tables.readable_results(run).map(plain), hide_index=True, border="horizontal")
     st.caption(plain(findings.about_fidelity([run])))

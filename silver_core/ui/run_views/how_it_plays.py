@@ -60,6 +60,8 @@ def _in_full(run: Run, account: Account) -> None:
     tree_view(drawing, key_for(run, "opening tree"), height=height)
     link("agents", "Edit these rules, and watch them play", view=rule_editor.VIEW, start=f"run/{run.name}")
     steady_html(opening.below, key_for(run, "below the tree"))
+    section("About this run")
+    fidelity.about(run)
     if run.card.stored:
         _fit_again(run, account)
     with st.container(horizontal=True):
@@ -84,3 +86,5 @@ def show(run: Run) -> None:
         _in_full(run, account)
     elif run.distilled:
         fidelity.show(run)
+    else:
+        fidelity.about(run)

@@ -130,6 +130,8 @@ def needing(show: Callable[[Run], None], *parts: Part) -> Callable[[Run], None]:
         if set(parts) & set(parts_of(run)):
             show(run)
             return
+        if len(set(parts) - set(impossible(run))) > 1:
+            st.caption("This view needs either of these.")
         for part in parts:
             offer(run, part)
 
