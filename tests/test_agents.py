@@ -13,6 +13,8 @@ from silver_core.agents.play import episode_seeds, play, score
 from silver_core.agents.tally import steps_so_far
 from silver_core.concepts import States
 from silver_core.files.workspace import PRETRAINED
+from silver_core.schema.cards import readable_cards
+from silver_core.schema.portraits import PORTRAIT, portraits
 from silver_core.schema.settings import PlayProtocol
 
 FLOORS = {
@@ -111,6 +113,14 @@ def test_any_number_of_workers_plays_the_same_games(pacman, all_cores):
     assert (again.features == pacman.held_out.features).all()
     steps = steps_so_far().since(before)
     assert steps.played == len(again) and again.distinct_states <= steps.answered
+
+
+def test_an_agent_stored_without_a_picture_borrows_that_of_its_environment(workspace):
+    Agent.load(PRETRAINED / "pong-dqn").save(workspace.place("agent", "older"))
+    cards = readable_cards(workspace)[0]
+    pictures = portraits(workspace, cards)
+    assert pictures["older"] == (PRETRAINED / "pong-dqn" / PORTRAIT).read_bytes()
+    assert {card.env.title for card in cards if card.name not in pictures} == {"ToyCar"}
 
 
 def test_purposes_have_seeds_of_their_own():

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import torch
 import yaml
+from PIL import Image
 from sb3_contrib import ARS, QRDQN, TQC, TRPO, CrossQ, MaskablePPO
 from sb3_contrib.common.wrappers import TimeFeatureWrapper
 from stable_baselines3 import A2C, DDPG, DQN, PPO, SAC, TD3
@@ -25,6 +26,8 @@ from silver_core.agents import environments, episodes
 from silver_core.agents.environments.wrappers import wrapped, wrapper_called
 from silver_core.agents.play import episode_seeds, play
 from silver_core.agents.training.envs import AtariTrainingEnv
+from silver_core.files.workspace import Workspace
+from silver_core.schema.portraits import PORTRAIT
 from silver_core.schema.settings import PlayProtocol
 from tests.own_code import Robot
 from tests.researchers_folder import project, silver  # noqa: F401
@@ -212,6 +215,7 @@ def test_a_wide_pixel_network_keeps_its_actions_and_is_scored_as_it_was_trained(
     torch.testing.assert_close(torch.from_numpy(outputs).log_softmax(dim=1), logits, atol=1e-5, rtol=0)
     assert features.shape == (2, 16) and card.bottleneck_agreement > 0.9 and "bottleneck" in card.notes[0]
     assert card.score.protocol.sticky == 0 and "never met sticky actions" in card.notes[-1]
+    assert Image.open(Workspace.default().find("agent", "mine") / PORTRAIT).size == (160, 210)
     assert silver("evaluate", "mine", "--episodes", 1)["return_mean"] == card.score.returns.mean
 
 

@@ -1,5 +1,7 @@
+import numpy as np
 import pytest
 import torch
+from PIL import Image
 from safetensors.torch import load_file
 
 from silver_core import SilverError
@@ -11,6 +13,7 @@ from silver_core.agents.training.recipes import recipe_for
 from silver_core.agents.training.train import train
 from silver_core.agents.training.warm_start import warm_start
 from silver_core.schema.cards import TrainingStatus
+from silver_core.schema.portraits import PORTRAIT
 from silver_core.schema.settings import TrainSettings
 
 
@@ -36,6 +39,8 @@ def test_a_stopped_training_resumes_and_learns(workspace):
     assert card.snapshots == (0, 4000, 8000) and card.curve[0][0] < 1000 and not workspace.training("mine").exists()
     early, late = (Agent.load(workspace.find("agent", "mine"), steps).network.head[0] for steps in (0, 8000))
     assert not early.mean.any() and late.mean.any()
+    picture = np.array(Image.open(workspace.find("agent", "mine") / PORTRAIT).convert("RGB"), int)
+    assert (np.abs(picture - (202, 152, 101)).max(axis=2) < 8).sum() > 200  # Gymnasium's colour for the pole
 
 
 @pytest.mark.parametrize("env, algo", [("CartPole", "dqn"), ("CartPole", "a2c"), ("ToyCar", "sac")])
