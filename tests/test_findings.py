@@ -27,7 +27,7 @@ SVG = "{http://www.w3.org/2000/svg}"
 GHOST = "a ghost is close above her"
 
 
-def _measured(run, tree_off_route, route=True, baseline=0.5):
+def _measured(run, tree_off_route, route=True, baseline=0.5, depth="full", lost=0):
     """The run's account, with these fidelities in place of its own. On its route the tree gets 80%."""
 
     def share(mean):
@@ -41,10 +41,12 @@ def _measured(run, tree_off_route, route=True, baseline=0.5):
 
     real = account_of(run)
     policy_map = real.found.policy_map.changed(fidelity=share(0.8), fair=fair(0.4))
-    account = Account(run, real.found.changed(policy_map=policy_map))
+    account = Account(run, real.found.changed(policy_map=policy_map, depth=depth))
     vars(account)["fit"] = real.fit.changed(habits={"guess": share(baseline)}, fair_habits={"guess": fair(baseline)})
     on_route = share(0.8 if route else tree_off_route)
-    vars(account)["result"] = real.result.changed(decision_fidelity=on_route, fair=fair(tree_off_route))
+    loss = share(-lost * run.record.agent.returns.mean)
+    figures = {"decision_fidelity": on_route, "fair": fair(tree_off_route), "return_difference": loss}
+    vars(account)["result"] = real.result.changed(**figures)
     return account
 
 
@@ -67,6 +69,16 @@ def test_a_route_is_called_memorised_only_if_no_simple_rule_holds_off_it(explain
     elsewhere = diagnosis(failures(20, concept="row"))
     assert told(0.62, elsewhere).headline == "It has memorised a route, and loses lives when it need not."
     assert told(0.62, diagnosis(failures(20, "no move found", GHOST))).headline == told(0.62).headline
+
+
+def test_a_verdict_on_the_rules_claims_no_more_than_they_show(explained_pacman):
+    def headline(tree_off_route, **how):
+        return Findings(explained_pacman, _measured(explained_pacman, tree_off_route, **how), None).headline
+
+    first = "It keeps to one route; a first set of rules does not describe it after a few random moves."
+    assert headline(0.62, depth="first") == first and headline(0.95, depth="first") == headline(0.95)
+    assert "a simple guess names its moves better" in headline(0.86, route=False, baseline=0.97).lower()
+    assert "well described" in headline(0.95, lost=0.4) and "its score needs more" in headline(0.95, lost=0.6)
 
 
 def test_a_route_goes_as_far_as_most_episodes_keep_together_and_forgives_a_stumble():

@@ -270,7 +270,9 @@ def tree_recipe(run: Run, steps: Steps, unused: Collection[str], first: bool) ->
 def _first_tree(run: Run, steps: Steps, rng: np.random.Generator, avoided: Collection[str]) -> _Chosen:
     steps.progress("Fitting the concept tree", 0)
     concepts = concepts_of(run.card)
-    own, collected = _decisions(run.card.env, concepts, run.rollouts), Decisions(concepts, run.rollouts)
+    detours = None if run.card.env.pixels else concept_detours(run, steps)  # only where steps are quick
+    episodes = Rollouts.join([run.rollouts, detours]) if detours else run.rollouts
+    own, collected = _decisions(run.card.env, concepts, episodes), Decisions(concepts, episodes)
     tree = _tree_of(steps, concepts, own.sample(MOST_DECISIONS, rng), rng, avoided)
     return _Chosen(tree, own, float(np.mean(collected.moves_of(tree) == collected.moves)))
 
@@ -282,7 +284,7 @@ def fit_tree(run: Run, steps: Steps, unused: Collection[str] = (), first: bool =
         run: It needs only its episodes, in an environment with concepts.
         steps: Those of that run. Their settings give the most leaves.
         unused: Concepts that the tree should do without, unless that costs fidelity.
-        first: Fit it once, to the collected episodes alone. Otherwise it learns from detours and its own play too.
+        first: Fit it once, to episodes that cost next to nothing. Otherwise more are played, by the tree too.
     """
     concepts, rng = concepts_of(run.card), np.random.default_rng(steps.settings.seed)
     best = partial(_first_tree, run, steps, rng) if first else partial(_fitting(run, steps, concepts).best, rng)

@@ -79,7 +79,8 @@ class Findings:
         simplicity = self.of_kind(Simplicity)
         verdict = simplicity and simplicity.verdict
         if (route := self.of_kind(Route)) and verdict != "simple":
-            return "has memorised a route" if verdict == "not off its route" else route.clause
+            memorised = simplicity and verdict == "not off its route" and not simplicity.doubt
+            return "has memorised a route" if memorised else route.clause
         clauses = [finding.clause for finding in (self.of_kind(Tendency), self.of_kind(Dependence), route) if finding]
         return next(filter(self._stands_alone, clauses), "")
 
@@ -104,6 +105,8 @@ class Findings:
             return failing.claim
         if not habit:
             return simplicity.claim
+        if simplicity.doubt:
+            return f"It {habit}; {simplicity.doubt}."
         endings = {
             "simple": f"and is well described by {simplicity.rules}",
             "not off its route": f"and follows no simple rule away from {'it' if 'route' in habit else 'its route'}",

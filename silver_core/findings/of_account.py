@@ -22,11 +22,14 @@ from silver_core.phrasing import capitalised, listed, percent
 from silver_core.runs.fidelity import Fidelity, Measure, best_of
 from silver_core.runs.findings import points
 from silver_core.schema.cards import Estimate
+from silver_core.stats import direction
 
 ERRORS_REMOVED = 0.5
 """Rules describe an agent if they remove this share of the best baseline's errors."""
 NEARLY_ALWAYS = 0.9
 """Or if they are right this often, where a baseline is nearly as good."""
+RETURN_LOST = 0.5
+"""Rules that lose this share of its return miss something that matters, however often they are right."""
 FEW_RULES = 16
 MOST_NAMED, MOST_DRAWN = 3, 8
 FEWEST_PLACES = 10
@@ -247,6 +250,21 @@ class Simplicity(AccountFinding):
         return "simple" if has_route or self._describes(fidelity.lead) else "none"
 
     @property
+    def _plays_far_worse(self) -> bool:
+        loss, own = self.account.result.return_difference, self.account.run.record.agent.returns.mean
+        return loss is not None and direction(loss) < 0 and -loss.mean > RETURN_LOST * abs(own)
+
+    @property
+    def doubt(self) -> str:
+        """Where the verdict would claim more than is known, a clause that does not."""
+        if self.verdict not in ("not off its route", "none"):
+            return f"most of its moves follow {self.rules}, but its score needs more" if self._plays_far_worse else ""
+        if self._figures()[2].mean >= NEARLY_ALWAYS:
+            return "a simple guess names its moves better than the rules that we fitted"
+        how = "well" if self.verdict == "none" else "after a few random moves"
+        return f"a first set of rules does not describe it {how}" if self.account.found.depth == "first" else ""
+
+    @property
     def measure(self) -> Measure:
         """The one that settles the verdict."""
         fidelity = self.account.fidelity
@@ -264,6 +282,8 @@ class Simplicity(AccountFinding):
 
     @property
     def claim(self) -> str:
+        if self.doubt:
+            return f"{capitalised(self.doubt)}."
         return {
             "simple": f"It is well described by {self.rules}.",
             "not off its route": "Off its usual route, it follows no simple rule that we could find.",
