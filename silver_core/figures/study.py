@@ -120,6 +120,11 @@ def dots(rows: Sequence[Dot], axis: PlotAxis) -> go.Figure:
     return figure(traces, x, y | {"showgrid": False, "zeroline": False}, height, showlegend=True)
 
 
+def compact_height(rows: int) -> int:
+    """For `dots` with this many `rows`, where they must share a laptop's screen with their sentence."""
+    return max(rows_height(min(rows, 3), 54), rows_height(rows, 32))
+
+
 def calibration(groups: Sequence[tuple[str, Sequence[tuple[float, float]]]]) -> go.Figure:
     """For each surrogate, each person's share of trials on which it was right, and their trust."""
     rng = np.random.default_rng(0)

@@ -169,6 +169,12 @@ def pick(
     return wanted
 
 
+def is_newly_picked(kind: str) -> bool:
+    """Whether the subject of this `kind` comes from its list or by default, and not by a link. Ask before `pick`."""
+    listed = st.session_state.get(f"pick-{kind}")
+    return not st.query_params.get(kind) or listed not in (None, st.session_state.get(f"last-{kind}"))
+
+
 def forget(kind: str) -> None:
     """Take the subject of this `kind` out of the address, with the view, after it has been deleted."""
     for parameter in (kind, "view"):

@@ -6,6 +6,7 @@ from silver_core.study.models.rows import Average, Difference, Interaction, Resu
 
 OUTSIDE_TASK = "trials"
 """The task of trials that were collected elsewhere, of which nothing more is known."""
+NO_INTERVAL = "no interval"
 _RATINGS = {
     "trust": "overall trust",
     "agent_trust": "rated trust in the agent",
@@ -34,6 +35,12 @@ def outcome(task: str, measure: str) -> str:
         return _MEASURES[measure]
     doing = activity(task)
     return f"{_MEASURES[measure]} {'in ' * doing.startswith('the ')}{doing}"
+
+
+def measured(task: str, measure: str) -> str:
+    """The outcome as a sentence's subject. An item called "understanding" is a rating, and not understanding itself."""
+    is_own_item = task == "rating" and measure not in _RATINGS
+    return f"the rating “{outcome(task, measure)}”" if is_own_item else outcome(task, measure)
 
 
 def is_dated(results: Results, row: Average | Difference | Interaction) -> bool:
@@ -70,7 +77,7 @@ def amount(row: Average | Difference) -> str:
 
 def interval(row: Average | Difference) -> str:
     if row.high - row.low < 1e-6:
-        return "no interval"
+        return NO_INTERVAL
     return " to ".join(number(end, row.unit, is_signed(row)) for end in (row.low, row.high))
 
 

@@ -20,8 +20,10 @@ from silver_core.study.models.findings import ResultRows
 from silver_core.study.models.rows import ALPHA, Results
 from silver_core.study.models.scores import COLUMNS
 from silver_core.study.reporting import labels, sentences
+from silver_core.study.reporting.answer import opening_lines
 from silver_core.study.reporting.labels import OUTSIDE_TASK
 from silver_core.study.reporting.results import corrected_rows
+from silver_core.study.reporting.standing import Outcome, Standing
 
 VERSION = "1"
 ONLY_CONDITION = "everyone"
@@ -29,6 +31,8 @@ MOST_CONDITIONS = 16
 MOST_PAIRINGS = 100
 """Of a condition with an agent. Every pair of them is tested and drawn."""
 LONGEST_LIKELY_SECONDS = 300
+ACCURACY = Outcome(OUTSIDE_TASK, "accuracy")
+"""What every file of trials measures."""
 NO_PLAN = "No plan is known for these trials, so every contrast is exploratory."
 
 
@@ -229,4 +233,5 @@ def analyse_outside(given: OutsideTrials, progress: Progress = no_progress) -> R
         "overview": list(_overview(results)),
         **sentences.findings(results, found.gaps, mentions_absence=False),
     }
-    return results.changed(sentences=said)
+    answer = opening_lines(results.changed(sentences=said), [ACCURACY], Standing())
+    return results.changed(sentences={"answer": answer, **said})

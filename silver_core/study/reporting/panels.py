@@ -1,10 +1,11 @@
 """Results sorted into figures: for each measure, its averages over the raw data, and its contrasts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from silver_core.figures.study import Dot, PlotAxis
 from silver_core.phrasing import capitalised
-from silver_core.study.models.rows import ALPHA, Average, Difference, Results
+from silver_core.study.models.rows import ALPHA, Average, Difference, Results, Unit
 from silver_core.study.reporting import labels
 
 
@@ -29,7 +30,7 @@ class FigurePanel:
         return capitalised(labels.outcome(self.task, self.measure)) + ", by agent" * self.by_agent
 
 
-def _axis(rows: list[Average]) -> PlotAxis:
+def _axis(rows: Sequence[Average]) -> PlotAxis:
     first = rows[0]
     if first.unit == "seconds":
         return PlotAxis("Seconds (log scale)", logarithmic=True)
@@ -60,8 +61,23 @@ def _dot(results: Results, row: Average | Difference, colours: dict[str, int]) -
     )
 
 
-def panels(results: Results) -> list[FigurePanel]:
+def averages_plot(results: Results, rows: Sequence[Average]) -> tuple[list[Dot], PlotAxis]:
+    """The dots and axis for some `rows` of one measure. A condition has one colour throughout its `results`."""
     colours = {name: index for index, name in enumerate(dict.fromkeys(row.condition for row in results.estimates))}
+    return [_dot(results, row, colours) for row in rows], _axis(rows)
+
+
+def _difference_axis(unit: Unit) -> PlotAxis:
+    name = {"share": "points", "seconds": "seconds", "scale": "points of the scale"}[unit]
+    return PlotAxis(f"Difference, in {name}", marks_zero=True)
+
+
+def differences_plot(results: Results, tests: Sequence[Difference]) -> tuple[list[Dot], PlotAxis]:
+    """The dots and axis for some `tests` of one measure, from these `results`."""
+    return [_dot(results, test, {}) for test in tests], _difference_axis(tests[0].unit)
+
+
+def panels(results: Results) -> list[FigurePanel]:
     groups: dict[tuple[str, str, bool], list[Average]] = {}
     for row in results.estimates:
         if not (row.run and row.phase == "before"):
@@ -71,18 +87,7 @@ def panels(results: Results) -> list[FigurePanel]:
         tests = [
             test for test in results.tests if (test.task, test.measure, bool(test.run or test.factor == "run")) == key
         ]
-        unit = {"share": "points", "seconds": "seconds", "scale": "points of the scale"}[rows[0].unit]
-        averages = [_dot(results, row, colours) for row in rows]
-        differences = [_dot(results, test, colours) for test in tests if test.factor != "clip"]
-        found.append(
-            FigurePanel(
-                *key,
-                rows,
-                tests,
-                averages,
-                _axis(rows),
-                differences,
-                PlotAxis(f"Difference, in {unit}", marks_zero=True),
-            )
-        )
+        averages, axis = averages_plot(results, rows)
+        differences = [_dot(results, test, {}) for test in tests if test.factor != "clip"]
+        found.append(FigurePanel(*key, rows, tests, averages, axis, differences, _difference_axis(rows[0].unit)))
     return found

@@ -10,7 +10,6 @@ import pandas as pd
 from silver_core.errors import unknown
 from silver_core.schema.progress import Progress, no_progress
 from silver_core.study.design.analysis_plan import AGENTS, Agents, AnalysisPlan, Contrast, by_interest
-from silver_core.study.design.definition import Definition
 from silver_core.study.export.exclusions import RULES, apply_rules
 from silver_core.study.export.study_data import StudyData
 from silver_core.study.export.tidy import read_data
@@ -20,7 +19,9 @@ from silver_core.study.models.findings import ResultRows
 from silver_core.study.models.rows import ALPHA, Count, Difference, Interaction, Results, UntestedContrast
 from silver_core.study.models.scores import COLUMNS, by_measure, scored_ratings, scores_of
 from silver_core.study.reporting import derived, sentences
+from silver_core.study.reporting.answer import opening_lines
 from silver_core.study.reporting.procedure import Procedure
+from silver_core.study.reporting.standing import Standing, outcomes_of
 from silver_core.study.study import Study
 
 
@@ -137,14 +138,6 @@ def _flow(study: Study, everyone: StudyData, kept: StudyData, rules: Sequence[st
     return [Count(stage=stage, label=label, count=count) for stage, label, count in counts]
 
 
-def _joined_before_plan(study: Study, definitions: dict[int, Definition], everyone: StudyData) -> int:
-    """How many people had joined under an earlier plan than the latest."""
-    plan = study.version().definition.analysis
-    last_other = max((number for number, old in definitions.items() if old.analysis != plan), default=0)
-    people = everyone.participants
-    return int(((people.version <= last_other) & (people.simulated == 0)).sum())
-
-
 def analyse(
     study: Study,
     include_simulated: bool = False,
@@ -203,7 +196,8 @@ def analyse(
     designs = [definitions[number] for number in set(everyone.participants.version) or [study.latest_number]]
     applicable = [name for name in rules if any(map(RULES[name].applies_to, designs))]
     procedures = [Procedure(study.version(sample.numbers[-1]), study.materials) for sample in groups]
-    joined_before_plan = _joined_before_plan(study, definitions, everyone)
+    standing = Standing.of(study)
+    joined_before_plan = standing.joined_before_plan
     results = Results(
         state=state,
         include_simulated=include_simulated,
@@ -225,7 +219,8 @@ def analyse(
         "cautions": sentences.cautions(results, procedures),
         **sentences.findings(results, [gap for found in findings for gap in found.gaps]),
     }
-    results = results.changed(sentences=said)
+    answer = opening_lines(results.changed(sentences=said), outcomes_of(study), standing)
+    results = results.changed(sentences={"answer": answer, **said})
     by_sample = {found.sample.label: found.agent_roles for found in findings}
     scores = pd.concat(all_scores)
     return Analysis(results, plan, everyone, scores, groups, procedures, applicable, joined_before_plan, by_sample)

@@ -147,7 +147,7 @@ def _figure(row: Average | Difference) -> str:
     return f"{labels.amount(row)} ({labels.interval(row)})"
 
 
-def _against_chance(results: Results, row: Average) -> str:
+def against_chance(results: Results, row: Average) -> str:
     """A planned test against chance decides, where there is one. Otherwise the interval does."""
     own = (CHANCE, row.task, row.condition, row.run, row.versions)
     for test in results.tests if row.phase != "before" else ():
@@ -161,7 +161,7 @@ def _accuracy(results: Results, row: Average) -> str:
         return f"from before studying to after, accuracy changed by {_figure(row)}."
     baselines = []
     if row.chance is not None:
-        baselines.append(f"{_against_chance(results, row)} chance ({row.chance:.0%})")
+        baselines.append(f"{against_chance(results, row)} chance ({row.chance:.0%})")
     if row.commonest is not None:
         baselines.append(
             f"{_against(row, row.commonest)} always giving the commonest answer ({percent(row.commonest)})"

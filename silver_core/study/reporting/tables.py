@@ -99,7 +99,8 @@ def interactions_table(results: Results) -> TextTable:
     return _filled(rows, notes)
 
 
-def estimates_table(results: Results) -> TextTable:
+def estimates_table(results: Results, only: Sequence[Average] = ()) -> TextTable:
+    """Every estimate of `results`, unless `only` some are wanted."""
     notes = _Notes()
     rows = [
         {
@@ -112,7 +113,7 @@ def estimates_table(results: Results) -> TextTable:
             "Stimuli": str(row.stimuli or ""),
             "Method": notes.method(row),
         }
-        for row in results.estimates
+        for row in only or results.estimates
     ]
     return _filled(rows, notes)
 

@@ -1,52 +1,22 @@
-"""Choosing the exclusions and the question, and getting their results from a job."""
+"""Getting a study's results from a job, and saying whom they are about."""
 
 import time
-from collections.abc import Sequence
 
 import streamlit as st
 
 from silver_core import jobs
 from silver_core.files.workspace import Workspace
-from silver_core.study.design.analysis_plan import AGENTS, Agents
-from silver_core.study.export.exclusions import RULES
 from silver_core.study.models.rows import Results
-from silver_core.study.recruiting import PROLIFIC_ADVICE
 from silver_core.study.reporting import derived
 from silver_core.study.study import Study
-from silver_core.ui.job_panel import job_panel, launch
-from silver_core.ui.state import kept, key_for
+from silver_core.ui.job_panel import job_button, launch
+from silver_core.ui.results_views.choices import Choices
+from silver_core.ui.state import key_for
 from silver_core.ui.widgets import plain, reporting
 
 _AWAITED = "awaited-results"
 FRESH_SECONDS = 10
 """While answers keep coming, results this new are not fitted again unasked, or the job would never rest."""
-
-
-def choose_rules(study: Study) -> list[str]:
-    planned = study.version().definition.analysis.exclusions
-    chosen = []
-    with st.popover("Exclusion rules", icon=":material/filter_alt:"):
-        for name, rule in RULES.items():
-            if st.checkbox(rule.description, name in planned, **kept(study, "rule", name, name in planned)):
-                chosen.append(name)
-        st.caption("The plan's rules are ticked at first. With any others, every contrast is exploratory.")
-        st.caption(plain(PROLIFIC_ADVICE), width=420)
-    return chosen
-
-
-def choose_agents(study: Study) -> Agents | None:
-    """What the results are to be about, if not what the plan says. A study of one agent has no choice."""
-    definition = study.version().definition
-    if len(definition.runs) < 2:
-        return None
-    planned = definition.analysis.agents
-    offered = [name for name in AGENTS if name in ("fixed", "sample", planned)]
-    with st.popover("Agents", icon=":material/groups:"):
-        chosen = st.radio(
-            "Results are about", offered, offered.index(planned), AGENTS.__getitem__, **kept(study, "agents", planned)
-        )
-        st.caption("The plan's choice is made at first. With another, every contrast is exploratory.")
-    return None if chosen == planned else chosen
 
 
 def _unfinished(topic: str) -> list[jobs.Job]:
@@ -70,25 +40,31 @@ def _abandon_others(topic: str) -> None:
             job.dismiss()
 
 
-def fitted(study: Study, simulated: bool, rules: Sequence[str], agents: Agents | None) -> Results | None:
-    """The latest results under these choices, if there are any yet. A job is started when they are behind."""
-    path = derived.results_path(study, simulated, rules, agents)
+def fitted(study: Study, chosen: Choices) -> Results | None:
+    """The latest results of `study` as `chosen`, if there are any yet. A job is started when they are behind."""
+    path = derived.results_path(study, chosen.simulated, chosen.rules, chosen.agents)
     topic = key_for(study, path.stem)
     _abandon_others(topic)
     unfinished = _unfinished(topic)
     results = derived.load(Results, path)
-    if results and results.state == derived.state_of(study, simulated):
+    if results and results.state == derived.state_of(study, chosen.simulated):
         return results
-    if unfinished:
-        if not job_panel(topic) and not _unfinished(topic):
-            st.rerun()
-    elif not results or time.time() - path.stat().st_mtime > FRESH_SECONDS or st.button("Update", key=topic):
-        arguments = ["study", "results", study.name, "--keep", "--exclude", ",".join(rules) or "none"]
-        arguments += ["--agents", agents] if agents else []
+
+    def start() -> None:
+        for job in unfinished:
+            job.dismiss()
+        arguments = ["study", "results", study.name, "--keep", "--exclude", chosen.exclude, "--agents", chosen.agents]
+        launch("Analysing the answers", topic, topic, arguments + ["--include-simulated"] * chosen.simulated)
+
+    if not unfinished and (not results or time.time() - path.stat().st_mtime > FRESH_SECONDS):
         with reporting():
-            launch("Analysing the answers", topic, topic, arguments + ["--include-simulated"] * simulated)
-    if results:
-        st.caption("These results are from before the latest answers or edits.")
+            start()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if results:
+            st.badge("These results are from before the latest answers or edits", color="orange")
+        is_running = job_button("Update" if results else "Analyse", topic, start, quiet=True)
+    if unfinished and not is_running and not _unfinished(topic):
+        st.rerun()  # the job ended while the page was being drawn
     return results
 
 

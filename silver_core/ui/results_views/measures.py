@@ -15,7 +15,7 @@ from silver_core.ui.widgets import chart, plain, section
 
 MOST_RATINGS_OPEN = 6
 _FORWARD_SIMULATION = "Predicting the agent is the task known as forward simulation. "
-_READING = (
+READING = (
     "Large dots are estimates with 95% intervals. A contrast is grey when it is not clear after Holm's correction, "
     "which applies to the p-values and not to the intervals."
 )
@@ -41,7 +41,7 @@ def _show(results: Results, chosen: Sequence[FigurePanel], folded: bool = False)
     for panel in (panel for panel in chosen if not panel.by_agent):
         with st.expander(plain(panel.title)) if folded else st.container():
             if not folded:
-                section(plain(panel.title), _FORWARD_SIMULATION * (panel.task == "prediction") + _READING)
+                section(plain(panel.title), _FORWARD_SIMULATION * (panel.task == "prediction") + READING)
             _plots(results, panel)
             if (panel.task, panel.measure) in by_agent:
                 with st.expander("By agent"):
@@ -51,18 +51,15 @@ def _show(results: Results, chosen: Sequence[FigurePanel], folded: bool = False)
                     _plots(results, by_agent[panel.task, panel.measure])
 
 
-def _waiting(results: Results, *topics: str) -> None:
+def waiting(results: Results, *topics: str) -> None:
+    """Draw what, among the `topics` of `results`, has too few participants for an estimate."""
     lines = [line for topic in topics for line in results.sentences[topic] if TOO_FEW in line]
     if lines:
         widgets.sentences(lines)
 
 
 def show_trials(results: Results) -> None:
-    primary = tables.tests_table(results, "primary")
-    if len(primary.cells):
-        section("Primary contrasts", "Named in the study's plan. Every other contrast is exploratory.")
-        show_table(primary)
-    _waiting(results, "accuracy")
+    waiting(results, "accuracy")
     _show(
         results,
         [
@@ -71,9 +68,14 @@ def show_trials(results: Results) -> None:
             if panel.measure in ("accuracy", "gain", "time") and panel.task != "rating"
         ],
     )
+    positions(results)
+    if not (results.positions or results.estimates) and TOO_FEW not in (absence := results.sentences["accuracy"][0]):
+        st.write(absence)
+
+
+def positions(results: Results) -> None:
+    """Draw the plain averages at each place in the order of trials, unfolded while `results` have nothing better."""
     if not results.positions:
-        if not results.estimates and TOO_FEW not in (absence := results.sentences["accuracy"][0]):
-            st.write(absence)
         return
     table = as_frame(results.positions, Position)
     table = table.loc[:, (table != "").any()].rename(columns=lambda name: name.replace("_", " ").capitalize())
@@ -94,7 +96,7 @@ def _calibration(results: Results) -> None:
 
 
 def show_ratings(results: Results) -> None:
-    _waiting(results, "ratings", "reliability")
+    waiting(results, "ratings", "reliability")
     every = panels(results)
     rated = [panel for panel in every if panel.task == "rating"]
     of_trust = [panel for panel in rated if panel.measure in ("trust", "clip_trust_gap")]

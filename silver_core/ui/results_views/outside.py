@@ -1,6 +1,7 @@
 """Results for a file of trials that were collected elsewhere. A job analyses it, and holds it until it is removed."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -16,11 +17,13 @@ from silver_core.files.workbooks import is_workbook
 from silver_core.files.workspace import Workspace
 from silver_core.study.models.crossed import FEWEST_FOR_MODEL
 from silver_core.study.models.rows import Results
-from silver_core.study.reporting.outside import OutsideRequest, read_outside
+from silver_core.study.reporting.answer import Answer
+from silver_core.study.reporting.outside import ACCURACY, OutsideRequest, read_outside
+from silver_core.study.reporting.standing import Outcome
 from silver_core.ui.builder.uploads import ENCODINGS
-from silver_core.ui.job_panel import job_panel, launch
-from silver_core.ui.results_views import contrasts, fitting, measures
-from silver_core.ui.widgets import download, plain, reporting, section, sentences, view
+from silver_core.ui.job_panel import job_button, job_panel, launch
+from silver_core.ui.results_views import answer, choices, contrasts, fitting, measures
+from silver_core.ui.widgets import download, plain, reporting, sentences, view
 
 TOPIC = "outside-trials"
 TRIALS, RESULTS, PAPER = "trials", "results.json", "analysis.zip"
@@ -139,18 +142,7 @@ def _first_rows(upload: UploadedFile, encoding: str | None) -> pd.DataFrame:
     return st.session_state[key]
 
 
-def _new_analysis() -> None:
-    label = "A CSV or .xlsx file with one row a trial"
-    endings = ["csv", "tsv", "txt", "xlsx"]
-    upload = st.file_uploader(label, endings, max_upload_size=MOST_BYTES // MEGABYTE, key=f"{TOPIC}/upload")
-    if upload is None:
-        return
-    encoding = _encoding(upload)
-    first_rows = _first_rows(upload, encoding)
-    st.dataframe(first_rows, hide_index=True)
-    settings = _settings(_ColumnBoxes(upload, list(first_rows.columns)))
-    if not st.button("Analyse", type="primary", key=f"{TOPIC}/start"):
-        return
+def _start(upload: UploadedFile, encoding: str | None, settings: dict[str, Any]) -> None:
     request = OutsideRequest.parse(settings, "the columns")
     read_outside(upload.getvalue(), upload.name, request, encoding)  # names a bad cell before any job starts
     for job in jobs.list_jobs(Workspace.default(), TOPIC):
@@ -158,25 +150,57 @@ def _new_analysis() -> None:
             job.dismiss()
     arguments = ["analyse", TRIALS, *_options(request), f"--title={upload.name}", "--out", PAPER, "--keep", RESULTS]
     arguments += ["--encoding", encoding] if encoding else []
+    for parameter in ("view", "measure"):  # those of the last file
+        st.query_params.pop(parameter, None)
     launch(upload.name, TOPIC, "a file of trials", arguments, {TRIALS: upload.getvalue()})
 
 
-def _results(job: jobs.Job) -> None:
-    results = Results.load(job.file(RESULTS))
-    section(plain(job.record.title))
+def _new_analysis() -> None:
+    label = "A CSV or .xlsx file with one row a trial"
+    endings = ["csv", "tsv", "txt", "xlsx"]
+    upload = st.file_uploader(label, endings, max_upload_size=MOST_BYTES // MEGABYTE, key=f"{TOPIC}/upload")
+    if upload is None:
+        job_panel(TOPIC, quiet=True)  # after a reload, the job outlasts its button
+        return
+    encoding = _encoding(upload)
+    first_rows = _first_rows(upload, encoding)
+    st.dataframe(first_rows, hide_index=True)
+    settings = _settings(_ColumnBoxes(upload, list(first_rows.columns)))
+    job_button("Analyse", TOPIC, partial(_start, upload, encoding, settings), quiet=True, type="primary")
+
+
+def _about(results: Results) -> None:
     sentences([" ".join(results.sentences["data"])])
     if results.sentences["overview"]:
         st.markdown(f"**{plain(' '.join(results.sentences['overview']))}**")
     fitting.notes(results)
+
+
+def _results(job: jobs.Job) -> None:
+    results = Results.load(job.file(RESULTS))
     views = {"Accuracy and time": measures.show_trials, "Conditions": contrasts.show}
     if any(row.task == "rating" for row in results.estimates):
         views["Ratings"] = measures.show_ratings
+    outcomes = list(dict.fromkeys([ACCURACY, *(Outcome(row.task, row.measure) for row in results.estimates)]))
+    choices.read("view", "view", [answer.VIEW, *views])
+    outcome = choices.read_outcome(outcomes) or ACCURACY
     with st.container(horizontal=True, vertical_alignment="center"):
-        chosen = view(list(views))
+        st.markdown(f"**{plain(job.record.title)}**", width="stretch")
         download("Tables, figures and scripts", PAPER, job.file(PAPER).read_bytes, "primary")
         about = "Deletes the workspace's copy of the file, and its results."
         st.button("Remove", key=f"{TOPIC}/remove/{job.folder.name}", help=about, type="tertiary", on_click=job.dismiss)
-    views[chosen](results)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        chosen = view([answer.VIEW, *views])
+        if chosen == answer.VIEW and len(outcomes) > 1:
+            choices.measure_list(outcomes, outcome)
+    if chosen == answer.VIEW:
+        found = Answer(results, outcome)
+        answer.show(found)
+        _about(results)
+        answer.show_numbers(found)
+    else:
+        _about(results)
+        views[chosen](results)
 
 
 def show(workspace: Workspace) -> None:
@@ -186,6 +210,5 @@ def show(workspace: Workspace) -> None:
     label = "Analyse another file, or other columns" if finished else "Analyse trials that were collected elsewhere"
     with st.expander(label, expanded=not finished), reporting():
         _new_analysis()
-    job_panel(TOPIC)
     if finished:
         _results(finished[0])

@@ -19,8 +19,9 @@ def counts(study: Study, simulated: bool) -> None:
     labels |= {"Declined": people.declined, "Withdrew or erased": people.withdrawn}
     rarer = {"Screened out": people.screened_out, "Places freed": people.freed}
     labels |= {label: count for label, count in rarer.items() if count}
-    for column, (label, count) in zip(st.columns(len(labels)), labels.items(), strict=True):
-        column.metric(label, count)
+    with st.container(horizontal=True, horizontal_alignment="center", gap="medium"):
+        for label, count in labels.items():
+            st.metric(label, count, width="content")
 
 
 def _people(study: Study, simulated: bool) -> pd.DataFrame:
