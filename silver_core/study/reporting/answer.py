@@ -1,5 +1,6 @@
 """The answer to a study's question on one measure: the rows that bear on it, one sentence, and what qualifies it."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,9 +11,9 @@ from silver_core.study.models.findings import TOO_FEW
 from silver_core.study.models.rows import ALPHA, FEWEST, Average, Difference, Family, Results, UntestedContrast
 from silver_core.study.reporting import labels, sentences
 from silver_core.study.reporting.standing import Outcome, Standing
+from silver_core.study.reporting.tables import NOT_TESTED
 
 MOST_SPELT_OUT = 3
-"""Beyond this many contrasts, the sentence counts them."""
 _NOT_NONE = "does not show that there is no difference"
 _SAME_TO_THE_EYE = {"share": 0.005, "seconds": 0.05, "scale": 0.005}
 
@@ -33,15 +34,21 @@ def _direction(test: Difference) -> str:
 
 def _finding(test: Difference) -> str:
     """The contrast's verdict, in words that follow "accuracy was"."""
-    pair = f"from chance with {test.a}" if test.factor == CHANCE else f"between {test.a} and {test.b}"
     agent = f" for {test.run}" * bool(test.run)
-    bound = f"the planned bound of {labels.bound(test.bound, test.unit)}"
+    bound = f"within the planned bound of ±{labels.bound(test.bound, test.unit)}"
+    is_of_chance, pair = test.factor == CHANCE, f"between {test.a} and {test.b}"
     return {
         "clear": f"{_direction(test)}{agent}",
-        "clear but within the bound": f"{_direction(test)}{agent}, but by less than {bound}",
-        "equivalent": f"different {pair}{agent} by less than {bound}, if at all",
-        "not clear": f"not clearly different {pair}{agent}",
+        "clear but within the bound": f"{_direction(test)}{agent}, but {bound}",
+        "equivalent": f"equivalent {f'to chance with {test.a}' if is_of_chance else pair}{agent}, {bound}",
+        "not clear": f"not clearly different {f'from chance with {test.a}' if is_of_chance else pair}{agent}",
     }[test.verdict]
+
+
+def _tally(tests: Sequence[Difference], untested: int) -> str:
+    """As in "1 is clear and 2 are not clear"."""
+    counts = Counter([*(test.verdict for test in tests), *[NOT_TESTED] * untested])
+    return listed(f"{count} {'is' if count == 1 else 'are'} {verdict}" for verdict, count in counts.items())
 
 
 def _with_interval(row: Average | Difference, *more: str) -> str:
@@ -148,32 +155,27 @@ class Answer:
 
     def _one_contrast(self) -> str:
         (test,) = self.tests
-        p = "Holm " * (self._family_size > 1) + labels.p_text(test.p_adjusted)
-        figures = f"{self._levels(test)}a difference of {labels.amount(test)} ({_with_interval(test, p)})"
-        return f"{self._subject} was {_finding(test)}: {figures}" + f", which {_NOT_NONE}" * (
-            test.verdict == "not clear"
-        )
+        p_values = ["Holm " * (self._family_size > 1) + labels.p_text(test.p_adjusted)] * (test.verdict != "equivalent")
+        if test.p_equivalence is not None:
+            p_values.append(f"equivalence {labels.p_text(test.p_equivalence)}")
+        figures = f"{self._levels(test)}a difference of {labels.amount(test)} ({_with_interval(test, *p_values)})"
+        said = f"{self._subject} was {_finding(test)}: {figures}"
+        return said + f", which {_NOT_NONE}" * (test.verdict == "not clear")
 
-    def _few_contrasts(self) -> str:
-        clauses = [f"{_finding(test)} ({labels.amount(test)}, {_with_interval(test)})" for test in self.tests]
-        clauses += [f"not tested for {name}" for name in self.untested]
-        return f"after Holm's correction, {self._subject} was {listed(clauses, ', and ')}"
-
-    def _many_contrasts(self) -> str:
-        settled = [test for test in self.tests if test.verdict != "not clear"]
-        total = counted(len(self.tests) + len(self.untested), "contrast")
-        rest = {"not clear": len(self.tests) - len(settled), "not tested": len(self.untested)}
-        others = [f"{count} {'is' if count == 1 else 'are'} {verdict}" for verdict, count in rest.items() if count]
-        if not settled:
-            return f"in {self._subject}, none of the {total} is clear after Holm's correction, which {_NOT_NONE}"
-        largest = sorted(settled, key=lambda test: -abs(test.estimate))
-        clauses = [f"{_finding(test)} ({labels.amount(test)})" for test in largest[:MOST_SPELT_OUT]]
-        if unsaid := largest[MOST_SPELT_OUT:]:
-            clear = sum(test.p_adjusted < ALPHA for test in unsaid)
-            more = {"clear": clear, "equivalent": len(unsaid) - clear}
-            others[:0] = [f"{count} more {'is' if count == 1 else 'are'} {it}" for it, count in more.items() if count]
+    def _several_contrasts(self) -> str:
+        """It spells out the first few that are settled, and counts the rest."""
+        untested = len(self.untested)
+        total = counted(len(self.tests) + untested, "contrast")
+        told = [test for test in self.tests if test.verdict != "not clear"][:MOST_SPELT_OUT]
+        if not told:
+            said = f"in {self._subject}, none of the {total} is clear after Holm's correction, which {_NOT_NONE}"
+            return said + f"; {untested} could not be tested" * bool(untested)
+        clauses = [f"{_finding(test)} ({labels.amount(test)}, {_with_interval(test)})" for test in told]
         said = f"after Holm's correction, {self._subject} was {listed(clauses, ', and ')}"
-        return said + f"; of the {total}, {listed(others)}" * bool(others)
+        rest = [test for test in self.tests if test not in told]
+        if len(rest) + untested == 1:
+            return f"{said}; the other contrast {_tally(rest, untested).removeprefix('1 ')}"
+        return said + f"; of the other contrasts, {_tally(rest, untested)}" * bool(rest or untested)
 
     def _no_contrast(self) -> str:
         if len(self.averages) > 1:
@@ -189,10 +191,8 @@ class Answer:
         said = f"there is no answer{' yet' * bool(self.standing.recruitment)} about {self._subject}"
         if any(count.stage == "analysed" and not count.count for count in self.results.flow):
             return f"{said}: nobody who is in the analysis has answered a trial or given a rating"
-        reasons = list(self.untested.values()) or [
-            f"{TOO_FEW} for an estimate (each cell of the design needs {FEWEST})"
-        ]
-        return f"{said}: {reasons[0]}"
+        too_few = f"{TOO_FEW} have answered for an estimate ({FEWEST} needed in each cell of the design)"
+        return f"{said}: {next(iter(self.untested.values()), too_few)}"
 
     @property
     def finding(self) -> str:
@@ -200,10 +200,8 @@ class Answer:
         contrasts = len(self.tests) + len(self.untested)
         if not self.tests:
             write = self._no_contrast if self.averages and not contrasts else self._no_answer
-        elif contrasts == 1:
-            write = self._one_contrast
         else:
-            write = self._few_contrasts if contrasts <= MOST_SPELT_OUT else self._many_contrasts
+            write = self._one_contrast if contrasts == 1 else self._several_contrasts
         return f"{write()}."
 
     @property
@@ -228,7 +226,8 @@ class Answer:
         results = self.results
         if self.family == "primary":
             if self._family_size > len(self.tests) + len(self.untested):
-                yield f"In the whole plan: {sentences.family_summary(results, 'primary')}"
+                tally = _tally([test for test in results.tests if test.family == "primary"], len(results.untested))
+                yield f"Holm's method corrects for all {self._family_size} planned contrasts, of which {tally}."
             if self.tests:
                 yield from (f"{name} was not tested: {reason}." for name, reason in self.untested.items())
             if joined := self.standing.joined_before_plan:
@@ -258,8 +257,10 @@ class Answer:
     def notes(self) -> list[str]:
         """Sentences that explain the qualifiers, the correction and the method."""
         said = ["Simulated answers say nothing about people."] * self.results.include_simulated
-        if self.standing.recruitment:
-            said.append(f"{self.standing.recruitment}. To stop because a result looks clear makes false ones likelier.")
+        if recruitment := self.standing.recruitment:
+            said.append(
+                f"{recruitment}." + " Stopping once a result looks clear makes a false one likelier." * bool(self.tests)
+            )
         said += self._about_the_family()
         if len(self.averages) == 1 and not (self.tests or self.untested):
             said.append("No other condition has an estimate, so nothing is compared.")

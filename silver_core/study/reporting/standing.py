@@ -38,7 +38,7 @@ def joined_before_plan(study: Study) -> int:
 def _recruitment(study: Study) -> str:
     people, quota = study.headcount(), study.version().definition.quota
     if people.stored and study.status == "open" and not (quota and people.completed >= quota):
-        return f"The study is still open, and {people.completed}{f' of {quota}' * bool(quota)} have finished"
+        return f"The study is still open, with {people.completed}{f' of {quota}' * bool(quota)} finished"
     return "Some people are still answering" * bool(people.active)
 
 
