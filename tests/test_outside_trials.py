@@ -174,6 +174,10 @@ def test_an_upload_on_results(server, browser, tmp_path):
             page.get_by_role("button", name="Analyse", exact=True).dblclick()
             expect(page.get_by_text(outcome)).to_be_visible(timeout=A_JOB)
         page.reload()
+        accuracy = trials.groupby("explanation").correct.mean()
+        expect(page.locator(".st-key-answer")).to_contain_text(
+            f"{100 * (accuracy['none'] - accuracy.tree):+.1f} points"
+        )
         choose(page, "Conditions")
         expect(page.get_by_test_id("stTable").first).to_contain_text("none less tree")
         with zipfile.ZipFile(saved(page, page.get_by_role("button", name="Tables, figures and scripts"))) as archive:

@@ -248,4 +248,4 @@ def test_the_example_in_the_builder_and_on_results(installed, browser):
         simulate(study, 10)
         open_page(page, "Results")
         page.get_by_text("Include 10 simulated participants").click()
-        expect(page.get_by_role("heading", name="Accuracy in the lookahead task")).to_be_visible(timeout=120_000)
+        expect(page.locator(".st-key-answer")).to_contain_text("accuracy in the lookahead task", timeout=120_000)

@@ -22,6 +22,28 @@ def saved(page, control):
     return download.value.path()
 
 
+def answer(page):
+    return page.locator(".st-key-answer")
+
+
+def choices_stay_with_their_study(page):
+    select(page, "Measure", "Overall trust")
+    expect(answer(page)).to_contain_text("With simulated participants, exploratory: overall trust was")
+    said, address = answer(page).inner_text(), page.url
+    select(page, "Study", "pilot")
+    assert page.url.endswith("?study=pilot")
+    page.go_back()
+    expect(answer(page)).to_have_text(said)
+    open_page(page, "Studies")
+    open_page(page, "Results")
+    assert page.url == address
+
+    page.goto(f"{address}&exclude=rushed,tired")
+    expect(page.get_by_test_id("stAlertContentError")).to_contain_text("There is no exclusion rule called 'tired'")
+    press(page, "Leave it out of the address")
+    expect(answer(page)).to_have_text(said)
+
+
 def test_plan_power_results_and_downloads(server, served, browser):
     edit(served, **PREDICTING, conditions=CONDITIONS)
     with signed_in(server, browser) as page:
@@ -44,10 +66,15 @@ def test_plan_power_results_and_downloads(server, served, browser):
         fill(served, 24, {"tree": 0.9})
         open_page(page, "Results")
         page.get_by_text("Include 24 simulated participants").click()
-        expect(page.get_by_role("heading", name="Accuracy predicting the agent")).to_be_visible(timeout=A_JOB)
-        choose(page, "Conditions")
         results = results_of(served)
         primary = only(results.tests, family="primary")
+        expect(answer(page)).to_have_text(results.sentences["answer"][0], timeout=A_JOB)
+        for plot in (page.locator(".js-plotly-plot").first, page.locator(".js-plotly-plot").last):
+            expect(plot).to_be_in_viewport(ratio=1)
+        drawn = plot.evaluate("plot => plot.data.at(-1).x")
+        assert drawn == pytest.approx([100 * primary.estimate])
+        choices_stay_with_their_study(page)
+        choose(page, "Conditions")
         expect(page.get_by_test_id("stTable").first).to_contain_text(labels.interval(primary))
         tests = pd.read_csv(saved(page, page.get_by_role("button", name="tests.csv")))
         assert tests.p_adjusted.tolist() == pytest.approx([test.p_adjusted for test in results.tests])

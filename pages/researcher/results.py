@@ -4,7 +4,7 @@ from silver_core.server.gate import require_researcher
 from silver_core.server.studies import open_study
 from silver_core.ui import results_views
 from silver_core.ui.results_views import choices, outside, progress
-from silver_core.ui.widgets import header, is_newly_picked, link, pick, view
+from silver_core.ui.widgets import header, link, pick, view
 
 workspace = require_researcher()
 names = workspace.names("study")
@@ -20,15 +20,14 @@ if not names or st.query_params.get("source") == "file":
     outside.show(workspace)
     st.stop()
 
-is_new = is_newly_picked("study")
 with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     with st.container(width=150):
         header("Results")
     headcount = st.container()
-    study = open_study(pick("study", names))
-choices.keep_apart(study, is_new)
+    study = open_study(pick("study", names, turn_to=choices.turn_to))
 choices.read("view", "view", results_views.VIEWS)
 chosen = choices.Choices.from_address(study)
+choices.remember(study)
 with headcount:
     progress.counts(study, chosen.simulated)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 
@@ -133,7 +133,12 @@ def _follow(key: str, parameter: str) -> None:
 
 
 def pick(
-    kind: str, names: Sequence[str], default: str | None = None, noun: str | None = None, labelled: bool = True
+    kind: str,
+    names: Sequence[str],
+    default: str | None = None,
+    noun: str | None = None,
+    labelled: bool = True,
+    turn_to: Callable[[str], None] | None = None,
 ) -> str:
     """Draw the list that chooses the page's subject. The address holds the choice, for links and reloads.
 
@@ -143,13 +148,15 @@ def pick(
         default: For an address that names nothing, in a session that has not chosen yet.
         noun: What is chosen, if `kind` does not say.
         labelled: False to hide the label, beside a title that says the same.
+        turn_to: Puts a newly chosen name in the address, on a page whose other parameters belong to its subject.
 
     Returns:
         The chosen name.
     """
+    turn = turn_to or partial(st.query_params.__setitem__, kind)
     if not st.query_params.get(kind):
         likely = (st.session_state.get(f"last-{kind}"), default, *names)
-        st.query_params[kind] = next(str(name) for name in likely if name in names)
+        turn(next(str(name) for name in likely if name in names))
     wanted, key = st.query_params[kind], f"pick-{kind}"
     st.session_state[key] = wanted if wanted in names else None
     index = 0 if wanted in names else None
@@ -158,8 +165,7 @@ def pick(
         names,
         index,
         key=key,
-        on_change=_follow,
-        args=(key, kind),
+        on_change=lambda: turn(st.session_state[key]),
         width=280,
         label_visibility="visible" if labelled else "collapsed",
     )
@@ -167,12 +173,6 @@ def pick(
         raise SilverError(f"There is no {noun or kind} called {wanted[:100]!r} here. Choose one from the list.")
     st.session_state[f"last-{kind}"] = wanted
     return wanted
-
-
-def is_newly_picked(kind: str) -> bool:
-    """Whether the subject of this `kind` comes from its list or by default, and not by a link. Ask before `pick`."""
-    listed = st.session_state.get(f"pick-{kind}")
-    return not st.query_params.get(kind) or listed not in (None, st.session_state.get(f"last-{kind}"))
 
 
 def forget(kind: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from silver_core.phrasing import capitalised, counted, listed
+from silver_core.phrasing import capitalised, listed
 from silver_core.study.design.analysis_plan import CHANCE
 from silver_core.study.models.findings import TOO_FEW
 from silver_core.study.models.rows import ALPHA, FEWEST, Average, Difference, Family, Results, UntestedContrast
@@ -151,7 +151,7 @@ class Answer:
         if len(levels) != 2 or abs(levels[0] - levels[1] - test.estimate) > _SAME_TO_THE_EYE[test.unit]:
             return ""
         second = labels.number(levels[1], test.unit) if test.factor == CHANCE else labels.amount(sides[1])
-        return f"{labels.amount(sides[0])} against {second}, "
+        return f"at {labels.amount(sides[0])} against {second}, "
 
     def _one_contrast(self) -> str:
         (test,) = self.tests
@@ -159,16 +159,17 @@ class Answer:
         if test.p_equivalence is not None:
             p_values.append(f"equivalence {labels.p_text(test.p_equivalence)}")
         figures = f"{self._levels(test)}a difference of {labels.amount(test)} ({_with_interval(test, *p_values)})"
-        said = f"{self._subject} was {_finding(test)}: {figures}"
+        said = f"{self._subject} was {_finding(test)}, {figures}"
         return said + f", which {_NOT_NONE}" * (test.verdict == "not clear")
 
     def _several_contrasts(self) -> str:
         """It spells out the first few that are settled, and counts the rest."""
         untested = len(self.untested)
-        total = counted(len(self.tests) + untested, "contrast")
+        total = len(self.tests) + untested
         told = [test for test in self.tests if test.verdict != "not clear"][:MOST_SPELT_OUT]
         if not told:
-            said = f"in {self._subject}, none of the {total} is clear after Holm's correction, which {_NOT_NONE}"
+            none = "neither contrast" if total == 2 else f"none of the {total} contrasts"
+            said = f"in {self._subject}, {none} is clear after Holm's correction, which {_NOT_NONE}"
             return said + f"; {untested} could not be tested" * bool(untested)
         clauses = [f"{_finding(test)} ({labels.amount(test)}, {_with_interval(test)})" for test in told]
         said = f"after Holm's correction, {self._subject} was {listed(clauses, ', and ')}"
@@ -264,8 +265,6 @@ class Answer:
         said += self._about_the_family()
         if len(self.averages) == 1 and not (self.tests or self.untested):
             said.append("No other condition has an estimate, so nothing is compared.")
-        if others := [label for label in self.samples if label != self.sample]:
-            said.append(f"Version {listed(others)} is analysed apart.")
         return [*said, *self._about_the_tests()]
 
 

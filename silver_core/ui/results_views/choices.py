@@ -1,14 +1,16 @@
 """What the Results page shows. The address holds each choice, and its widget only shows it."""
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
 import streamlit as st
 
-from silver_core.errors import unknown
+from silver_core.errors import SilverError, unknown
 from silver_core.phrasing import capitalised, counted
+from silver_core.server.studies import open_study
 from silver_core.study.design.analysis_plan import AGENTS, Agents
 from silver_core.study.export.exclusions import RULES
 from silver_core.study.recruiting import PROLIFIC_ADVICE
@@ -66,14 +68,19 @@ def read_outcome(outcomes: Sequence[Outcome]) -> Outcome | None:
     return by_name.get(read("measure", "measure", by_name) or next(iter(by_name), ""))
 
 
-def keep_apart(study: Study, is_newly_picked: bool) -> None:
-    """Remember the choices for `study`. If it `is_newly_picked`, its own first replace those in the address."""
-    key = key_for(study, "results-choices")
-    if is_newly_picked:
-        for parameter in PARAMETERS:
-            if (own := st.session_state.get(key, {}).get(parameter)) != st.query_params.get(parameter):
-                _write(parameter, own)
-    st.session_state[key] = {parameter: st.query_params.get(parameter) for parameter in PARAMETERS}
+def remember(study: Study) -> None:
+    """Keep the address's choices for `study`, so that they come back with it from the list or the sidebar."""
+    own = {parameter: value for parameter, value in st.query_params.items() if parameter in PARAMETERS}
+    st.session_state[key_for(study, "results-choices")] = own
+
+
+def turn_to(name: str) -> None:
+    """Put the study with this `name` in the address, with its own choices in place of the last one's."""
+    address = {"study": name} | {key: value for key, value in st.query_params.items() if key == "view"}
+    with suppress(SilverError):  # the page reports a study that cannot be opened
+        address |= st.session_state.get(key_for(open_study(name), "results-choices"), {})
+    # In one step, or the browser's Back button would find one study with another's choices.
+    st.query_params.from_dict(address)
 
 
 def include_simulated() -> None:
@@ -150,8 +157,8 @@ def way_back(study: Study, chosen: Choices) -> None:
     plan = study.version().definition.analysis
 
     def follow_plan() -> None:
-        for parameter in ("exclude", "agents"):
-            _write(parameter, None)
+        kept = {key: value for key, value in st.query_params.items() if key not in ("exclude", "agents")}
+        st.query_params.from_dict(kept)
 
     if set(chosen.rules) != set(plan.exclusions) or chosen.agents != plan.agents:
         st.button("Back to the plan", icon=":material/undo:", type="tertiary", on_click=follow_plan)

@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from silver_core.errors import SilverError
 from silver_core.study.export.tidy import FILES, WORKBOOK
 from silver_core.study.recruiting import PROLIFIC_ADVICE
 from silver_core.study.reporting import derived
@@ -12,7 +13,7 @@ from silver_core.ui.confirm import confirm
 from silver_core.ui.job_panel import on_demand
 from silver_core.ui.state import key_for
 from silver_core.ui.study_views.status import address
-from silver_core.ui.widgets import download, link, plain, section
+from silver_core.ui.widgets import download, link, plain, section, show_error
 
 _PAPER = (
     "One zip with the data and codebook, the frozen design, a methods section, the flow of participants, LaTeX tables, "
@@ -55,11 +56,19 @@ def _erase(study: Study, who: str) -> str:
 def _erasing(study: Study) -> None:
     section("Erase a participant")
     with st.form(key_for(study, "erase"), clear_on_submit=True, border=False):
-        who = st.text_input("Pseudonym or Prolific ID", width=320, key=key_for(study, "erase", "who")).strip()
-        asked = st.form_submit_button("Erase")
-    if asked and who:
-        about = f"Their rows leave the database of {study.name}. This cannot be undone."
-        confirm(f"Erase {who[:64]}?", about, "Erase for good", partial(_erase, study, who), folder=study.folder)
+        row = st.container(horizontal=True, vertical_alignment="bottom")
+        who = row.text_input("Pseudonym or Prolific ID", width=320, key=key_for(study, "erase", "who")).strip()
+        asked = row.form_submit_button("Erase")
+    if not asked:
+        return
+    try:
+        study.find_participant(who)
+    except SilverError as error:
+        with row:
+            show_error(error if who else SilverError("Type a pseudonym or a Prolific ID first."))
+        return
+    about = f"Their rows leave the database of {study.name}. This cannot be undone."
+    confirm(f"Erase {who[:64]}?", about, "Erase for good", partial(_erase, study, who), folder=study.folder)
 
 
 def show(study: Study, simulated: bool) -> None:

@@ -72,7 +72,8 @@ def preamble(results: Results) -> None:
     """Who was analysed, and what must be known before any number is read."""
     counts = {count.stage: count.count for count in results.flow}
     excluded = [count for count in results.flow if count.stage == "excluded" and count.count]
-    said = f"Analysing {counts['analysed']} of {counts['consented']} participants, and {counts['answers']} trials."
+    said = f"Analysing {counts['analysed']} of {counts['consented']} participants"
+    said += ", simulated ones included" * results.include_simulated + f", and {counts['answers']} trials."
     if excluded:
         said += f" Left out: {'; '.join(f'{count.label.lower()} ({count.count})' for count in excluded)}."
     st.caption(plain(said), help="\n".join(f"- {plain(line)}" for line in results.sentences["exclusions"]))

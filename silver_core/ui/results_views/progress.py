@@ -14,10 +14,12 @@ MOST_LISTED = 200
 
 @st.fragment(run_every=LIVE_SECONDS)
 def counts(study: Study, simulated: bool) -> None:
-    people = study.headcount(simulated)
+    """Draw the counts of people in `study`. If `simulated` ones are included, they have a count of their own."""
+    people = study.headcount()
     labels = {"Finished": people.completed, "Under way": people.active, "Left": people.abandoned}
     labels |= {"Declined": people.declined, "Withdrew or erased": people.withdrawn}
     rarer = {"Screened out": people.screened_out, "Places freed": people.freed}
+    rarer["Simulated"] = simulated * study.store.count_simulated()
     labels |= {label: count for label, count in rarer.items() if count}
     with st.container(horizontal=True, horizontal_alignment="center", gap="medium"):
         for label, count in labels.items():
