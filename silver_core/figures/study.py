@@ -122,7 +122,7 @@ def dots(rows: Sequence[Dot], axis: PlotAxis) -> go.Figure:
 
 def compact_height(rows: int) -> int:
     """For `dots` with this many `rows`, where they must share a laptop's screen with their sentence."""
-    return max(rows_height(min(rows, 3), 54), rows_height(rows, 32))
+    return max(rows_height(2 if rows < 3 else 3, 54), rows_height(rows, 32))
 
 
 def calibration(groups: Sequence[tuple[str, Sequence[tuple[float, float]]]]) -> go.Figure:

@@ -91,8 +91,8 @@ class Answer:
 
     @cached_property
     def family(self) -> Family:
-        planned = [*(test for test in self.results.tests if test.family == "primary"), *self.results.untested]
-        return "primary" if any(map(self._is_own, planned)) else "exploratory"
+        is_planned = any(self._is_own(test) and test.family == "primary" for test in self.results.tests)
+        return "primary" if is_planned or any(map(self._is_own, self.results.untested)) else "exploratory"
 
     @cached_property
     def _in_any_sample(self) -> list[Difference]:
@@ -171,7 +171,9 @@ class Answer:
             none = "neither contrast" if total == 2 else f"none of the {total} contrasts"
             said = f"in {self._subject}, {none} is clear after Holm's correction, which {_NOT_NONE}"
             return said + f"; {untested} could not be tested" * bool(untested)
-        clauses = [f"{_finding(test)} ({labels.amount(test)}, {_with_interval(test)})" for test in told]
+        # A long sentence leaves its intervals to the plot.
+        figures = [labels.amount(test) + f", {_with_interval(test)}" * (len(told) < MOST_SPELT_OUT) for test in told]
+        clauses = [f"{_finding(test)} ({figure})" for test, figure in zip(told, figures, strict=True)]
         said = f"after Holm's correction, {self._subject} was {listed(clauses, ', and ')}"
         rest = [test for test in self.tests if test not in told]
         if len(rest) + untested == 1:

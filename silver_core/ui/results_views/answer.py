@@ -25,8 +25,8 @@ def _sentence(answer: Answer) -> None:
 
 def _plots(answer: Answer) -> None:
     """The averages over their raw data, beside the contrasts between them."""
-    drawn = [(answer.averages, panels.averages_plot), (answer.tests, panels.differences_plot)]
-    figures = [plots.dots(*plot(answer.results, rows)) for rows, plot in drawn if rows]
+    figures = [plots.dots(*panels.averages_plot(answer.results, answer.averages))] if answer.averages else []
+    figures += [plots.dots(*panels.differences_plot(answer.results, answer.tests))] if answer.tests else []
     if not figures:
         return
     height = plots.compact_height(max(len(answer.averages), len(answer.tests)))
