@@ -15,12 +15,12 @@ from silver_core.account.interventions.changes import (
     PLAYER,
     Objects,
     Occluded,
+    Questioning,
     RemovedFromMemory,
-    Unchanged,
     moves_when_shown,
 )
 from silver_core.account.interventions.occlusion import Occluder
-from silver_core.account.interventions.replayed_states import AgentInput, ReplayedState
+from silver_core.account.interventions.replayed_states import ReplayedState
 from silver_core.account.records import Counterfactual
 from silver_core.agents.agent import Agent
 from silver_core.agents.episodes import Episode, GymEpisode
@@ -56,17 +56,9 @@ def _called(sprite: Sprite) -> str:
 
 
 @dataclass(frozen=True)
-class _Asking:
+class ObjectEditor:
     agent: Agent
     concepts: Concepts
-
-    def moves(self, truth: States, versions: Sequence[AgentInput]) -> np.ndarray:
-        """The agent's move in one true state, for each version of it that it is shown."""
-        return moves_when_shown(self.agent, self.concepts, truth[[0] * len(versions)], versions)
-
-
-@dataclass(frozen=True)
-class ObjectEditor(_Asking):
     occluder: Occluder | None
     """None for an agent that reads memory. Then objects are only taken away, never shifted."""
     illustrator: Occluder
@@ -103,25 +95,40 @@ class ObjectEditor(_Asking):
             return RemovedFromMemory(edit.objects)
         return Occluded(self.occluder, edit.objects, edit.shift, in_memory_too=self.agent.card.has_rules_over_it)
 
-    def smallest(self, replayed: ReplayedState, truth: States) -> Found | None:
-        sprites = self.concepts.sprites(replayed.whereabouts)
-        (own,) = self.moves(truth, [Unchanged().shown(replayed)])
-        for tier in self._tiers(sprites, free=self.concepts.place(truth) is None):
-            edits = [edit for edit in tier if edit.objects.among(sprites)]
-            if not edits:
-                continue
-            moves = self.moves(truth, [self._change(edit).shown(replayed) for edit in edits])
-            working = [(edit, move) for edit, move in zip(edits, moves, strict=True) if move != own]
-            if working:
-                edit, move = min(working, key=lambda found: len(found[0].objects.among(sprites)))
-                return self._described(replayed, truth, edit, own, move)
-        return None
+    def _working_edits(self, asking: Questioning) -> dict[int, tuple[_Edit, int]]:
+        """By a moment's number: the edit of fewest objects in the first tier that changes its move, and that move."""
+        sprites = [self.concepts.sprites(replayed.whereabouts) for replayed in asking.seen]
+        free = self.concepts.place(asking.truth) is None
+        found: dict[int, tuple[_Edit, int]] = {}
+        for tier in zip(*(self._tiers(own, free) for own in sprites), strict=True):
+            tried = [
+                (number, size, edit)
+                for number, edits in enumerate(tier)
+                for edit in edits
+                if number not in found and (size := len(edit.objects.among(sprites[number])))
+            ]
+            tried.sort(key=lambda attempt: attempt[:2])
+            moves = asking.moves([(number, self._change(edit)) for number, _, edit in tried])
+            for (number, _, edit), move in zip(tried, moves.tolist(), strict=True):
+                if move != asking.own[number]:
+                    found.setdefault(number, (edit, move))
+        return found
 
-    def _described(self, replayed: ReplayedState, truth: States, edit: _Edit, own: int, move: int) -> Found:
-        change, edited = self._change(edit), edit.objects.on_screen(replayed.whereabouts)
-        fragile = False
-        if isinstance(change, Occluded):
-            fragile = self.moves(truth, [replace(change, placebo=True).shown(replayed)])[0] != own
+    def smallest(self, seen: Sequence[ReplayedState], truth: States) -> dict[int, Found]:
+        """By row, for those of the moments that have one."""
+        asking = Questioning(self.agent, self.concepts, truth, seen)
+        working = self._working_edits(asking)
+        changes = {number: self._change(edit) for number, (edit, _) in working.items()}
+        placebos = {number: replace(one, placebo=True) for number, one in changes.items() if isinstance(one, Occluded)}
+        moves = zip(placebos, asking.moves(list(placebos.items())), strict=True)
+        fragile = {number for number, move in moves if move != asking.own[number]}
+        return {
+            seen[number].row: self._described(seen[number], edit, move, number in fragile)
+            for number, (edit, move) in working.items()
+        }
+
+    def _described(self, replayed: ReplayedState, edit: _Edit, move: int, fragile: bool) -> Found:
+        edited = edit.objects.on_screen(replayed.whereabouts)
         across, down = edit.shift or (0, 0)
         boxes = [(sprite.left + across, sprite.top + down, sprite.width, sprite.height) for sprite in edited]
         found = Counterfactual(edit=edit.words, move=self.concepts.moves[move].name, boxes=boxes, fragile=fragile)
@@ -149,7 +156,9 @@ class _Scale:
 
 
 @dataclass(frozen=True, eq=False)
-class NumberEditor(_Asking):
+class NumberEditor:
+    agent: Agent
+    concepts: Concepts
     seen: dict[int, np.ndarray]
     """For each column that may be edited, its values in the collected episodes. An edit stays within them."""
     model: Episode
@@ -177,12 +186,18 @@ class NumberEditor(_Asking):
         before = stand_in(concept, {name: old})
         return f"{after} (in fact {before})" if before else f"{after} instead of {number_text(old)}"
 
-    def smallest(self, replayed: ReplayedState, truth: States) -> Found | None:
+    def smallest(self, seen: Sequence[ReplayedState], truth: States) -> dict[int, Found]:
+        """By row, for those of the moments that have one."""
+        found = {replayed.row: self._smallest(replayed, truth[[number]]) for number, replayed in enumerate(seen)}
+        return {row: one for row, one in found.items() if one}
+
+    def _smallest(self, replayed: ReplayedState, truth: States) -> Found | None:
         edits = self._edits(replayed.observation)
         observations = np.tile(replayed.observation, (len(edits) + 1, 1))
         for row, (column, value) in enumerate(edits, 1):
             observations[row, column] = value
-        moves = self.moves(truth, [replayed.as_it_was()._replace(observation=edited) for edited in observations])
+        versions = [replayed.as_it_was()._replace(observation=edited) for edited in observations]
+        moves = moves_when_shown(self.agent, self.concepts, truth[[0] * len(versions)], versions)
         if (moves == moves[0]).all():
             return None
         row = int((moves != moves[0]).argmax())
@@ -200,9 +215,9 @@ def examined(
     editor: ObjectEditor | NumberEditor, seen: Sequence[ReplayedState], states: States
 ) -> tuple[dict[int, Counterfactual], dict[str, bytes]]:
     """The counterfactuals that were found, by row, and their pictures, by name."""
-    counterfactuals, pictures = {}, {}
-    for number, (replayed, live) in enumerate(zip(seen, editor.concepts.live(states), strict=True)):
-        pictures[f"{replayed.row}.png"] = replayed.picture
-        if live and (found := editor.smallest(replayed, states[[number]])):
-            counterfactuals[replayed.row], pictures[f"{replayed.row}-altered.png"] = found
+    live = np.flatnonzero(editor.concepts.live(states))
+    found = editor.smallest([seen[number] for number in live], states[live]) if len(live) else {}
+    counterfactuals = {row: counterfactual for row, (counterfactual, _) in found.items()}
+    pictures = {f"{replayed.row}.png": replayed.picture for replayed in seen}
+    pictures |= {f"{row}-altered.png": picture for row, (_, picture) in found.items()}
     return counterfactuals, {name: png(legible(picture)) for name, picture in pictures.items() if picture is not None}

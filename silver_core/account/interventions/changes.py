@@ -2,17 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, partial
 from math import dist, inf
 
 import numpy as np
 
 from silver_core.account.interventions.occlusion import Occluder
-from silver_core.account.interventions.replayed_states import AgentInput, ReplayedState, Screens, screens_of
+from silver_core.account.interventions.replayed_states import AgentInput, KeptScreen, ReplayedState, screens_of
 from silver_core.agents.agent import Agent, Decision
 from silver_core.agents.environments.taps import Reading
-from silver_core.agents.episodes import AtariEpisode, Episode, GymEpisode, WrappedAtariEpisode, shrink_changes
+from silver_core.agents.episodes import AtariEpisode, Episode, GymEpisode, WrappedAtariEpisode, shrink, shrink_changes
 from silver_core.agents.episodes.sightings import objects_among
 from silver_core.agents.networks import one_thread
 from silver_core.agents.play import Sight, unaltered
@@ -78,9 +78,8 @@ def _stacked(frames: Sequence[np.ndarray]) -> np.ndarray:
     return np.stack([*[np.zeros_like(frames[0])] * (4 - len(frames)), *frames])
 
 
-def _with_frames(screens: Screens, observation: np.ndarray) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """Each screen with its memory, and the frame that it shrank to."""
-    return [(*pair, frame) for pair, frame in zip(screens, observation[-len(screens) :], strict=True)]
+def _frame(altered: np.ndarray, screen: np.ndarray, true_frame: np.ndarray) -> np.ndarray:
+    return true_frame if altered is screen else shrink_changes(altered, screen, true_frame)
 
 
 @dataclass(frozen=True)
@@ -112,10 +111,6 @@ class Occluded(Change):
         screen, ram = replayed.screens[-1]
         return int((self.screen(screen, ram, replayed.seed) != screen).sum())
 
-    def _frame(self, screen: np.ndarray, ram: np.ndarray, true_frame: np.ndarray, seed: int) -> np.ndarray:
-        altered = self.screen(screen, ram, seed)
-        return true_frame if altered is screen else shrink_changes(altered, screen, true_frame)
-
     def _reading(self, seed: int, reading: Reading, logged: bool = False) -> np.ndarray:
         """Beneath a policy's own wrappers, each screen is painted as they read it, in colour or in grey."""
         if reading.of_memory:
@@ -132,9 +127,7 @@ class Occluded(Change):
         if replayed.wrapped:
             shown = replayed.retouched(partial(self._reading, replayed.seed, logged=True))
         else:
-            frames = [
-                self._frame(*seen, replayed.seed) for seen in _with_frames(replayed.screens, replayed.observation)
-            ]
+            frames = [_painted_frame(self, kept, replayed.seed) for kept in replayed.kept_screens]
             shown = replayed.as_it_was()._replace(observation=_stacked(frames))
         return removal.taken_from(shown, replayed) if (removal := self._in_memory) else shown
 
@@ -148,13 +141,37 @@ class Occluded(Change):
         def frame(screen: np.ndarray, ram: np.ndarray, true_frame: np.ndarray) -> np.ndarray:
             """A screen stays in view for four steps, and is occluded once."""
             known = [result for source, result in painted if source is screen]
-            return known[0] if known else self._frame(screen, ram, true_frame, seed)
+            return known[0] if known else _frame(self.screen(screen, ram, seed), screen, true_frame)
 
         def observation() -> np.ndarray:
-            painted[:] = [(seen[0], frame(*seen)) for seen in _with_frames(screens_of(episode), episode.observation)]
+            screens = screens_of(episode)
+            in_view = zip(screens, episode.observation[-len(screens) :], strict=True)
+            painted[:] = [(screen, frame(screen, ram, true_frame)) for (screen, ram), true_frame in in_view]
             return _stacked([result for _, result in painted])
 
         return self._sight(episode, observation)
+
+
+@lru_cache(64)
+def _true_frame(kept: KeptScreen) -> np.ndarray:
+    return shrink(kept.compressed.array)
+
+
+@lru_cache(8)
+def _painted_screen(change: Occluded, kept: KeptScreen) -> np.ndarray:
+    """Cached, because a placebo copies the size of the real change."""
+    return change.screen(kept.compressed.array, kept.source, 0)
+
+
+@lru_cache(256)
+def _painted_frame(change: Occluded, kept: KeptScreen, seed: int) -> np.ndarray:
+    """Cached, because a screen stays in view for four moments."""
+    screen = kept.compressed.array
+    if change.placebo:
+        altered = change.occluder.placebo(screen, _painted_screen(replace(change, placebo=False), kept), seed)
+    else:
+        altered = _painted_screen(change, kept)
+    return _frame(altered, screen, _true_frame(kept))
 
 
 @dataclass(frozen=True)
@@ -235,14 +252,46 @@ def moves_when_shown(agent: Agent, concepts: Concepts, truth: States, shown: Seq
     return concepts.moves_made(truth, np.concatenate(actions))
 
 
+def _same(shown: AgentInput, usual: AgentInput) -> bool:
+    """A policy's states cannot be compared, so one that has a state is always asked."""
+    fields = "observation", "ram", "previous_ram", "objects"
+    return shown.policy_state is None and all(np.array_equal(getattr(shown, f), getattr(usual, f)) for f in fields)
+
+
+@dataclass(frozen=True, eq=False)
+class Questioning:
+    """Asks an agent about changes to some moments. It asks many questions at once, as a network likes batches."""
+
+    agent: Agent
+    concepts: Concepts
+    truth: States
+    seen: Sequence[ReplayedState]
+
+    @cached_property
+    def _usual(self) -> list[AgentInput]:
+        return [replayed.as_it_was() for replayed in self.seen]
+
+    @cached_property
+    def own(self) -> np.ndarray:
+        """Its move at each moment, with nothing changed."""
+        return moves_when_shown(self.agent, self.concepts, self.truth, self._usual)
+
+    def moves(self, questions: Sequence[tuple[int, Change]]) -> np.ndarray:
+        """Its move for each of the `questions`, which are a moment's number and a change."""
+        numbers = np.array([number for number, _ in questions], int)
+        moves, shown = self.own[numbers], [change.shown(self.seen[number]) for number, change in questions]
+        if altered := [place for place, number in enumerate(numbers) if not _same(shown[place], self._usual[number])]:
+            truth = self.truth[numbers[altered]]
+            moves[altered] = moves_when_shown(self.agent, self.concepts, truth, [shown[place] for place in altered])
+        return moves
+
+
 def moves_changed_by(
     changes: Sequence[Change | None], agent: Agent, concepts: Concepts, truth: States, seen: Sequence[ReplayedState]
 ) -> np.ndarray:
     """(changes, moments): whether the change alters the agent's move there. None alters nothing."""
-
-    def moves_under(change: Change) -> np.ndarray:
-        return moves_when_shown(agent, concepts, truth, [change.shown(replayed) for replayed in seen])
-
-    own = moves_under(Unchanged())
-    moves = [moves_under(change) if change else own for change in changes]
-    return np.reshape(moves, (len(changes), len(seen))) != own
+    asking, changed = Questioning(agent, concepts, truth, seen), np.zeros((len(changes), len(seen)), bool)
+    real = {place: change for place, change in enumerate(changes) if change}
+    moves = asking.moves([(number, change) for number in range(len(seen)) for change in real.values()])
+    changed[list(real)] = asking.own != moves.reshape(len(seen), len(real)).T
+    return changed

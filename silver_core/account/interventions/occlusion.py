@@ -52,6 +52,12 @@ def _widened(mask: np.ndarray, margin: int) -> np.ndarray:
     return cv2.dilate(mask.view(np.uint8), np.ones((2 * margin + 1,) * 2, np.uint8)).view(bool) if margin else mask
 
 
+def _window(mask: np.ndarray, margin: int = 0) -> tuple[slice, slice]:
+    """The rows and columns within `margin` of the box around the mask."""
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return np.s_[max(top - margin, 0) : top + height + margin, max(left - margin, 0) : left + width + margin]
+
+
 def _shares(counts: np.ndarray) -> np.ndarray:
     return counts / max(counts.sum(), 1)
 
@@ -81,12 +87,21 @@ class _Look:
         own[ground] = False
         return cls(own, own & (inside > 0) & (_shares(around) < RARE), ground)
 
-    def behind(self, screen: np.ndarray, beside: np.ndarray) -> int:
-        """The flat index of a pixel `beside` the object that shows its ground. A later level may have another."""
+    def drawn(self, screen: np.ndarray, usual: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+        """Where the objects in these boxes are drawn, on a screen whose pixels have these `usual` shades."""
+        own, distinctive = (
+            cv2.LUT(screen, shades.view(np.uint8)).view(bool) for shades in (self.own, self.distinctive)
+        )
+        # Pong's ball has the shade of the borders. Beside its box, that shade is the ball wherever it is unusual.
+        spilled = distinctive | (own & (screen != usual))
+        return (own & boxes) | (spilled & _widened(boxes, MARGIN))
+
+    def behind(self, screen: np.ndarray, beside: np.ndarray) -> tuple[int, int]:
+        """The row and column of a pixel `beside` the object that shows its ground. A later level may have another."""
         usual = beside & (screen == self.ground)
         if not usual.any():
             usual = beside & (screen == np.bincount(screen[beside]).argmax())
-        return int(usual.argmax())
+        return divmod(int(usual.argmax()), screen.shape[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,15 +139,6 @@ class Occluder:
         assert reading.screen is not None and reading.ram is not None
         return reading.screen, reading.ram
 
-    def _drawn(self, screen: np.ndarray, look: _Look, boxes: np.ndarray) -> np.ndarray:
-        """Where the objects in these boxes are drawn."""
-        own, distinctive = (
-            cv2.LUT(screen, shades.view(np.uint8)).view(bool) for shades in (look.own, look.distinctive)
-        )
-        # Pong's ball has the shade of the borders. Beside its box, that shade is the ball wherever it is unusual.
-        spilled = distinctive | (own & (screen != self.usual))
-        return (own & boxes) | (spilled & _widened(boxes, MARGIN))
-
     def retouched(
         self,
         image: np.ndarray,
@@ -148,11 +154,14 @@ class Occluder:
         if not sprites or sprites[0].kind not in self.looks:
             return image
         look, boxes = self.looks[sprites[0].kind], covered(sprites)
-        drawn = self._drawn(screen, look, boxes)
+        window = _window(boxes, SURROUNDINGS)
+        drawn = np.zeros_like(boxes)
+        drawn[window] = look.drawn(screen[window], self.usual[window], boxes[window])
         if not drawn.any():
             return image
+        beside = _widened(boxes[window], SURROUNDINGS) & ~drawn[window]
         result = image.copy()
-        result[drawn] = image.reshape(screen.size, -1)[look.behind(screen, _widened(boxes, SURROUNDINGS) & ~drawn)]
+        result[window][drawn[window]] = image[window][look.behind(screen[window], beside)]
         if shift:
             draw_shifted(result, image, drawn, shift)
         return result
@@ -202,9 +211,8 @@ def scenery_of(usual: np.ndarray, grounds: Sequence[int], busy: np.ndarray, unus
 
 
 def _bounding_box(mask: np.ndarray) -> np.ndarray:
-    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
     box = np.zeros_like(mask)
-    box[top : top + height, left : left + width] = True
+    box[_window(mask)] = True
     return box
 
 

@@ -53,6 +53,27 @@ def screens_of(episode: episodes.Episode) -> Screens:
 
 
 @dataclass(frozen=True, eq=False)
+class KeptScreen:
+    """One of `screens_of`. Moments that follow each other share it, so it is compressed and painted once for all."""
+
+    compressed: CompressedArray
+    source: np.ndarray
+
+
+class _ScreenKeeper:
+    def __init__(self) -> None:
+        self._last: list[tuple[np.ndarray, KeptScreen]] = []
+
+    def keep(self, screens: Screens) -> tuple[KeptScreen, ...]:
+        def kept(screen: np.ndarray, source: np.ndarray) -> KeptScreen:
+            known = (one for earlier, one in self._last if earlier is screen and one.source is source)
+            return next(known, None) or KeptScreen(CompressedArray.of(screen), source)
+
+        self._last = [(screen, kept(screen, source)) for screen, source in screens]
+        return tuple(one for _, one in self._last)
+
+
+@dataclass(frozen=True, eq=False)
 class ReplayedState:
     row: int
     draw: Draw
@@ -60,7 +81,7 @@ class ReplayedState:
     kept_observation: CompressedArray
     ram: np.ndarray
     previous_ram: np.ndarray
-    kept_screens: tuple[tuple[CompressedArray, np.ndarray], ...]
+    kept_screens: tuple[KeptScreen, ...]
     kept_picture: CompressedArray | None
     policy_state: Snapshot | None = None
     """What a recurrent policy remembered. A `rewind` has its own."""
@@ -79,7 +100,7 @@ class ReplayedState:
     @property
     def screens(self) -> Screens:
         """As `screens_of` gives them. Empty for a vector observation."""
-        return tuple((screen.array, source) for screen, source in self.kept_screens)
+        return tuple((kept.compressed.array, kept.source) for kept in self.kept_screens)
 
     @property
     def picture(self) -> np.ndarray | None:
@@ -88,7 +109,7 @@ class ReplayedState:
     @property
     def whereabouts(self) -> np.ndarray:
         """What its sprites are read from: the boxes that were found, or else the memory."""
-        return self.kept_screens[-1][1] if self.boxes else self.ram
+        return self.kept_screens[-1].source if self.boxes else self.ram
 
     @property
     def seed(self) -> int:
@@ -195,7 +216,7 @@ def replayed_states(
         return
     for number in sorted({played.episode_of_row[row] for row in wanted}):
         own, start = {row for row in wanted if played.episode_of_row[row] == number}, int(played.offsets[number])
-        steps = {row - start for row in own}
+        steps, keeper = {row - start for row in own}, _ScreenKeeper()
         for moment, rewind in _moments(spec, protocol, played, number, steps, not pictured.isdisjoint(own), agent):
             episode, row = moment.episode, start + moment.episode.steps
             remembers = agent and agent.policy.recurrent and not rewind
@@ -205,7 +226,7 @@ def replayed_states(
                 CompressedArray.of(episode.observation),
                 episode.ram,
                 moment.previous_ram,
-                tuple((CompressedArray.of(screen), source) for screen, source in screens_of(episode)),
+                keeper.keep(screens_of(episode)),
                 _kept(_picture(spec, episode)) if row in pictured else None,
                 agent.policy.snapshot(moment.policy_state) if agent and remembers else None,
                 rewind,
