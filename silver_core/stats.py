@@ -6,19 +6,25 @@ from scipy import special
 
 from silver_core.schema.cards import Estimate
 
+CONFIDENCE = 0.95
 
-def _around(centre: float, residuals: np.ndarray, bounds: tuple[float, float]) -> Estimate:
+
+def _around(
+    centre: float, residuals: np.ndarray, bounds: tuple[float, float], confidence: float = CONFIDENCE
+) -> Estimate:
     n = len(residuals)
     if n < 2:
         return Estimate(mean=centre)
-    margin = float(special.stdtrit(n - 1, 0.975) * residuals.std(ddof=1) / np.sqrt(n))
+    margin = float(special.stdtrit(n - 1, (1 + confidence) / 2) * residuals.std(ddof=1) / np.sqrt(n))
     return Estimate(mean=centre, low=max(bounds[0], centre - margin), high=min(bounds[1], centre + margin))
 
 
-def mean_interval(values: ArrayLike, bounds: tuple[float, float] = (-np.inf, np.inf)) -> Estimate:
-    """Student's t interval."""
+def mean_interval(
+    values: ArrayLike, bounds: tuple[float, float] = (-np.inf, np.inf), confidence: float = CONFIDENCE
+) -> Estimate:
+    """Student's t interval. One of several looks at growing data needs a higher `confidence`."""
     sample = np.asarray(values, float)
-    return _around(float(sample.mean()), sample, bounds)
+    return _around(float(sample.mean()), sample, bounds, confidence)
 
 
 def ratio_interval(tops: ArrayLike, bottoms: ArrayLike, bounds: tuple[float, float] = (0, 1)) -> Estimate:

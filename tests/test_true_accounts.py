@@ -13,8 +13,9 @@ import silver_core
 from silver_core import SilverError
 from silver_core.account.account import Account, account_of
 from silver_core.account.records import Effect, PlaceboContrast
-from silver_core.account.summary import summary
+from silver_core.account.summary import figures, summary
 from silver_core.explanations.opening import ablation_blocks
+from silver_core.findings.of_account import Dependence
 from silver_core.report.pages import report
 from silver_core.runs import findings
 from silver_core.runs.run import Run
@@ -180,6 +181,29 @@ def test_an_ablation_is_put_into_words_that_its_figures_bear_out(explained_pacma
     effect = Effect(name="the pills", kind="pills", moves=contrast(*moves, 0.05), score=contrast(*score, 25))
     sentences, verdicts = with_effects(explained_pacman, effect)
     assert said in sentences.lower() and verdict in verdicts[0]
+
+
+def test_no_sign_is_claimed_only_once_a_large_loss_is_ruled_out(explained_pacman):
+    pills = Effect(name="the pills", kind="pills", moves=contrast(0.02, 0.02, 0.05), score=contrast(-100, -90, 500))
+    assert with_effects(explained_pacman, pills.changed(stake=1300))[1] == ["No sign of it"]
+    sentences, verdicts = with_effects(explained_pacman, pills.changed(stake=1100))
+    assert "too few" in verdicts[0] and "no sign" not in sentences.lower()
+
+    ghosts = Effect(name="the ghosts", kind="ghosts", moves=contrast(0.4, 0.02, 0.05), score=contrast(-900, 0, 25))
+    near, far = (pills.changed(name=f"{reach} ghosts", kind="ghosts", reach=reach) for reach in ("near", "far"))
+    assert "dodging" in with_effects(explained_pacman, ghosts, near.changed(stake=1300), far)[0]
+    assert "dodging" not in with_effects(explained_pacman, ghosts, near.changed(stake=1100), far)[0]
+
+
+def test_the_reward_of_a_stretch_is_never_called_a_return(explained_pacman):
+    ghosts = Effect(name="the ghosts", kind="ghosts", moves=contrast(0.4, 0.02, 0.05), score=contrast(-90, 0, 25))
+    found = account_of(explained_pacman).found
+    account = Account(explained_pacman, found.changed(reliance=found.reliance.changed(effects=[ghosts], stretch=400)))
+    told, dependence = figures(account), Dependence(account)
+    assert "costs it 90 points in 400 steps" in " ".join(told["summary"]) and "90 points in 400" in dependence.evidence
+    assert "Change in score in 400 steps" in ablation_blocks(account)[0].header
+    assert "in 400 steps" in dependence.picture().alt and told["reliance_stretch_steps"] == 400
+    assert (told["reliance"][0]["return_change"], told["reliance"][0]["stretch_reward_change"]) == (None, -90)
 
 
 def test_the_costs_of_more_things_than_are_named_are_given_as_a_range(explained_pacman):

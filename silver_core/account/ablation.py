@@ -1,7 +1,6 @@
 """Ablations: deny the agent one thing at a time, and compare the effect with that of a placebo."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
@@ -24,21 +23,19 @@ from silver_core.account.interventions.changes import (
 from silver_core.account.interventions.occlusion import Occluder
 from silver_core.account.interventions.replayed_states import ReplayedState
 from silver_core.account.records import UNSEEN, Ablations, Effect, PlaceboContrast
+from silver_core.account.score_tests import ScoreTest, ScoreTester
+from silver_core.account.trials import Trials
 from silver_core.agents.agent import Agent
-from silver_core.agents.play import EpisodeRequest, play_requests
+from silver_core.agents.forks import Fork
 from silver_core.agents.workers import results_of, workers_for
 from silver_core.concepts import Concepts, States
 from silver_core.runs.run import Run
 from silver_core.schema.cards import AgentCard, Estimate
 from silver_core.schema.progress import Progress
-from silver_core.stats import direction, mean_interval, ratio_interval
+from silver_core.stats import mean_interval, ratio_interval
 
-ATARI_STEPS, VECTOR_STEPS = 8_500, 50_000
-"""About how many steps are played under each intervention."""
-FEWEST_EPISODES = 6
 DECISIONS_ASKED = 480
 ASKED_AT_ONCE = 16
-PLAYED_AT_ONCE = 48
 FEWEST_PAINTED = 30
 SHARED_PLACEBO = 2
 """An ablation this many times smaller than the largest one is scored against a second, smaller placebo."""
@@ -55,16 +52,9 @@ class _Test:
     reach: Literal["all", "near", "far"] = "all"
 
 
-def episodes_tested(run: Run) -> int:
-    """How many of the held-out episodes, from the first."""
-    lengths = run.held_out.lengths
-    steps = ATARI_STEPS if run.card.env.pixels else VECTOR_STEPS
-    return min(len(lengths), max(FEWEST_EPISODES, round(steps / lengths.mean())))
-
-
 def rows_asked(run: Run, decisions: np.ndarray) -> np.ndarray:
     """A sample of the held-out `decisions`, the same number from each tested episode that has them."""
-    rng, count = np.random.default_rng(run.record.settings.seed), episodes_tested(run)
+    rng, count = np.random.default_rng(run.record.settings.seed), Trials.of(run).episodes
     by_episode = [decisions[run.held_out.episode_of_row[decisions] == episode] for episode in range(count)]
     return np.sort(np.concatenate([rng.permutation(rows)[: DECISIONS_ASKED // count] for rows in by_episode]))
 
@@ -108,7 +98,7 @@ def _number_tests(run: Run, agent: Agent, collected: Decisions) -> tuple[list[_T
 
 
 def _score_placebos(tests: Sequence[_Test], seen: Sequence[ReplayedState]) -> dict[str, Change]:
-    """At most two placebos, since whole episodes are costly. Each test gets the smaller one that covers its size."""
+    """At most two placebos, since playing is costly. Each test gets the smaller one that covers its size."""
     sizes = {
         test.name: np.mean([test.change.pixels_changed(replayed) for replayed in seen[::4]])
         for test in tests
@@ -120,20 +110,12 @@ def _score_placebos(tests: Sequence[_Test], seen: Sequence[ReplayedState]) -> di
     return {name: placebos[(small if name in small else ranked)[0]] for name in ranked}
 
 
-def _moves_contrast(changed: np.ndarray, placebo_changed: np.ndarray, episode: np.ndarray) -> PlaceboContrast:
+def _moves_contrast(changed: np.ndarray, placebo_changed: np.ndarray, unit: np.ndarray) -> PlaceboContrast:
     def share(values: np.ndarray, low: float = 0) -> Estimate:
-        return ratio_interval(np.bincount(episode, values), np.bincount(episode), (low, 1))
+        return ratio_interval(np.bincount(unit, values), np.bincount(unit), (low, 1))
 
     excess = changed.astype(int) - placebo_changed
     return PlaceboContrast(effect=share(changed), placebo=share(placebo_changed), excess=share(excess, -1))
-
-
-def _score_contrast(returns: np.ndarray, placebo: np.ndarray, unaltered: np.ndarray) -> PlaceboContrast:
-    return PlaceboContrast(
-        effect=mean_interval(returns - unaltered),
-        placebo=mean_interval(placebo - unaltered),
-        excess=mean_interval(returns - placebo),
-    )
 
 
 def _changed_moves(
@@ -151,8 +133,8 @@ def _changed_moves(
     tasks = [partial(moves_changed_by, changes, agent, concepts, truth[batch], seen[batch]) for batch in batches]
     report = partial(progress, "Asking the agent about altered moments")
     swayed = np.hstack(list(results_of(tasks, workers_for(agent), report))).reshape(len(tests), 2, len(seen))
-    episode = np.unique(run.held_out.episode_of_row[rows], return_inverse=True)[1]
-    return [_moves_contrast(real, placebo, episode) for real, placebo in swayed]
+    unit = Trials.of(run).units_of(rows)
+    return [_moves_contrast(real, placebo, unit) for real, placebo in swayed]
 
 
 def _unnoticed(agent: Agent, test: _Test, changed: PlaceboContrast, seen: Sequence[ReplayedState]) -> float | None:
@@ -175,47 +157,18 @@ def _unnoticed(agent: Agent, test: _Test, changed: PlaceboContrast, seen: Sequen
     return float((outputs(test.change) == usual).all(axis=1).mean())
 
 
-def _returns_by_change(
-    run: Run, agent: Agent, requests: Sequence[EpisodeRequest], progress: Progress
-) -> dict[int, np.ndarray]:
-    """By the `id` of each change. Episodes under different changes are played together, as a network likes batches."""
-    returns = defaultdict(list)
-    rounds = np.array_split(np.arange(len(requests)), -(-len(requests) // PLAYED_AT_ONCE)) if requests else []
-    for done, numbers in enumerate(rounds):
-        progress("Playing with things hidden", done / len(rounds))
-        together = [requests[number] for number in numbers]
-        for request, episode in zip(
-            together, play_requests(agent, together, run.record.settings.protocol), strict=True
-        ):
-            returns[id(request.alteration)].append(episode.returns.item())
-    return {change: np.array(own) for change, own in returns.items()}
-
-
-def _changed_scores(
-    run: Run,
-    agent: Agent,
-    tests: Sequence[_Test],
-    episodes: Sequence[int],
-    seen: Sequence[ReplayedState],
-    progress: Progress,
-) -> list[PlaceboContrast]:
-    """`episodes` says how many each test plays."""
-    placebos = _score_placebos(tests, seen)
-    plan = {id(test.change): (test.change, count) for test, count in zip(tests, episodes, strict=True)}
-    plan |= {id(placebo): (placebo, max(episodes)) for placebo in placebos.values()}
-    seeds = run.held_out.seeds.tolist()
-    # An environment that never repeats cannot be checked against its stored episodes, so those are played afresh.
-    unchanged = Unchanged()
-    if not run.card.env.repeatable and episodes:
-        plan[id(unchanged)] = unchanged, max(episodes)
-    requests = [EpisodeRequest(None, seed, change) for change, count in plan.values() for seed in seeds[:count]]
-    returns = _returns_by_change(run, agent, requests, progress)
-    contrasts = []
-    for test, count in zip(tests, episodes, strict=True):
-        unaltered = returns.get(id(unchanged), run.held_out.returns)[:count]
-        placebo = returns[id(placebos[test.name])][:count] if test.placebo else unaltered
-        contrasts.append(_score_contrast(returns[id(test.change)], placebo, unaltered))
-    return contrasts
+def _with_scores(
+    effects: Sequence[Effect], tests: Sequence[_Test], seen: Sequence[ReplayedState], tester: ScoreTester
+) -> list[Effect]:
+    placebos, stake = _score_placebos(tests, seen), tester.trials.stake
+    score_tests = [
+        ScoreTest(test.change, placebos.get(test.name), stake if effect.moves.effect.mean else None)
+        for test, effect in zip(tests, effects, strict=True)
+    ]
+    return [
+        effect.changed(score=look.contrast, trials=len(look.altered), stake=look.stake)
+        for effect, look in zip(effects, tester.settle(score_tests), strict=True)
+    ]
 
 
 def measure_ablations(
@@ -226,6 +179,7 @@ def measure_ablations(
     seen: Sequence[ReplayedState],
     progress: Progress,
     scored: bool = True,
+    forks: Mapping[int, Fork] | None = None,
 ) -> Ablations:
     """Ablate each kind of object by occlusion or removal, or each number of the observation by permutation.
 
@@ -237,6 +191,7 @@ def measure_ablations(
         seen: The moments of `rows_asked`.
         progress: Told of each stage.
         scored: Whether to play episodes too. If not, `games` is 0, and the returns are untested.
+        forks: Those of `Trials.rows_forked`, by row. Only scores need them.
     """
     concepts = collected.concepts
     if not run.card.env.pixels:
@@ -245,21 +200,25 @@ def measure_ablations(
         how = "painted" if occluder else "forgotten"
         tests, untested = _object_tests(concepts, occluder, seen, run.card)
     moves = _changed_moves(run, agent, concepts, tests, seen, progress)
-    episodes = episodes_tested(run) if scored else 0
-    # In pixels, an ablation that changes no more moves than its placebo plays only a few episodes for its score.
-    brief = min(episodes, FEWEST_EPISODES) if run.card.env.pixels else episodes
-    counts = [episodes if direction(changed.excess) > 0 else brief for changed in moves]
-    scores = _changed_scores(run, agent, tests, counts, seen, progress) if scored else [_UNSCORED] * len(tests)
     effects = [
         Effect(
             name=test.name,
             kind=test.kind,
             reach=test.reach,
             moves=changed,
-            score=score,
+            score=_UNSCORED,
             unnoticed=_unnoticed(agent, test, changed, seen),
         )
-        for test, changed, score in zip(tests, moves, scores, strict=True)
+        for test, changed in zip(tests, moves, strict=True)
     ]
-    returns = mean_interval(run.held_out.returns[: episodes or None])
-    return Ablations(how=how, games=episodes, returns=returns, effects=effects, untested=untested)
+    found = Ablations(how=how, games=0, returns=mean_interval(run.held_out.returns), effects=effects, untested=untested)
+    if not scored:
+        return found
+    trials = Trials.of(run)
+    tester = ScoreTester(agent, run.record.settings.protocol, trials, forks or {}, progress)
+    return found.changed(
+        games=trials.episodes,
+        stretch=trials.stretch,
+        returns=mean_interval(trials.unaltered),
+        effects=_with_scores(effects, tests, seen, tester),
+    )

@@ -216,7 +216,7 @@ def examined(
 ) -> tuple[dict[int, Counterfactual], dict[str, bytes]]:
     """The counterfactuals that were found, by row, and their pictures, by name."""
     live = np.flatnonzero(editor.concepts.live(states))
-    found = editor.smallest([seen[number] for number in live], states[live]) if len(live) else {}
+    found = editor.smallest([seen[number] for number in live.tolist()], states[live]) if len(live) else {}
     counterfactuals = {row: counterfactual for row, (counterfactual, _) in found.items()}
     pictures = {f"{replayed.row}.png": replayed.picture for replayed in seen}
     pictures |= {f"{row}-altered.png": picture for row, (_, picture) in found.items()}

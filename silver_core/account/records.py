@@ -28,6 +28,8 @@ SILVER_SUFFIX = "-on-concepts"
 """Ends the name of each of the paper's models, fitted to the boundary states among the concepts."""
 MANY_MOVES = 0.1
 """An ablation that changes more than this share of moves is never reported as showing no sign of an effect."""
+LARGE_LOSS = 0.5
+"""Nor is one whose trials leave open the loss of this share of the points at stake."""
 ABOUT_AS_MUCH = 0.8
 """A placebo with this share of an effect does about as much."""
 UNSEEN = 0.97
@@ -42,12 +44,22 @@ CellKey = tuple[int, int, str]
 
 
 class PlaceboContrast(Frozen):
-    """One measure under an intervention and under its placebo, with intervals across episodes."""
+    """One measure under an intervention and under its placebo, with intervals across trials."""
 
     effect: Estimate
     placebo: Estimate
     excess: Estimate
-    """The effect less the placebo's, episode by episode."""
+    """The effect less the placebo's, trial by trial."""
+
+    @property
+    def direction(self) -> int:
+        """−1 or 1 where the measure differs, that way, both from its unaltered value and from the placebo's."""
+        against_placebo = direction(self.excess)
+        return against_placebo if against_placebo == direction(self.effect) else 0
+
+    def may_lose_much(self, stake: float | None) -> bool:
+        """Whether the effect's interval leaves open a `LARGE_LOSS`, if anything is at `stake`."""
+        return stake is not None and (self.effect.low is None or self.effect.low < -LARGE_LOSS * stake)
 
     @property
     def placebo_matches(self) -> bool:
@@ -64,7 +76,11 @@ class Effect(Frozen):
     moves: PlaceboContrast
     """The share of decisions that change, in the agent's own held-out episodes."""
     score: PlaceboContrast
-    """The change in return, over whole episodes from the same seeds."""
+    """The change in return, over whole episodes from the same seeds; or in the reward of an `Ablations.stretch`."""
+    trials: int | None = None
+    """How many episodes or stretches were played before the test stopped. None if that was not recorded."""
+    stake: float | None = None
+    """The points won or lost in an average trial. None if that was not recorded, or the ablation changed no move."""
     unnoticed: float | None = None
     """Of the moments at which it was painted out, those at which the agent's outputs stayed exactly the same.
 
@@ -82,9 +98,12 @@ class Effect(Frozen):
 
     @property
     def score_direction(self) -> int:
-        """−1 or 1 where the return differs, that way, both from the unaltered episodes' and from the placebo's."""
-        against_placebo = direction(self.score.excess)
-        return against_placebo if against_placebo == direction(self.score.effect) else 0
+        return self.score.direction
+
+    @property
+    def underplayed(self) -> bool:
+        """Whether the trials were too few either to show an effect on the score or to rule out a large loss."""
+        return not self.score_direction and self.score.may_lose_much(self.stake)
 
     @property
     def relies(self) -> bool:
@@ -101,13 +120,13 @@ class Effect(Frozen):
 
     @property
     def unclear(self) -> bool:
-        """The change disturbs the agent, but not clearly more than its placebo does."""
-        return bool(self._disturbed) and not self.relies
+        """The change disturbs the agent, but not clearly more than its placebo does; or it may, for all we know."""
+        return (bool(self._disturbed) or self.underplayed) and not self.relies
 
     @property
     def placebo_matches(self) -> bool:
-        """Of an unclear effect: whether its placebo does about as much. If not, the episodes were too few to tell."""
-        return all(contrast.placebo_matches for contrast in self._disturbed)
+        """Of an unclear effect: whether its placebo does about as much. If not, the trials were too few to tell."""
+        return bool(self._disturbed) and all(contrast.placebo_matches for contrast in self._disturbed)
 
     @property
     def unused(self) -> bool:
@@ -119,8 +138,11 @@ class Ablations(Document):
     how: Literal["painted", "forgotten", "borrowed"]
     """Objects occluded in the frames, or taken out of the memory; or a number permuted among moments."""
     games: int
+    """How many held-out episodes the tests drew on."""
+    stretch: int | None = None
+    """If given, a trial is so many steps from a moment of those episodes, and a score is its reward: not a return."""
     returns: Estimate
-    """The agent's return in the tested episodes, with no ablation."""
+    """The agent's score in a trial, with no ablation."""
     effects: tuple[Effect, ...]
     untested: tuple[str, ...] = ()
 
@@ -134,6 +156,11 @@ class Ablations(Document):
     def is_scored(self) -> bool:
         """False where only the changes in its moves were measured."""
         return self.games > 0
+
+    @property
+    def per_stretch(self) -> str:
+        """The words that must follow a score, such as " in 400 steps". None are needed for a whole episode's."""
+        return f" in {self.stretch:,} steps" if self.stretch else ""
 
 
 class Axis(Frozen):

@@ -131,7 +131,8 @@ class _SummaryWriter:
         return f"{capitalised(guess)}."
 
     def _score_changes(self, effects: Sequence[Effect]) -> str:
-        return _amounts([abs(effect.score.effect.mean) for effect in effects], partial(points, self.account.run))
+        amounts = _amounts([abs(effect.score.effect.mean) for effect in effects], partial(points, self.account.run))
+        return f"{amounts} points{self.account.found.reliance.per_stretch}"
 
     def needs(self, effects: Sequence[Effect]) -> str | None:
         """What changes its score, either way."""
@@ -141,7 +142,7 @@ class _SummaryWriter:
         for group, use, verb in ((falls, "relies on {}", "costs"), (rises, "reacts to {} at a cost", "gains")):
             if group:
                 test = f"{self.denying} {_pronoun(group)}"
-                clauses.append(f"{use.format(_names(group))}: {test} {verb} it {self._score_changes(group)} points")
+                clauses.append(f"{use.format(_names(group))}: {test} {verb} it {self._score_changes(group)}")
         return f"It {'; and it '.join(clauses)}." if clauses else None
 
     def the_rest(self, effects: Sequence[Effect]) -> str | None:
@@ -169,7 +170,7 @@ class _SummaryWriter:
         def outcome(effect: Effect) -> str:
             if effect.score_direction:
                 verb = "costs" if effect.score_direction < 0 else "gains"
-                return f"{verb} it {self._score_changes([effect])} points"
+                return f"{verb} it {self._score_changes([effect])}"
             if effect.steers:
                 return f"changes {percent(effect.moves.effect.mean)} of its moves but {_not_its_score([effect])}"
             if effect.unclear:
@@ -177,7 +178,7 @@ class _SummaryWriter:
             return "makes no clear difference"
 
         facts = f"hiding only the {near.name} {outcome(near)}, and hiding only the distant ones {outcome(far)}"
-        if near.score_direction or direction(near.score.effect):
+        if near.underplayed or direction(near.score.effect):
             return f"{capitalised(facts)}."
         return f"There is no sign that it gains by dodging or chasing {near.kind}: {facts}."
 
@@ -278,18 +279,27 @@ def _baseline_figures(account: Account) -> dict[str, Any]:
     return by_key
 
 
-def _effect_figures(effect: Effect) -> dict[str, Any]:
+def _score_figures(name: str, effect: Effect | None) -> dict[str, Any]:
+    """All are None without an `effect`."""
+    return {
+        f"changes_{name}": effect.score_direction != 0 if effect else None,
+        **flattened(f"{name}_change", effect.score.effect if effect else None),
+        **flattened(f"placebo_{name}_change", effect.score.placebo if effect else None),
+    }
+
+
+def _effect_figures(effect: Effect, in_stretches: bool) -> dict[str, Any]:
     return {
         "name": effect.name,
         "relies": effect.relies,
         "unclear": effect.unclear,
         "cannot_see": effect.unseen,
         "changes_moves": effect.steers,
-        "changes_return": effect.score_direction != 0,
         **flattened("action_change", effect.moves.effect),
         **flattened("placebo_action_change", effect.moves.placebo),
-        **flattened("return_change", effect.score.effect),
-        **flattened("placebo_return_change", effect.score.placebo),
+        **_score_figures("return", None if in_stretches else effect),
+        **_score_figures("stretch_reward", effect if in_stretches else None),
+        "trials": effect.trials,
     }
 
 
@@ -327,8 +337,9 @@ def figures(account: Account) -> dict[str, Any]:
             **flattened("decision_fidelity", found.policy_map.fidelity),
             **_fair("decision_fidelity", found.policy_map.reported_fidelity),
         },
-        "reliance": [_effect_figures(effect) for effect in found.reliance.effects],
+        "reliance": [_effect_figures(effect, bool(found.reliance.stretch)) for effect in found.reliance.effects],
         "reliance_games": found.reliance.games,
+        "reliance_stretch_steps": found.reliance.stretch,
         "untested": list(found.reliance.untested),
         "shapley": _shapley_figures(account) if account.is_tested else None,
         "silver": {name: result.figures() for name, result in run.results.items() if name.endswith(SILVER_SUFFIX)},

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from silver_core.account.account import Account
-from silver_core.account.records import SILVER_SUFFIX, Effect
+from silver_core.account.records import SILVER_SUFFIX, Ablations, Effect
 from silver_core.account.summary import few_named, summary
 from silver_core.explanations.blocks import Clip, Flowchart, Picture, Table, Text
 from silver_core.explanations.policy_map import map_picture
@@ -68,6 +68,26 @@ def _signed(estimate: Estimate, style: str) -> str:
     return estimate.text(style).replace("-", "−")
 
 
+def _about_intervals(ablations: Ablations) -> list[str]:
+    episodes = f"{ablations.games} episode{'s' * (ablations.games > 1)}"
+    if ablations.stretch:
+        notes = [
+            f"Its episodes are long, so each test plays stretches of {ablations.stretch:,} steps from moments of "
+            f"{episodes}. What they cost is not a change in a whole episode's score.",
+            "Brackets hold 95% intervals across stretches.",
+        ]
+    elif ablations.games > 1:
+        notes = [f"Brackets hold 95% intervals, across up to {episodes}."]
+    else:
+        return ["One episode gives no interval."]
+    if counts := [effect.trials for effect in ablations.effects if effect.trials]:
+        span = " to ".join(dict.fromkeys(map(str, (min(counts), max(counts)))))
+        notes.append(
+            f"Scores rest on {span} of them: a test may stop once it is settled, and its interval allows for that."
+        )
+    return notes
+
+
 def ablation_blocks(account: Account) -> tuple[Table, Text]:
     ablations, style = account.found.reliance, f"+z{return_style(account.run.record.agent)}"
     with_placebo = ablations.how == "painted"
@@ -80,13 +100,12 @@ def ablation_blocks(account: Account) -> tuple[Table, Text]:
     beside = ["Placebo"] * with_placebo
     header = ("Scrambled" if ablations.how == "borrowed" else "Hidden", "Relied on?")
     table = Table(
-        header=(*header, "Moves that change", *beside, "Change in score", *beside),
+        header=(*header, "Moves that change", *beside, f"Change in score{ablations.per_stretch}", *beside),
         rows=rows,
         marked=[row for row, effect in enumerate(ablations.effects) if effect.score_direction],
         prose=True,
     )
-    intervals = f"Brackets hold 95% intervals, across up to {ablations.games} episodes."
-    notes = [_METHODS[ablations.how], intervals if ablations.games > 1 else "One episode gives no interval."]
+    notes = [_METHODS[ablations.how], *_about_intervals(ablations)]
     if ablations.untested:
         notes.append(f"Not tested: {few_named(ablations.untested)}.")
     return table, Text(text=" ".join(notes), style="note")

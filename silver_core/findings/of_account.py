@@ -206,8 +206,9 @@ class Dependence(AccountFinding):
         test = f"One thing at a time was {self._denied}: we {how}, while the real game went on."
         if named := self.needed[:MOST_NAMED]:
             costs = listed(points(run, -effect.score.effect.mean) for effect in named)
-            usual = points(run, self.account.found.reliance.returns.mean)
-            told = f"{test} That cost it {costs} points, of the {usual} that it otherwise scores in the same episodes."
+            ablations = self.account.found.reliance
+            usual = points(run, ablations.returns.mean)
+            told = f"{test} That cost it {costs} points{ablations.per_stretch}, where it otherwise scores {usual}."
             if own := self._figure_that_only_steers:
                 told += f" Hiding {own.name} changed {percent(own.moves.effect.mean)} of its moves."
             return told
@@ -220,7 +221,8 @@ class Dependence(AccountFinding):
         if self.needed:
             drawn = sorted(self.effects, key=lambda effect: effect not in self.needed)[:MOST_DRAWN]
             rows = [(capitalised(self._name(one)), one.score.effect, one in self.needed) for one in drawn]
-            chart = score_chart(self.account.run, f"Change in score when {self._denied}", rows, "+")
+            title = f"Change in score{self.account.found.reliance.per_stretch} when {self._denied}"
+            chart = score_chart(self.account.run, title, rows, "+")
             return chart.changed(
                 caption="Blue marks a loss that is clearly due to that thing. Lines are 95% intervals."
             )

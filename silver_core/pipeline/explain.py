@@ -8,6 +8,7 @@ from silver_core.account.concept_tree import concept_episodes, concepts_of
 from silver_core.account.interventions.replayed_states import replayed_states
 from silver_core.account.records import CLIP, Ablations, Explained, explained, explained_path
 from silver_core.account.silver import silver_over_concepts
+from silver_core.account.trials import Trials
 from silver_core.agents.agent import Agent
 from silver_core.agents.pictures import footage, write_video
 from silver_core.distillation.steps import Steps
@@ -62,13 +63,15 @@ def _tested(maker: AccountMaker, key: str) -> Explained:
     asked = set(rows_asked(run, maker.held_out.rows).tolist())
     examples = moments.example_rows(run)
     shown = {*range(moments.steps_replayed(run)), *examples}
-    seen = list(replayed_states(run.card.env, steps.settings.protocol, run.held_out, asked, shown, steps.agent))
+    forked = Trials.of(run).rows_forked
+    seen = list(replayed_states(run.card.env, steps.settings.protocol, run.held_out, asked, shown, steps.agent, forked))
     occluder = maker.occluder(seen)
 
     def measure() -> Ablations:
         sample = [replayed for replayed in seen if replayed.row in asked]
         needed = occluder if run.card.reads == "pixels" else None
-        return measure_ablations(run, steps.agent, maker.collected, needed, sample, steps.progress)
+        forks = {replayed.row: replayed.fork for replayed in seen if replayed.fork}
+        return measure_ablations(run, steps.agent, maker.collected, needed, sample, steps.progress, forks=forks)
 
     # It is the dearest stage, so it outlasts a cancelled command.
     ablations = Stages(run.folder / "stages", []).get("reliance", Ablations, measure, key)

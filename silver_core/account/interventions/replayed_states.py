@@ -1,7 +1,8 @@
 """Moments of stored episodes, brought back with all that the agent was shown and all that it remembered."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from silver_core.account.interventions.occlusion import in_grey
 from silver_core.agents import episodes
 from silver_core.agents.agent import Agent
 from silver_core.agents.environments.taps import Retouch, untouched
+from silver_core.agents.episodes.atari import PICTURE_STEPS
 from silver_core.agents.episodes.base import NO_OBJECTS
 from silver_core.agents.forks import Fork, with_policy_state
 from silver_core.agents.networks import one_thread
@@ -20,6 +22,7 @@ from silver_core.agents.policies.base import PolicyState
 from silver_core.agents.rewinds import Rewind, rewinds
 from silver_core.agents.sampling import Draw
 from silver_core.agents.snapshots import Snapshot
+from silver_core.agents.workers import results_of, workers_for
 from silver_core.concepts import States
 from silver_core.errors import SilverError
 from silver_core.schema.arrays import Rollouts
@@ -92,6 +95,8 @@ class ReplayedState:
     boxes: tuple[np.ndarray, ...] = ()
     objects: np.ndarray = field(default_factory=lambda: NO_OBJECTS)
     """Its episode's `boxes` and `objects` at that moment."""
+    fork: Fork | None = None
+    """To play on from, if that was asked for."""
 
     @property
     def observation(self) -> np.ndarray:
@@ -165,7 +170,7 @@ def _moments(
     played: Rollouts,
     number: int,
     steps: set[int],
-    drawn: bool,
+    drawn: set[int],
     agent: Agent | None,
 ) -> Iterator[tuple[Fork, Rewind | None]]:
     if agent and spec.preprocessing:
@@ -177,15 +182,61 @@ def _moments(
         yield from rewinds(agent, protocol, played, number, steps)
         return
     # Under a policy's own wrappers, the grey screens are kept only along with the pictures.
-    replayed = episodes.replay(spec, protocol, episodes.Recording.of(played, number), drawn or not spec.standard_atari)
+    replayed = episodes.replay(
+        spec, protocol, episodes.Recording.of(played, number), bool(drawn) or not spec.standard_atari
+    )
     for moment in islice(with_policy_state(agent, replayed), max(steps) + 1):
         if moment.episode.steps in steps:
             yield moment, None
+        if isinstance(episode := moment.episode, episodes.AtariEpisode):
+            episode.set_pictures(any(episode.steps + ahead + 1 in drawn for ahead in range(PICTURE_STEPS)))
+
+
+def _fork(moment: Fork, agent: Agent) -> Fork:
+    episode = moment.episode.fork()
+    if isinstance(episode, episodes.AtariEpisode):
+        episode.set_pictures(False)
+    return Fork(episode, agent.policy.copy_state(moment.policy_state), moment.previous_ram)
 
 
 def _picture(spec: EnvSpec, episode: episodes.Episode) -> np.ndarray | None:
     """Beyond Atari, what is drawn for people may be another view than the one in which the objects were found."""
     return episode.picture() if spec.atari else episode.frames()[-1]
+
+
+def _of_episode(
+    spec: EnvSpec,
+    protocol: PlayProtocol,
+    played: Rollouts,
+    wanted: set[int],
+    pictured: set[int],
+    forked: Collection[int],
+    agent: Agent | None,
+    number: int,
+) -> list[ReplayedState]:
+    own, start = {row for row in wanted if played.episode_of_row[row] == number}, int(played.offsets[number])
+    steps, drawn = {row - start for row in own}, {row - start for row in own & pictured}
+    keeper, states = _ScreenKeeper(), []
+    for moment, rewind in _moments(spec, protocol, played, number, steps, drawn, agent):
+        episode, row = moment.episode, start + moment.episode.steps
+        remembers = agent and agent.policy.recurrent and not rewind
+        state = ReplayedState(
+            row,
+            Draw(episode.seed, episode.steps),
+            CompressedArray.of(episode.observation),
+            episode.ram,
+            moment.previous_ram,
+            keeper.keep(screens_of(episode)),
+            _kept(_picture(spec, episode)) if row in pictured else None,
+            agent.policy.snapshot(moment.policy_state) if agent and remembers else None,
+            rewind,
+            not spec.standard_atari,
+            episode.boxes,
+            episode.objects,
+            _fork(moment, agent) if agent and row in forked else None,
+        )
+        states.append(state)
+    return states
 
 
 def replayed_states(
@@ -195,6 +246,7 @@ def replayed_states(
     rows: Iterable[int],
     drawn: Iterable[int] = (),
     agent: Agent | None = None,
+    forked: Collection[int] = (),
 ) -> Iterator[ReplayedState]:
     """Bring back moments, by replaying their episodes.
 
@@ -205,32 +257,18 @@ def replayed_states(
         rows: The moments.
         drawn: Further moments, which also get a picture.
         agent: The agent that played, if it is to be asked about them.
+        forked: Further moments of a game with pictures, which also get a fork. They need the `agent`.
 
     Yields:
-        The `rows` and the `drawn` rows, in order.
+        All those moments, in order.
     """
     pictured = {int(row) for row in drawn}
-    wanted = pictured | {int(row) for row in rows}
+    wanted = pictured | {int(row) for row in (*rows, *forked)}
     if not spec.pixels:
         yield from _stored(spec, protocol, played, wanted, pictured, agent)
         return
-    for number in sorted({played.episode_of_row[row] for row in wanted}):
-        own, start = {row for row in wanted if played.episode_of_row[row] == number}, int(played.offsets[number])
-        steps, keeper = {row - start for row in own}, _ScreenKeeper()
-        for moment, rewind in _moments(spec, protocol, played, number, steps, not pictured.isdisjoint(own), agent):
-            episode, row = moment.episode, start + moment.episode.steps
-            remembers = agent and agent.policy.recurrent and not rewind
-            yield ReplayedState(
-                row,
-                Draw(episode.seed, episode.steps),
-                CompressedArray.of(episode.observation),
-                episode.ram,
-                moment.previous_ram,
-                keeper.keep(screens_of(episode)),
-                _kept(_picture(spec, episode)) if row in pictured else None,
-                agent.policy.snapshot(moment.policy_state) if agent and remembers else None,
-                rewind,
-                not spec.standard_atari,
-                episode.boxes,
-                episode.objects,
-            )
+    numbers = sorted({int(played.episode_of_row[row]) for row in wanted})
+    replay = partial(_of_episode, spec, protocol, played, wanted, pictured, forked, agent)
+    workers = workers_for(agent) if agent else 1
+    for states in results_of([partial(replay, number) for number in numbers], workers, lambda share: None):
+        yield from states

@@ -14,6 +14,7 @@ from silver_core.schema.cards import EnvSpec
 from silver_core.schema.settings import PlayProtocol
 
 FRAMESKIP = 4
+PICTURE_STEPS = flicker.FRAMES_NEEDED // FRAMESKIP
 STALLED_STEPS = 450
 """An episode ends after 30 seconds without a new frame, as when an agent never serves the ball."""
 _TILE_OF_WORD = np.arange(42 * 4).reshape(42, 4).repeat(5, axis=0).repeat(5, axis=1)
@@ -117,6 +118,11 @@ class AtariEpisode(Episode):
         if self._fire and new_life and not self.over:
             reward += self._advance([ale_py.Action.FIRE] * FRAMESKIP)
         return float(reward)
+
+    def set_pictures(self, pictures: bool) -> None:
+        """Start or stop keeping colour frames, which slows a step by a third. A picture needs `PICTURE_STEPS`."""
+        self._pictures = pictures or bool(self._found)
+        self._colours = self._colours if self._pictures else ()
 
     def picture(self) -> np.ndarray | None:
         return flicker.steady_picture(self._rom, self._colours, self.ram) if self._colours else None
