@@ -122,6 +122,18 @@ def test_a_model_that_plays_fewer_seeds_is_set_against_the_agent_on_those(cartpo
     tree = cartpole.surrogate("tree")
     (played,) = steps.evaluate([(tree, steps.simple_seeds(held_out))], "")
     result = policy_result(cartpole.card.env, played, held_out, tree)
-    assert played.seeds.tolist() == held_out.seeds[:6].tolist() and result.figures()["return_episodes"] == 6
+    assert played.seeds.tolist() == held_out.seeds[:4].tolist() and result.figures()["return_episodes"] == 4
     agent = policy_result(cartpole.card.env, Evaluation.of(held_out), held_out)
-    assert f"the agent's {held_out.returns[:6].mean():,.0f} in the first 6 episodes" in performance("it", result, agent)
+    assert f"the agent's {held_out.returns[:4].mean():,.0f} in the first 4 episodes" in performance("it", result, agent)
+
+
+@pytest.mark.parametrize("reward, rounds", [(0, 1), (1000, 2)])
+def test_rounds_keep_to_their_budget_and_end_once_a_tree_plays_as_well_as_the_agent(pacman, reward, rounds):
+    """The agent's reward lies either within the steps that a round plays, or beyond them."""
+    settings = pacman.record.settings.changed(budget={"refine": 40}, refine={"rounds": 2, "games": 2, "leaves": 2})
+    collected = pacman.rollouts.first(1)
+    rewards = np.zeros(len(collected), np.float32)
+    rewards[[19, 20]] = reward, 1000
+    steps, before = Steps(Agent.load(pacman.folder / "agent"), settings, no_progress), steps_so_far()
+    steps.refine_tree(replace(collected, rewards=rewards), replace(pacman.boundary, rows=pacman.boundary.rows % 100))
+    assert steps_so_far().since(before).played == 40 * rounds

@@ -1,5 +1,6 @@
 """The steps of a distillation that need the agent to play."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -20,13 +21,15 @@ from silver_core.distill.refine import MOST_AGENT_STATES, Labelled, refine
 from silver_core.schema.arrays import Attributions, BoundarySet, Evaluation, Rollouts
 from silver_core.schema.detours import DetourPlan
 from silver_core.schema.progress import Progress
-from silver_core.schema.settings import FEWEST_EVALUATED, RunSettings, episodes_within
+from silver_core.schema.settings import FEWEST_EPISODES, RunSettings, episodes_within
 from silver_core.shapley.explain import ExplainedPolicy, explain
 from silver_core.surrogates import Labels, Surrogate, Tree
 
 MOST_COLLECTED_STATES = 2_000_000
 CHEAP_EPISODES = 4
 """Vector environments play so fast that they get this many times the episodes, and up to as many times the rounds."""
+TOLERATED_OVERRUN = 1.5
+"""As a multiple of a round's budget."""
 
 
 class FirstEpisodes(NamedTuple):
@@ -55,8 +58,8 @@ class Steps:
         return self.settings.refine.games * self.effort
 
     @property
-    def stops_early(self) -> bool:
-        """Whether refining ends with the first model that plays as well as the agent. Cheap rounds are all played."""
+    def budgets_rounds(self) -> bool:
+        """If so, refining ends with the first model that plays as well as the agent. Only pictures are worth it."""
         return bool(self.settings.budget.refine) and self.agent.card.env.pixels
 
     def with_leaves(self, leaves: int | None) -> "Steps":
@@ -147,6 +150,12 @@ class Steps:
             newcomers=len(others.states) if others else 0,
         )
 
+    def _most_steps_in_a_round(self, rollouts: Rollouts) -> int | None:
+        """Where whole episodes would far overrun a round's budget, they are cut. Their returns are never reported."""
+        share = self.settings.budget.refine / self.validation_episodes
+        overrun = self.budgets_rounds and rollouts.lengths.mean() > TOLERATED_OVERRUN * share
+        return math.ceil(share) if overrun else None
+
     def refine(
         self,
         rollouts: Rollouts,
@@ -156,12 +165,14 @@ class Steps:
         stage: str,
     ) -> Model:
         seeds = episode_seeds(self.settings.seed, "refine", self.validation_episodes)
+        most_steps = self._most_steps_in_a_round(rollouts)
 
         def labelled(episodes: Rollouts) -> Labelled:
             return Labelled(labels.read(States.of(episodes)), episodes.outputs)
 
         def validate(model: Surrogate) -> tuple[Labelled, float]:
-            episodes = play(self.agent, seeds, self.settings.protocol, model)
+            requests = [EpisodeRequest(model, seed, most_steps=most_steps) for seed in seeds]
+            episodes = Rollouts.join(play_requests(self.agent, requests, self.settings.protocol))
             return labelled(episodes), float(episodes.returns.mean())
 
         visited = labelled(rollouts)
@@ -169,9 +180,9 @@ class Steps:
             Labelled(visited.states[boundary.rows], visited.outputs[boundary.rows]),
             visited,
             fit,
-            rounds=1 if self.stops_early else self.settings.refine.rounds,
+            rounds=1 if self.budgets_rounds else self.settings.refine.rounds,
             most_rounds=self.settings.refine.rounds * self.effort,
-            goal=float(rollouts.returns.mean()),
+            goal=float(rollouts.returns_within(most_steps).mean()),
             play=validate,
             rng=np.random.default_rng(self.settings.seed),
             report=self._report(stage),
@@ -188,7 +199,7 @@ class Steps:
     def simple_seeds(self, held_out: Rollouts) -> list[int]:
         """The first evaluation seeds, as many as the budget gives each model that is fitted to boundary states."""
         cost = self.agent.card.env.step_cost * held_out.lengths.mean()
-        count = episodes_within(self.settings.budget.simple, cost, FEWEST_EVALUATED, self.settings.episodes)
+        count = episodes_within(self.settings.budget.simple, cost, FEWEST_EPISODES, self.settings.episodes)
         return self.evaluation_seeds()[:count]
 
     def held_out(self) -> Rollouts:

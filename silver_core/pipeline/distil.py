@@ -57,7 +57,7 @@ def refined(steps: Steps, stages: Stages, rollouts: Rollouts, boundary: Boundary
     def compute() -> SurrogateSet:
         return SurrogateSet(surrogates=refined_models(steps, rollouts, boundary))
 
-    inputs = stages.files["boundary"], steps.settings.refine, steps.stops_early, code_of(*FITTING, *PLAYING)
+    inputs = stages.files["boundary"], steps.settings.refine, steps.settings.budget.refine, code_of(*FITTING, *PLAYING)
     return stages.get("refine", SurrogateSet, compute, *inputs)
 
 

@@ -156,6 +156,11 @@ class Rollouts(Arrays):
     def returns(self) -> np.ndarray:
         return self.per_episode(self.rewards)
 
+    def returns_within(self, steps: int | None) -> np.ndarray:
+        """What each episode earned in its first so many steps. None is all of them."""
+        step_of_row = np.arange(len(self)) - self.offsets[self.episode_of_row]
+        return self.returns if steps is None else self.per_episode(self.rewards * (step_of_row < steps))
+
     @property
     def lives_played(self) -> np.ndarray:
         lost = np.concatenate([[False], (np.diff(self.lives) < 0) & (np.diff(self.episode_of_row) == 0)])

@@ -13,7 +13,7 @@ EpisodeCount = Annotated[int, Field(ge=1, le=10_000)]
 StepCount = Annotated[int, Field(ge=0, le=10**9)]
 Leaves = Annotated[int, Field(ge=2, le=256)]
 
-FEWEST_EVALUATED, FEWEST_COLLECTED, FEWEST_IN_A_ROUND = 6, 4, 4
+FEWEST_HELD_OUT, FEWEST_EPISODES = 6, 4
 """The episodes that any budget buys. Intervals are taken across episodes, and choices are made by mean returns."""
 
 
@@ -128,10 +128,10 @@ class RunSettings(Frozen):
     def within_budget(self, episode_length: float) -> Self:
         """With no more episodes in each set than its budget buys, at this mean number of steps an episode."""
         budget, collect, refine = self.budget, self.collect, self.refine
-        collected = episodes_within(budget.collect, episode_length, FEWEST_COLLECTED, collect.games)
-        in_a_round = episodes_within(budget.refine, episode_length, FEWEST_IN_A_ROUND, refine.games)
+        collected = episodes_within(budget.collect, episode_length, FEWEST_EPISODES, collect.games)
+        in_a_round = episodes_within(budget.refine, episode_length, FEWEST_EPISODES, refine.games)
         return self.changed(
-            episodes=episodes_within(budget.evaluate, episode_length, FEWEST_EVALUATED, self.episodes),
+            episodes=episodes_within(budget.evaluate, episode_length, FEWEST_HELD_OUT, self.episodes),
             collect=collect.changed(games=collected),
             refine=refine.changed(games=in_a_round),
         )
