@@ -1,12 +1,17 @@
 """What pydantic finds wrong, in our own words. Its texts name Python's types and show regular expressions."""
 
 import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pydantic import AfterValidator, ValidationError
 from pydantic_core import ErrorDetails
 
+from silver_core.errors import SilverError
+
 MOST_FINDINGS = 5
+Location = tuple[int | str, ...]
+"""The keys and positions that lead to a setting."""
 
 _WHOLE = "must be a whole number"
 _NUMBER = "must be a number"
@@ -43,6 +48,30 @@ _PROBLEMS = {
 _TYPE_TRIED = re.compile(r"(constrained-)?(int|float|str|bool|none)|[\w-]*\[.*\]", re.DOTALL)
 
 
+class SettingError(SilverError, ValueError):
+    """A setting that does not fit the others. A validator may raise it too.
+
+    Args:
+        message: For a command or a file, so it names the stored keys and units.
+        at: The setting to change, within the model that is being checked.
+        in_form: What a form says after that setting's label, if the message would not do there.
+    """
+
+    def __init__(self, message: str, at: Location = (), in_form: str = "") -> None:
+        super().__init__(message)
+        self.at = at
+        self.in_form = in_form or message
+
+    def within(self, *outer: int | str) -> "SettingError":
+        """The same error, for the model that holds this one's at `outer`."""
+        return SettingError(str(self), (*outer, *self.at), self.in_form)
+
+
+def first_repeat(values: Sequence[object]) -> int | None:
+    """The position of the first of `values` that equals an earlier one, if any does."""
+    return next((index for index, value in enumerate(values) if value in values[:index]), None)
+
+
 def spelled(pattern: str, rule: str) -> AfterValidator:
     """A constraint on a text. It must match `pattern` whole, and a person is told `rule` when it does not."""
     allowed = re.compile(pattern)
@@ -55,7 +84,7 @@ def spelled(pattern: str, rule: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-def _place(location: tuple[int | str, ...]) -> str:
+def _place(location: Location) -> str:
     """Such as `refine.leaves`, or `conditions #2 name`: people count from 1."""
     place = ""
     for part in location:
@@ -83,14 +112,28 @@ def _problem(finding: ErrorDetails) -> str:
     )
 
 
-def describe(error: ValidationError) -> str:
-    """What `error` found wrong, as one line that names each setting."""
-    findings = error.errors(include_url=False, include_input=False)[: 4 * MOST_FINDINGS]
-    problems: dict[str, dict[str, None]] = {}
+def _findings(error: ValidationError) -> Iterator[ErrorDetails]:
+    findings = error.errors(include_url=False)[: 4 * MOST_FINDINGS]
     for finding in findings:
         depth = len(finding["loc"])
         # A list whose entries were refused is also reported as too short.
         if not any(len(other["loc"]) > depth and other["loc"][:depth] == finding["loc"] for other in findings):
-            problems.setdefault(_place(finding["loc"]), {})[_problem(finding)] = None
+            yield finding
+
+
+def setting_errors(error: ValidationError) -> Iterator[SettingError]:
+    """What `error` found wrong, setting by setting, for a form to name in its own words."""
+    for finding in _findings(error):
+        if isinstance(cause := finding.get("ctx", {}).get("error"), SettingError):
+            yield cause.within(*finding["loc"])
+        else:
+            yield SettingError("cannot be empty" if finding["input"] is None else _problem(finding), finding["loc"])
+
+
+def describe(error: ValidationError) -> str:
+    """What `error` found wrong, as one line that names each setting."""
+    problems: dict[str, dict[str, None]] = {}
+    for finding in _findings(error):
+        problems.setdefault(_place(finding["loc"]), {})[_problem(finding)] = None
     lines = [": ".join(filter(None, (place, ", or ".join(said)))) for place, said in problems.items()]
     return "; ".join(lines[:MOST_FINDINGS]) + "."

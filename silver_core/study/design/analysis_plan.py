@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from silver_core.files.frozen import Frozen
+from silver_core.files.validation import SettingError, first_repeat
 from silver_core.study.design.items import Item
 from silver_core.study.design.tasks import Task
 
@@ -60,9 +61,12 @@ class Contrast(Frozen):
     @model_validator(mode="after")
     def _is_a_difference(self) -> Self:
         if self.a == self.b:
-            raise ValueError(f"a primary contrast compares {self.a} with itself")
+            raise SettingError(f"a primary contrast compares {self.a} with itself", ("b",))
         if self.task != "rating" and self.measure != "time" and (self.bound or 0) >= 1:
-            raise ValueError("write a bound on accuracy as a share, such as 0.05 for 5 points")
+            message = "write a bound on accuracy as a share, such as 0.05 for 5 points"
+            raise SettingError(
+                message, ("bound",), "must be below 100. For a difference such as 70% against 65%, give 5"
+            )
         return self
 
     @property
@@ -99,13 +103,17 @@ def _is_agent_a_factor(task: Task | None, agents: Agents) -> bool:
 
 
 def check_contrast(contrast: Contrast, definition: "Definition", tasks: Sequence[Task]) -> None:
-    """Raise `ValueError` unless a study with this `definition` and these `tasks` can test the `contrast`."""
-    subject = f"the primary contrast of {contrast.a} and {contrast.b}"
-    offered = measures(definition)
+    """Raise `SettingError` unless a study with this `definition` and these `tasks` can test the `contrast`."""
+
+    def refusal(setting: str, problem: str, in_form: str = "") -> SettingError:
+        message = f"the primary contrast of {contrast.a} and {contrast.b} {problem}"
+        return SettingError(message, (setting,), in_form or f"the contrast {problem}")
+
+    offered, gone = measures(definition), "the study no longer measures this. Choose another, or remove the contrast"
     if contrast.task not in offered:
-        raise ValueError(f"{subject} needs one of this study's tasks: {', '.join(offered)}")
+        raise refusal("measure", f"needs one of this study's tasks: {', '.join(offered)}", gone)
     if contrast.measure not in offered[contrast.task]:
-        raise ValueError(f"{subject} needs one of its task's measures: {', '.join(offered[contrast.task])}")
+        raise refusal("measure", f"needs one of its task's measures: {', '.join(offered[contrast.task])}", gone)
     conditions = [condition.name for condition in definition.conditions]
     has_chance = contrast.task != "rating" and contrast.measure == "accuracy"
     task = next((task for task in tasks if task.name == contrast.task), None)
@@ -113,18 +121,28 @@ def check_contrast(contrast: Contrast, definition: "Definition", tasks: Sequence
     of_conditions = contrast.a in conditions and (contrast.b in conditions or (has_chance and contrast.b == CHANCE))
     of_runs = contrast.a in runs and contrast.b in runs and not contrast.run
     if definition.analysis.agents == "sample" and not runs and {contrast.a, contrast.run} & set(definition.runs):
-        raise ValueError(f'{subject} names an agent, so it needs agents = "fixed" and not a sample of agents')
+        raise refusal(
+            "run" if contrast.run else "a",
+            'names an agent, so it needs agents = "fixed" and not a sample of agents',
+            f"no agent can be singled out unless “Results are about” is “{AGENTS['fixed']}”",
+        )
+    if contrast.a in runs and contrast.b in runs and contrast.run:
+        in_form = "a contrast of two agents cannot be kept to one of them"
+        raise refusal("run", f"must name two conditions ({', '.join(conditions)}) or two runs", in_form)
     if not (of_conditions or of_runs):
-        raise ValueError(f"{subject} must name two conditions ({', '.join(conditions)}){' or two runs' * bool(runs)}")
+        problem = f"must name two conditions ({', '.join(conditions)}){' or two runs' * bool(runs)}"
+        only_accuracy = "only accuracy can be compared with chance" * (contrast.b == CHANCE and not has_chance)
+        raise refusal("b" if only_accuracy or contrast.a in (*conditions, *runs) else "a", problem, only_accuracy)
     if contrast.run and contrast.run not in runs:
-        raise ValueError(f"{subject} cannot be kept to the run {contrast.run}")
+        raise refusal("run", f"cannot be kept to the run {contrast.run}")
     controls = {condition.name for condition in definition.conditions if not condition.shows}
     if ((task and task.subject == "surrogate") or contrast.measure == "trust") and controls & {contrast.a, contrast.b}:
-        raise ValueError(f"{subject} involves a control, which has no surrogate to follow or to trust")
+        side = "a" if contrast.a in controls else "b"
+        raise refusal(side, "involves a control, which has no surrogate to follow or to trust")
     closing = {name for item in definition.items for name in (item.id, item.scale)}
     is_within = (definition.design if of_conditions else definition.run_design) == "within"
     if is_within and contrast.task == "rating" and contrast.measure.partition(".")[0] in closing:
-        raise ValueError(f"{subject} needs {contrast.measure} to be asked after each condition, and not at the end")
+        raise refusal("measure", f"needs {contrast.measure} to be asked after each condition, and not at the end")
 
 
 class AnalysisPlan(Frozen):
@@ -135,8 +153,12 @@ class AnalysisPlan(Frozen):
     """Whether results are about these agents or agents in general. A stored plan that does not say goes by task."""
 
     def check(self, definition: "Definition", tasks: Sequence[Task]) -> None:
-        """Raise `ValueError` unless the study measures every primary contrast."""
-        if len({contrast.question for contrast in self.primary}) < len(self.primary):
-            raise ValueError("name each primary contrast once")
-        for contrast in self.primary:
-            check_contrast(contrast, definition, tasks)
+        """Raise `SettingError` unless the study measures every primary contrast."""
+        if (repeat := first_repeat([contrast.question for contrast in self.primary])) is not None:
+            at = ("analysis", "primary", repeat, "a")
+            raise SettingError("name each primary contrast once", at, "an earlier contrast compares the same two")
+        for index, contrast in enumerate(self.primary):
+            try:
+                check_contrast(contrast, definition, tasks)
+            except SettingError as error:
+                raise error.within("analysis", "primary", index) from None

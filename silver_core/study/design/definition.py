@@ -10,7 +10,7 @@ from pydantic import Field, StringConstraints, model_validator
 
 from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen
-from silver_core.files.validation import spelled
+from silver_core.files.validation import Location, SettingError, first_repeat, spelled
 from silver_core.schema.settings import Seed, merged
 from silver_core.study.design.analysis_plan import AnalysisPlan
 from silver_core.study.design.arms import crossed, fully_crossed, fully_crossed_rank
@@ -163,13 +163,17 @@ class Definition(Document):
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
         names = [condition.name for condition in self.conditions]
-        if len(set(names)) < len(names):
-            raise ValueError("give each condition its own name")
-        check_questionnaires([self.background, self.after_each, self.items])
+        if (repeat := first_repeat(names)) is not None:
+            raise SettingError("give each condition its own name", ("conditions", repeat, "name"))
+        check_questionnaires({moment: getattr(self, moment) for moment in MOMENTS})
         if not self.asks_everyone and not all(self.tests("surrogate") and c.shows for c in self.conditions):
-            raise ValueError("a condition would have no trials; a control can only predict, so set predictions above 0")
+            raise SettingError(
+                "a condition would have no trials; a control can only predict, so set predictions above 0",
+                ("predictions",),
+                "must be above 0, or a condition would have no trials. One that shows nothing can only predict",
+            )
         if self.design == "within" and len(names) < 2:
-            raise ValueError("a within-participant design needs at least two conditions")
+            raise SettingError("a within-participant design needs at least two conditions", ("design",))
         return self
 
     @model_validator(mode="after")
@@ -177,7 +181,11 @@ class Definition(Document):
         if len(set(self.runs)) < len(self.runs):
             raise ValueError("list each run once")
         if self.run_design == "within" and len(self.runs) < 2:
-            raise ValueError("agents within participants need at least two runs")
+            raise SettingError(
+                "agents within participants need at least two runs",
+                ("run_design",),
+                "meeting every agent needs at least two under “Runs”",
+            )
         if taken := set(self.tasks) & {*self.RESERVED_NAMES, *(kind.name for kind in KINDS if kind.flat)}:
             raise ValueError(f"no table under tasks may be called {taken.pop()}")
         for kind in KINDS:
@@ -192,9 +200,10 @@ class Definition(Document):
     @model_validator(mode="after")
     def _ways_out_can_work(self) -> Self:
         check_screening(self.screening, self.background)
-        codes = [code.casefold() for name in CODES if (code := getattr(self, name))]
-        if len(set(codes)) < len(codes):
-            raise ValueError("give each way out a code of its own, or Prolific cannot tell them apart")
+        given = [name for name in CODES if getattr(self, name)]
+        if (repeat := first_repeat([getattr(self, name).casefold() for name in given])) is not None:
+            message = "give each way out a code of its own, or Prolific cannot tell them apart"
+            raise SettingError(message, (given[repeat],))
         return self
 
     @property
@@ -226,6 +235,14 @@ class Definition(Document):
     def shown(self) -> tuple[str, ...]:
         """Every explanation that any condition shows."""
         return tuple(dict.fromkeys(name for condition in self.conditions for name in condition.shows))
+
+    def where_shown(self, name: str) -> Location:
+        """The setting that asks for the explanation of this `name`: a condition's, or else a task's."""
+        places: list[Location] = [
+            *(("conditions", index, "explanations") for index, one in enumerate(self.conditions) if name in one.shows),
+            *(("tasks", task.name) for task in self.asked if name in task.shown_of_copies),
+        ]
+        return places[0]
 
     @property
     def shown_of_copies(self) -> tuple[str, ...]:

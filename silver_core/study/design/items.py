@@ -1,13 +1,13 @@
 """Questions: their kinds, the scales that they make up, and the pages that they are asked on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, SerializerFunctionWrapHandler, StringConstraints, model_serializer, model_validator
 
 from silver_core.files.frozen import Frozen
-from silver_core.files.validation import spelled
+from silver_core.files.validation import SettingError, spelled
 
 _SLUG_RULE = "use up to 40 of the letters A to Z, digits, hyphens and underscores, and start with a letter: small-tree"
 Slug = Annotated[str, StringConstraints(strip_whitespace=True), spelled(r"[A-Za-z][A-Za-z0-9_-]{0,39}", _SLUG_RULE)]
@@ -71,6 +71,9 @@ class Item(Frozen):
     def _is_default(self, name: str) -> bool:
         return bool(getattr(self, name) == _DEFAULTS[name])
 
+    def _refusal(self, setting: str, problem: str) -> SettingError:
+        return SettingError(f"the item {self.id} {problem}", (setting,), f"the question {problem}")
+
     @model_serializer(mode="wrap")
     def _briefly(self, write: SerializerFunctionWrapHandler) -> dict[str, Any]:
         written = write(self).items()
@@ -89,27 +92,34 @@ class Item(Frozen):
     def _options_can_be_told_apart(self) -> Self:
         if self.kind == "slider":
             if len(self.options) not in (0, 2):
-                raise ValueError(f"give the slider {self.id} two labels, one for each end, or none")
+                raise SettingError(f"give the slider {self.id} two labels, one for each end, or none", ("options",))
         elif "options" in SETTINGS[self.kind]:
             labels = [label for label in (*self.options, self.missing) if label]
             if len(self.options) < 2 or len(set(labels)) < len(labels):
-                raise ValueError(f"the item {self.id} needs at least two options, all different")
+                at = "missing" if self.missing in self.options else "options"
+                raise self._refusal(at, "needs at least two options, all different")
             labelled = (self.options[0], self.options[-1]) if self.kind == "likert" else self.options
             if not all(labelled):
-                raise ValueError(f"the item {self.id} has an empty option; only those between a rating's ends may be")
+                raise self._refusal("options", "has an empty option; only those between a rating's ends may be")
         if self.values and len(self.values) != len(self.options):
-            raise ValueError(f"the item {self.id} has {len(self.options)} options but {len(self.values)} values")
+            raise self._refusal("values", f"has {len(self.options)} options but {len(self.values)} values")
         return self
 
     @model_validator(mode="after")
     def _has_room(self) -> Self:
         if self.is_rating and self.lowest >= self.highest:
-            raise ValueError(f"the item {self.id} needs a highest value above its lowest")
+            raise self._refusal(self.range_setting, "needs a highest value above its lowest")
         if self.kind == "slider" and (self.highest - self.lowest) % self.step:
-            raise ValueError(f"steps of {self.step} do not lead from one end of the slider {self.id} to the other")
+            message = f"steps of {self.step} do not lead from one end of the slider {self.id} to the other"
+            raise SettingError(message, ("step",))
         if self.low is not None and self.high is not None and self.low > self.high:
-            raise ValueError(f"the item {self.id} needs a highest value above its lowest")
+            raise self._refusal("high", "needs a highest value above its lowest")
         return self
+
+    @property
+    def range_setting(self) -> str:
+        """The setting that decides how high a rating goes."""
+        return "high" if self.kind == "slider" else "values" if self.values else "options"
 
     @property
     def is_rating(self) -> bool:
@@ -147,26 +157,39 @@ class Item(Frozen):
 _DEFAULTS = {name: field.default for name, field in Item.model_fields.items()}
 
 
-def check_questionnaires(lists: Sequence[Sequence[Item]]) -> None:
-    """Raise `ValueError` unless a study's lists of items fit together."""
-    ids = [item.id for items in lists for item in items]
+def _check_scale(scale: str, members: Sequence[Item], taken: set[str]) -> None:
+    if scale in RESERVED_ITEMS:
+        raise SettingError(f"rename the scale {scale}, since a built-in rating has that name", ("scale",))
+    if scale in taken:
+        message = f"keep the items of the scale {scale} together, and give its name to nothing else"
+        raise SettingError(message, ("scale",), "another scale or question has this name")
+    if len({(item.lowest, item.highest) for item in members}) > 1:
+        message = f"give every item of the scale {scale} the same lowest and highest value"
+        raise SettingError(message, (members[0].range_setting,))
+
+
+def check_questionnaires(lists: Mapping[str, Sequence[Item]]) -> None:
+    """Raise `SettingError` unless a study's `lists` of items, by their names in its definition, fit together."""
+    ids = {(moment, index, "id"): item.id for moment, items in lists.items() for index, item in enumerate(items)}
     if len(ids) > MOST_ITEMS:
-        raise ValueError(f"there are {len(ids)} items, and a study may have {MOST_ITEMS}")
+        longest = max(lists, key=lambda moment: len(lists[moment]))
+        raise SettingError(f"there are {len(ids)} items, and a study may have {MOST_ITEMS}", (longest,))
     taken = set(RESERVED_ITEMS)
-    for name in ids:
+    for at, name in ids.items():
         if name in taken:
-            raise ValueError(f"give each item its own id, other than {', '.join(sorted(RESERVED_ITEMS))}: see {name}")
+            message = f"give each item its own id, other than {', '.join(sorted(RESERVED_ITEMS))}: see {name}"
+            owner = "a built-in rating" if name in RESERVED_ITEMS else "another question"
+            raise SettingError(message, at, f"{owner} has this id")
         taken.add(name)
-    for items in lists:
-        for scale, members in groupby(items, lambda item: item.scale):
+    for moment, items in lists.items():
+        for scale, group in groupby(items, lambda item: item.scale):
             if scale is None:
                 continue
-            if scale in RESERVED_ITEMS:
-                raise ValueError(f"rename the scale {scale}, since a built-in rating has that name")
-            if scale in taken:
-                raise ValueError(f"keep the items of the scale {scale} together, and give its name to nothing else")
-            if len({(item.lowest, item.highest) for item in members}) > 1:
-                raise ValueError(f"give every item of the scale {scale} the same lowest and highest value")
+            members = list(group)
+            try:
+                _check_scale(scale, members, taken)
+            except SettingError as error:
+                raise error.within(moment, items.index(members[0])) from None
             taken.add(scale)
 
 

@@ -9,10 +9,11 @@ import numpy as np
 from pydantic import Field, JsonValue
 
 from silver_core.concepts import Move
-from silver_core.errors import SilverError, unknown
+from silver_core.errors import unknown
 from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen
 from silver_core.files.names import PlainName, plain
+from silver_core.files.validation import Location, SettingError
 from silver_core.runs.records import PolicyResult
 from silver_core.runs.surrogate_labels import in_order, surrogate_label
 from silver_core.schema.cards import EnvSpec, Estimate
@@ -30,12 +31,13 @@ Pictures = Literal["examples", "frames", "scenes"]
 """How much is drawn: the examples' scenes; every state's frame as well; or every state's scene."""
 
 
-class NotPrepared(SilverError):
+class NotPrepared(SettingError):
     """A definition needs something that the study's runs can give, and that a job has yet to make."""
 
-    def __init__(self, what: str) -> None:
+    def __init__(self, what: str, at: Location) -> None:
         remedy = "Press Prepare under Explanations in the Builder, or run `silver study prepare`."
-        super().__init__(f"{what} must be prepared first. {remedy}")
+        in_form = "this needs material from the run that has not been prepared yet"
+        super().__init__(f"{what} must be prepared first. {remedy}", at, in_form)
 
 
 class State(Frozen):

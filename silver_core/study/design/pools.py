@@ -10,11 +10,12 @@ from math import ceil
 
 import numpy as np
 
-from silver_core.errors import SilverError
 from silver_core.files.frozen import digest
+from silver_core.files.validation import SettingError
 from silver_core.study.design.choices import choices_at
 from silver_core.study.design.definition import Condition, Definition
 from silver_core.study.design.materials import Materials
+from silver_core.study.design.tasks.base import PRACTICE
 from silver_core.study.design.tasks.records import Pool
 
 EXAMPLE = "example"
@@ -102,9 +103,11 @@ class Chooser:
         actions, as_moves = self.materials.explanation(name).actions, self.materials.speaks_of_moves(name)
         answers = [choices_at(self.materials, state, as_moves).of(action) for state, action in enumerate(actions)]
         if len(set(answers) - {None}) < 2:
-            raise SilverError(
+            raise SettingError(
                 f"The surrogate {name} takes a single action, so every trial would have the same answer. "
-                "Choose another surrogate, such as refined-tree."
+                "Choose another surrogate, such as refined-tree.",
+                self.definition.where_shown(name),
+                "its surrogate takes a single action, so every trial would have the same answer. Choose another",
             )
         return np.array([answer is not None for answer in answers])
 
@@ -175,11 +178,21 @@ class Chooser:
         sets = chosen.reshape(pool.set_size, pool.sets).T
         return _matched(sets, np.hstack([self.signs(pool), answers])).ravel().tolist()
 
+    def _sizing_setting(self, pool: Pool) -> str:
+        """The setting to lower, when a list cannot be filled."""
+        if pool.use == EXAMPLE:
+            return "examples"
+        if pool.rotates and self.definition.pool > pool.size - pool.set_size > 0:
+            return "pool"
+        return "practice" if pool.use == PRACTICE else "trials" if pool.sampling == "spread" else "predictions"
+
     def _check_enough(self, name: str, available: int, needed: int) -> None:
         if available < needed:
-            raise SilverError(
+            raise SettingError(
                 f"The study holds too few suitable states for the list {name}, which needs {self.pools[name].size}. "
-                "Ask for fewer trials or examples, or a smaller pool."
+                "Ask for fewer trials or examples, or a smaller pool.",
+                (self._sizing_setting(self.pools[name]),),
+                "the study holds too few suitable states. Ask for fewer trials or examples, or a smaller pool",
             )
 
     def imbalance(self, name: str, states: Sequence[int]) -> int:

@@ -12,6 +12,7 @@ from pydantic import Field, create_model
 from silver_core.errors import SilverError, unknown
 from silver_core.files import plugins
 from silver_core.files.frozen import Frozen, digest
+from silver_core.files.validation import SettingError
 from silver_core.study.design.definition import Definition
 from silver_core.study.design.materials import Materials, NotPrepared
 from silver_core.study.design.pools import pools_of
@@ -44,7 +45,7 @@ def _with_defaults(definition: Definition, kind: type[Task]) -> Definition:
 
 def _agent(task: Task, materials: Materials, taken: Collection[int]) -> StudiedAgent:
     if needs_preparing(type(task)) and task.name not in materials.prepared:
-        raise NotPrepared(f"The task {task.name} of {materials.run}")
+        raise NotPrepared(f"The task {task.name} of {materials.run}", ("tasks", task.name))
     order = np.random.default_rng(task.definition.seed).permutation(len(materials.states)).tolist()
     states = {number: materials.states[number] for number in order if number not in taken}
     free = {number: state for number, state in states.items() if state.use == "sample" and not state.near_duplicate}
@@ -80,9 +81,10 @@ def _stimulus_sets(task: Task, run: str, trials: Sequence[Trial]) -> list[Trial]
         trials = [trial for turn in zip_longest(*by_answer.values()) for trial in turn if trial]
         supply = len(by_answer) * min(map(len, by_answer.values()))
     if len(trials) < fewest * task.count:
-        raise SilverError(
+        raise SettingError(
             f"The task {task.name} has {len(trials)} trials for {run}, and a participant needs {fewest * task.count}. "
-            "Ask for fewer trials, or a smaller pool."
+            "Ask for fewer trials, or a smaller pool.",
+            ("tasks", task.name, "trials"),
         )
     sets = max(fewest, min(ceil(definition.pool / task.count), supply // task.count))
     chosen = sorted(trials[: sets * task.count], key=lambda trial: trial.answer)

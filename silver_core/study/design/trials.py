@@ -12,6 +12,7 @@ from pydantic import Field
 from silver_core.errors import SilverError
 from silver_core.files.documents import Document
 from silver_core.files.frozen import Frozen, digest
+from silver_core.files.validation import SettingError
 from silver_core.runs.run import AGENT
 from silver_core.study.design.consent import added_to_consent
 from silver_core.study.design.definition import Condition, Definition
@@ -107,15 +108,23 @@ def _check(definition: Definition, materials: Materials, condition: Condition) -
     """Refuse a condition that could not be shown, or that would be asked nothing."""
     for name in condition.shows:
         if name in materials.unprepared:
-            raise NotPrepared(f"The explanation {name} of {materials.run}")
+            raise NotPrepared(f"The explanation {name} of {materials.run}", definition.where_shown(name))
         if (name == EXAMPLES or definition.examples) and not materials.examples:
-            raise SilverError("This study was made without examples. Create a new study to show some.")
+            raise SettingError("This study was made without examples. Create a new study to show some.", ("examples",))
         if materials.explanation(name).label.scope == "state" and not definition.examples:
-            raise SilverError(f"{condition.name} shows {name}, which needs examples to study. Set examples above 0.")
+            raise SettingError(
+                f"{condition.name} shows {name}, which needs examples to study. Set examples above 0.",
+                ("examples",),
+                f"must be above 0, since the condition {condition.name} explains the agent by examples",
+            )
     if condition.surrogate and materials.explanation(condition.surrogate).model != condition.surrogate:
         raise SilverError(f"{condition.surrogate} is no surrogate. List it under the condition's explanations.")
     if not (definition.asks_everyone or materials.followed(condition.shows)):
-        raise SilverError(f"{condition.name} shows no surrogate to follow, so it needs predictions above 0.")
+        raise SettingError(
+            f"{condition.name} shows no surrogate to follow, so it needs predictions above 0.",
+            ("predictions",),
+            f"must be above 0, since the condition {condition.name} shows no surrogate to follow",
+        )
 
 
 def _files_of_copies(definition: Definition, materials: Materials) -> set[str | None]:
@@ -123,14 +132,19 @@ def _files_of_copies(definition: Definition, materials: Materials) -> set[str | 
     files = set()
     for copy, name in product(materials.copies.values(), definition.shown_of_copies):
         if name in copy.unprepared or name in materials.unprepared:
-            raise NotPrepared(f"The explanation {name} of the flawed copies of {materials.run}")
+            what = f"The explanation {name} of the flawed copies of {materials.run}"
+            raise NotPrepared(what, definition.where_shown(name))
         if name not in copy.explanations:
-            known = ", ".join(
-                one for one in materials.offered if all(one in c.offered for c in materials.copies.values())
+            titles = materials.offered
+            known = [one for one in titles if all(one in c.offered for c in materials.copies.values())]
+            raise SettingError(
+                f"The flawed copies of {materials.run} cannot show {name}. Choose from: {', '.join(known)}.",
+                definition.where_shown(name),
+                f"the flawed copies of {materials.run} cannot show {titles.get(name, name)}",
             )
-            raise SilverError(f"The flawed copies of {materials.run} cannot show {name}. Choose from: {known}.")
         if definition.examples > (most := min(len(one.examples) for one in materials.copies.values())):
-            raise SilverError(f"The flawed copies of {materials.run} have {most} examples each, so ask for no more.")
+            message = f"The flawed copies of {materials.run} have {most} examples each, so ask for no more."
+            raise SettingError(message, ("examples",))
         files |= {copy.stored[name].file} if name in copy.stored else set()
     return files
 
@@ -142,7 +156,7 @@ def _clip_episodes(definition: Definition, runs: Sequence[Materials]) -> int:
         models = materials.models(list(followed))
         counts += [len(materials.clips_of(policy)) for policy in [AGENT, *models] if models]
     if 0 in counts:
-        raise NotPrepared("The clips for these conditions")
+        raise NotPrepared("The clips for these conditions", ("clips",))
     return min(counts, default=1)
 
 
@@ -162,9 +176,10 @@ def _check_pictures(definition: Definition, materials: Materials) -> None:
         drawn = "without" if materials.hides_score else "with"
         raise SilverError(f"This study's pictures were drawn {drawn} the score. To change that, create a new study.")
     if definition.predict == "moves" and not materials.source:
-        raise SilverError("This study was made before trials could offer moves. Create a new study to use them.")
+        message = "This study was made before trials could offer moves. Create a new study to use them."
+        raise SettingError(message, ("predict",))
     if materials.has_pictures and not materials.is_drawn_to(pictures_needed(definition, materials)):
-        raise NotPrepared(f"The pictures for these trials of {materials.run}")
+        raise NotPrepared(f"The pictures for these trials of {materials.run}", ("predict",))
 
 
 def runs_in(definition: Definition, materials: Materials) -> list[Materials]:
@@ -222,8 +237,8 @@ def freeze(
     )
     try:
         definition.analysis.check(definition, version.asked)
-    except ValueError as error:
-        raise SilverError(f"Correct the analysis plan: {error}.") from None
+    except SettingError as error:
+        raise SettingError(f"Correct the analysis plan: {error}.", error.at, error.in_form) from None
     return version
 
 

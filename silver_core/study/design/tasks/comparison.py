@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import permutations
 from typing import TYPE_CHECKING, Any
 
-from silver_core.errors import SilverError
 from silver_core.files.frozen import digest
+from silver_core.files.validation import SettingError
 from silver_core.phrasing import counted
 from silver_core.study.design.arms import counterbalanced
 from silver_core.study.design.materials import Materials
@@ -41,7 +41,7 @@ class AgentComparison(Task):
 
     def check(self) -> None:
         if self.count and len(self.definition.runs) < 2:
-            raise ValueError("comparisons need at least two runs")
+            raise SettingError("comparisons need at least two runs", ("runs",))
 
     def version_fields(self, materials: Materials) -> dict[str, Any]:
         """The agents of one environment whose intervals of return do not overlap. Any others have no right answer."""
@@ -52,9 +52,10 @@ class AgentComparison(Task):
             if better.env.id == worse.env.id and low is not None and high is not None and low > high:
                 pairs.append((better.run, worse.run))
         if len(pairs) < (needed := self.count * self.definition.blocks):
-            raise SilverError(
+            raise SettingError(
                 f"Each participant would compare {needed} pairs of agents, but the study has {len(pairs)} that play "
-                "one environment and clearly differ in score. Ask for fewer comparisons, or use more runs."
+                "one environment and clearly differ in score. Ask for fewer comparisons, or use more runs.",
+                ("comparisons",),
             )
         return {"pairs": sorted(pairs, key=lambda pair: digest(self.definition.seed, pair))}
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from silver_core.files.validation import SettingError
 from silver_core.phrasing import counted
 from silver_core.study.design.materials import Materials
 from silver_core.study.design.tasks.base import UNHURRIED, Task
@@ -52,13 +53,18 @@ class Goal(Task):
             return
         has_examples = self.definition.examples and all(condition.shows for condition in self.definition.conditions)
         if self.definition.goal_per_example and not has_examples:
-            raise ValueError("to ask the goal of each example, set examples above 0 and show some in every condition")
+            raise SettingError(
+                "to ask the goal of each example, set examples above 0 and show some in every condition",
+                ("goal_per_example",),
+                "needs “Examples to study” above 0, and something under “Shows” in every condition",
+            )
         if len(self.definition.runs) < 2:
-            raise ValueError("the goal question needs at least two runs")
+            raise SettingError("the goal question needs at least two runs", ("runs",))
         if lacking := [run for run in self.definition.runs if run not in self.definition.goals]:
-            raise ValueError(f"say under goals what the agent of {lacking[0]} pursues")
+            message = f"say under goals what the agent of {lacking[0]} pursues"
+            raise SettingError(message, ("goals", lacking[0]), "cannot be empty")
         if len(self.options) < 2:
-            raise ValueError("the goal question needs at least two different goals")
+            raise SettingError("the goal question needs at least two different goals", ("other_goals",))
 
     def warnings(self, version: "Version", materials: Materials) -> Iterator[str]:
         if len(set(self._goals)) == 1:

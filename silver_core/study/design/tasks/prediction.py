@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from silver_core.files.validation import SettingError
 from silver_core.phrasing import counted
 from silver_core.study.design.materials import Materials
 from silver_core.study.design.tasks.base import TIMED
@@ -38,7 +39,8 @@ class Prediction(MoveTask):
 
     def check(self) -> None:
         if self.definition.pretest and not self.count:
-            raise ValueError("a test before studying needs predictions above 0")
+            in_form = "needs “Prediction trials” above 0. Raise that, or untick this"
+            raise SettingError("a test before studying needs predictions above 0", ("pretest",), in_form)
 
     def pools(self, materials: Materials, condition: "Condition") -> Iterator[Pool]:
         sets = 1 + self.definition.pretest
