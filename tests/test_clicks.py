@@ -10,7 +10,8 @@ from playwright.sync_api import expect
 from silver_core import jobs
 from silver_core.errors import SilverError
 from silver_core.files.stamps import FolderStamp
-from silver_core.ui.builder.draft import Draft, DraftRow
+from silver_core.ui.builder.draft import Draft
+from silver_core.ui.builder.places import DraftRow
 from tests.participants import edit
 from tests.researcher import choose, idle, save, select, signed_in
 from tests.support import press, settled, wait_for

@@ -31,7 +31,7 @@ def test_questions_are_built_imported_previewed_and_kept_by_version(served, page
     page.get_by_role("button", name="Add a question").last.click()
     expect(page.get_by_role("textbox", name="Id", exact=True)).to_have_value("question-1")
     press(page, "Save")
-    expect(page.get_by_test_id("stAlertContentError")).to_contain_text("prompt")
+    expect(page.get_by_test_id("stAlertContentError")).to_contain_text("question-1 › Question: cannot be empty")
     type_in(page, "Question", "Which one?")
     select(page, "Kind", "Several choices")
     page.get_by_label("Options, one a line").fill("A | B\nC")

@@ -55,7 +55,10 @@ def test_the_whole_story(workspace, browser, all_cores):
         page.get_by_text("paper", exact=True).click()
         expect(page.get_by_text("Surrogate shown")).to_be_visible()
         press(page, "Create the study")
-        link = page.get_by_text(f"{server.url}/join/", exact=False).first.inner_text(timeout=180_000)
+        expect(page.get_by_text("Plan the analysis")).to_be_visible(timeout=180_000)
+        press(page, "Open the study")
+        press(page, "Open it anyway")
+        link = page.get_by_text(f"{server.url}/join/", exact=False).first.inner_text()
 
         participant, clicked = new_page(browser), ["UP", "DOWNLEFT", "RIGHT", "UP"]
         reach_first_trial(participant, link)

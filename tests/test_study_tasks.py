@@ -181,7 +181,7 @@ def test_a_much_less_faithful_tree_is_named_beside_the_better_one(study):
     materials = study.materials.changed(results=results | {"tree": weak, "refined-tree": strong})
     version = version_of(study, conditions=[{"name": "c", "surrogate": "tree"}])
     said = " ".join(design_warnings(version, materials))
-    assert "tree agrees with the agent in 41% of new states" in said and "93% of new states" in said
+    assert "(tree) agrees with the agent in 41% of new states" in said and "93% of new states" in said
 
 
 def test_agents_of_two_games_within_participants(agents):

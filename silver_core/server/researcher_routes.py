@@ -10,6 +10,7 @@ from silver_core.files.text import to_csv
 from silver_core.files.workbooks import to_workbook
 from silver_core.server.endpoints import UNCACHED
 from silver_core.server.participant_routes import clip_of, media_of, sent
+from silver_core.study.checklist import note_preview
 from silver_core.study.delivery.preview import Preview
 from silver_core.study.export.tidy import FILES, read_data, recruitment_ids
 from silver_core.study.study import Study
@@ -34,7 +35,9 @@ def workbook(study: Study, request: Request, body: dict[str, Any]) -> Response:
 
 
 def preview(study: Study, request: Request, body: dict[str, Any]) -> dict[str, Any]:
-    return sent(Preview.parse(body).screen(study))
+    asked = Preview.parse(body)
+    note_preview(study, asked.arm)
+    return sent(asked.screen(study))
 
 
 def preview_clip(study: Study, request: Request, body: dict[str, Any]) -> Response:

@@ -1,6 +1,6 @@
 """What saving an edit will do, in sentences, before it is saved."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from silver_core.phrasing import listed
 from silver_core.study.design.consent import added_to_consent
@@ -25,12 +25,16 @@ def _compared(kind: str, old: Mapping[str, object], new: Mapping[str, object]) -
         yield f"Changed {kind}: {listed(changed, most=MOST_NAMED)}. Answers from before and after are analysed apart."
 
 
-def _content(old: Definition, new: Definition) -> Iterator[str]:
+def _spaced(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def _content(old: Definition, new: Definition, label: Callable[[str], str]) -> Iterator[str]:
     yield from _compared("conditions", {c.name: c for c in old.conditions}, {c.name: c for c in new.conditions})
     yield from _compared("questions", {i.id: i for i in old.questions}, {i.id: i for i in new.questions})
     told_apart = {*RECRUITMENT, *_WORDING, *MOMENTS, "conditions", "analysis", "bonus"}
     if tasks := [name for name in old.differences(new) if name not in told_apart]:
-        settings = listed(tasks, most=MOST_NAMED).replace("_", " ")
+        settings = listed(map(label, tasks), most=MOST_NAMED)
         yield f"The tasks change ({settings}), so Results will analyse the versions apart."
     if old.bonus != new.bonus:
         yield "The bonus changes for newcomers alone. It may change how they answer, so they are analysed apart."
@@ -52,8 +56,14 @@ def _admission(old: Definition, new: Definition, people: Headcount) -> Iterator[
         yield f"With {people.completed:,} finished, a quota of {new.quota:,} admits nobody new."
 
 
-def consequences(study: Study, definition: Definition) -> list[str]:
-    """What `study.revise(definition)` would do. Empty when the definition is the saved one."""
+def consequences(study: Study, definition: Definition, label: Callable[[str], str] = _spaced) -> list[str]:
+    """What `study.revise(definition)` would do. Empty when the definition is the saved one.
+
+    Args:
+        study: What would be edited.
+        definition: Its next one.
+        label: What to call a setting, from its key.
+    """
     old = study.version().definition
     if definition == old:
         return []
@@ -65,4 +75,4 @@ def consequences(study: Study, definition: Definition) -> list[str]:
     made = f"This makes version {study.latest_number + 1}, with a new digest, for everyone who joins from now on."
     if unfinished := people.active + people.abandoned:
         made += f" The {_people(unfinished)} part-way through will finish what they began."
-    return [made, *_content(old, definition), *_admission(old, definition, people)]
+    return [made, *_content(old, definition, label), *_admission(old, definition, people)]

@@ -1,6 +1,7 @@
 """The browser components: the participant's study, and the scripts of the researcher's pages."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 from uuid import uuid4
 
 import streamlit as st
@@ -31,6 +32,18 @@ def tree_view(svg: str, key: str, lit: Sequence[int] = (), height: int = 480) ->
         "tree", js=joined("dom.js", "zoom.js", "tree.js"), css=joined("zoom.css", "tree.css")
     )
     viewer(data={"svg": svg, "lit": list(lit), "height": height}, key=f"{key}-view", on_leaf_change=remember)
+
+
+def text_preview(screen: Mapping[str, Any], key: str) -> None:
+    """Draw the title and text of a participant's `screen`, as it is sent. `key` tells it from any other."""
+    scripts, styles = joined("dom.js", "screens.js", "text_preview.js"), joined("study.css", "text_preview.css")
+    st.components.v2.component("text_preview", js=scripts, css=styles)(data=dict(screen), key=key)
+
+
+def point_out(keys: Sequence[str], focus: bool) -> None:
+    """Have the browser scroll, once, to the first element that has one of these `keys`, and perhaps `focus` it."""
+    component = st.components.v2.component("point_out", js=joined("point_out.js"))
+    component(data={"keys": list(keys), "focus": focus}, key=f"unseen-{uuid4().hex}")
 
 
 def guard_clicks() -> None:

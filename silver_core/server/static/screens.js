@@ -32,7 +32,10 @@ const SCREENS = {
 
   consent(step, study) {
     const decide = (agreed) => () => study.request(() => study.server.consent(agreed, step.version));
-    study.show(page(step, buttons(button(say("I agree to take part"), decide(true)), button(say("I do not agree"), decide(false), ""))));
+    const form = page(step, buttons(button(say("I agree to take part"), decide(true)), button(say("I do not agree"), decide(false), "")));
+    study.show(form);
+    // Longer lines are better than buttons that are out of sight.
+    form.classList.toggle("long", study.main.scrollHeight > study.main.clientHeight);
   },
 
   form: (step, study) => study.expose(page(step, formFor(step, study, step.items.map(question)))),

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from silver_core.phrasing import listed
+from silver_core.phrasing import capitalised, listed
 from silver_core.runs.fidelity import Measure
 from silver_core.runs.findings import agreement
 from silver_core.runs.records import PolicyResult
+from silver_core.runs.surrogate_labels import surrogate_title
+from silver_core.schema.cards import EnvSpec
 from silver_core.study.design.choices import Choices, choices_at
 from silver_core.study.design.definition import Condition, Definition
 from silver_core.study.design.materials import Materials
@@ -80,7 +82,7 @@ def reader_scores(version: Version, materials: Materials) -> list[ReaderScore]:
     return [_reader_score(version, own, condition) for own in runs for condition in definition.conditions]
 
 
-def better_tree(name: str, trees: Mapping[str, Tree], results: Mapping[str, PolicyResult]) -> str | None:
+def better_tree(name: str, trees: Mapping[str, Tree], results: Mapping[str, PolicyResult], env: EnvSpec) -> str | None:
     """A warning, if another of these trees is of readable size and agrees with the agent much more often."""
     if name not in trees:
         return None
@@ -95,8 +97,9 @@ def better_tree(name: str, trees: Mapping[str, Tree], results: Mapping[str, Poli
     best = max(shares, key=shares.__getitem__)
     if shares[best] - shares[name] < MUCH_LESS_FAITHFUL:
         return None
-    rival = f"{best}, with {trees[best].size} leaves, {agreement(results[best])}"
-    return f"{name} {agreement(results[name])}, while {rival}."
+    titles = {one: f"“{capitalised(surrogate_title(one, trees[one], env))}” ({one})" for one in (name, best)}
+    rival = f"{titles[best]}, with {trees[best].size} leaves, {agreement(results[best])}"
+    return f"{titles[name]} {agreement(results[name])}, while {rival}."
 
 
 def _about_trees(version: Version, materials: Materials) -> Iterator[str]:
@@ -110,7 +113,7 @@ def _about_trees(version: Version, materials: Materials) -> Iterator[str]:
             if trees[name].size > MOST_READABLE_LEAVES:
                 yield f"{label} has {trees[name].size} leaves, so participants will need to pan and zoom."
             unused = {other: tree for other, tree in trees.items() if other == name or other not in shown}
-            if warning := better_tree(name, unused, materials.results):
+            if warning := better_tree(name, unused, materials.results, materials.env):
                 yield f"In {materials.run}, {warning}"
 
 
@@ -148,23 +151,26 @@ def kept_on_screen(definition: Definition, materials: Materials, condition: Cond
     return condition.shows if definition.during_test == "everything" else ()
 
 
-def _about_access(version: Version, materials: Materials) -> Iterator[str]:
+def _about_access(version: Version, materials: Materials, in_form: bool) -> Iterator[str]:
     definition = version.definition
     kept = {c.name: kept_on_screen(definition, materials, c) for c in definition.conditions if c.shows}
     consulting = [name for name in kept if kept[name]]
     recalling = [name for name in kept if not kept[name]]
     if version.tests("state") and consulting and recalling:
+        remedy = 'set what stays on screen (during_test) to "everything" or "nothing"'
+        if in_form:
+            remedy = "change “During the test, the screen keeps”, under Design"
         yield (
             f"During the test, people in {listed(consulting)} can consult their explanation, while those in "
             f"{listed(recalling)} must remember what they studied. That alone could cause a difference. To give all "
-            'the same access, set what stays on screen (during_test) to "everything" or "nothing".'
+            f"the same access, {remedy}."
         )
 
 
-def _about_the_design(version: Version, materials: Materials) -> Iterator[str]:
+def _about_the_design(version: Version, materials: Materials, in_form: bool) -> Iterator[str]:
     definition = version.definition
     first = runs_in(definition, materials)[0]
-    yield from _about_access(version, first)
+    yield from _about_access(version, first, in_form)
     yield from (warning for task in version.asked for warning in task.warnings(version, materials))
     for score in [] if definition.half_right else reader_scores(version, materials):
         if score.is_level:
@@ -178,8 +184,9 @@ def _about_the_design(version: Version, materials: Materials) -> Iterator[str]:
         yield "This environment draws no pictures, so the study has no frames and no clips."
 
 
-def design_warnings(version: Version, materials: Materials) -> list[str]:
+def design_warnings(version: Version, materials: Materials, in_form: bool = False) -> list[str]:
+    """What to know of a `version` before opening it. `in_form` names settings as the Builder does, not as a file."""
     runs = runs_in(version.definition, materials)
     checks = (_about_trees, _about_balance, _about_near_duplicates, _about_sampling)
     own = [warning for run in runs for check in checks for warning in check(version, run)]
-    return [*own, *_about_the_design(version, materials)]
+    return [*own, *_about_the_design(version, materials, in_form)]

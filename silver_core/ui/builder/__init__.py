@@ -2,16 +2,28 @@
 
 from collections.abc import Callable
 
-from silver_core.ui.builder import design, material, plan, questions, recruitment, texts, trials, versions
+from silver_core.ui.builder import (
+    checklist,
+    design,
+    labels,
+    material,
+    plan,
+    questions,
+    recruitment,
+    texts,
+    trials,
+    versions,
+)
 from silver_core.ui.builder.draft import Draft
 
 VIEWS: dict[str, Callable[[Draft], None]] = {
-    "Design": design.show,
+    labels.CHECKLIST: checklist.show,
+    labels.DESIGN: design.show,
     "Explanations": material.show,
-    "Texts": texts.show,
-    "Questions": questions.show,
-    "Trials": trials.show,
-    "Recruitment": recruitment.show,
-    "Plan and sample size": plan.show,
-    "Versions": versions.show,
+    labels.TEXTS: texts.show,
+    labels.QUESTIONS: questions.show,
+    labels.TRIALS: trials.show,
+    labels.RECRUITMENT: recruitment.show,
+    labels.PLAN: plan.show,
+    labels.VERSIONS: versions.show,
 }

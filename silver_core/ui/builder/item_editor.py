@@ -8,7 +8,8 @@ import streamlit as st
 
 from silver_core.study.design.definition import MOMENTS
 from silver_core.study.design.items import AGREEMENT, OF_EVERY_KIND, SETTINGS, SLIDER_RANGE, Item, Kind
-from silver_core.ui.builder.draft import Draft, DraftRow
+from silver_core.ui.builder.draft import Draft
+from silver_core.ui.builder.places import DraftRow
 from silver_core.ui.state import key_for
 from silver_core.ui.widgets import free_name
 
@@ -21,10 +22,6 @@ KINDS: dict[Kind, str] = {
     "text": "Free text",
 }
 _VALUES_HINT = "Whole numbers, one an option. Participants see them, so tick Reverse to reverse-score an item."
-_OPTIONS_LABELS = {
-    "likert": "Options, one a line, from the lowest. An empty line is a point with no label",
-    "slider": "Labels of the two ends, one a line",
-}
 
 
 @dataclass(frozen=True)
@@ -59,6 +56,10 @@ class Entry:
     def key(self, *parts: object) -> str:
         """The key of one of the entry's widgets, told from the others by `parts`."""
         return self.draft.key(self.moment, self.identities[0], *parts)
+
+    def label(self, name: str) -> str:
+        """The label of the widget for the setting of this `name`."""
+        return self.draft.field(self.moment, self.identities[0], name).markdown
 
     def get(self, name: str) -> Any:
         """The first item's setting of this `name`, or its default."""
@@ -127,25 +128,26 @@ def _kind(entry: Entry) -> None:
         for item in entry.items:
             entry.draft.update((entry.moment,), DraftRow(_as_kind(item, st.session_state[key]), item.identity))
 
-    st.selectbox("Kind", kinds, kinds.index(entry.get("kind")), KINDS.__getitem__, key, on_change=change)
+    st.selectbox(entry.label("kind"), kinds, kinds.index(entry.get("kind")), KINDS.__getitem__, key, on_change=change)
 
 
 def _range(entry: Entry) -> None:
     is_slider = entry.get("kind") == "slider"
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        for name, label, default in zip(("low", "high"), ("Lowest", "Highest"), SLIDER_RANGE, strict=True):
+        for name, default in zip(("low", "high"), SLIDER_RANGE, strict=True):
+            label = entry.label(name)
             placeholder = str(default) if is_slider else "No limit"
             st.number_input(label, value=entry.get(name), step=1, placeholder=placeholder, **entry.bound(name))
         if is_slider:
-            st.number_input("Step", 1, None, entry.get("step"), **entry.bound("step"))
+            st.number_input(entry.label("step"), 1, None, entry.get("step"), **entry.bound("step"))
         else:
-            st.checkbox("Allow decimals", entry.get("decimals"), **entry.bound("decimals"))
+            st.checkbox(entry.label("decimals"), entry.get("decimals"), **entry.bound("decimals"))
 
 
 def _answers(entry: Entry) -> None:
     kind = entry.get("kind")
     if "options" in SETTINGS[kind]:
-        label = _OPTIONS_LABELS.get(kind, "Options, one a line")
+        label = entry.label("options")
         read = _lines if kind == "likert" else _filled_lines
         st.text_area(label, "\n".join(entry.get("options")), height="content", **entry.bound("options", read))
         if any(item.get("options") != entry.get("options") for item in entry.items):
@@ -157,10 +159,10 @@ def _answers(entry: Entry) -> None:
             values = ", ".join(map(str, entry.get("values")))
             usual = ", ".join(str(number + 1) for number in range(len(entry.get("options"))))
             bound = entry.bound("values", lambda text: text.replace(",", " ").split())
-            st.text_input("Their values", values, placeholder=usual, help=_VALUES_HINT, **bound)
+            st.text_input(entry.label("values"), values, placeholder=usual, help=_VALUES_HINT, **bound)
             hint = "Offered after the others, and left out of every score."
             bound = entry.bound("missing", _or_none)
-            st.text_input("An option that counts as missing", entry.get("missing") or "", help=hint, **bound)
+            st.text_input(entry.label("missing"), entry.get("missing") or "", help=hint, **bound)
 
 
 def _add_row(entry: Entry) -> None:
@@ -184,10 +186,12 @@ def _rows(entry: Entry) -> None:
     for offset, row in enumerate(entry.rows):
         shown: dict[str, Any] = {"label_visibility": "collapsed" if offset else "visible"}
         with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
-            st.text_input("Question", row.get("prompt"), **row.bound("prompt"), **shown)
-            st.text_input("Id", row.get("id"), width=100, **row.bound("id"), **shown)
-            st.text_input("Subscale", row.get("subscale") or "", width=100, **row.bound("subscale", _or_none), **shown)
-            st.checkbox("Reverse", row.get("reverse"), **row.bound("reverse"))
+            st.text_input(row.label("prompt"), row.get("prompt"), **row.bound("prompt"), **shown)
+            st.text_input(row.label("id"), row.get("id"), width=100, **row.bound("id"), **shown)
+            st.text_input(
+                row.label("subscale"), row.get("subscale") or "", width=100, **row.bound("subscale", _or_none), **shown
+            )
+            st.checkbox(row.label("reverse"), row.get("reverse"), **row.bound("reverse"))
             removal: dict[str, Any] = {"on_click": _remove_row, "args": (entry, row), "disabled": count == 1}
             st.button(":material/close:", row.key("drop"), "Remove this question", type="tertiary", **removal)
     st.button("Add a question to the scale", entry.key("add"), icon=":material/add:", on_click=_add_row, args=(entry,))
@@ -196,15 +200,15 @@ def _rows(entry: Entry) -> None:
 def show(entry: Entry) -> None:
     """Draw the editor of `entry`."""
     if not entry.is_scale:
-        st.text_input("Question", entry.get("prompt"), **entry.bound("prompt"))
+        st.text_input(entry.label("prompt"), entry.get("prompt"), **entry.bound("prompt"))
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name, label = ("scale", "Name of the scale") if entry.is_scale else ("id", "Id")
+        name = "scale" if entry.is_scale else "id"
         hint = "Names it in the export. Participants never see it."
-        st.text_input(label, entry.get(name), help=hint, **entry.bound(name))
+        st.text_input(entry.label(name), entry.get(name), help=hint, **entry.bound(name))
         _kind(entry)
-        st.checkbox("Required", entry.get("required"), **entry.bound("required"))
+        st.checkbox(entry.label("required"), entry.get("required"), **entry.bound("required"))
     if entry.is_scale:
         _rows(entry)
     _answers(entry)
     hint = "A question with such a text starts a new page. A scale always does."
-    st.text_area("Text above it", entry.get("intro"), height="content", help=hint, **entry.rows[0].bound("intro"))
+    st.text_area(entry.label("intro"), entry.get("intro"), height="content", help=hint, **entry.rows[0].bound("intro"))

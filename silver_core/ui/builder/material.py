@@ -4,21 +4,32 @@ from functools import partial
 
 import streamlit as st
 
+from silver_core.errors import SilverError
+from silver_core.files.names import is_plain
+from silver_core.jobs import Job
 from silver_core.study.design.materials import EXAMPLES, Materials
 from silver_core.study.design.tasks.flaw import Flaw
 from silver_core.study.own_material import states_archive
 from silver_core.study.study import Study
 from silver_core.ui.blocks import show_blocks
 from silver_core.ui.builder.draft import Draft
+from silver_core.ui.builder.leading import lead_button
 from silver_core.ui.builder.uploads import ENCODINGS
-from silver_core.ui.job_panel import job_panel, launch
+from silver_core.ui.choices import choose
+from silver_core.ui.job_panel import job_button, launch
 from silver_core.ui.state import kept, key_for
-from silver_core.ui.widgets import download, plain, reporting, section
+from silver_core.ui.widgets import download, plain, section
 
 
-def _start(study: Study, title: str, command: str, *arguments: str, files: dict[str, bytes] | None = None) -> None:
-    with reporting():
-        launch(title, key_for(study, "material"), study.name, ["study", command, study.name, *arguments], files)
+def _prepare(draft: Draft) -> None:
+    study, topic = draft.study, key_for(draft.study, "prepare")
+
+    def start() -> None:
+        drafted = [*draft.get("tasks"), *(name for one in draft.get("conditions") for name in one["explanations"])]
+        launch("Preparing", topic, topic, ["study", "prepare", study.name, *(f"--also={name}" for name in drafted)])
+
+    hint = "Brings in every explanation, picture and clip that the study's runs can give now, and the ticked tasks."
+    job_button("Prepare", topic, start, help=hint)
 
 
 def _look(study: Study, own: Materials, name: str) -> None:
@@ -47,7 +58,14 @@ def _agent(study: Study, own: Materials, name: str) -> Materials:
     return copies.get(picked, own)
 
 
-def _own(study: Study) -> None:
+def _file_name(uploaded: str) -> str:
+    """The upload's own name where a job can use it, since the job's messages name the file."""
+    ending = ".rules" if uploaded.lower().endswith(".rules") else ".zip"
+    return uploaded if is_plain(uploaded) and uploaded[0] != "-" and uploaded.endswith(ending) else f"upload{ending}"
+
+
+def _own(draft: Draft) -> None:
+    study = draft.study
     section("Your own pictures, clips, text or rules")
     st.write(
         "Export the states that people study, explain them with your own tools, and bring back a zip. Name each file "
@@ -69,29 +87,36 @@ def _own(study: Study) -> None:
             width=290,
             **kept(study, "own-encoding"),
         )
-    if st.button("Add it", key=key_for(study, "add"), disabled=not (upload and name)) and upload:
-        options = [f"--name={name}", f"--guide={guide}", *[f"--encoding={encoding}"] * bool(encoding)]
-        file = "upload.rules" if upload.name.lower().endswith(".rules") else "upload.zip"
-        _start(study, f"Add {name}", "add", file, *options, files={file: upload.getvalue()})
+    topic = key_for(study, "add")
+
+    def start() -> None:
+        if upload is None:
+            raise SilverError("Choose a zip or a rule file first.")
+        if not name.strip():
+            raise SilverError("Fill in “Name of the explanation” first.")
+        options = [f"--name={name.strip()}", f"--guide={guide}", *[f"--encoding={encoding}"] * bool(encoding)]
+        file = _file_name(upload.name)
+        arguments = ["study", "add", study.name, file, *options]
+        launch(f"Add {name.strip()}", topic, topic, arguments, {file: upload.getvalue()})
+
+    def use(job: Job) -> None:
+        lead_button(draft, draft.field("conditions"), "Show it in a condition", job.folder.name, type="tertiary")
+
+    job_button("Add it", topic, start, when_done=use)
 
 
 def show(draft: Draft) -> None:
     """Draw the Explanations view of `draft`."""
     study = draft.study
-    job_panel(key_for(study, "material"))
     runs = study.materials.runs
     titles = {name: title for name, title in study.materials.offered.items() if name != EXAMPLES}
     shown = [name for condition in study.version().definition.conditions for name in condition.shows]
-    first = next((list(titles).index(name) for name in shown if name in titles), 0)
+    first = next((name for name in shown if name in titles), None)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox(
-            "Explanation", list(titles), first, titles.__getitem__, width=360, **kept(study, "explanation")
-        )
+        name = choose("Explanation", titles, key_for(study, "explanation"), first, width=620)
         run = st.selectbox("Run", list(runs), width=220, **kept(study, "material-run")) if len(runs) > 1 else None
-        hint = "Brings in every explanation, picture and clip that the study's runs can give now, and the ticked tasks."
-        if study.materials.source and st.button("Prepare", key=key_for(study, "prepare"), help=hint):
-            drafted = [*draft.get("tasks"), *(name for one in draft.get("conditions") for name in one["explanations"])]
-            _start(study, f"Prepare {study.name}", "prepare", *(f"--also={name}" for name in drafted))
+    if study.materials.source:
+        _prepare(draft)
     _look(study, _agent(study, study.materials.of(run), name), name)
     if study.materials.examples:
-        _own(study)
+        _own(draft)

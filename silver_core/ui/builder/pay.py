@@ -14,8 +14,9 @@ from silver_core.study.payment.cost import (
 )
 from silver_core.ui.builder import fields
 from silver_core.ui.builder.draft import Draft
+from silver_core.ui.builder.problems import needing_valid
 from silver_core.ui.state import kept
-from silver_core.ui.widgets import plain, reporting, section
+from silver_core.ui.widgets import plain, section
 
 USUAL_PARTICIPANTS = 60
 USUAL_RATE = 12.0
@@ -43,14 +44,14 @@ def show(draft: Draft) -> None:
     section("Pay")
     with st.container(horizontal=True):
         currencies = {code: code for code in (*SYMBOLS, draft.get("currency"))}
-        fields.choice(draft, "currency", "Currency", currencies, width=200)
+        fields.choice(draft, "currency", currencies, width=200)
         hint = "The consent form and a screen before the first trial tell participants. Practice does not count."
         options = {"step": 0.01, "width": 200, "help": hint}
-        fields.number(draft, "bonus", "Bonus for a right answer", 0.0, MOST_BONUS, **options)
+        fields.number(draft, "bonus", 0.0, MOST_BONUS, **options)
     with st.container(border=True):
         with st.container(horizontal=True):
             request, pilot = _request(draft), _pilot(draft)
-        with reporting():
+        with needing_valid(draft):
             cost = estimate_cost(draft.study, draft.version(), request, open_study(pilot) if pilot else None)
             st.write(plain(" ".join(cost.sentences)))
             if cost.warnings:

@@ -10,20 +10,17 @@ from silver_core.study.design.definition import Definition
 from silver_core.study.export.exclusions import RULES
 from silver_core.study.reporting import labels
 from silver_core.ui.builder import fields, power
-from silver_core.ui.builder.draft import Draft, DraftRow
+from silver_core.ui.builder.draft import Draft
+from silver_core.ui.builder.labels import PRIMARY, bound_unit
+from silver_core.ui.builder.places import DraftRow
 from silver_core.ui.widgets import section
 
-PRIMARY = ("analysis", "primary")
 EXCLUSIONS = ("analysis", "exclusions")
 
 
-def _design(draft: Draft) -> Definition:
-    """The definition without its plan. The plan may be invalid: half edited, or naming a renamed condition."""
-    return Definition.parse(draft.get() | {"analysis": {}}, "the study")
-
-
 def _measure(draft: Draft, row: DraftRow, offered: dict[str, tuple[str, str]]) -> None:
-    key = draft.key(*PRIMARY, row.identity, "measure")
+    place = (*PRIMARY, row.identity, "measure")
+    key = draft.key(*place)
 
     def change() -> None:
         task, measure = offered[st.session_state[key]]
@@ -33,14 +30,14 @@ def _measure(draft: Draft, row: DraftRow, offered: dict[str, tuple[str, str]]) -
 
     current = row["task"], row["measure"]
     position = list(offered.values()).index(current) if current in offered.values() else None
-    st.selectbox("Measure", list(offered), position, key=key, on_change=change, width=330)
+    st.selectbox(fields.label(draft, place), list(offered), position, key=key, on_change=change, width=330)
 
 
 def _bound(draft: Draft, row: DraftRow) -> None:
-    unit = "points of the scale" if row["task"] == "rating" else "seconds" if row["measure"] == "time" else "points"
+    unit, place = bound_unit(row), (*PRIMARY, row.identity, "bound")
     factor = 100 if unit == "points" else 1
     st.number_input(
-        f"Bound, in {unit}",
+        fields.label(draft, place),
         0.0,
         value=None if row["bound"] is None else float(row["bound"] * factor),
         step=1.0 if unit == "points" else 0.1,
@@ -48,20 +45,20 @@ def _bound(draft: Draft, row: DraftRow) -> None:
         placeholder="None",
         help="The smallest difference that would matter. Only with a bound can Results say that there is none.",
         width=190,
-        **fields.bound(draft, (*PRIMARY, row.identity, "bound"), lambda value: value / factor if value else None),
+        **fields.bound(draft, place, lambda value: value / factor if value else None),
     )
 
 
 def _contrast(draft: Draft, row: DraftRow, design: Definition, offered: dict[str, tuple[str, str]]) -> None:
     runs = design.runs if len(design.runs) > 1 else ()
     levels = {name: name for name in (*(condition.name for condition in design.conditions), *runs)}
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, vertical_alignment="bottom", key=draft.key(*PRIMARY, row.identity)):
         _measure(draft, row, offered)
-        fields.choice(draft, (*PRIMARY, row.identity, "a"), "Of", levels, width=170)
-        fields.choice(draft, (*PRIMARY, row.identity, "b"), "Less", levels | {CHANCE: CHANCE}, width=170)
-        if runs:
+        fields.choice(draft, (*PRIMARY, row.identity, "a"), levels, width=170)
+        fields.choice(draft, (*PRIMARY, row.identity, "b"), levels | {CHANCE: CHANCE}, width=170)
+        if runs or row["run"]:
             agents = {"": "All agents"} | {run: run for run in runs}
-            fields.choice(draft, (*PRIMARY, row.identity, "run"), "For", agents, width=170)
+            fields.choice(draft, (*PRIMARY, row.identity, "run"), agents, width=170)
         _bound(draft, row)
         fields.remove_button(draft, PRIMARY, row)
 
@@ -86,29 +83,29 @@ def _exclusion(draft: Draft, name: str) -> None:
 
 def show(draft: Draft) -> None:
     """Draw the Plan and sample size view of `draft`."""
-    design = _design(draft)
+    design = draft.definition(analysis={})  # the plan may be half edited, or name a renamed condition
     offered = {
         capitalised(labels.outcome(task, measure)): (str(task), measure)
         for task, names in measures(design).items()
         for measure in names
     }
-    section("Primary contrasts")
-    st.caption(
-        "Name the few that the study is for, before anyone takes part. Results corrects them as one family, and marks "
-        "everything else as exploratory."
-    )
-    rows = draft.get(*PRIMARY)
-    for row in rows:
-        _contrast(draft, row, design, offered)
-    suggestion = _suggestion(design, *next(iter(offered.values())), rows)
-    fields.add_button(draft, PRIMARY, "Add a primary contrast", suggestion, disabled=len(rows) >= MOST_PRIMARY)
+    with fields.heading(draft, PRIMARY):
+        st.caption(
+            "A contrast is one condition less another, or less chance, on one measure. Name the few that the study is "
+            "for, before anyone takes part. Results corrects them as one family, and marks all else as exploratory."
+        )
+        rows = draft.get(*PRIMARY)
+        for row in rows:
+            _contrast(draft, row, design, offered)
+        suggestion = _suggestion(design, *next(iter(offered.values())), rows)
+        fields.add_button(draft, PRIMARY, "Add a primary contrast", suggestion, disabled=len(rows) >= MOST_PRIMARY)
     if len(design.runs) > 1:
         section("Agents", "A few agents can say little about agents in general, so that takes a very large effect.")
         questions = {
             name: AGENTS[name] for name in AGENTS if name in ("fixed", "sample", draft.saved("analysis")["agents"])
         }
-        fields.choice(draft, ("analysis", "agents"), "Results are about", questions, radio=True)
-    section("Exclusions")
+        fields.choice(draft, ("analysis", "agents"), questions, radio=True)
+    fields.heading(draft, EXCLUSIONS, "Who is left out of the analysis. Nobody's answers are deleted.")
     rules, half = list(RULES), (len(RULES) + 1) // 2
     for column, names in zip(st.columns(2), (rules[:half], rules[half:]), strict=True):
         with column:

@@ -13,9 +13,9 @@ from silver_core.study.models.scores import TRUST_ENDS
 from silver_core.study.reporting import derived, labels
 from silver_core.study.reporting.power import USUAL_RATING_SD, Power, PowerRequest
 from silver_core.ui.builder.draft import Draft
-from silver_core.ui.job_panel import job_panel, launch
+from silver_core.ui.job_panel import job_button, launch
 from silver_core.ui.state import kept, key_for
-from silver_core.ui.widgets import chart, plain, reporting, sentences
+from silver_core.ui.widgets import chart, plain, sentences
 
 _SPREAD = (
     "In logits. At 0.5, two in three lie between 59% and 79% when the average is 70%. A pilot's Results has yours."
@@ -145,16 +145,15 @@ def show(draft: Draft) -> None:
     request = _request(draft)
     path = derived.power_path(study, definition, request)
     topic = key_for(study, "power")
-    is_running = job_panel(topic)
+
+    def start() -> None:
+        arguments = ["study", "power", study.name, *_arguments(request), "--draft", "draft.json", "--keep"]
+        draft.version()  # refuses a design that cannot be drawn, in the page's words
+        launch(
+            "Finding the sample size", topic, topic, arguments, {"draft.json": definition.model_dump_json().encode()}
+        )
+
     if power := derived.load(Power, path):
         _answer(power)
-    elif not is_running and st.button("Simulate this design", key=key_for(study, "simulate-power"), type="primary"):
-        arguments = ["study", "power", study.name, *_arguments(request), "--draft", "draft.json", "--keep"]
-        with reporting():
-            launch(
-                "Finding the sample size",
-                topic,
-                topic,
-                arguments,
-                {"draft.json": definition.model_dump_json().encode()},
-            )
+    else:
+        job_button("Simulate this design", topic, start, quiet=True, type="primary")

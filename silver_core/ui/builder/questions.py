@@ -1,7 +1,6 @@
 """The researcher's own questions: an outline of them all, and an editor for the one chosen."""
 
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any
 
 import streamlit as st
@@ -9,14 +8,13 @@ import streamlit as st
 from silver_core.study.design.definition import MOMENTS
 from silver_core.study.design.items import AGREEMENT, MOST_ITEMS
 from silver_core.study.design.scale_files import TEMPLATE, described, read_scale
-from silver_core.ui.builder import item_editor
-from silver_core.ui.builder.draft import Draft, DraftRow
+from silver_core.ui.builder import item_editor, labels
+from silver_core.ui.builder.draft import Draft
 from silver_core.ui.builder.item_editor import Entry, choose
+from silver_core.ui.builder.places import DraftRow
 from silver_core.ui.builder.uploads import text_upload
-from silver_core.ui.state import announce, kept, key_for
-from silver_core.ui.widgets import download, free_name, plain, reporting
-
-LONGEST_LABEL = 42
+from silver_core.ui.state import kept, key_for
+from silver_core.ui.widgets import attempt, download, free_name, plain
 
 
 @dataclass(frozen=True)
@@ -25,8 +23,8 @@ class _Outline:
 
     def entries(self, moment: str) -> list[Entry]:
         """Each scale is one entry, and so is each item outside a scale."""
-        groups = groupby(self.draft.get(moment), lambda row: row.identity if row.get("scale") is None else row["scale"])
-        return [Entry(self.draft, moment, tuple(row.identity for row in rows)) for _, rows in groups]
+        groups = labels.entries(self.draft.get(moment))
+        return [Entry(self.draft, moment, tuple(row.identity for row in rows)) for rows in groups]
 
     @property
     def chosen(self) -> Entry | None:
@@ -58,18 +56,12 @@ class _Outline:
         self.draft.insert((st.session_state[key],), items)
 
 
-def _label(entry: Entry) -> str:
-    first, count = entry.items[0], len(entry.items)
-    text = f"{first['scale']}: {count} item{'s' * (count > 1)}" if entry.is_scale else first["prompt"] or first["id"]
-    return plain(text if len(text) <= LONGEST_LABEL else f"{text[: LONGEST_LABEL - 1]}…")
-
-
 def _list(outline: _Outline, moment: str, chosen: Entry | None) -> None:
     draft = outline.draft
     st.markdown(f"**{MOMENTS[moment]}**")
     for entry in outline.entries(moment):
         st.button(
-            _label(entry),
+            plain(labels.entry_title(entry.items)),
             key=entry.key("choose"),
             type="primary" if entry == chosen else "secondary",
             icon=":material/list:" if entry.is_scale else None,
@@ -89,14 +81,17 @@ def _import(outline: _Outline) -> None:
         st.caption("One row a question. A row with no options takes those of the row above.")
         download("An example to start from", "scale.csv", lambda: TEMPLATE)
         moment = st.selectbox("Ask it", list(MOMENTS), 1, MOMENTS.__getitem__, **kept(draft.study, "import"))
-        if upload := text_upload(draft, "The scale", ["csv", "tsv", "txt", "xlsx"]):
+        upload = text_upload(draft, "The scale", ["csv", "tsv", "txt", "xlsx"])
+
+        def add() -> str:
+            assert upload
             name, content = upload
-            with reporting():
-                items = read_scale(content, name)
-                outline.add(moment, [item.model_dump(mode="json") for item in items])
-                draft.redraw()  # Empties the uploader, which would otherwise import the file again.
-                announce(f"{described(items)} Look it over, then save.")
-                st.rerun()
+            items = read_scale(content, name)
+            outline.add(moment, [item.model_dump(mode="json") for item in items])
+            draft.redraw()  # Empties the uploader, which would otherwise import the file again.
+            return f"{described(items)} Look it over, then save."
+
+        attempt(key_for(draft.study, "import"), upload is not None, add)
 
 
 def _placing(outline: _Outline, entry: Entry) -> None:
@@ -123,7 +118,8 @@ def show(draft: Draft) -> None:
     with left:
         with st.container(gap="xsmall"):
             for moment in MOMENTS:
-                _list(outline, moment, chosen)
+                with st.container(gap="xsmall", key=draft.key(moment)):
+                    _list(outline, moment, chosen)
         _import(outline)
         st.caption(f"{sum(len(draft.get(moment)) for moment in MOMENTS)} of at most {MOST_ITEMS} items.")
     with right:
@@ -131,6 +127,6 @@ def show(draft: Draft) -> None:
             st.info("Choose a question or a scale to edit, or add one.", icon=":material/lightbulb:")
             return
         choose(draft, chosen.identities[0])
-        with st.container(border=True):
+        with st.container(border=True, key=chosen.key()):
             _placing(outline, chosen)
             item_editor.show(chosen)

@@ -6,24 +6,23 @@ import streamlit as st
 
 from silver_core.study.design.screening import KINDS
 from silver_core.ui.builder import fields
-from silver_core.ui.builder.draft import Draft, DraftRow
-from silver_core.ui.widgets import plain, section
-
-SCREENING = ("screening",)
+from silver_core.ui.builder.draft import Draft
+from silver_core.ui.builder.labels import SCREENING
+from silver_core.ui.builder.places import DraftRow
+from silver_core.ui.widgets import plain
 
 
 def _criterion(draft: Draft, row: DraftRow, item: dict[str, Any] | None) -> None:
     place = (*SCREENING, row.identity)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, vertical_alignment="bottom", key=draft.key(*place)):
         if item is None:
             st.write(plain(f"The question {row['id']} is no longer asked at the start."))
         elif item["kind"] == "choice":
             options = {option: option for option in item["options"]}
-            fields.several(draft, (*place, "accept"), plain(f"Answers that pass: {item['prompt']}"), options)
+            fields.several(draft, (*place, "accept"), options)
         else:
-            for end, word in (("low", "Lowest"), ("high", "Highest")):
-                label = plain(f"{word} that passes: {item['prompt']}")
-                fields.number(draft, (*place, end), label, None, None, step=1, placeholder="No limit")
+            for end in ("low", "high"):
+                fields.number(draft, (*place, end), None, None, step=1, placeholder="No limit")
         fields.remove_button(draft, SCREENING, row)
 
 
@@ -50,7 +49,7 @@ def _add(draft: Draft, items: dict[str, dict[str, Any]]) -> None:
 
 def show(draft: Draft) -> None:
     """Draw the screening of `draft`."""
-    section("Screening")
+    fields.heading(draft, SCREENING)
     items = {item["id"]: item for item in draft.get("background") if item["kind"] in KINDS}
     rows = draft.get(*SCREENING)
     for row in rows:
@@ -58,4 +57,4 @@ def show(draft: Draft) -> None:
     screened = {row["id"] for row in rows}
     _add(draft, {name: item for name, item in items.items() if name not in screened})
     if draft.get("comprehension_check"):
-        fields.switch(draft, "comprehension_screens", "Also screen out anyone who fails the comprehension check twice")
+        fields.switch(draft, "comprehension_screens")

@@ -6,31 +6,33 @@ import streamlit as st
 
 from silver_core.files import plugins
 from silver_core.study.design.tasks import Task, task_kinds
-from silver_core.study.design.tasks.records import MOST_TRIALS, Setting
+from silver_core.study.design.tasks.records import Setting
 from silver_core.ui.builder import fields
-from silver_core.ui.builder.draft import Draft, Place
+from silver_core.ui.builder.draft import Draft
+from silver_core.ui.builder.labels import task_settings
+from silver_core.ui.builder.places import Place
 from silver_core.ui.widgets import plain, section
 
 
 def _setting(draft: Draft, place: Place, setting: Setting) -> None:
-    label, default, about = plain(setting.label), setting.default, plain(setting.about) or None
+    default, about = setting.default, plain(setting.about) or None
     if setting.choices:
-        fields.choice(draft, place, label, setting.choices, help=about)
+        fields.choice(draft, place, setting.choices, help=about)
     elif isinstance(default, bool):
-        fields.switch(draft, place, label, help=about)
+        fields.switch(draft, place, help=about)
     elif isinstance(default, int | float):
         least, most = (None if end is None else type(default)(end) for end in (setting.low, setting.high))
-        fields.number(draft, place, label, least, most, help=about, width=320)
+        fields.number(draft, place, least, most, help=about, width=320)
     elif isinstance(default, str):
-        fields.line(draft, place, label, help=about)
+        fields.line(draft, place, help=about)
     elif isinstance(default, Mapping):
         for run in draft.get("runs") or [draft.study.materials.run]:
             if run not in draft.get(*place):
-                draft.put((*place, run), default.get(run, ""))
-            fields.line(draft, (*place, run), f"{label} {plain(run)}", help=about)
+                draft.fill((*place, run), default.get(run, ""))
+            fields.line(draft, (*place, run), help=about)
     else:
         lines = fields.bound(draft, place, lambda text: [line for line in text.splitlines() if line.strip()])
-        st.text_area(label, "\n".join(draft.get(*place)), help=about, **lines)
+        st.text_area(fields.label(draft, place), "\n".join(draft.get(*place)), help=about, **lines)
 
 
 def _is_asked(draft: Draft, name: str, defaults: Mapping[str, object]) -> bool:
@@ -42,26 +44,21 @@ def _is_asked(draft: Draft, name: str, defaults: Mapping[str, object]) -> bool:
         table = draft.saved("tasks").get(name, dict(defaults))
         draft.put(("tasks",), others | {name: table} if st.session_state[key] else others)
 
-    st.checkbox(f"Ask the {plain(name)} task", name in draft.get("tasks"), key=key, on_change=change)
+    st.checkbox(fields.label(draft, ("tasks", name)), name in draft.get("tasks"), key=key, on_change=change)
     return name in draft.get("tasks")
 
 
 def _task(draft: Draft, kind: type[Task]) -> None:
-    settings = list(kind.offered(draft.study.materials))
-    if kind.flat and not settings:
+    if not (settings := task_settings(kind, draft.study.materials)):
         return
     section(plain(kind.title))
-    table: Place = ()
-    if not kind.flat:
-        if not _is_asked(draft, kind.name, kind.default_values()):
-            return
-        table = ("tasks", kind.name)
-        settings.insert(0, Setting("trials", "Trials in each block", 0, 0, MOST_TRIALS))
-    values = draft.get(*table)
-    # A setting that a plug-in has gained since the study was made appears once the task is drawn again.
-    for setting in (setting for setting in settings if setting.name in values):
-        if not setting.needs or values.get(setting.needs):
-            _setting(draft, (*table, setting.name), setting)
+    if not (kind.flat or _is_asked(draft, kind.name, kind.default_values())):
+        return
+    values = draft.get() if kind.flat else draft.get("tasks", kind.name)
+    for place, setting in settings.items():
+        # A setting that a plug-in has gained since the study was made appears once the task is drawn again.
+        if setting.name in values and (not setting.needs or values.get(setting.needs) or draft.is_refused(place)):
+            _setting(draft, place, setting)
 
 
 def of_agents(draft: Draft) -> None:

@@ -3,6 +3,8 @@
 import pandas as pd
 import streamlit as st
 
+from silver_core.errors import SilverError
+from silver_core.files.validation import SettingError
 from silver_core.phrasing import counted
 from silver_core.study.design.choices import choices_at
 from silver_core.study.design.definition import Condition
@@ -11,9 +13,10 @@ from silver_core.study.design.pools import pools_for, pools_of
 from silver_core.study.design.review import reader_scores
 from silver_core.study.design.tasks.records import Pool
 from silver_core.study.design.trials import StateTrial, Version, runs_in, with_replacement
+from silver_core.ui.builder import fields
 from silver_core.ui.builder.draft import Draft
-from silver_core.ui.state import kept
-from silver_core.ui.widgets import plain, reporting, section
+from silver_core.ui.state import kept, key_for
+from silver_core.ui.widgets import attempt, plain, section
 
 COLUMNS = 4
 PAGE = 12
@@ -68,10 +71,16 @@ def _card(draft: Draft, own: Materials, condition: Condition, pool: Pool, trial:
         st.image((draft.study.folder / "media" / own.frame(trial.state)).read_bytes(), width="stretch")
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"State {trial.state}: **{plain(answer)}**", width="stretch")
-        if st.button("Replace", key=draft.key("replace", key, trial.state), type="tertiary"):
-            with reporting():
-                draft.load(with_replacement(definition, draft.study.materials, key, trial.state))
-                st.rerun()
+        pressed = st.button("Replace", key=draft.key("replace", key, trial.state), type="tertiary")
+
+    def replace() -> str:
+        try:
+            draft.load(with_replacement(definition, draft.study.materials, key, trial.state))
+        except SettingError:
+            raise SilverError("Every other suitable state is in use.") from None
+        return f"Replaces state {trial.state}."
+
+    attempt(key_for(draft.study, "replace", key, definition.states[key].index(trial.state)), pressed, replace)
 
 
 def show(draft: Draft) -> None:
@@ -91,10 +100,8 @@ def show(draft: Draft) -> None:
     if not lists:
         st.write("This design has no list of states to choose from.")
         return
-    section(
-        "States",
-        "Each participant gets a counterbalanced set from each list. Replace swaps in a like state.",
-    )
+    about = "Each participant gets a counterbalanced set from each list. Replace swaps in a like state."
+    fields.heading(draft, "states", about)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         key = st.selectbox("List of trials", list(lists), width=320, **kept(study, "trials"))
         own, condition, pool = lists[key]

@@ -8,8 +8,8 @@ from silver_core.files.text import ASSUMED_ENCODING, decode, informative_lines, 
 from silver_core.files.workbooks import is_workbook
 from silver_core.study.delivery.word_list import without_unedited
 from silver_core.ui.builder.draft import Draft
-from silver_core.ui.state import announce
-from silver_core.ui.widgets import plain, reporting
+from silver_core.ui.state import key_for
+from silver_core.ui.widgets import attempt, plain, reporting
 
 ENCODINGS = {
     ASSUMED_ENCODING: "Western European (Windows-1252)",
@@ -60,10 +60,13 @@ def text_upload(draft: Draft, label: str, endings: list[str]) -> tuple[str, byte
 
 def settings_upload(draft: Draft, label: str) -> None:
     """Draw a box with this `label` for a definition or a words file, whose settings are laid over `draft`."""
-    if upload := text_upload(draft, label, ["toml"]):
+    upload = text_upload(draft, label, ["toml"])
+
+    def load() -> str:
+        assert upload
         name, content = upload
-        with reporting():
-            settings = without_unedited(parse_toml(content, name), draft.study.name)
-            draft.load(draft.definition().overlaid(settings, Path(name)))
-            announce(f"Loaded {name}. Look it over, then save.")
-            st.rerun()
+        settings = without_unedited(parse_toml(content, name), draft.study.name)
+        draft.load(draft.definition().overlaid(settings, Path(name)))
+        return f"Loaded {name}. Look it over, then save."
+
+    attempt(key_for(draft.study, label), upload is not None, load)

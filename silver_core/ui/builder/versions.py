@@ -1,6 +1,7 @@
 """Every saved version: its wording, what changed in it, and its file."""
 
 import difflib
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -9,8 +10,8 @@ from silver_core.study.design.definition import MOMENTS, Definition
 from silver_core.study.design.items import Item
 from silver_core.ui.builder.draft import Draft
 from silver_core.ui.builder.uploads import settings_upload
-from silver_core.ui.state import kept
-from silver_core.ui.widgets import download, plain, section
+from silver_core.ui.state import kept, key_for
+from silver_core.ui.widgets import action_button, download, plain, section
 
 
 def _answers(item: Item) -> str:
@@ -44,6 +45,11 @@ def _changes(before: Definition, after: Definition) -> str:
     return "\n".join("…" if line.startswith("@@") else line for line in list(lines)[3:])
 
 
+def _restore(draft: Draft, number: int) -> str:
+    draft.load(draft.study.version(number).definition)
+    return f"The Builder now holds version {number}. Save to use it."
+
+
 def show(draft: Draft) -> None:
     """Draw the Versions view of `draft`."""
     study = draft.study
@@ -54,7 +60,7 @@ def show(draft: Draft) -> None:
         definition = version.definition
         download("Download the definition", f"{study.name}-version-{number}.toml", definition.to_toml)
         if number < latest:
-            st.button("Edit from this version", draft.key("restore", number), on_click=draft.load, args=(definition,))
+            action_button("Edit from this version", key_for(study, "restore", number), partial(_restore, draft, number))
     st.caption(f"Keep the file with a preregistration. This version's digest is `{version.digest}`.")
     if number > 1:
         section(f"Changed since version {number - 1}")

@@ -1,19 +1,14 @@
 """A study's status and links, as the Studies and Builder pages show them."""
 
-from functools import partial
 from urllib.parse import urljoin
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from silver_core.files.workspace import Workspace
 from silver_core.server.studies import open_study
-from silver_core.study.recruiting import NO_CODE, PROLIFIC_ADVICE, recruitment_warnings
+from silver_core.study.recruiting import NO_CODE, PROLIFIC_ADVICE
 from silver_core.study.study import Study
-from silver_core.ui.builder.draft import Draft, place_name
-from silver_core.ui.confirm import confirm
-from silver_core.ui.state import announce, key_for
-from silver_core.ui.widgets import header, header_with_pick, link, nothing_yet, plain
+from silver_core.ui.widgets import header, header_with_pick, nothing_yet
 
 PROLIFIC_QUERY = "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
 
@@ -41,51 +36,32 @@ def status_line(study: Study) -> str:
     return f":{colour}-badge[{study.status.capitalize()}] Version {study.latest_number} · {finished} finished"
 
 
-def _open(study: Study) -> str:
-    if (draft := Draft.of(study)).edited:
-        draft.save()
-    study.set_status("open")
-    return f"{study.name} is open, at version {study.latest_number}."
+def local_warning() -> None:
+    """Say so, if the researcher reaches the app at an address that works on this computer alone."""
+    if not (own := address("").rstrip("/")).startswith(("http://127.", "http://localhost")):
+        return
+    with st.expander("A link with this address works on this computer only. How others can reach it"):
+        st.write("For a pilot, install a tunnel such as cloudflared, and run this in a second terminal.")
+        st.code(f"cloudflared tunnel --url {own}", None)
+        st.write(
+            f"It prints an https address. Open your sign-in link with that in place of `{own}`, and the app shows "
+            "public links. Keep this computer awake, and check that your ethics approval allows a tunnel, whose "
+            "operator can see the traffic. For a study that runs for days, docs/hosting.md sets up a server."
+        )
 
 
-def _close(study: Study) -> str:
-    study.set_status("closed")
-    return f"{study.name} is closed."
+def for_prolific(study: Study) -> None:
+    """Draw a button that shows the link to `study` in the form that Prolific needs."""
+    with st.popover("For Prolific"):
+        if not study.version().definition.completion_code:
+            st.warning(NO_CODE, icon=":material/warning:")
+        st.write("Give Prolific this address.")
+        st.code(address(study.join_path) + PROLIFIC_QUERY, None, wrap_lines=True)
+        st.caption(PROLIFIC_ADVICE)
 
 
-def status_button(study: Study) -> None:
-    """Draw the button that opens or closes `study`. Closing asks first, so a double click cannot open and close it."""
-    if study.status == "open":
-        if st.button("Close the study", key=key_for(study, "close")):
-            about = "Nobody new is admitted. People who have started may finish, and you can open it again."
-            confirm(f"Close {study.name}?", about, "Close it", partial(_close, study), folder=study.folder)
-    elif st.button("Open the study", key=key_for(study, "open"), type="primary"):
-        if edited := Draft.of(study).edited:
-            about = f"The Builder holds edits that are not saved: {', '.join(map(place_name, edited))}."
-            confirm(
-                f"Save {study.name} and open it?", about, "Save and open", partial(_open, study), folder=study.folder
-            )
-        else:
-            announce(_open(study))
-            st.rerun()
-
-
-def summary(study: Study, line: DeltaGenerator) -> None:
-    """Draw `study` in the list of studies: its status and buttons in the container `line`, and its links below."""
-    with line:
-        runs = ", ".join(study.materials.runs)
-        st.markdown(f"**{plain(study.name)}** {status_line(study)} · from {plain(runs)}", width="stretch")
-        link("builder", "Edit and preview", study=study.name)
-        link("results", "Results", study=study.name)
-        status_button(study)
-    if study.status == "open":
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.code(address(study.join_path), None)
-            with st.popover("For Prolific"):
-                if not study.version().definition.completion_code:
-                    st.warning(NO_CODE, icon=":material/warning:")
-                st.write("Give Prolific this address.")
-                st.code(address(study.join_path) + PROLIFIC_QUERY, None, wrap_lines=True)
-                st.caption(PROLIFIC_ADVICE)
-    for warning in recruitment_warnings(study):
-        st.warning(plain(warning), icon=":material/warning:")
+def links(study: Study) -> None:
+    """Draw the link that admits people to `study`, and its form for Prolific."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.code(address(study.join_path), None)
+        for_prolific(study)
