@@ -8,12 +8,14 @@ from hypothesis import strategies as st
 
 from silver_core import SilverError
 from silver_core.agents.agent import Agent
+from silver_core.agents.basis import relu_parts
 from silver_core.experiments.count_regions import count_regions
 from silver_core.regions import plane as planes
 from silver_core.regions import trace, tracing
 from silver_core.regions.measures import ReluNetwork
 from silver_core.regions.plane import Plane, plane_regions, tree_cells
 from silver_core.regions.records import PlaneRegions, regions_folder
+from silver_core.regions.scales import scales
 from silver_core.regions.tracing import line_switches
 from silver_core.schema.cards import AgentCard
 
@@ -128,6 +130,12 @@ def test_an_agents_regions_carry_its_actions_and_its_trees(workspace, cartpole):
     centres = plane.lift(np.array([polygon.mean(axis=0) for polygon in regions.polygons])).astype(np.float32)
     assert (agent.observe(centres)[1].argmax(axis=1) == regions.actions).mean() > 0.995
     assert study.summary()["neurons"] == 128
+    assert study.view.holds_trajectory
+    left, right, bottom, top = next(iter(scales(study.view, regions).values()))
+    # Across the opening view's 900 pixels there are borders, and they are at least ten pixels apart on average.
+    hidden = ReluNetwork(**relu_parts(agent.network.head))
+    rows = [plane.lift(np.array([[left, y], [right, y]])) for y in np.linspace(bottom, top, 9)]
+    assert 10 < np.mean([hidden.along([row]).transitions for row in rows]) < 90
     cells = tree_cells(tree, plane)
     assert [tree.predict(plane.lift(polygon.mean(axis=0))[None])[0] for _, polygon in cells] == [
         action for action, _ in cells

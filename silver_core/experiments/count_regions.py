@@ -13,7 +13,7 @@ from silver_core.files.atomic import staged_folder
 from silver_core.files.workspace import Workspace
 from silver_core.regions.measures import ReluNetwork
 from silver_core.regions.plane import Plane
-from silver_core.regions.records import Checkpoint, PlaneView, RegionStudy, regions_folder
+from silver_core.regions.records import Checkpoint, PlaneRegions, PlaneView, RegionStudy, regions_folder
 from silver_core.schema.cards import AgentCard, EnvSpec
 from silver_core.schema.progress import Progress, no_progress
 from silver_core.schema.settings import PlayProtocol
@@ -36,24 +36,44 @@ def _episode(spec: EnvSpec, agent: Agent | None, seed: int) -> tuple[np.ndarray,
     return np.array(states), total
 
 
-def _view(spec: EnvSpec, trajectory: np.ndarray, rng: np.random.Generator) -> PlaneView:
+def _views(spec: EnvSpec, trajectory: np.ndarray, rng: np.random.Generator) -> list[PlaneView]:
+    """One plane, in the windows to try, the widest first."""
     if spec.family in _WHOLE_SPACES and len(spec.observation_names) == 2:
-        plane, names, anchors = (
-            Plane(np.zeros(2), np.eye(2), _WHOLE_SPACES[spec.family]),
-            spec.observation_names,
-            trajectory[:0],
-        )
+        planes, names = [Plane(np.zeros(2), np.eye(2), _WHOLE_SPACES[spec.family])], spec.observation_names
+        anchors = trajectory[:0]
     else:
         anchors = trajectory[rng.choice(len(trajectory), 3, replace=len(trajectory) < 3)]
-        plane, names = Plane.through(anchors), ("First direction in the plane", "Second direction in the plane")
-    return PlaneView(
-        origin=plane.origin.tolist(),
-        axes=plane.axes.tolist(),
-        window=plane.window,
-        axis_names=names,
-        trajectory=plane.project(trajectory).tolist(),
-        anchors=plane.project(anchors).tolist(),
-    )
+        square, names = Plane.through(anchors), ("First direction in the plane", "Second direction in the plane")
+        # The three states may lie so close together that hardly a border passes between them.
+        planes = [square.holding(trajectory), square]
+    return [
+        PlaneView(
+            origin=plane.origin.tolist(),
+            axes=plane.axes.tolist(),
+            window=plane.window,
+            axis_names=names,
+            trajectory=plane.project(trajectory).tolist(),
+            anchors=plane.project(anchors).tolist(),
+        )
+        for plane in planes
+    ]
+
+
+def _cut(
+    agents: dict[int, Agent], views: list[PlaneView], progress: Progress
+) -> tuple[PlaneView, dict[int, PlaneRegions]]:
+    """The first view that does not hold too many regions, and its regions at each checkpoint."""
+    drawn = {}
+    try:
+        for done, (steps, agent) in enumerate(agents.items()):
+            progress("Cutting the plane", done / len(agents))
+            network = ReluNetwork(**relu_parts(agent.network.head))
+            drawn[steps] = network.on_plane(views[0].plane, not agent.card.env.continuous)
+    except SilverError:
+        if len(views) == 1:
+            raise
+        return _cut(agents, views[1:], progress)
+    return views[0], drawn
 
 
 def count_regions(
@@ -96,18 +116,13 @@ def count_regions(
                         random_lines=network.on_random_lines(fixed, np.random.default_rng(seed)),
                     )
                 )
-    study, drawn = RegionStudy(agent_digest=card.digest, seed=seed, checkpoints=checkpoints), {}
+    study, drawn = RegionStudy(agent_digest=card.digest, seed=seed, checkpoints=checkpoints), dict[int, PlaneRegions]()
     try:
         if planes:
-            view = _view(card.env, fixed, np.random.default_rng(seed))
-            for done, (steps, agent) in enumerate(agents.items()):
-                progress("Cutting the plane", done / len(agents))
-                drawn[steps] = ReluNetwork(**relu_parts(agent.network.head)).on_plane(
-                    view.plane, not card.env.continuous
-                )
+            view, drawn = _cut(agents, _views(card.env, fixed, np.random.default_rng(seed)), progress)
             study = study.changed(view=view)
     except SilverError as refusal:
-        study, drawn = study.changed(notes=(f"No plane was drawn. {refusal}",)), {}
+        study = study.changed(notes=(f"No plane was drawn. {refusal}",))
     with workspace.exclusive("agent", name):
         shutil.rmtree(destination := regions_folder(workspace, name), ignore_errors=True)
         with staged_folder(destination) as folder:

@@ -11,7 +11,8 @@ from plotly.colors import hex_to_rgb
 
 from silver_core.figures.style import SERIES, action_colour, figure, text, tint
 
-INK = "#16181d"
+INK, PATH = "#16181d", "#D55E00"
+_BORDER = {"width": 0.6, "color": "rgba(22, 24, 29, 0.45)"}
 
 
 def over_training(rows: pd.DataFrame, measure: str, title: str) -> go.Figure:
@@ -51,21 +52,24 @@ def plane(
     groups = actions if discrete else np.random.default_rng(0).integers(len(SERIES), size=len(actions))
     traces = []
     for group in np.unique(groups):
-        colour = tint(action_colour(action_names, group), 0.3) if discrete else tint(SERIES[group], 0.6)
+        colour = tint(action_colour(action_names, group), 0.55) if discrete else tint(SERIES[group], 0.6)
         shapes = _outlines([polygons[index] for index in np.flatnonzero(groups == group).tolist()])
         label = {"name": text(action_names[group])} if discrete else {"showlegend": False}
-        traces.append(
-            shapes | label | {"fill": "toself", "fillcolor": colour, "line": {"width": 0.3, "color": "white"}}
-        )
+        traces.append(shapes | label | {"fill": "toself", "fillcolor": colour, "line": _BORDER})
     if len(tree_cells):
         traces.append(
-            _outlines(tree_cells) | {"name": "Tree's boundaries", "line": {"width": 2, "color": INK, "dash": "dot"}}
+            _outlines(tree_cells) | {"name": "Tree's boundaries", "line": {"width": 2.5, "color": INK, "dash": "dot"}}
         )
     for points, name, look in (
         (
             view["trajectory"],
             "Final policy's trajectory",
-            {"mode": "lines", "line": {"width": 1.5, "color": "#D55E00"}},
+            # A projected trajectory may zigzag across the whole plot, and its lines would hide the borders.
+            {
+                "mode": "markers" if view["anchors"] else "lines",
+                "line": {"color": PATH},
+                "marker": {"size": 5, "color": PATH},
+            },
         ),
         (
             view["anchors"],
@@ -78,4 +82,4 @@ def plane(
         {"title": text(name), "range": view["window"][2 * i : 2 * i + 2], "showgrid": False, "zeroline": False}
         for i, name in enumerate(view["axis_names"])
     )
-    return figure(traces, x, y, 560, showlegend=True)
+    return figure(traces, x, y, 415, showlegend=True)

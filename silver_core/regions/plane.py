@@ -1,6 +1,6 @@
 """A rectangle in the input space, cut exactly into the convex polygons on which a network is affine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,17 @@ from silver_core.surrogates import Tree
 MOST_POLYGONS = 50_000
 HALF_SIDE = 1.25
 """Half the side of the square around three states, in circumradii."""
+MARGIN = 0.08
+
+Window = tuple[float, float, float, float]
+"""Left, right, bottom and top."""
+
+
+def around(points: np.ndarray) -> Window:
+    """The rectangle that holds these points of a plane, with a margin."""
+    margin = MARGIN * np.ptp(points, axis=0)
+    (left, bottom), (right, top) = (points.min(axis=0) - margin).tolist(), (points.max(axis=0) + margin).tolist()
+    return left, right, bottom, top
 
 
 @dataclass(frozen=True)
@@ -19,7 +30,7 @@ class Plane:
 
     origin: np.ndarray
     axes: np.ndarray
-    window: tuple[float, float, float, float]
+    window: Window
 
     @classmethod
     def through(cls, states: np.ndarray) -> "Plane":
@@ -32,6 +43,12 @@ class Plane:
         centre = np.linalg.solve(2 * corners, (corners**2).sum(axis=1))
         half = HALF_SIDE * float(np.linalg.norm(centre))
         return cls(states[0] + centre @ axes, axes, (-half, half, -half, half))
+
+    def holding(self, states: np.ndarray) -> "Plane":
+        """The same plane, with its window widened until the states' projections lie in it."""
+        sides = np.array([self.window, around(self.project(states))])
+        (left, _, bottom, _), (_, right, _, top) = sides.min(axis=0).tolist(), sides.max(axis=0).tolist()
+        return replace(self, window=(left, right, bottom, top))
 
     def corners(self) -> np.ndarray:
         left, right, bottom, top = self.window

@@ -53,6 +53,11 @@ class PlaneView(Frozen):
     def plane(self) -> Plane:
         return Plane(np.array(self.origin), np.array(self.axes), self.window)
 
+    @property
+    def holds_trajectory(self) -> bool:
+        left, right, bottom, top = self.window
+        return all(left <= x <= right and bottom <= y <= top for x, y in self.trajectory)
+
 
 class RegionStudy(Document):
     agent_digest: str

@@ -10,12 +10,16 @@ from silver_core.files.text import to_csv
 from silver_core.files.workspace import Workspace
 from silver_core.regions.plane import tree_cells
 from silver_core.regions.records import PlaneRegions, RegionStudy, regions_folder, stored_regions
+from silver_core.regions.scales import WHOLE, scales
 from silver_core.runs.listing import readable_runs
 from silver_core.runs.records import REFINED
+from silver_core.runs.surrogate_labels import surrogate_labels
 from silver_core.schema.cards import AgentCard
 from silver_core.surrogates import Tree
 from silver_core.ui import glossary
-from silver_core.ui.state import kept
+from silver_core.ui.choices import choose
+from silver_core.ui.job_panel import on_demand
+from silver_core.ui.state import kept, key_for
 from silver_core.ui.widgets import chart, download, link, plain, section
 
 _TRAJECTORIES = {"fixed": "Fixed", "current": "Current", "random": "Random actions", "lines": "Random lines"}
@@ -31,38 +35,52 @@ _MEASURES = {
 
 
 def _overlaid_tree(workspace: Workspace, card: AgentCard) -> Tree | None:
-    runs = {run.name: run for run in readable_runs(workspace)[0] if run.card.digest == card.digest}
+    runs = {run.name: run for run in readable_runs(workspace)[0] if run.card.digest == card.digest and run.distilled}
     if not runs:
         link("distil", "Distil it to overlay a tree", agent=card.name)
         return None
-    name = st.selectbox(
-        "Overlay the refined tree of",
-        [*runs, None],
-        format_func=lambda name: name or "No run",
-        width=260,
-        **kept(card.name, "overlay"),
-    )
-    return tree if name and isinstance(tree := runs[name].surrogate(REFINED), Tree) else None
+    labels: dict[str, str] = {name: f"{name}: {surrogate_labels(run)[REFINED]}" for name, run in runs.items()}
+    name = choose("Overlay a run's tree", labels | {"": "None"}, key_for(card, "overlay"), width=590)
+    return runs[name].trees.get(REFINED) if name else None
 
 
 def plane(workspace: Workspace, card: AgentCard, study: RegionStudy) -> None:
-    if study.view is None:
+    if (view := study.view) is None:
         st.info(plain(" ".join(study.notes)))
         return
+
+    def regions_at(steps: int) -> PlaneRegions:
+        return PlaneRegions.load(regions_folder(workspace, card.name) / f"plane-{steps}.npz")
+
     marks = [checkpoint.steps for checkpoint in study.checkpoints if checkpoint.network == "policy"]
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
         steps = (
-            st.select_slider("Training steps", marks, marks[-1], "{:,}".format, **kept(card.name, "steps"))
+            st.select_slider("Training steps", marks, marks[-1], "{:,}".format, **kept(card, "steps"))
             if len(marks) > 1
             else marks[0]
         )
         tree = None if card.env.continuous else _overlaid_tree(workspace, card)
-    regions = PlaneRegions.load(regions_folder(workspace, card.name) / f"plane-{steps}.npz")
-    cells = [polygon for _, polygon in tree_cells(tree, study.view.plane)] if tree else []
-    where = "this plane, onto which the trajectory is projected" if study.view.anchors else "the state space"
-    simpler = f" The tree of the final policy makes do with {len(cells)}." if tree else ""
-    st.markdown(f"The network has **{regions.regions:,} linear regions** in {where}.{simpler}", help=glossary.REGIONS)
-    chart(plots.plane(regions.polygons, regions.actions, card.env.action_names, dict(study.view), cells), "plane")
+    regions, windows = regions_at(steps), scales(view, regions_at(marks[-1]))
+    cells = [polygon for _, polygon in tree_cells(tree, view.plane)] if tree else []
+    where = "the whole plane" if view.anchors else "the whole state space"
+    simpler = f", which meets {len(cells)} of the tree's leaves" if tree else ""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        said = f"The network has **{regions.regions:,} linear regions** in {where}{simpler}."
+        st.markdown(said, help=glossary.REGIONS, width="stretch")
+        scale = WHOLE
+        if len(windows) > 1:
+            memory = kept(card, "scale", *windows)
+            scale = st.radio("Scale", list(windows), horizontal=True, label_visibility="collapsed", **memory)
+    shown = dict(view) | {"window": windows[scale]}
+    chart(plots.plane(regions.polygons, regions.actions, card.env.action_names, shown, cells), f"plane-{scale}")
+    projected = (
+        "The plane passes through three states of the trajectory. The others are projected onto it, so the region "
+        "under one need not be its own. "
+    )
+    st.caption(f"{projected * bool(view.anchors)}Drag to zoom in, and double-click to go back.")
+    if view.anchors and not view.holds_trajectory:
+        about = "The trajectory leaves this plane. Counting again widens it, unless it would hold too many regions."
+        on_demand("Count again", about, f"regions {card.name}", ["regions", card.name])
 
 
 def curves(workspace: Workspace, card: AgentCard, relatives: list[AgentCard]) -> None:
