@@ -28,7 +28,7 @@ def test_comparing_forcing_a_move_and_asking_the_agent(made, pacman, browser, tm
         choose(page, "What if")
         page.get_by_text("Type values").click()
         idle(page)
-        card = page.get_by_test_id("stVerticalBlock").filter(has_text="the agent itself").last
+        card = page.get_by_text("The agent itself:")
         for value, action in (("3", "RIGHT"), ("-3", "LEFT")):
             field = page.get_by_role("spinbutton", name="Pole angular velocity")
             field.fill(value)

@@ -64,11 +64,11 @@ def test_replay_plays_and_shows_each_junction_with_its_rule_and_counterfactual(a
     press(page, "Next junction")
     row = account.held_out.rows[1]
     moment = page.get_by_role("slider", name="Moment")
-    expect(page.get_by_test_id("stSliderThumbValue")).to_have_text(str(row))
+    expect(page.get_by_test_id("stSliderThumbValue")).to_have_text(f"step {row}")
     expect(page.get_by_text(f"As it is, the agent chooses to {account.move_at(row).about}.")).to_be_visible()
-    expect(page.get_by_text("The rules say to")).to_be_visible()
+    expect(page.get_by_text(f"The agent chooses to {account.move_at(row).about}, and the tree")).to_be_visible()
     page.get_by_role("button", name="Play").click()
-    expect(page.get_by_test_id("stSliderThumbValue")).not_to_have_text(re.compile(f"^({row}|{row + 1})$"))
+    expect(page.get_by_test_id("stSliderThumbValue")).not_to_have_text(re.compile(f"^step ({row}|{row + 1})$"))
     page.get_by_role("button", name="Pause").click()
     expect(moment).to_be_enabled()
 

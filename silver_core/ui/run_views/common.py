@@ -1,9 +1,12 @@
 """What several of the Run page's views share."""
 
+from collections.abc import Container
+
 import streamlit as st
 
 from silver_core.account.account import Account, account_of
 from silver_core.figures.trees import PANE
+from silver_core.files.frozen import digest
 from silver_core.runs.run import Run
 from silver_core.runs.surrogate_labels import ABOUT_LABELS, surrogate_labels
 from silver_core.surrogates import Tree
@@ -13,8 +16,22 @@ from silver_core.ui.state import kept, key_for
 from silver_core.ui.widgets import section
 
 
-def pick_surrogate(run: Run) -> str:
-    return choose("Surrogate", surrogate_labels(run), key_for(run, "surrogate"), width=600, help=ABOUT_LABELS)
+def pick_surrogate(run: Run, among: Container[str] | None = None, labelled: bool = True) -> str:
+    """Draw the choice of a surrogate, which the run's views share.
+
+    Args:
+        run: It must have one.
+        among: The names that may be chosen; by default, all.
+        labelled: Whether there is room for the box's own label and its help.
+    """
+    labels = {name: label for name, label in surrogate_labels(run).items() if among is None or name in among}
+    look = {"width": 610, "help": ABOUT_LABELS, "label_visibility": "visible" if labelled else "collapsed"}
+    return choose("Surrogate", labels, key_for(run, "surrogate"), None, **look)
+
+
+def leaf_key(run: Run, tree: Tree) -> str:
+    """Where the session keeps a tree's chosen leaf. A tree that is fitted again has other leaves, and another key."""
+    return key_for(run, "leaf", digest(tree.nodes))
 
 
 def pick_feature(run: Run) -> int:

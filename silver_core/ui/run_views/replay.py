@@ -1,114 +1,160 @@
 """Step through a held-out episode or go to a failure, and watch the agent beside a surrogate."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 import streamlit as st
 
-from silver_core.account.account import Account
-from silver_core.concepts import States
-from silver_core.explanations.blocks import Blocks
+from silver_core.account.account import Account, account_of
+from silver_core.concepts import Concepts, States, concepts_for
 from silver_core.explanations.counterfactual import two_frames
 from silver_core.explanations.shapley_bars import bars
 from silver_core.figures import performance, shapley
-from silver_core.figures.trees import fitting_svg
-from silver_core.report.blocks import blocks_html, blocks_style
-from silver_core.runs.records import CONCEPT_TREE
+from silver_core.findings.parts import Part
 from silver_core.runs.run import Run
+from silver_core.runs.surrogate_labels import surrogate_title
 from silver_core.schema.arrays import Attributions
-from silver_core.ui.components import tree_view
-from silver_core.ui.run_views.common import in_concepts, pick_surrogate, prepare, tree_room
+from silver_core.surrogates import Surrogate, Tree
+from silver_core.ui.run_views.common import pick_surrogate, prepare
 from silver_core.ui.run_views.failures import failure_buttons, show_failure
+from silver_core.ui.run_views.parts import offer
+from silver_core.ui.run_views.stage import COLUMNS, draw_blocks, show_model, show_picture, stored_picture
 from silver_core.ui.run_views.stepping import stepper
 from silver_core.ui.widgets import chart, plain, section
 
-
-def _badge(agree: bool) -> str:
-    return ":green-badge[Agree]" if agree else ":orange-badge[Disagree]"
+PICTURE_HEIGHT, TREE_HEIGHT = 304, 492
 
 
-def _draw(blocks: Blocks) -> None:
-    st.html(blocks_style() + blocks_html(blocks))
+@dataclass(frozen=True, eq=False)
+class _Pair:
+    """The agent beside one surrogate. They are compared as its fidelity is: by moves at decisions, or by actions."""
+
+    run: Run
+    name: str
+
+    @cached_property
+    def model(self) -> Surrogate:
+        return self.run.surrogate(self.name)
+
+    @cached_property
+    def title(self) -> str:
+        return surrogate_title(self.name, self.model, self.run.card.env)
+
+    @cached_property
+    def concepts(self) -> Concepts | None:
+        return concepts_for(self.run.card.env) if self.model.labels.source == "concepts" else None
+
+    def compared(self, rows: slice) -> tuple[np.ndarray, np.ndarray]:
+        """For each of these held-out rows, whether there is a choice, and whether the two choose alike."""
+        states, actions = States.of(self.run.held_out, rows), self.run.held_out.actions[rows]
+        if self.concepts is None:
+            return np.ones(len(states), bool), self.model.agrees(states, actions)
+        made, ruled = (self.concepts.moves_made(states, acts) for acts in (actions, self.model.act(states)))
+        return self.concepts.decisions(states), made == ruled
+
+    def _choices(self, rows: slice) -> list[str]:
+        """The agent's choice and the model's in one state, each as it follows “chooses”."""
+        states, actions = States.of(self.run.held_out, rows), self.run.held_out.actions[rows]
+        if concepts := self.concepts:
+            moves = [concepts.moves_made(states, acts)[0] for acts in (actions, self.model.act(states))]
+            return [f"to **{plain(concepts.moves[move].about)}**" for move in moves]
+        chosen = actions[0], self.model.choose(self.model.read(states))[0]
+        return [f"**{plain(self.run.card.env.choices[action])}**" for action in chosen]
+
+    def draw(self, row: int, archive: str = "replay") -> None:
+        """Draw a held-out state's picture, from the account or this archive, and what each of the two does there."""
+        rows = slice(row, row + 1)
+        (deciding,), (agreed,) = self.compared(rows)
+        values = self.model.read(States.of(self.run.held_out, rows))[0]
+        moment, model = st.columns(COLUMNS)
+        with moment.container(gap="xsmall"):
+            if picture := stored_picture(self.run, row, archive):
+                show_picture(picture, PICTURE_HEIGHT)
+            own, other = self._choices(rows)
+            if self.concepts and not deciding:
+                st.markdown(f":gray-badge[Not compared] The agent chooses {own}.")
+                st.caption(f"Only a {plain(self.concepts.decision)} with a choice counts as a decision.")
+            else:
+                badge = ":green-badge[Agree]" if agreed else ":orange-badge[Disagree]"
+                kind = "tree" if isinstance(self.model, Tree) else "model"
+                st.markdown(f"{badge} The agent chooses {own}, and the {kind} {other}.")
+                if isinstance(self.model, Tree):
+                    st.caption(plain(self.model.rule_at(values)))
+        with model:
+            show_model(self.model, values if deciding else None, "replay-tree", TREE_HEIGHT)
 
 
-def _in_concepts(account: Account) -> None:
-    tree, concepts, length = account.tree, account.concepts, account.found.replayed
-    states = States.of(account.run.held_out, slice(length))
-    table = tree.read(states)
-    ruled = concepts.moves_made(states, tree.predict(table))
-    made = concepts.moves_made(states, account.run.held_out.actions[:length])
-    deciding = concepts.decisions(states)
-    drawing = fitting_svg(tree, tree_room(tree))
+def _reasons_in_concepts(account: Account, step: int) -> None:
+    frames, reasons = st.columns([11, 9])
+    with frames:
+        section("What changes its move", "The agent itself was asked about small edits to this moment.")
+        draw_blocks(two_frames(account, step))
+    with reasons:
+        section("Shapley values", "Of the agent's own move, over groups of concepts.")
+        draw_blocks(bars(account, step))
 
+
+def _reasons_in_features(run: Run, attributions: Attributions, step: int) -> None:
+    scores, values = st.columns([3, 4])
+    with scores:
+        section("The agent's outputs")
+        chart(performance.action_scores(run.card, run.held_out.outputs[step]), "replay-scores", static=True)
+    with values:
+        section("Shapley values", "Of the agent's own output, over its features.")
+        waterfall = shapley.waterfall(attributions, step, run.feature_names, run.held_out.features[step])
+        chart(waterfall, "replay-waterfall", static=True)
+
+
+def _episode(pair: _Pair, length: int, account: Account | None, attributions: Attributions | None) -> None:
     def draw(step: int) -> None:
-        path = tree.path(table[step]) if deciding[step] else []
-        frames, reasons = st.columns([11, 9])
-        with frames:
-            _draw(two_frames(account, step))
-        with reasons:
-            if path:
-                said = f"The rules say to **{plain(concepts.moves[ruled[step]].about)}**."
-                st.markdown(f"{_badge(ruled[step] == made[step])} {said}")
-                st.caption(plain(tree.rule_at(table[step])))
-            _draw(bars(account, step))
-        tree_view(drawing, "replay-tree", path, tree_room(tree)[1])
+        pair.draw(step)
+        if account and pair.concepts and step < account.found.replayed:
+            _reasons_in_concepts(account, step)
+        elif attributions and step < len(attributions.rows):
+            _reasons_in_features(pair.run, attributions, step)
 
-    jumps = {f"Next {concepts.decision}": np.flatnonzero(deciding)} if concepts.decision != "step" else {}
-    jumps["Next disagreement"] = np.flatnonzero(deciding & (ruled != made))
-    stepper(account.run, "concepts", length, jumps, draw, first=int(deciding.argmax()))
+    deciding, agreed = pair.compared(slice(length))
+    decision = pair.concepts.decision if pair.concepts else "step"
+    jumps = {} if decision == "step" else {f"Next {decision}": np.flatnonzero(deciding)}
+    jumps["Next disagreement"] = np.flatnonzero(deciding & ~agreed)
+    stepper(pair.run, length, jumps, draw, first=int(deciding.argmax()))
 
 
-def _in_features(run: Run, name: str, attributions: Attributions) -> None:
-    episodes, surrogate, actions = run.held_out, run.surrogate(name), run.card.env.choices
-    length, tree = len(attributions.rows), run.trees.get(name)
-    states = States.of(episodes, slice(length))
-    inputs = surrogate.read(states)
-    chosen, agreed = surrogate.choose(inputs), surrogate.agrees(states, episodes.actions[:length])
-
-    def draw(step: int) -> None:
-        st.markdown(
-            f"{_badge(agreed[step])} At step {step} the agent takes **{plain(actions[episodes.actions[step]])}**, "
-            f"and {name} **{plain(actions[chosen[step]])}**."
-        )
-        frame, scores, values = st.columns([2, 3, 4], vertical_alignment="center")
-        if picture := run.image_archive("replay").picture(str(step)):
-            frame.image(picture, width=180 if run.card.env.atari else "stretch", output_format="PNG")
-        with scores:
-            chart(performance.action_scores(run.card, episodes.outputs[step]), "replay-scores", static=True)
-        with values:
-            waterfall = shapley.waterfall(attributions, step, run.feature_names, episodes.features[step])
-            chart(waterfall, "replay-waterfall", static=True)
-        if tree:
-            tree_view(fitting_svg(tree), "replay-tree", tree.path(inputs[step]), 340)
-
-    stepper(run, "features", length, {"Next disagreement": np.flatnonzero(~agreed)}, draw)
-
-
-def _side_by_side(run: Run, name: str) -> None:
+def _side_by_side(pair: _Pair) -> None:
     section(
         "Side by side",
         "Each one's first evaluation episode, from the same seed, for up to a minute. It dims when it ends.",
     )
-    if (video := run.extra(f"versus-{name}.mp4")).exists():
-        st.caption(f"The agent is on the left, and {name} on the right.")
+    if (video := pair.run.extra(f"versus-{pair.name}.mp4")).exists():
+        st.caption(f"The agent is on the left, and the {plain(pair.title)} on the right.")
         st.video(video.read_bytes(), width=660)
     else:
-        prepare(run, "replay", "Record the video", f"There is no video yet of the agent beside {name}.")
+        about = f"There is no video yet of the agent beside the {plain(pair.title)}."
+        if pair.run.replay_attributions is None and not pair.concepts:
+            about += " Recording it also gives each step its Shapley values over the agent's features."
+        prepare(pair.run, "replay", "Record the video", about)
 
 
 def show(run: Run) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        if not (failure := failure_buttons(run)):
-            account = in_concepts(run)
-            attributions = None if account else run.replay_attributions
-            name = pick_surrogate(run) if attributions else CONCEPT_TREE
+    close_together = st.container(gap="xsmall")
+    with close_together.container(horizontal=True, vertical_alignment="center"):
+        pair = _Pair(run, pick_surrogate(run, labelled=False))
+        failure = failure_buttons(run)
+    account, attributions = account_of(run), run.replay_attributions
+    drawn = account.found.replayed if account else 0
+    if attributions and not (drawn and pair.concepts):
+        drawn = max(drawn, len(attributions.rows))
     if failure:
-        show_failure(run, failure)
-        return
-    if account:
-        _in_concepts(account)
-    elif attributions:
-        _in_features(run, name, attributions)
+        with close_together:
+            show_failure(run, failure, pair.draw)
+    elif drawn:
+        with close_together:
+            _episode(pair, drawn, account, attributions)
+        _side_by_side(pair)
+    elif account and pair.concepts:
+        st.write("The steps of an episode are drawn with the ablations, which also ask what changes each move.")
+        offer(run, Part.ABLATIONS)
     else:
         about = "Replay the agent's first held-out episode, with its frames and Shapley values."
         prepare(run, "replay", "Prepare the replay", about)
-        return
-    _side_by_side(run, name)

@@ -8,13 +8,12 @@ import streamlit as st
 from silver_core.runs.run import Run
 from silver_core.ui.run_views.failures import force_panel
 from silver_core.ui.state import key_for
-from silver_core.ui.widgets import section
 
 SECONDS_A_STEP = 0.3
 
 
 def stepper(
-    run: Run, name: str, length: int, jumps: Mapping[str, np.ndarray], draw: Callable[[int], None], first: int = 0
+    run: Run, length: int, jumps: Mapping[str, np.ndarray], draw: Callable[[int], None], first: int = 0
 ) -> None:
     """Controls, and under them whatever `draw` makes of the chosen step, where a move can be forced.
 
@@ -22,13 +21,12 @@ def stepper(
 
     Args:
         run: Whose episode it is.
-        name: Tells this replay from the run's others.
         length: The number of steps.
         jumps: For each further button's label, the steps that it stops at.
         draw: Shows one step.
         first: The step to begin at.
     """
-    place, playing, last = key_for(run, "step", name), key_for(run, "playing", name), length - 1
+    place, playing, last = key_for(run, "step"), key_for(run, "playing"), length - 1
 
     def go(to: int) -> None:
         st.session_state[place] = int(np.clip(to, 0, last))
@@ -43,11 +41,12 @@ def stepper(
 
     @st.fragment(run_every=SECONDS_A_STEP if timed else None)
     def part() -> None:
-        step = st.session_state.setdefault(place, first)
+        step = min(st.session_state.setdefault(place, first), last)
         under_way = st.session_state[playing] = st.session_state.get(playing, False) and step < last
         if under_way != timed:
             st.rerun()  # the timer is set only when the whole page runs
-        with st.container(horizontal=True, vertical_alignment="bottom"):
+        close_together = st.container(gap="xsmall")
+        with close_together.container(horizontal=True, vertical_alignment="center"):
             label, icon = ("Pause", "pause") if under_way else ("Play", "play_arrow")
             st.button(label, icon=f":material/{icon}:", key=f"{playing}/button", on_click=toggle, width=100)
             go(step := step + under_way)
@@ -57,10 +56,19 @@ def stepper(
                 later = stops[stops > step]
                 st.button(label, on_click=go, args=(later[:1].sum(),), disabled=under_way or not len(later))
             if last:
-                st.slider("Moment", 0, last, key=place, persist_state="session", disabled=under_way)
-        draw(step)
+                st.slider(
+                    "Moment",
+                    0,
+                    last,
+                    format="step %d",
+                    key=place,
+                    persist_state="session",
+                    disabled=under_way,
+                    label_visibility="collapsed",
+                )
+        with close_together:
+            draw(step)
         if not under_way:
-            section("Force another move", "At this step. The agent then plays on.")
             force_panel(run, 0, step)
 
     part()

@@ -13,14 +13,16 @@ from silver_core.runs import findings
 from silver_core.runs.records import CONCEPT_TREE
 from silver_core.runs.run import Run
 from silver_core.runs.staleness import staleness_warnings
+from silver_core.runs.surrogate_labels import surrogate_title
 from silver_core.surrogates import Tree
 from silver_core.ui import glossary, rule_editor
 from silver_core.ui.components import tree_view
-from silver_core.ui.run_views.common import pick_surrogate, prepare
-from silver_core.ui.state import kept, key_for
+from silver_core.ui.run_views.common import leaf_key, pick_surrogate, prepare
+from silver_core.ui.state import kept
 from silver_core.ui.widgets import chart, download, link, plain, section
 
 EXAMPLES = 3
+TREE_HEIGHT = 455
 
 
 def _examples(run: Run, tree: Tree, leaf: int) -> None:
@@ -36,24 +38,22 @@ def _examples(run: Run, tree: Tree, leaf: int) -> None:
                 st.image(picture, plain(f"Agent: {tree.labels.actions[run.held_out.actions[row]]}"), width=160)
 
 
-def _tree(run: Run, name: str, tree: Tree, depth: int) -> None:
-    leaves, key, paths = tables.leaves_table(run, tree).set_index("leaf"), key_for(run, "leaf", name), tree.paths()
+def _tree(run: Run, tree: Tree, depth: int) -> None:
+    leaves, key, paths = tables.leaves_table(run, tree).set_index("leaf"), leaf_key(run, tree), tree.paths()
     shares = np.zeros(len(tree.nodes))
     for leaf, share in leaves.share.items():
         shares[paths[leaf]] += share
     if st.session_state.get(key) not in tree.leaves:
         st.session_state[key] = None
     chosen = st.session_state[key]
-    tree_view(fitting_svg(tree, depth=depth, shares=shares), key, [] if chosen is None else paths[chosen], PANE[1] + 4)
-    st.selectbox(
-        "Leaf",
-        [int(leaf) for leaf in leaves.sort_values("share", ascending=False).index],
-        key=key,
-        persist_state="session",
-        format_func=lambda leaf: f"{leaves.action[leaf]}, {leaves.share[leaf]:.1%} of decisions (node {leaf})",
-        placeholder="Click a leaf in the tree, or choose one here",
-        width=400,
-    )
+    drawing = fitting_svg(tree, (PANE[0], TREE_HEIGHT), depth=depth, shares=shares)
+    tree_view(drawing, key, [] if chosen is None else paths[chosen], TREE_HEIGHT + 4)
+    labels = {
+        int(leaf): f"{leaves.action[leaf]}, {leaves.share[leaf]:.1%} of decisions (node {leaf})"
+        for leaf in leaves.sort_values("share", ascending=False).index
+    }
+    hint = "Click a leaf in the tree, or choose one here"
+    st.selectbox("Leaf", labels, format_func=labels.get, key=key, persist_state="session", placeholder=hint, width=400)
     if chosen is not None:
         leaf = leaves.loc[chosen]
         with st.container(border=True):
@@ -69,23 +69,26 @@ def _tree(run: Run, name: str, tree: Tree, depth: int) -> None:
 
 def show(run: Run) -> None:
     surrogates = run.surrogates
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         surrogate = surrogates[name := pick_surrogate(run)]
         tree = run.trees.get(name)
         depth = tree.depth if tree else 0
         if depth > 1:
-            depth = st.slider("Fold below depth", 1, depth, depth, width=220, **kept(run, "depth", name))
+            depth = st.slider("Fold below depth", 1, depth, depth, width=200, **kept(run, "depth", name, depth))
         with st.popover("Download", icon=":material/download:"):
             for ending in exports.formats(run, name):
                 label = {"py": "Python function", "rules": "Rule file"}.get(ending, ending.upper())
                 download(label, f"{run.name}-{name}.{ending}", partial(exports.exported, run, name, ending))
-        if name == CONCEPT_TREE:
-            link("agents", "Edit and play", view=rule_editor.VIEW, start=f"run/{run.name}")
     for warning in staleness_warnings(run):
         st.warning(plain(warning), icon=":material/warning:")
-    st.write(plain(findings.performance(name, run.results[name], run.record.agent)))
+    title = f"The {surrogate_title(name, surrogate, run.card.env)}"
+    verdict, onward = st.columns([6, 1], vertical_alignment="center")
+    verdict.markdown(plain(findings.performance(title, run.results[name], run.record.agent)))
+    if name == CONCEPT_TREE:
+        with onward:
+            link("agents", "Edit and play", view=rule_editor.VIEW, start=f"run/{run.name}")
     if tree:
-        _tree(run, name, tree, depth)
+        _tree(run, tree, depth)
     else:
         st.code("\n\n".join(surrogate.rules()), None, wrap_lines=True)
     if run.card.reads == "pixels" and surrogate.needs_network:
