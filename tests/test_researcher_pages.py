@@ -98,9 +98,10 @@ def test_replay_jumps_to_the_next_disagreement(page, visit, pacman):
     games = pacman.held_out
     step = 1 + (pacman.surrogate("refined-tree").predict(games.features) != games.actions)[1:].argmax()
     press(page, "Next disagreement")
-    expect(
-        page.get_by_text(f"At step {step} the agent takes {pacman.card.env.action_names[games.actions[step]]},")
-    ).to_contain_text("Disagree")
+    expect(page.get_by_text(f"The agent chooses {pacman.card.env.action_names[games.actions[step]]},")).to_contain_text(
+        "Disagree"
+    )
+    expect(page.get_by_test_id("stSliderThumbValue")).to_have_text(f"step {step}")
 
 
 def test_a_features_name_reaches_the_plots_as_text(server, page, visit):
@@ -142,14 +143,19 @@ def test_a_training_shows_its_curve_and_can_be_killed_run_again_and_cancelled(se
     visit("agents?view=Train")
     page.get_by_role("textbox", name="Name", exact=True).fill("../up")
     press(page, "Start training")
-    expect(page.get_by_text("cannot name a folder")).to_be_visible()
+    expect(page.get_by_text("cannot name a folder")).to_contain_text("Name: ")
     page.get_by_role("textbox", name="Name", exact=True).fill("slow")
+    page.get_by_text("More settings").click()
+    page.get_by_role("textbox", name="Hidden widths").fill("64,wide")
+    press(page, "Start training")
+    expect(page.get_by_text("Hidden widths: must be a whole number")).to_be_in_viewport()
+    page.get_by_role("textbox", name="Hidden widths").fill("")
     page.get_by_role("spinbutton", name="Steps").fill("1000000")
     press(page, "Start training")
     expect(page.get_by_text("Mean of recent training episodes")).to_be_visible(timeout=180_000)
     psutil.Process(jobs.list_jobs(server.workspace, "agents")[0].record.pid).kill()
-    expect(page.get_by_text("The job was stopped before it finished")).to_be_visible()
-    press(page, "Run again")
+    expect(page.get_by_text("The job was stopped before it finished")).to_be_in_viewport()
+    press(page, "Resume")
     press(page, "Cancel")
     expect(page.get_by_text("Cancelled")).to_be_visible()
     assert "slow" not in server.workspace.names("agent")
@@ -172,5 +178,11 @@ def test_regions_are_counted_on_demand_and_overlaid_with_the_tree(page, visit):
     visit("regions?agent=cartpole-ppo")
     press(page, "Count the regions")
     expect(page.locator(".js-plotly-plot")).to_contain_text("Tree's boundaries", timeout=240_000)
+    widths = []
+    for scale in ("Close up", "Whole plane"):
+        choose(page, scale)
+        axis = "plot => plot.layout.xaxis.range[1] - plot.layout.xaxis.range[0]"
+        widths.append(page.locator(".js-plotly-plot").evaluate(axis))
+    assert widths[0] < widths[1]
     choose(page, "Over training")
     expect(page.locator(".js-plotly-plot").first).to_contain_text("Depth 2 (1 agent)")

@@ -2,54 +2,34 @@ import pandas as pd
 import streamlit as st
 
 from silver_core.figures import performance
-from silver_core.jobs import Job
-from silver_core.schema.cards import AgentCard, TrainingStatus, readable_cards
+from silver_core.schema.cards import AgentCard, readable_cards
 from silver_core.server.gate import require_researcher
 from silver_core.ui import rule_editor
 from silver_core.ui.agent_views import actions as agent_actions
-from silver_core.ui.agent_views import trainings
+from silver_core.ui.agent_views import making, trainings
 from silver_core.ui.agent_views.forms import import_form, training_form
-from silver_core.ui.job_panel import job_panel
+from silver_core.ui.explain_button import explain_button
 from silver_core.ui.widgets import chart, header, link, pick, plain, section, view
 
 workspace = require_researcher()
 header("Agents", "The policies to explain: shipped with SILVER Lab, trained here or imported.")
 
-
-def live_curve(job: Job) -> None:
-    if (path := workspace.training(job.record.subject) / "status.json").exists():
-        chart(performance.learning_curve(TrainingStatus.load(path).curve), f"curve-{job.folder.name}")
-
-
-job_panel("agents", lambda job: link("agents", "See its card", agent=job.record.subject), live_curve)
-trainings.unfinished(workspace)
 forms = {"Train": training_form, "Import": import_form, rule_editor.VIEW: rule_editor.show}
 chosen = view(["All agents", *forms])
 if chosen in forms:
     forms[chosen](workspace)
     st.stop()
 
+making.under_way()
+trainings.unfinished(workspace)
 cards, problems = readable_cards(workspace)
 damaged = [name for name in workspace.names("agent") if name not in {card.name for card in cards}]
 for name, problem in zip(damaged, problems, strict=False):
     st.error(plain(problem))
     agent_actions.delete_button(workspace, name)
-rows = [
-    {
-        "Agent": card.name,
-        "Environment": card.env.id,
-        "Algorithm": card.algo.upper(),
-        "Steps": f"{card.steps:,}",
-        "Features": len(card.feature_names),
-        "Return (95% interval)": card.score.returns.text() if card.score else "",
-    }
-    for card in cards
-]
-st.table(pd.DataFrame(rows).map(plain), hide_index=True, border="horizontal", height=274)
-
-section("Agent card")
 with st.container(horizontal=True, vertical_alignment="bottom"):
     card = AgentCard.named(workspace, pick("agent", [card.name for card in cards], "mspacman-dqn"))
+    explain_button(workspace, card)
     if not card.env.continuous:
         link("distil", "Distil it", agent=card.name)
     if card.origin == "scripted":
@@ -82,3 +62,17 @@ with right:
 if card.command:
     st.text(f"Made by: {card.command}")
 st.caption(plain(", ".join(f"{package} {version}" for package, version in card.versions.items())))
+
+section("Every agent")
+rows = [
+    {
+        "Agent": card.name,
+        "Environment": card.env.id,
+        "Algorithm": card.algo.upper(),
+        "Steps": f"{card.steps:,}",
+        "Features": len(card.feature_names),
+        "Return (95% interval)": card.score.returns.text() if card.score else "",
+    }
+    for card in cards
+]
+st.table(pd.DataFrame(rows).map(plain), hide_index=True, border="horizontal")

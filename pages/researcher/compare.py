@@ -14,7 +14,7 @@ from silver_core.sweeps.grid import sweep_results
 from silver_core.ui import glossary
 from silver_core.ui.diff_view import show_diff
 from silver_core.ui.state import kept
-from silver_core.ui.widgets import chart, download, header, nothing_yet, pick, plain, section, usable_runs, view
+from silver_core.ui.widgets import chart, download, header, link, nothing_yet, pick, plain, section, usable_runs, view
 
 MOST_AT_FIRST = 6
 FIRST_SHOWN = ("refined-tree.fidelity", "density")
@@ -25,13 +25,17 @@ header("Compare", "Runs beside one another, two agents on the same states, and t
 if (shown_view := view(["Runs", "Two agents", "Sweeps"])) != "Sweeps":
     runs = usable_runs(workspace)
     if not runs:
-        nothing_yet("There is no run to compare yet. Distil an agent first.", "distil", "Distil an agent")
+        nothing_yet("There is no run to compare yet. Explain an agent first.", "home", "Pick an agent")
     if shown_view == "Two agents":
         show_diff(runs)
         st.stop()
     offered = {run.name: run for run in runs}
     names = st.multiselect("Runs", list(offered), list(offered)[:MOST_AT_FIRST], **kept("compare", *sorted(offered)))
-    if not (chosen := [offered[name] for name in names]):
+    for name in names:
+        if not offered[name].distilled:
+            lacks = "has not been through SILVER's stages" if offered[name].results else "has no surrogate yet"
+            link("run", f"{plain(name)} {lacks}. Open it", run=name, view="Surrogates")
+    if not (chosen := [offered[name] for name in names if offered[name].results]):
         st.stop()
     by_environment: dict[str, list[Run]] = {}
     for run in chosen:

@@ -6,32 +6,34 @@ from silver_core.schema.cards import AgentCard, readable_cards
 from silver_core.schema.settings import RUN_PRESETS, run_settings
 from silver_core.server.gate import require_researcher
 from silver_core.ui import glossary
-from silver_core.ui.job_panel import job_panel, launch
+from silver_core.ui.form_errors import about
+from silver_core.ui.job_panel import job_button, launch
 from silver_core.ui.state import kept, key_for
-from silver_core.ui.widgets import free_name, header, link, name_box, pick, reporting
+from silver_core.ui.widgets import free_name, header, link, name_box, pick
+
+PRESETS = {
+    "quick": "16 episodes; under two minutes on Atari",
+    "lean": "Budgets in steps, as Explain uses",
+    "paper": "1,000 lives; about 15 minutes",
+    "original": "One-line rules, for small agents",
+}
 
 workspace = require_researcher()
-header("Distil", "Fit trees and regressions to an agent, and evaluate them. The job carries on if you close this tab.")
-job_panel("distil", lambda job: link("run", "Open the run", run=job.record.subject))
+header("Distil", "SILVER alone, with your own settings: trees and regressions for an agent. The job outlasts this tab.")
 
 like = Run(workspace.find("run", st.query_params["like"])) if "like" in st.query_params else None
 agents = [card.name for card in readable_cards(workspace)[0]]
 if like and "agent" not in st.query_params:
     st.query_params["agent"] = like.card.name
-with st.container(horizontal=True, gap="large"):
-    card = AgentCard.named(workspace, pick("agent", agents, "mspacman-dqn"))
-    preset = st.radio(
-        "Preset",
-        list(RUN_PRESETS),
-        list(RUN_PRESETS).index(like.record.settings.preset if like else "quick"),
-        captions=[
-            "16 episodes; under two minutes on Atari",
-            "1,000 lives; about 15 minutes",
-            "One-line rules, for small agents",
-        ],
-        horizontal=True,
-        **kept(like or "distil", "preset"),
-    )
+card = AgentCard.named(workspace, pick("agent", agents, "mspacman-dqn"))
+preset = st.radio(
+    "Preset",
+    list(RUN_PRESETS),
+    list(RUN_PRESETS).index(like.record.settings.preset if like else "quick"),
+    captions=[PRESETS[preset] for preset in RUN_PRESETS],
+    horizontal=True,
+    **kept(like or "distil", "preset"),
+)
 start = like.record.settings if like and like.record.settings.preset == preset else run_settings({"preset": preset})
 start = card.settled(start)
 leaves = (
@@ -40,13 +42,14 @@ leaves = (
 origin = key_for(like or "distil", preset)
 
 
-def choice(label: str, options: dict, current: object, hint: str) -> object:
+def choice(label: str, options: dict, current: object, hint: str, disabled: bool = False) -> object:
     return st.selectbox(
         label,
         list(options),
         list(options).index(current) if current in options else 0,
         options.__getitem__,
         help=hint,
+        disabled=disabled,
         **kept(origin, label, current, *options),
     )
 
@@ -85,7 +88,11 @@ with st.expander("The method's options"):
         shapley = {
             "method": choice("Shapley values", methods, start.shapley.method, glossary.SHAPLEY),
             "target": choice("Output explained", targets, start.shapley.target, "The equations are the paper's."),
-            "action": choice("Probability of", actions, start.shapley.action, "For Eq. 3 only."),
+        }
+        by_index = shapley["target"] == "index"
+        action = choice("Probability of", actions, start.shapley.action, "For Eq. 3 only.", disabled=by_index)
+        shapley |= {
+            "action": None if by_index else action,
             "bins": st.number_input(
                 "Bins",
                 2,
@@ -111,25 +118,25 @@ with st.expander("The method's options"):
         hint = "The published recipe leaves features unscaled, which silences those of small range."
         recipes = {"published": "As published", "standardised": "Standardised"}
         logistic = choice("Logistic fit", recipes, start.logistic, hint)
-if st.button("Start distilling", type="primary"):
-    with reporting():
+
+
+def begin() -> None:
+    with about("Name of the run"):
         workspace.vacant("run", name)
-        chosen = {
-            "episodes": episodes,
-            "seed": seed,
-            "control": control,
-            "rounding": rounding,
-            "logistic": logistic,
-            "refine": refine,
-            "shapley": shapley,
-            "boundary": boundary,
-        }
-        settings = run_settings(start.model_dump(exclude={"control": True, "shapley": {"action"}}), chosen)
-        config = {"settings.toml": tomli_w.dumps(settings.model_dump(mode="json", exclude_none=True)).encode()}
-        launch(
-            f"Distil {name}",
-            "distil",
-            name,
-            ["distill", card.name, "--name", name, "--config", "settings.toml"],
-            config,
-        )
+    chosen = {"episodes": episodes, "seed": seed, "control": control, "rounding": rounding, "logistic": logistic}
+    chosen |= {"refine": refine, "shapley": shapley, "boundary": boundary}
+    settings = run_settings(start.model_dump(exclude={"control": True, "shapley": {"action"}}), chosen)
+    card.check_distillable(settings)
+    config = {"settings.toml": tomli_w.dumps(settings.model_dump(mode="json", exclude_none=True)).encode()}
+    words = ["distill", card.name, "--name", name, "--config", "settings.toml"]
+    launch(f"Distil {name}", "distil", name, words, config)
+
+
+job_button(
+    "Start distilling",
+    "distil",
+    begin,
+    lambda job: link("run", "Open the run", run=job.record.subject),
+    several=True,
+    type="primary",
+)

@@ -22,9 +22,11 @@ from silver_core.figures.style import (
     text,
     texts,
 )
+from silver_core.phrasing import capitalised
 from silver_core.runs.fidelity import TITLES, Fidelity, Measure, measured
 from silver_core.runs.records import MAJORITY, REFINED, PolicyResult
 from silver_core.runs.run import AGENT, Run
+from silver_core.runs.surrogate_labels import in_order, surrogate_title
 from silver_core.schema.cards import AgentCard, Estimate
 
 MEASURES = {
@@ -128,19 +130,29 @@ def across_runs(
         states: Those that fidelity is measured on; by default, the first of `shared_measures`.
         beside: All the runs on the page, so that a policy keeps its colour from plot to plot.
     """
-    states = states or shared_measures(runs)[0]
     colours = policy_colours(dict.fromkeys(name for run in (*beside, *runs) for name in policies(run)))
-    found: dict[tuple[str, str], dict[str, Estimate]] = {}
+    axis = _axis(measure)
+    if measure == "fidelity":
+        states = states or shared_measures(runs)[0]
+        axis["title"] = f"Fidelity: {TITLES[states].lower()}"
+    rows, bars = list[str](), []
     for run in runs:
-        for name, result in policies(run).items():
-            estimate, label = getattr(result, measure), name
-            if measure == "fidelity" and (fidelity := result.reported_fidelity):
-                estimate, label = fidelity.by(states), _label(name, result)
+        rows.append(f"<b>{text(run.name)}</b>")
+        surrogates = run.surrogates
+        for name in (AGENT, *in_order(run.results)):
+            result = policies(run)[name]
+            estimate = getattr(result, measure)
+            title = name if name == AGENT else surrogate_title(name, surrogates[name], run.card.env)
+            if measure == "fidelity" and states and (fidelity := result.reported_fidelity):
+                estimate, title = fidelity.by(states), _label(title, result)
             if estimate:
-                found.setdefault((name, label), {})[run.name] = estimate
-    bars = [_bars(estimates, colours[name], name=label) for (name, label), estimates in found.items()]
-    axis = _axis(measure) | ({"title": f"Fidelity: {TITLES[states].lower()}"} if measure == "fidelity" else {})
-    return figure(bars, axis, categories(), rows_height(len(runs), 16 * len(bars) + 10) + 40, barmode="group")
+                bars.append(
+                    _bars({name: estimate}, colours[name], name=text(name), hoverinfo="x+name") | {"y": [len(rows)]}
+                )
+                rows.append(text(capitalised(title)))
+    names = {"tickvals": list(range(len(rows))), "ticktext": rows, "range": [len(rows) - 0.5, -0.5]}
+    names |= {"showgrid": False, "zeroline": False}
+    return figure(bars, axis, names, rows_height(len(rows), 20), barmode="overlay", showlegend=False)
 
 
 def baseline_measures(run: Run) -> list[str]:

@@ -7,12 +7,14 @@ from silver_core.comparison import reliance
 from silver_core.comparison.records import clips_path, diff_of
 from silver_core.comparison.summary import DiffSummary
 from silver_core.files.text import to_csv
+from silver_core.findings.parts import Part
 from silver_core.phrasing import capitalised, percent
 from silver_core.runs.image_archive import ImageArchive
 from silver_core.runs.run import Run
-from silver_core.ui.job_panel import job_panel, launch, on_demand
+from silver_core.ui.job_panel import job_button, launch, on_demand
+from silver_core.ui.run_views.parts import offer
 from silver_core.ui.state import identity, key_for
-from silver_core.ui.widgets import download, link, pick, plain, reporting, section, sentences
+from silver_core.ui.widgets import download, pick, plain, section, sentences
 
 COMPARE = "Compare the agents"
 
@@ -67,9 +69,9 @@ def _reliance(summary: DiffSummary) -> None:
     section("What each depends on", reliance.ABOUT)
     compared = summary.reliance
     if compared.unexplained:
-        st.write("This needs the ablations of both runs.")
         for run in compared.unexplained:
-            link("run", f"Explain {plain(run.name)}", run=run.name)
+            st.write(f"This needs the ablations of the run **{plain(run.name)}**.")
+            offer(run, Part.ABLATIONS)
         return
     sentences(compared.sentences())
     if compared.pairs:
@@ -101,6 +103,5 @@ def show_diff(runs: list[Run]) -> None:
         _where(summary)
         _divergences(summary)
     _reliance(summary)
-    if can_start and not job_panel(topic) and st.button("Compare again", key=f"again-{topic}", type="tertiary"):
-        with reporting():
-            launch(COMPARE, topic, topic, command)
+    if can_start:
+        job_button("Compare again", topic, lambda: launch(COMPARE, topic, topic, command))

@@ -19,6 +19,7 @@ _BADGES = {
 }
 
 Extra = Callable[[jobs.Job], None]
+Reword = Callable[[str], str]
 Listed = list[tuple[jobs.Job, jobs.JobStatus]]
 
 
@@ -83,7 +84,9 @@ def _ended(found: Listed, keep_all: bool, quiet: bool) -> Listed:
     return [(job, s) for job, s in ended if s.state != "done" or keep_all or is_news(job)][:MOST_FINISHED_SHOWN]
 
 
-def _follow(topic: str, when_done: Extra | None, while_running: Extra | None, quiet: bool, alone: bool) -> bool:
+def _follow(
+    topic: str, when_done: Extra | None, while_running: Extra | None, quiet: bool, reword: Reword, alone: bool
+) -> bool:
     """`alone` is for lines with no button of their own beside them: they are framed, and offer to run again."""
     listed = _listed(topic)
     at_first = len(_running(listed))
@@ -100,7 +103,7 @@ def _follow(topic: str, when_done: Extra | None, while_running: Extra | None, qu
                     while_running(job)
         for job, status in _ended(found, when_done is not None, quiet):
             with st.container(border=alone):
-                _outcome_line(job, status, when_done, offer_again=alone)
+                _outcome_line(job, status.changed(message=reword(status.message)), when_done, offer_again=alone)
 
     if at_first or _ended(listed, when_done is not None, quiet):
         lines()
@@ -108,7 +111,11 @@ def _follow(topic: str, when_done: Extra | None, while_running: Extra | None, qu
 
 
 def job_panel(
-    topic: str, when_done: Extra | None = None, while_running: Extra | None = None, quiet: bool = False
+    topic: str,
+    when_done: Extra | None = None,
+    while_running: Extra | None = None,
+    quiet: bool = False,
+    reword: Reword = str,
 ) -> bool:
     """Draw the progress and outcome of some jobs, and rerun the page when one ends.
 
@@ -119,11 +126,12 @@ def job_panel(
         when_done: Draws more beside a finished job, which then stays listed until it is dismissed.
         while_running: Draws more below a running job.
         quiet: Say nothing of a success, where the job's result is drawn in the same place.
+        reword: Puts a failure's message into the page's words.
 
     Returns:
         Whether any is running.
     """
-    return _follow(topic, when_done, while_running, quiet, alone=True)
+    return _follow(topic, when_done, while_running, quiet, reword, alone=True)
 
 
 def job_button(
@@ -134,6 +142,7 @@ def job_button(
     while_running: Extra | None = None,
     quiet: bool = False,
     several: bool = False,
+    reword: Reword = str,
     **look: Unpack[ButtonLook],
 ) -> bool:
     """Draw a button that starts a job, and beside it the job's progress, success or failure.
@@ -146,6 +155,7 @@ def job_button(
         while_running: As for `job_panel`.
         quiet: As for `job_panel`.
         several: Leave the button on while a job runs, since another may be started for another subject.
+        reword: As for `job_panel`.
         look: The button's `type`, `icon`, `help` and `disabled`.
 
     Returns:
@@ -157,7 +167,7 @@ def job_button(
         if st.button(label, key=f"start-{topic}", **look) and not look["disabled"]:
             with reporting():
                 start()
-        return _follow(topic, when_done, while_running, quiet, alone=False)
+        return _follow(topic, when_done, while_running, quiet, reword, alone=False)
 
 
 def on_demand(label: str, explanation: str, topic: str, arguments: Sequence[object]) -> None:

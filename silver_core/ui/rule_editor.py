@@ -15,10 +15,13 @@ from silver_core.files.workspace import Workspace
 from silver_core.runs.listing import readable_runs
 from silver_core.runs.records import CONCEPT_TREE
 from silver_core.runs.run import Run
+from silver_core.runs.surrogate_labels import surrogate_labels
 from silver_core.schema.cards import AgentCard, EnvSpec, readable_cards
 from silver_core.surrogates import ConceptTree
 from silver_core.surrogates.rules import parse_rules, rule_text, rulebook_of, vocabulary
+from silver_core.ui.agent_views.making import RULES, make_button
 from silver_core.ui.components import tree_view
+from silver_core.ui.form_errors import about
 from silver_core.ui.job_panel import launch
 from silver_core.ui.state import identity, kept, key_for
 from silver_core.ui.widgets import cached_run, download_typed, free_name, name_box, pick, plain, reporting
@@ -26,6 +29,7 @@ from silver_core.ui.widgets import cached_run, download_typed, free_name, name_b
 VIEW = "Write rules"
 MOST_LEAVES_DRAWN = 128
 
+_NAME = "New agent's name"
 _STYLE = "<style>.st-key-rules textarea { font-family: monospace; font-size: 13px; white-space: pre; }</style>"
 _HOW = """\
 Write one question a line, as `if CONDITION:`, `else if CONDITION:` or `else:`. Put the move after the colon, or indent
@@ -44,14 +48,18 @@ class _Start:
     run: Run | None = None
 
 
-def _starts(workspace: Workspace) -> list[str]:
-    """Runs with a concept tree, then scripted agents, then the other agents whose environments have concepts."""
-    names = []
+def _starts(workspace: Workspace) -> dict[str, str]:
+    """Labels by source: runs with a concept tree, then scripted agents, then the other agents that have concepts."""
+    labels = {}
     for run in readable_runs(workspace)[0]:
         with suppress(SilverError):
-            names += [f"run/{run.name}"] if run.concept_fit else []
-    cards = sorted(readable_cards(workspace)[0], key=lambda card: card.origin != "scripted")
-    return names + [f"agent/{card.name}" for card in cards if has_concepts(card.env)]
+            if run.concept_fit and (tree := surrogate_labels(run).get(CONCEPT_TREE)):
+                labels[f"run/{run.name}"] = f"{run.name}: {tree}"
+    for card in sorted(readable_cards(workspace)[0], key=lambda card: card.origin != "scripted"):
+        if has_concepts(card.env):
+            what = "Its own rules" if card.origin == "scripted" else f"A blank start in {card.env.title}"
+            labels[f"agent/{card.name}"] = f"Agent {card.name}: {what}"
+    return labels
 
 
 def _start(workspace: Workspace, name: str) -> _Start:
@@ -85,31 +93,36 @@ def _verdict(tree: ConceptTree, start: _Start) -> str:
 
 def show(workspace: Workspace) -> None:
     st.html(_STYLE)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        source = pick("start", _starts(workspace))
-        start = _start(workspace, source)
-        name = name_box("New agent's name", "rules", free_name("my-rules", workspace.names("agent")))
-        make = st.button("Make an agent", type="primary", help="It plays 20 episodes, for the score on its card.")
-    outcome = st.container()
+    source = pick("start", _starts(workspace), width=680)
+    start = _start(workspace, source)
     subject = identity(start.run) if start.run else source
     box = kept(subject, "rules", digest(start.text))
     with st.container(key="rules"):
-        text = st.text_area("Rules", start.text, 260, label_visibility="collapsed", **box)
-    with st.container(horizontal=True):
+        text = st.text_area("Rules", start.text, 240, label_visibility="collapsed", **box)
+    tools, outcome = st.container(horizontal=True), st.container()
+    tree = None
+    with outcome, reporting():
+        tree = parse_rules(text, start.env, over_an_agent=True)
+        st.success(plain(_verdict(tree, start)))
+
+    def make() -> None:
+        if tree is None:
+            raise SilverError("Correct the rules first.")
+        with about(_NAME):
+            workspace.vacant("agent", name)
+        words = ["import", "written.rules", f"--env={source}", f"--name={name}"]
+        launch(f"Play {name}", RULES, name, words, {"written.rules": text.encode()})
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        with st.container(width=220):
+            name = name_box(_NAME, "rules", free_name("my-rules", workspace.names("agent")))
+        make_button("Make an agent", RULES, make, "It plays 20 episodes, for the score on its card.")
+    with tools:
         st.button("Check", key=key_for(subject, "check"))
         download_typed("Download the rules", f"{name}.rules", lambda: text)
         with st.popover("What rules can say"):
             st.markdown(_HOW)
             st.dataframe(pd.DataFrame(vocabulary(concepts_for(start.env))), hide_index=True, width=760)
-
-    tree = None
-    with outcome, reporting():
-        tree = parse_rules(text, start.env, over_an_agent=True)
-        st.success(plain(_verdict(tree, start)))
-        if make:
-            workspace.vacant("agent", name)
-            words = ["import", "written.rules", f"--env={source}", f"--name={name}"]
-            launch(f"Play {name}", "agents", name, words, {"written.rules": text.encode()})
     if tree is None:
         st.code(text, None, line_numbers=True)
     elif tree.size <= MOST_LEAVES_DRAWN:

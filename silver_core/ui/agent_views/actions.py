@@ -10,9 +10,8 @@ from silver_core.files.workspace import PRETRAINED, Workspace
 from silver_core.schema.cards import AgentCard, Estimate
 from silver_core.ui.confirm import confirm
 from silver_core.ui.deleting import delete
-from silver_core.ui.job_panel import job_panel, launch
+from silver_core.ui.job_panel import job_button, launch
 from silver_core.ui.state import kept, key_for
-from silver_core.ui.widgets import reporting
 
 VIDEO = "game.mp4"
 
@@ -27,12 +26,8 @@ def _evaluation(card: AgentCard) -> None:
         episodes = st.number_input("Episodes", 1, 10_000, 20, width=130, **kept(topic, "games"))
         hint = "The score above comes from seed 0, so another gives fresh episodes."
         seed = st.number_input("Seed", 0, 2**31 - 1, 1, width=130, help=hint, **kept(topic, "seed"))
-        pressed = st.button("Evaluate", key=topic)
-    if pressed:
-        with reporting():
-            words = ["evaluate", card.name, "--episodes", episodes, "--seed", seed, "--json"]
-            launch(f"Evaluate {card.name}", topic, topic, words)
-    job_panel(topic)
+        words = ["evaluate", card.name, "--episodes", episodes, "--seed", seed, "--json"]
+        job_button("Evaluate", topic, partial(launch, f"Evaluate {card.name}", topic, topic, words), quiet=True)
     for job in _finished(topic):
         found = json.loads(job.output())
         returns = Estimate(mean=found["return_mean"], low=found["return_low"], high=found["return_high"])
@@ -44,27 +39,23 @@ def _evaluation(card: AgentCard) -> None:
 
 def _video(card: AgentCard) -> None:
     topic = key_for(card, "watch")
+
+    def start() -> None:
+        for job in _finished(topic):
+            job.dismiss()
+        launch(f"Record {card.name}", topic, topic, ["watch", card.name, "--out", VIDEO, "--seed", seed, "--json"])
+
     with st.container(horizontal=True, vertical_alignment="bottom"):
         seed = st.number_input("Episode's seed", 0, 2**31 - 1, 0, width=130, **kept(topic, "seed"))
-        pressed = st.button("Watch", key=topic, icon=":material/play_arrow:")
-    if pressed:
-        with reporting():
-            for job in _finished(topic):
-                job.dismiss()
-            words = ["watch", card.name, "--out", VIDEO, "--seed", seed, "--json"]
-            launch(f"Record {card.name}", topic, topic, words)
-    job_panel(topic)
+        job_button("Watch", topic, start, quiet=True, icon=":material/play_arrow:")
     for job in _finished(topic)[:1]:
         st.video(job.file(VIDEO).read_bytes(), width=360)
         st.caption(f"Up to a minute of one episode, which scores {json.loads(job.output())['return']:,.1f} in all.")
 
 
 def show(card: AgentCard) -> None:
-    left, right = st.columns(2, gap="large")
-    with left:
-        _evaluation(card)
-    with right:
-        _video(card)
+    _evaluation(card)
+    _video(card)
 
 
 def delete_button(workspace: Workspace, name: str) -> None:

@@ -8,10 +8,13 @@ from silver_core.errors import SilverError
 from silver_core.files.workspace import Workspace
 from silver_core.schema.settings import TrainSettings
 from silver_core.ui.agent_views import trainings
+from silver_core.ui.agent_views.making import IMPORT, LABELS, TRAINING, make_button
+from silver_core.ui.form_errors import about
 from silver_core.ui.job_panel import launch
 from silver_core.ui.state import kept
-from silver_core.ui.widgets import free_name, name_box, reporting
+from silver_core.ui.widgets import free_name, name_box
 
+_MODEL = "The model, or a zip of its folder"
 _ENVIRONMENTS = (
     "CartPole-v1",
     "MountainCar-v0",
@@ -31,7 +34,7 @@ _SCALINGS = {
 
 def _environment(key: str) -> str:
     hint = "Type any ALE game or Gymnasium id, or MODULE:ID for a module that you have trusted."
-    return st.selectbox("Environment", _ENVIRONMENTS, accept_new_options=True, help=hint, **kept(key))
+    return st.selectbox(LABELS["env"], _ENVIRONMENTS, accept_new_options=True, help=hint, **kept(key))
 
 
 def training_form(workspace: Workspace) -> None:
@@ -48,7 +51,7 @@ def training_form(workspace: Workspace) -> None:
     with st.expander("More settings"), st.container(horizontal=True):
         seed = st.number_input("Seed", 0, 2**31 - 1, **kept("train", "seed"))
         parent = st.selectbox(
-            "Parent",
+            LABELS["parent"],
             agents,
             None,
             placeholder="None",
@@ -56,7 +59,7 @@ def training_form(workspace: Workspace) -> None:
             **kept("train", "parent"),
         )
         hidden = st.text_input(
-            "Hidden widths", placeholder="64,64", help="For vector observations.", **kept("train", "hidden")
+            LABELS["hidden"], placeholder="64,64", help="For vector observations.", **kept("train", "hidden")
         )
         extractor = st.selectbox(
             "Extractor",
@@ -70,19 +73,18 @@ def training_form(workspace: Workspace) -> None:
             help="For Atari. Aligned puts the features that matter most first.",
             **kept("train", "basis"),
         )
-    if st.button("Start training", type="primary"):
-        with reporting():
+
+    def start() -> None:
+        with about("Name"):
             workspace.vacant("agent", name)
+        options = {"algo": algo, "steps": steps, "seed": seed, "parent": parent, "extractor": extractor, "basis": basis}
+        with about(LABELS["hidden"]):  # the other boxes take only what is valid
             widths = hidden.replace(",", " ").split()
-            options = {
-                "algo": algo,
-                "steps": steps,
-                "seed": seed,
-                "parent": parent,
-                "extractor": extractor,
-                "basis": basis,
-            }
-            trainings.start(name, TrainSettings.parse(options | {"env": env, "hidden": widths or None}))
+            settings = TrainSettings.model_validate(options | {"env": env, "hidden": widths or None})
+        trainings.start(name, settings)
+
+    make_button("Start training", TRAINING, start)
+    trainings.unfinished(workspace)
 
 
 def _lines(text: str) -> list[str]:
@@ -94,33 +96,31 @@ def _more_options() -> list[str]:
     with st.expander("More settings"):
         with st.container(horizontal=True):
             hint = "Separated by commas. They appear in every rule, plot and study."
-            observations = st.text_input("Observation names", help=hint, **kept("import", "observations"))
-            actions = st.text_input("Action names", help=hint, **kept("import", "actions"))
+            observations = st.text_input(LABELS["observation-names"], help=hint, **kept("import", "observations"))
+            actions = st.text_input(LABELS["action-names"], help=hint, **kept("import", "actions"))
         with st.container(horizontal=True):
             hint = "One a line. An RL Zoo folder brings its own."
-            arguments = st.text_area(
-                "Environment arguments", placeholder="size=8", help=hint, **kept("import", "arguments")
-            )
+            arguments = st.text_area(LABELS["env-arg"], placeholder="size=8", help=hint, **kept("import", "arguments"))
             wrappers = st.text_area(
-                "Wrappers", placeholder="TimeFeatureWrapper", help=hint, **kept("import", "wrappers")
+                LABELS["wrapper"], placeholder="TimeFeatureWrapper", help=hint, **kept("import", "wrappers")
             )
         with st.container(horizontal=True, vertical_alignment="bottom"):
             stack = st.number_input(
-                "Frame stack", 1, 64, help="As VecFrameStack.", width=160, **kept("import", "stack")
+                LABELS["frame-stack"], 1, 64, help="As VecFrameStack.", width=160, **kept("import", "stack")
             )
-            masks = st.checkbox("Keep to action masks", **kept("import", "masks"))
+            masks = st.checkbox(LABELS["masks"], **kept("import", "masks"))
             hint = "Draw its actions from its probabilities, as in training. Otherwise it takes the likeliest."
-            sample = st.checkbox("Sample its actions", help=hint, **kept("import", "sample"))
+            sample = st.checkbox(LABELS["sample"], help=hint, **kept("import", "sample"))
             unnormalised = st.checkbox(
-                "No statistics", help="Its observations were not normalised.", **kept("import", "unnormalised")
+                LABELS["no-statistics"], help="Its observations were not normalised.", **kept("import", "unnormalised")
             )
         with st.container(horizontal=True):
             hint = "The name of the output that is played. The agent's card says which one was chosen."
             output = st.text_input(
-                "ONNX output", placeholder="Chosen by name and shape", help=hint, **kept("import", "output")
+                LABELS["output"], placeholder="Chosen by name and shape", help=hint, **kept("import", "output")
             )
             controls = st.selectbox(
-                "ONNX controls",
+                LABELS["controls"],
                 _SCALINGS,
                 None,
                 _SCALINGS.__getitem__,
@@ -148,23 +148,24 @@ def import_form(workspace: Workspace) -> None:
         "For an environment of your own, first name its module at your terminal: `silver trust MODULE`."
     )
     with st.container(horizontal=True):
-        model = st.file_uploader("The model, or a zip of its folder", ["zip", "onnx", "rules"])
-        statistics = st.file_uploader("Its VecNormalize statistics, if it has any", "pkl", max_upload_size=10)
+        model = st.file_uploader(_MODEL, ["zip", "onnx", "rules"])
+        statistics = st.file_uploader(f"{LABELS['statistics']}, if it has any", "pkl", max_upload_size=10)
     with st.container(horizontal=True):
         env = _environment("import-env")
         name = name_box("Name", "import", free_name("imported", workspace.names("agent")))
     options = _more_options()
-    if st.button("Import", type="primary"):
-        with reporting():
-            if model is None:
-                raise SilverError("Choose the model's file first.")
+
+    def start() -> None:
+        if model is None:
+            raise SilverError(f"{_MODEL}: choose a file first.")
+        with about("Name"):
             workspace.vacant("agent", name)
-            suffix = PurePath(model.name).suffix.lower()
-            upload = f"upload{suffix if suffix in ('.onnx', '.rules') else '.zip'}"
-            files = {upload: model.getvalue()}
-            if statistics:
-                files["statistics.pkl"] = statistics.getvalue()
-                options.append("--statistics=statistics.pkl")
-            launch(
-                f"Import {name}", "agents", name, ["import", upload, f"--env={env}", f"--name={name}", *options], files
-            )
+        suffix = PurePath(model.name).suffix.lower()
+        upload = f"upload{suffix if suffix in ('.onnx', '.rules') else '.zip'}"
+        files = {upload: model.getvalue()}
+        if statistics:
+            files["statistics.pkl"] = statistics.getvalue()
+            options.append("--statistics=statistics.pkl")
+        launch(f"Import {name}", IMPORT, name, ["import", upload, f"--env={env}", f"--name={name}", *options], files)
+
+    make_button("Import", IMPORT, start)

@@ -11,12 +11,11 @@ from silver_core.errors import SilverError
 from silver_core.files.workspace import Workspace
 from silver_core.schema.cards import TrainingStatus
 from silver_core.schema.settings import TrainSettings
+from silver_core.ui.agent_views.making import TRAINING
 from silver_core.ui.confirm import confirm
 from silver_core.ui.job_panel import launch
 from silver_core.ui.state import key_for
 from silver_core.ui.widgets import plain, reporting, section
-
-TOPIC = "agents"
 
 
 def start(name: str, settings: TrainSettings) -> None:
@@ -25,11 +24,11 @@ def start(name: str, settings: TrainSettings) -> None:
     if settings.hidden:
         options["hidden"] = ",".join(map(str, settings.hidden))
     words = [f"--{option}={value}" for option, value in options.items()]
-    launch(f"Train {name}", TOPIC, name, ["train", *words, "--", settings.env])
+    launch(f"Train {name}", TRAINING, name, ["train", *words, "--", settings.env])
 
 
 def _stopped(workspace: Workspace) -> dict[str, TrainingStatus]:
-    running = [job.record.subject for job in jobs.list_jobs(workspace, TOPIC) if job.status().state == "running"]
+    running = [job.record.subject for job in jobs.list_jobs(workspace, TRAINING) if job.status().state == "running"]
     found = {}
     for path in sorted(workspace.root.glob("training/*/status.json")):
         if path.parent.name not in (*running, *workspace.names("agent")):
