@@ -134,21 +134,23 @@ def _follow(key: str, parameter: str) -> None:
 
 def pick(
     kind: str,
-    names: Sequence[str],
+    names: Sequence[str] | Mapping[str, str],
     default: str | None = None,
     noun: str | None = None,
     labelled: bool = True,
     turn_to: Callable[[str], None] | None = None,
+    width: int = 280,
 ) -> str:
     """Draw the list that chooses the page's subject. The address holds the choice, for links and reloads.
 
     Args:
         kind: The address's parameter, such as `run`.
-        names: What may be chosen. When the address names anything else, the page says so and stops.
+        names: What may be chosen, perhaps with labels. If the address names anything else, the page says so and stops.
         default: For an address that names nothing, in a session that has not chosen yet.
         noun: What is chosen, if `kind` does not say.
         labelled: False to hide the label, beside a title that says the same.
         turn_to: Puts a newly chosen name in the address, on a page whose other parameters belong to its subject.
+        width: In pixels.
 
     Returns:
         The chosen name.
@@ -162,11 +164,12 @@ def pick(
     index = 0 if wanted in names else None
     st.selectbox(
         kind.capitalize(),
-        names,
+        list(names),
         index,
+        names.__getitem__ if isinstance(names, Mapping) else str,
         key=key,
         on_change=lambda: turn(st.session_state[key]),
-        width=280,
+        width=width,
         label_visibility="visible" if labelled else "collapsed",
     )
     if wanted not in names:

@@ -53,7 +53,9 @@ def _tree(run: Run, tree: Tree, depth: int) -> None:
         for leaf in leaves.sort_values("share", ascending=False).index
     }
     hint = "Click a leaf in the tree, or choose one here"
-    st.selectbox("Leaf", labels, format_func=labels.get, key=key, persist_state="session", placeholder=hint, width=400)
+    st.selectbox(
+        "Leaf", labels, format_func=labels.__getitem__, key=key, persist_state="session", placeholder=hint, width=400
+    )
     if chosen is not None:
         leaf = leaves.loc[chosen]
         with st.container(border=True):
