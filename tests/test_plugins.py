@@ -28,7 +28,7 @@ from silver_core.study.reporting.results import analyse
 from silver_core.study.simulate import simulate
 from tests.designs import opened, plans, scored
 from tests.participants import finish, join
-from tests.researcher import idle, open_page, save, signed_in, type_in
+from tests.researcher import idle, open_page, save, select, signed_in, type_in
 from tests.researchers_folder import silver
 from tests.studies import fill, only, with_runs
 from tests.support import ROOT, Server
@@ -248,4 +248,5 @@ def test_the_example_in_the_builder_and_on_results(installed, browser):
         simulate(study, 10)
         open_page(page, "Results")
         page.get_by_text("Include 10 simulated participants").click()
+        select(page, "Measure", "Accuracy in the lookahead task")
         expect(page.locator(".st-key-answer")).to_contain_text("accuracy in the lookahead task", timeout=120_000)

@@ -52,7 +52,7 @@ def test_every_view_draws_and_the_server_stays_light(server, served, page, visit
             choose(page, view)
     visit(f"results?study={served.name}")
     page.get_by_text("Include 8 simulated participants").click()
-    expect(page.get_by_text("participants were right")).to_be_visible()
+    expect(page.get_by_text("With simulated participants, exploratory")).to_be_visible()
     for view in results_views.VIEWS:
         choose(page, view)
     assert requested - {None} == {"127.0.0.1"}
