@@ -50,11 +50,12 @@ def progress_line(job: jobs.Job, status: jobs.JobStatus, where: str = "") -> Non
 
 def outcome_text(job: jobs.Job, status: jobs.JobStatus) -> str:
     """Markdown that says how `job` ended, by its `status`."""
-    return f"{_BADGES[status.state]} **{plain(job.record.title)}** {plain(status.message)}"
+    why = f": {plain(status.message)}" if status.message else ""
+    return f"{_BADGES[status.state]} **{plain(job.record.title)}**{why}"
 
 
 def _outcome_line(job: jobs.Job, status: jobs.JobStatus, when_done: Extra | None, offer_again: bool) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.markdown(outcome_text(job, status), width="stretch")
         if status.state == "done" and when_done:
             when_done(job)
