@@ -14,6 +14,7 @@ from typer.testing import CliRunner
 
 import silver_core
 from silver_core import SilverError
+from silver_core.account.account import account_of
 from silver_core.agents import environments
 from silver_core.agents.agent import Agent
 from silver_core.agents.play import EpisodeRequest, play, play_requests
@@ -28,12 +29,16 @@ from silver_core.diagnosis.records import EXAMINED, MEDIA, Failure, PairedReturn
 from silver_core.diagnosis.repairs.budget import SLOW
 from silver_core.diagnosis.repairs.stalls import against_stalls, where_first_met
 from silver_core.diagnosis.subject import Subject
+from silver_core.diagnosis.summary import FIDELITY, DiagnosisSummary
 from silver_core.diagnosis.variants import playable
 from silver_core.distill.subgroups import holds
 from silver_core.files.workspace import Workspace
+from silver_core.pipeline.diagnose import diagnose
+from silver_core.pipeline.episodes import begin_run
+from silver_core.pipeline.explain import first_account
 from silver_core.schema.arrays import Rollouts
 from silver_core.schema.progress import no_progress
-from silver_core.schema.settings import PlayProtocol
+from silver_core.schema.settings import PlayProtocol, run_settings
 from silver_core.stats import mean_interval
 from silver_core.surrogates.rules.phrases import Inequality
 from tests.faulty import KNOWN, TINY, Corridor, balance, diagnosed, land, swing
@@ -187,6 +192,19 @@ def test_rules_over_a_network_change_its_move_where_they_apply_and_nowhere_else(
     near = concepts_for(network.card.env).read(States.of(beside), ["cells to the nearest ghost"])[:, 0] <= 8
     overruled = beside.executed != beside.actions
     assert overruled.any() and near[overruled].all()
+
+
+def test_a_run_of_episodes_alone_is_diagnosed_and_no_figure_outlasts_its_tree(workspace, few_pictures, monkeypatch):
+    monkeypatch.setattr("silver_core.pipeline.diagnose.QUICK_EPISODES", 4)
+    agent = silver_core.wrap_policy(balance, "CartPole-v1")
+    run = begin_run(workspace, agent, "bare", run_settings(TINY))
+    header, rows = DiagnosisSummary(run, diagnose(run, agent=agent)).variant_table()
+    assert FIDELITY not in header and [len(row) for row in rows] == [len(header)] * 4
+
+    first_account(run, 4, agent=agent)
+    assert diagnose(run, agent=agent).usual_fidelity.mean == pytest.approx(account_of(run).decision_fidelity.mean)
+    first_account(run, 2, agent=agent)
+    assert diagnosis_of(run).usual_fidelity is None and not any(one.fidelity for one in diagnosis_of(run).variants)
 
 
 @pytest.mark.parametrize("name", ["corridor-lamp", "corridor"])

@@ -168,7 +168,9 @@ class Diagnosis(Document):
     variants_left_out: tuple[str, ...] = ()
     """A sentence for each that the environment refused."""
     tree: str
-    """The surrogate whose fidelity is given."""
+    """The surrogate whose fidelity is given. Empty if the run had no tree."""
+    tree_recipe: str = ""
+    """Which concept tree that was, since a run's is fitted again."""
     usual_fidelity: Estimate | None = None
     repairs: Repairs
     steps_played: int
@@ -188,5 +190,9 @@ class Diagnosis(Document):
 
 
 def diagnosis_of(run: Run) -> Diagnosis | None:
-    """None until `silver diagnose` has finished."""
-    return run.optional(Diagnosis, DIAGNOSIS)
+    """None until `silver diagnose` has finished. It gives no fidelity of a tree that the run has since replaced."""
+    found = run.optional(Diagnosis, DIAGNOSIS)
+    if found is None or not found.tree_recipe or ((fit := run.concept_fit) and fit.recipe == found.tree_recipe):
+        return found
+    variants = [variant.changed(fidelity=None) for variant in found.variants]
+    return found.changed(tree="", tree_recipe="", usual_fidelity=None, variants=variants)

@@ -23,6 +23,7 @@ from silver_core.stats import direction, flattened
 
 RARE = 0.1
 """What holds at no more than this share of all steps holds at "only" so many."""
+FIDELITY = "Tree's fidelity"
 Table = tuple[tuple[str, ...], list[tuple[str, ...]]]
 """A header and rows."""
 
@@ -177,7 +178,7 @@ class DiagnosisSummary:
                 return ""
             return f"{estimate.mean:.2f}" if self.run.card.env.continuous else percent(estimate.mean)
 
-        header = ("Variant", "Episodes", "Return", "Change", "Control's change", "Tree's fidelity", "Verdict")
+        header: tuple[str, ...] = ("Variant", "Episodes", "Return", "Change", "Control's change", FIDELITY, "Verdict")
         usual = (
             "As usual",
             "",
@@ -199,7 +200,9 @@ class DiagnosisSummary:
             )
             for variant in self.diagnosis.variants
         ]
-        return header, [usual, *rows]
+        shown = [column for column, title in enumerate(header) if self.diagnosis.tree or title != FIDELITY]
+        header, *rows = (tuple(row[column] for column in shown) for row in (header, usual, *rows))
+        return header, rows
 
     def _group_figures(self, group: FailureGroup) -> dict[str, Any]:
         verdicts = [self.diagnosis.failures.failures[index].verdict for index in group.members]

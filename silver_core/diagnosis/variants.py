@@ -147,12 +147,12 @@ class VariantTrials:
     Args:
         subject: The agent.
         usual: Its episodes in the environment as it is. Each variant is played from their first seeds.
-        tree: The surrogate whose fidelity is measured.
+        tree: The surrogate whose fidelity is measured, if the run has one.
     """
 
     subject: Subject
     usual: Rollouts
-    tree: Surrogate
+    tree: Surrogate | None
 
     def __post_init__(self) -> None:
         self._usual_of_control: dict[str | int, np.ndarray] = {}
@@ -176,6 +176,8 @@ class VariantTrials:
 
     def fidelity(self, episodes: Rollouts, counted: np.ndarray | None = None) -> Estimate | None:
         """The tree's fidelity over the `counted` steps: at decisions, if it reads concepts. None with no such step."""
+        if self.tree is None:
+            return None
         counted = np.ones(len(episodes), bool) if counted is None else counted
         if isinstance(self.tree, ConceptTree):
             decisions = Decisions(self.subject.concepts, episodes)

@@ -94,7 +94,7 @@ def diagnose(
     """Find where the run's agent fails, what it only seems to have learned, and what mends it.
 
     Args:
-        run: A finished run. Any earlier diagnosis is kept until this one is whole.
+        run: It needs only its episodes. Any earlier diagnosis is kept until this one is whole.
         variants: The researcher's own, which are played after the usual ones.
         failures: What counts as a failure, each by its name or as a function. By default, judged from the episodes.
         progress: Told of each stage.
@@ -111,8 +111,9 @@ def diagnose(
     kinds = chosen_kinds(failures, examined) or default_kinds(env, examined)
     found, cases = _failures(subject, kinds)
 
-    tree = CONCEPT_TREE if CONCEPT_TREE in run.surrogates else REFINED
-    trials = VariantTrials(subject, usual, run.surrogate(tree))
+    surrogates, fit = run.surrogates, run.concept_fit
+    tree = next((name for name in (CONCEPT_TREE, REFINED) if name in surrogates), "")
+    trials = VariantTrials(subject, usual, surrogates.get(tree))
     results, left_out = trials.results([*default_variants(env, protocol), *own_variants])
     diagnosis = Diagnosis(
         agent=mean_interval(usual.returns, return_range(env, usual.returns)),
@@ -120,6 +121,7 @@ def diagnose(
         variants=[trials.after_detour(run.off_route), *results] if run.off_route else results,
         variants_left_out=left_out,
         tree=tree,
+        tree_recipe=fit.recipe if fit and tree == CONCEPT_TREE else "",
         usual_fidelity=trials.fidelity(usual),
         repairs=search_repairs(subject, kinds, cases, usual),
         steps_played=subject.steps_played,

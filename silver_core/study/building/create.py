@@ -7,20 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from silver_core.account.concept_tree import concepts_of
 from silver_core.concepts.readouts import can_hide_readouts, hiding_readouts
 from silver_core.errors import SilverError, unknown
-from silver_core.explanations import Explanation, explanations_of
-from silver_core.explanations.play import Play
+from silver_core.explanations import explanations_of
 from silver_core.figures.trees import fitting_svg
 from silver_core.files import plugins
 from silver_core.files.atomic import staged_folder
 from silver_core.files.workspace import Workspace
-from silver_core.findings.explanation import AccountExplanation
-from silver_core.findings.parts import Part, parts_of
-from silver_core.pipeline.explain import explain
 from silver_core.pipeline.flawed_copies import copy_of
-from silver_core.pipeline.objects import needing_concepts
 from silver_core.pipeline.own_surrogate import add_surrogate, check_name, own_model
 from silver_core.runs.run import AGENT, Run, inputs_for
 from silver_core.runs.staleness import stale_models, staleness_warnings
@@ -28,6 +22,7 @@ from silver_core.schema.progress import Progress, no_progress
 from silver_core.schema.settings import merged
 from silver_core.study.building.copies import evened
 from silver_core.study.building.media import Studio
+from silver_core.study.building.needs import STUDIES_OWN, awaiting_ablations, missing_parts, with_parts_for
 from silver_core.study.building.states import chosen_rows, environment_words, example_rows, states_at
 from silver_core.study.design.definition import MOST_RUNS, Definition
 from silver_core.study.design.materials import Materials
@@ -38,8 +33,6 @@ from silver_core.study.design.trials import freeze, pictures_needed
 from silver_core.study.study import Study, initialise
 
 CLIP_EPISODES = 4
-STUDIES_OWN: tuple[type[Explanation], ...] = (AccountExplanation, Play)
-"""The kinds of explanation that only participants are shown. A researcher has them at the top of a run's page."""
 
 
 def _source(run: Run) -> str:
@@ -63,8 +56,8 @@ def _with_what_is_new(materials: Materials, run: Run) -> Materials:
         drawings=materials.drawings | {n: fitting_svg(tree, start=True) for n, tree in run.trees.items() if n in new},
         readings=materials.readings | readings,
     )
-    offered = explanations_of(run, STUDIES_OWN)
-    lacking = {name: found.title for name, found in offered.items() if name not in materials.explanations}
+    offered = {name: found.title for name, found in explanations_of(run, STUDIES_OWN).items()} | awaiting_ablations(run)
+    lacking = {name: title for name, title in offered.items() if name not in materials.explanations}
     return materials.changed(unprepared=lacking, best_possible_fidelity=run.best_possible_fidelity)
 
 
@@ -171,18 +164,6 @@ def _with_clips(studio: Studio, materials: Materials, definition: Definition, al
     return studio.demonstration(materials)
 
 
-def _explain_where_needed(runs: Sequence[Run], progress: Progress) -> None:
-    waiting = [run for run in runs if Part.ABLATIONS not in parts_of(run)]
-    for run in waiting:
-        concepts_of(needing_concepts(run, progress).card)  # refuses a run without concepts, before the slowest work
-    for run in waiting:
-
-        def report(stage: str, share: float, run: Run = run) -> None:
-            progress(f"Explaining {run.name}: {stage[0].lower()}{stage[1:]}", share)
-
-        explain(run, progress=report)
-
-
 def _check_runs(runs: Sequence[Run], preset_name: str) -> None:
     if len(runs) < preset_named(preset_name).fewest_runs:
         raise SilverError(f"People tell agents apart in the preset {preset_name}, so name at least two runs.")
@@ -190,13 +171,14 @@ def _check_runs(runs: Sequence[Run], preset_name: str) -> None:
         raise SilverError(f"A study takes from 1 to {MOST_RUNS} runs, each named once.")
 
 
-def _check_before_preparing(definition: Definition, made: Sequence[Materials]) -> None:
-    """Refuse what is sure to fail after a task has taken minutes to prepare."""
-    for own in made:
+def _check_before_preparing(definition: Definition, runs: Sequence[Run], made: Sequence[Materials]) -> None:
+    """Refuse what is sure to fail after a part or a task has taken minutes to prepare."""
+    for run, own in zip(runs, made, strict=True):
         if definition.hide_score and not can_hide_readouts(own.env):
             raise SilverError(f"It is not known where {own.env.title} shows its score, so that cannot be hidden.")
-        for name in (name for name in definition.shown if name not in own.unprepared):
-            own.explanation(name)
+        for name in definition.shown:
+            if name not in own.unprepared and not missing_parts(run, [name]):
+                own.explanation(name)
 
 
 def create_study(
@@ -209,12 +191,11 @@ def create_study(
     settings: Mapping[str, Any] | None = None,
     progress: Progress = no_progress,
 ) -> Study:
-    """`settings` are a definition file's, laid over the preset."""
+    """`settings` are a definition file's, laid over the preset. Runs gain any part that the conditions need."""
     runs = [runs] if isinstance(runs, Run) else runs
     workspace.vacant("study", name)
     _check_runs(runs, preset_name)
-    if preset_named(preset_name).needs_explaining:
-        _explain_where_needed(runs, progress)
+    runs = with_parts_for(runs, [surrogate] if surrogate else [], progress)
 
     def defined(made: Sequence[Materials]) -> Definition:
         start = preset(preset_name, _together(made), surrogate)
@@ -222,7 +203,11 @@ def create_study(
 
     made = bare_materials(runs)
     definition = defined(made)
-    _check_before_preparing(definition, made)
+    _check_before_preparing(definition, runs, made)
+    if any(missing_parts(run, definition.shown) for run in runs):
+        runs = with_parts_for(runs, definition.shown, progress)
+        made = bare_materials(runs)
+        definition = defined(made)
     with (
         workspace.exclusive("study", name),
         staged_folder(destination := workspace.vacant("study", name)) as folder,
@@ -252,9 +237,11 @@ def _run_behind(workspace: Workspace, materials: Materials) -> Run:
 
 def _completed(studio: Studio, materials: Materials, definition: Definition | None, also: Collection[str]) -> Materials:
     """With all that the run can give, or with a definition only what that needs."""
-    materials = _with_what_is_new(materials, studio.run)
     if definition and definition.runs and materials.run not in definition.runs:
-        return materials
+        return _with_what_is_new(materials, studio.run)
+    wanted = set(definition.shown if definition else also) & set(materials.unprepared)
+    (run,) = with_parts_for([studio.run], wanted, studio.progress)
+    studio, materials = replace(studio, run=run), _with_what_is_new(materials, run)
     if definition:
         materials = _furnished(studio, materials, definition)
     else:
@@ -290,7 +277,7 @@ def complete_study(
         progress: Called with a stage and the share of it done.
         definition: One that is about to be saved.
         also: Without a definition, what takes too long to bring in unasked: the names of slow tasks, and of the
-            explanations that are wanted of flawed copies.
+            explanations that wait for a run's ablations or are wanted of flawed copies.
     """
     known = [*task_kinds(), *study.version().tasks, *study.materials.offered]
     for name in set(also) - set(known):

@@ -6,6 +6,8 @@ from itertools import zip_longest
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from silver_core.account import moments
+from silver_core.account.account import account_of
 from silver_core.concepts import Concepts, States, concepts_for, has_concepts
 from silver_core.explanations import explanations_of
 from silver_core.runs.moments import decision_rows, example_episodes, live_rows
@@ -85,6 +87,8 @@ def _test_episodes(run: Run) -> list[int]:
 def _example_rows(run: Run, rng: np.random.Generator) -> list[int]:
     """Decisions that every explanation of a state can speak of, taken from each of the first episodes in turn."""
     rows = decision_rows(run, example_episodes(run))
+    if (account := account_of(run)) and not account.found.has_ablations:
+        rows = rows[np.isin(rows, moments.example_rows(run))]  # those that the account in full will explain
     for explanation in explanations_of(run).values():
         if explanation.scope == "state":
             rows = rows[np.isin(rows, explanation.rows())]

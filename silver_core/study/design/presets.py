@@ -103,14 +103,14 @@ _CLOSING = (
 
 
 def default_tree(surrogates: Mapping[str, Surrogate]) -> str:
-    return "tree" if surrogates["tree"].size <= MOST_READABLE_LEAVES else REFINED
+    return "tree" if "tree" in surrogates and surrogates["tree"].size <= MOST_READABLE_LEAVES else REFINED
 
 
 def _rival(materials: Materials, shown: str) -> str:
     """A second explanation, preferably of another kind. One that takes a single action could not be studied."""
     others = [name for name in ("logistic", REFINED_LINEAR, "linear", REFINED, "tree") if name != shown]
-    others = [name for name in others if name in materials.surrogates]
-    return max(others, key=lambda name: len(set(materials.surrogates[name].choose(materials.inputs(name)))) > 1)
+    held = {name: materials.surrogates[name] for name in others if name in materials.surrogates}
+    return max(held, key=lambda name: len(set(held[name].choose(materials.inputs(name)))) > 1, default=others[0])
 
 
 def _texts(materials: Materials, minutes: int, instructions: str = _INSTRUCTIONS, debrief: str = _DEBRIEF) -> Texts:
