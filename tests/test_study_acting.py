@@ -51,7 +51,7 @@ def lab(explained, tmp_path_factory):
         patch.setattr("silver_core.explanations.play.FRAMES", 12)
         patch.setattr("silver_core.explanations.failure_clips.FRAMES_BEFORE", 2)
         patch.setattr("silver_core.pipeline.brief_account.EXAMPLES", 4)
-        patch.setattr("silver_core.pipeline.handovers.QUICK_BUDGET", 40_000)
+        patch.setattr("silver_core.pipeline.handovers.PUSHED_BUDGET", 40_000)
         patch.setattr("silver_core.diagnosis.handovers.EACH_WAY", 2)
         for name in ("debugging", "takeover"):
             made = silver_json(workspace, "study", "create", "cartpole", "--name", name, "--preset", name)

@@ -201,15 +201,16 @@ class VariantTrials:
 
     def result(self, variant: PreparedVariant) -> VariantResult:
         played = self._play(variant, self.subject.agent, f"Playing the variant “{variant.name}”")
-        return VariantResult(
+        found = VariantResult(
             name=variant.name,
             about=variant.about,
             agent=self.subject.compared(played.returns, self.usual.returns[: len(played.lengths)]),
             cut_short=np.count_nonzero(played.endings == Ending.CUT),
             fidelity=self.fidelity(played),
-            control=self._control(variant),
             control_share=min((self._control_steps or np.inf) / self.usual.lengths.mean(), 1),
         )
+        # A control only tells a shortcut from a harder task, so a variant that does no harm is settled without it.
+        return found.changed(control=self._control(variant)) if found.harms else found
 
     def after_detour(self, off_route: OffRoute) -> VariantResult:
         """The run's own detours, which were played from the same seeds."""

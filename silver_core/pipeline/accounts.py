@@ -80,7 +80,7 @@ class AccountMaker:
 
         All that is slow comes first, so that an earlier account stays in view until this one replaces it.
         """
-        run, unused, first = self.run, self._unused(found.reliance), found.depth == "first"
+        run, unused, first = self.run, self._unused(found.reliance), found.depth != "full"
         found = found.changed(tree=tree_recipe(run, self.steps, unused, first))
         is_fitted = run.concept_fit is not None and run.concept_fit.recipe == found.tree
         if is_fitted and explained(run) == found:

@@ -44,3 +44,5 @@ class FlawedCopies(Document):
     reference: PlainName
     """A sound copy that people compare the others with, and are not asked about."""
     copies: tuple[FlawedCopy, ...]
+    window: int | None = None
+    """The step at which the copies' episodes were stopped, and their returns counted. None if none was that long."""

@@ -35,8 +35,9 @@ _MEANINGS = {
 MUCH_LONGER = 1.5
 
 
-def _basis(copy: FlawedCopy) -> str:
-    returns = f"Its return is {copy.returns.text()}."
+def _basis(copy: FlawedCopy, window: int | None) -> str:
+    within = f" in the first {window:,} steps" if window else ""
+    returns = f"Its return{within} is {copy.returns.text()}."
     if copy.flaw.kind == "none":
         return f"No flaw. {returns}"
     return f"Planted: {copy.flaw.about}. That changes {percent(copy.moves_changed.mean)} of its moves. {returns}"
@@ -80,7 +81,8 @@ class Flaw(Task):
         return told | {found.reference: f"{found.reference}: the original, as participants see it"}
 
     def trials(self, agent: StudiedAgent) -> Iterator[Trial]:
-        copies = FlawedCopies(**agent.prepared).copies
+        found = FlawedCopies(**agent.prepared)
+        copies = found.copies
         options = [words for kind, words in OPTIONS.items() if any(copy.flaw.kind == kind for copy in copies)]
         for copy in copies:
             yield Trial(
@@ -88,7 +90,7 @@ class Flaw(Task):
                 prompt="What is wrong with this copy?",
                 options=options,
                 answer=OPTIONS[copy.flaw.kind],
-                basis=_basis(copy),
+                basis=_basis(copy, found.window),
             )
 
     @classmethod
