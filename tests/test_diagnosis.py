@@ -14,7 +14,6 @@ from typer.testing import CliRunner
 
 import silver_core
 from silver_core import SilverError
-from silver_core.account.account import account_of
 from silver_core.agents import environments
 from silver_core.agents.agent import Agent
 from silver_core.agents.play import EpisodeRequest, play, play_requests
@@ -201,8 +200,9 @@ def test_a_run_of_episodes_alone_is_diagnosed_and_no_figure_outlasts_its_tree(wo
     header, rows = DiagnosisSummary(run, diagnose(run, agent=agent)).variant_table()
     assert FIDELITY not in header and [len(row) for row in rows] == [len(header)] * 4
 
-    first_account(run, 4, agent=agent)
-    assert diagnose(run, agent=agent).usual_fidelity.mean == pytest.approx(account_of(run).decision_fidelity.mean)
+    tree, reported = first_account(run, 4, agent=agent).tree, run.held_out.first(4)
+    agreed = tree.act(States.of(reported)) == reported.actions
+    assert diagnose(run, agent=agent).usual_fidelity.mean == pytest.approx(agreed.mean())
     first_account(run, 2, agent=agent)
     assert diagnosis_of(run).usual_fidelity is None and not any(one.fidelity for one in diagnosis_of(run).variants)
 

@@ -5,6 +5,7 @@ import json
 import shutil
 import zipfile
 from collections import Counter
+from functools import partial
 from itertools import islice
 
 import gymnasium as gym
@@ -20,13 +21,20 @@ from silver_core.account.interventions.replayed_states import replayed_states
 from silver_core.agents.agent import Agent
 from silver_core.agents.episodes import Recording, replay
 from silver_core.agents.flaws import flawed_agent, possible_flaws
+from silver_core.agents.requests import EpisodeRequest
 from silver_core.concepts import States, concepts_for
 from silver_core.concepts.readouts import hiding_readouts
+from silver_core.diagnosis.failures import default_kinds, find_failures
+from silver_core.diagnosis.handovers import HandoverSearch
+from silver_core.diagnosis.reruns import Try, rerun
+from silver_core.diagnosis.subject import Subject
 from silver_core.explanations import explanation_named
 from silver_core.files.workspace import Workspace
-from silver_core.pipeline.flawed_copies import copy_of, flawed_copies
+from silver_core.pipeline.flawed_copies import _Workshop, copy_of, flawed_copies
 from silver_core.pipeline.handovers import handovers
 from silver_core.runs.run import Run
+from silver_core.schema.flaws import PlantedFlaw
+from silver_core.schema.progress import no_progress
 from silver_core.study.design.review import design_warnings
 from silver_core.study.design.tasks.flaw import OPTIONS, Flaw
 from silver_core.study.design.tasks.takeover import GO_ON, HAND_OVER, TakeOver
@@ -34,6 +42,7 @@ from silver_core.study.export.tidy import read_data
 from silver_core.study.managing import duplicate
 from silver_core.study.reporting.paper.bundle import write_bundle
 from silver_core.study.reporting.results import analyse
+from silver_core.surrogates.rules import parse_rules
 from tests.commands import silver_json
 from tests.designs import opened, plans, scored, version_of
 from tests.participants import edit, finish, join
@@ -51,7 +60,7 @@ def lab(explained, tmp_path_factory):
         patch.setattr("silver_core.explanations.play.FRAMES", 12)
         patch.setattr("silver_core.explanations.failure_clips.FRAMES_BEFORE", 2)
         patch.setattr("silver_core.pipeline.brief_account.EXAMPLES", 4)
-        patch.setattr("silver_core.pipeline.handovers.PUSHED_BUDGET", 40_000)
+        patch.setattr("silver_core.pipeline.handovers.QUICK_BUDGET", 40_000)
         patch.setattr("silver_core.diagnosis.handovers.EACH_WAY", 2)
         for name in ("debugging", "takeover"):
             made = silver_json(workspace, "study", "create", "cartpole", "--name", name, "--preset", name)
@@ -95,6 +104,14 @@ def test_each_copy_has_the_flaw_that_its_key_names(run):
         expected = chosen(sound, seen)
         assert (episode.executed == (1 - expected if flaw.kind == "mirrored" else expected)).all(), flaw.about
         assert (episode.executed == chosen(sound, episode.features)).all() == (flaw.kind == "none"), flaw.about
+
+
+def test_a_copy_is_stopped_at_its_window_and_compared_with_as_much_of_the_agents_play(run, monkeypatch):
+    monkeypatch.setattr("silver_core.agents.copy_episodes.VECTOR_WINDOW", 60)
+    workshop = _Workshop(run, Agent.load(run.folder / "agent"), concepts_for(run.card.env), no_progress)
+    (slightly_late,) = workshop.tried([PlantedFlaw(kind="late", about="1 step late", delay=1)])
+    assert run.held_out.returns.mean() > 100 and set(slightly_late.held_out.returns) == {60}
+    assert not slightly_late.harms
 
 
 def test_an_account_shows_that_a_blind_copy_ignores_what_it_cannot_see(run):
@@ -159,6 +176,27 @@ def test_gymnasium_alone_bears_out_each_take_over_key(lab, run):
         assert {name for name, player in players.items() if not falls(trial.stimulus, player)} == {trial.answer}
     for steps in plans(study, study.version(), 3)[0]:
         assert Counter(step.key["choice"] for step in scored(steps)) == {GO_ON: 2, HAND_OVER: 2}
+
+
+def test_reruns_that_stop_early_confirm_just_the_moments_that_all_eight_would(pacman, monkeypatch):
+    monkeypatch.setattr("silver_core.diagnosis.outcomes.SLOW_HORIZON", 32)
+    env, protocol, played = pacman.card.env, pacman.record.settings.protocol, pacman.held_out.first(1)
+    subject = Subject(Agent.load(pacman.folder / "agent"), protocol, concepts_for(env), played, no_progress)
+    kinds, fleeing = default_kinds(env, played), parse_rules("away from the ghosts, else straight on, else back", env)
+    search = HandoverSearch(subject, kinds, False, [], {"fleeing": fleeing})
+    rows = [100, *(failure.step - 8 for failure in find_failures(kinds, subject.concepts, played))]
+    search._make_forks(rows)
+    confirmed, early = search._confirmed(rows, "fleeing", agent_wins=False), subject.steps_played
+
+    def in_full(row):
+        start = partial(EpisodeRequest, seed=played.seeds[0], origin=search._forks[row], most_steps=32)
+        tries = [Try(start(player), f"handover {row}") for player in (None, fleeing)]
+        return rerun(partial(subject.play, stage=""), kinds, tries)
+
+    outcomes = {row: in_full(row) for row in rows}
+    clear = [(row, own.failed, other.failed) for row, (own, other) in outcomes.items() if other.fails_clearly_less(own)]
+    assert [(one.row, one.agent_failed, one.fallback_failed) for one in confirmed] == clear != []
+    assert early < subject.steps_played - early
 
 
 def test_reliance_is_reported_both_ways_beside_trust(lab, tmp_path):

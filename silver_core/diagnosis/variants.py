@@ -214,12 +214,12 @@ class VariantTrials:
 
     def after_detour(self, off_route: OffRoute) -> VariantResult:
         """The run's own detours, which were played from the same seeds."""
-        episodes = off_route.episodes
+        episodes, usual = off_route.episodes, self.usual.returns[: len(off_route.episodes.lengths)]
         longest = max(len(detour.actions) for detour in off_route.plan.detours)
         return VariantResult(
             name="detour",
             about=f"Once in each episode, the agent is made to take up to {longest} random steps.",
-            agent=self.subject.compared(episodes.returns, self.usual.returns[: len(episodes.lengths)]),
+            agent=self.subject.compared(episodes.returns[: len(usual)], usual),
             fidelity=self.fidelity(episodes, off_route.after_detour),
         )
 

@@ -31,10 +31,10 @@ from silver_core.schema.settings import episodes_within
 from silver_core.surrogates import Surrogate
 
 RECORD, EPISODES = "handovers.json", "handover-episodes.npz"
-SLOW_BUDGET, QUICK_BUDGET, PUSHED_BUDGET = 24_000, 40_000, 100_000
-"""About how many steps are searched. Where steps are quick, an agent that has to be pushed gets the last."""
+SLOW_BUDGET, QUICK_BUDGET = 24_000, 100_000
+"""About how many steps are searched. Where steps are quick, only an agent that has to be pushed needs them all."""
 MOST_EPISODES = 100
-"""In one round of new episodes."""
+"""In one round of new episodes. Where steps are quick, every round has as many."""
 SLOW_STEPS, QUICK_STEPS = 1_200, 400
 """Where each new episode is stopped."""
 OFTEN = 0.5
@@ -77,13 +77,11 @@ def _stored(run: Run) -> list[Rollouts]:
 def _episodes(run: Run, agent: Agent, pushed: bool, progress: Progress) -> Rollouts:
     """Where steps are slow, new episodes only make up what the run lacks."""
     env, settings = run.card.env, run.record.settings
-    budget = SLOW_BUDGET if env.pixels else PUSHED_BUDGET if pushed else QUICK_BUDGET
-    steps = SLOW_STEPS if env.pixels else QUICK_STEPS
+    budget, steps = (SLOW_BUDGET, SLOW_STEPS) if env.pixels else (QUICK_BUDGET, QUICK_STEPS)
     played = _stored(run) if env.pixels and env.independent and not pushed else []
     override, length = partial(pushing, env, steps) if pushed else None, min(run.held_out.lengths.mean(), steps)
-    # A last few episodes would add little, and fill no batch.
-    while (lacking := budget - sum(map(len, played))) > budget / 10:
-        count = episodes_within(lacking, length, 2, MOST_EPISODES)
+    while (lacking := budget - sum(map(len, played))) > 0:
+        count = episodes_within(lacking, length, 2, MOST_EPISODES) if env.pixels else MOST_EPISODES
         seeds = episode_seeds(settings.seed, "handovers", len(played) + count)[len(played) :]
         requests = [EpisodeRequest(None, seed, override=override, most_steps=steps) for seed in seeds]
         played += play_requests(agent, requests, settings.protocol, partial(progress, "Playing new episodes"))
