@@ -121,6 +121,7 @@ def test_the_checklist_leads_from_a_draft_to_the_link(server, served, browser):
         follow(page, "Checklist: 4 of 4 done", "Builder")
         press(page, "Open the study")
         expect(page.get_by_text(server.url + study.join_path, exact=True)).to_be_visible()
+        expect(page.get_by_text("cloudflared tunnel")).to_have_text(f"cloudflared tunnel --url {server.url}")
         assert study.status == "open" and study.latest_number == 1
         assert study.version().definition.questions == served.version().definition.questions
 

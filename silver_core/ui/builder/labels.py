@@ -1,5 +1,6 @@
 """What the Builder calls each setting, and where. Widgets and messages both take their words from here."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -206,7 +207,8 @@ def _of_task(materials: Materials, place: Place) -> Field | None:
             if place[: len(own)] == own:
                 # A text for each run has a box for each.
                 run = place[len(own) : len(own) + 1]
-                return Field(DESIGN, " ".join([setting.label, *run]), (*own, *run), (kind.title,), is_ours=False)
+                whose = run or ["each agent"] * isinstance(setting.default, Mapping)
+                return Field(DESIGN, " ".join([setting.label, *whose]), (*own, *run), (kind.title,), is_ours=False)
     if place[0] == "tasks" and len(place) > 1:
         return Field(DESIGN, f"Ask the {place[1]} task", place[:2], is_ours=False)
     return None

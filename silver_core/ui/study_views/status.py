@@ -38,7 +38,7 @@ def status_line(study: Study) -> str:
 
 def local_warning() -> None:
     """Say so, if the researcher reaches the app at an address that works on this computer alone."""
-    if not (own := address("").rstrip("/")).startswith(("http://127.", "http://localhost")):
+    if not (own := address("./").rstrip("/")).startswith(("http://127.", "http://localhost")):
         return
     with st.expander("A link with this address works on this computer only. How others can reach it"):
         st.write("For a pilot, install a tunnel such as cloudflared, and run this in a second terminal.")
