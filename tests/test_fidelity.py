@@ -17,6 +17,7 @@ from silver_core.figures.style import policy_colours
 from silver_core.phrasing import percent
 from silver_core.runs import findings
 from silver_core.runs.fidelity import FairFidelity, Fidelity, unseen
+from silver_core.runs.surrogate_labels import surrogate_labels
 from silver_core.schema.arrays import Rollouts
 from silver_core.schema.cards import Estimate
 
@@ -118,8 +119,14 @@ def test_a_model_has_one_name_and_one_figure_in_sentences_tables_and_plots(expla
         figure = percent(length)
         assert f"{figure} of new " in findings.performance(name, result, run.record.agent)
         assert table.New[name].startswith(figure)
+        counted = "move at {} of new decisions" if "concept" in name else "action in {} of new states"
+        assert surrogate_labels(run)[name].endswith(f"same {counted.format(figure)}")
         beside = [row[opening.header.index("New")] for row in opening.rows if row[0].endswith(f" {name}")]
         assert beside == [table.New[name]] * bool(result.decision_fidelity)
+    first, second, *others = surrogate_labels(run).values()
+    assert first.startswith(f"Concept tree · {len(account.tree.leaves)} leaves")
+    assert second.startswith("Refined tree over features")
+    assert len({label.partition(" · ")[0] for label in others}) == len(run.results) - 2
     assert re.search(r"rules give its move at (\d+%)", summary(account)[-1])[1] == table.New["concept-tree"].split()[0]
 
 

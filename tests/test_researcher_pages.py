@@ -12,7 +12,7 @@ from silver_core.schema.cards import AgentCard
 from silver_core.study.export.tidy import read_data
 from silver_core.study.simulate import simulate
 from silver_core.ui import builder, results_views, run_views
-from tests.researcher import NO_ANIMATIONS, choose
+from tests.researcher import NO_ANIMATIONS, choose, idle
 from tests.support import ROOT, press, reach_first_trial, settled, wait_for
 
 PAGES = sorted(path.stem for path in (ROOT / "pages" / "researcher").glob("*.py") if path.stem != "home")
@@ -64,7 +64,7 @@ def test_every_view_draws_and_the_server_stays_light(server, served, page, visit
 def test_every_released_address_of_a_run_leads_to_what_it_showed(page, visit):
     for view, tab, content in (
         ("Overview", "How it plays", "Did the method beat the alternatives?"),
-        ("Replay", "Replay and what if", "Next failure"),
+        ("Replay", "Replay and what if", "The held-out episodes hold no failure"),
         ("What if", "Replay and what if", "Type values"),
         ("Shapley values", "SHAP plots", "Beeswarm"),
         ("Features", "SHAP plots", "Make the feature cards"),
@@ -180,7 +180,8 @@ def test_regions_are_counted_on_demand_and_overlaid_with_the_tree(page, visit):
     expect(page.locator(".js-plotly-plot")).to_contain_text("Tree's boundaries", timeout=240_000)
     widths = []
     for scale in ("Close up", "Whole plane"):
-        choose(page, scale)
+        page.get_by_text(scale, exact=True).click()
+        idle(page)
         axis = "plot => plot.layout.xaxis.range[1] - plot.layout.xaxis.range[0]"
         widths.append(page.locator(".js-plotly-plot").evaluate(axis))
     assert widths[0] < widths[1]

@@ -63,8 +63,12 @@ def test_deleting_asks_for_the_name_and_offers_a_backup_that_restores(study, wor
 def test_a_preview_starts_at_any_step_and_goes_on_from_it(study):
     edit(study, practice=1, comprehension_check=True)
     steps = Preview().walk(study).steps
+    fidelity = study.materials.offered["refined-tree"].rpartition(" in ")[2]  # it is for researchers alone
+    assert fidelity.endswith("% of new states")
     for start, step in enumerate(steps):
-        assert Preview(consented=True, start=start).screen(study).title == step.title
+        screen = Preview(consented=True, start=start).screen(study)
+        assert screen.title == step.title
+        assert fidelity not in screen.model_dump_json()
         following = Preview(consented=True, start=start, answers=[step.key]).walk(study).current
         assert following == next(iter(steps[start + 1 :]), None)
 
