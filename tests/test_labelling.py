@@ -14,6 +14,8 @@ from silver_core.agents.under_way import MOST_FORKS
 from silver_core.concepts import States, concepts_for
 from silver_core.distillation.fidelity import policy_result
 from silver_core.distillation.steps import Steps
+from silver_core.figures.performance import across_runs, by_policy
+from silver_core.figures.tables import readable_results, runs_table
 from silver_core.files.workspace import PRETRAINED
 from silver_core.runs.findings import performance
 from silver_core.schema.arrays import Evaluation, Rollouts
@@ -94,7 +96,8 @@ def test_a_budget_of_steps_buys_fewer_long_episodes(name, given, counts):
     card = AgentCard.load(PRETRAINED / name / "card.json")
     settings = card.settled(run_settings({"preset": "lean"}, given))
     assert (settings.collect.games, settings.episodes, settings.refine.games) == counts
-    assert card.settled(settings) == settings
+    assert card.settled(settings) == card.settled(run_settings(settings.model_dump())) == settings
+    assert card.settled(run_settings(settings.model_dump(), {"episodes": 40})).episodes == 40
     assert card.changed(score=None).settled(run_settings({"preset": "lean"})).episodes == 16
 
 
@@ -125,6 +128,15 @@ def test_a_model_that_plays_fewer_seeds_is_set_against_the_agent_on_those(cartpo
     assert played.seeds.tolist() == held_out.seeds[:4].tolist() and result.figures()["return_episodes"] == 4
     agent = policy_result(cartpole.card.env, Evaluation.of(held_out), held_out)
     assert f"the agent's {held_out.returns[:4].mean():,.0f} in the first 4 episodes" in performance("it", result, agent)
+
+    run = replace(cartpole)
+    vars(run)["record"] = cartpole.record.changed(
+        surrogates=cartpole.record.surrogates | {"tree": result}, settings=settings
+    )
+    assert readable_results(run).set_index("Policy")["Episodes played"][["tree", "linear"]].tolist() == ["4", "10"]
+    assert runs_table([run]).set_index("policy").return_episodes[["tree", "linear"]].tolist() == [4, 10]
+    assert {"tree (4 episodes)", "linear"} < set(by_policy(run, "returns").data[0].y)
+    assert sum("(4 episodes)" in row for row in across_runs([run], "returns").layout.yaxis.ticktext) == 1
 
 
 @pytest.mark.parametrize("reward, rounds", [(0, 1), (1000, 2)])

@@ -82,6 +82,11 @@ def _label(name: str, result: PolicyResult) -> str:
     return f"{name} (moves)" if result.decision_fidelity else name
 
 
+def _with_episodes(name: str, result: PolicyResult) -> str:
+    """For a figure from the policy's own episodes, if it played fewer than the agent."""
+    return f"{name} ({result.first_episodes} episodes)" if result.first_episodes else name
+
+
 def _fidelity_by_policy(run: Run) -> go.Figure:
     results = run.results
     fidelities = {_label(name, results[name]): fidelity for name, fidelity in _fidelities(run).items()}
@@ -101,16 +106,10 @@ def by_policy(run: Run, measure: str) -> go.Figure:
     """One of `MEASURES` for each policy. Fidelity has a bar for new states, for detours and for all held-out ones."""
     if measure == "fidelity":
         return _fidelity_by_policy(run)
-    estimates = {name: e for name, result in policies(run).items() if (e := getattr(result, measure))}
+    results = {name: result for name, result in policies(run).items() if getattr(result, measure)}
+    estimates = {_with_episodes(name, result): getattr(result, measure) for name, result in results.items()}
     colours = policy_colours(policies(run))
-    return figure([_bars(estimates, [colours[name] for name in estimates])], _axis(measure), categories(), _height(run))
-
-
-def total_reward(run: Run) -> go.Figure:
-    totals = {name: Estimate(mean=run.evaluation(name).returns.sum()) for name in policies(run)}
-    x = f"Total reward over {run.record.settings.episodes} episodes"
-    bars = _bars(totals, list(policy_colours(totals).values())) | {"error_x": None}
-    return figure([bars], x, categories(), _height(run))
+    return figure([_bars(estimates, [colours[name] for name in results])], _axis(measure), categories(), _height(run))
 
 
 def shared_measures(runs: Sequence[Run]) -> list[Measure]:
@@ -145,6 +144,8 @@ def across_runs(
             title = name if name == AGENT else surrogate_title(name, surrogates[name], run.card.env)
             if measure == "fidelity" and states and (fidelity := result.reported_fidelity):
                 estimate, title = fidelity.by(states), _label(title, result)
+            else:
+                title = _with_episodes(title, result)
             if estimate:
                 bars.append(
                     _bars({name: estimate}, colours[name], name=text(name), hoverinfo="x+name") | {"y": [len(rows)]}

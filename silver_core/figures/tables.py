@@ -41,10 +41,15 @@ def _fidelity_of(result: PolicyResult) -> str:
     return "moves" if result.decision_fidelity else "controls (R²)" if result.of_controls else "actions"
 
 
+def _episodes_played(run: Run, result: PolicyResult) -> int:
+    return result.first_episodes or run.record.settings.episodes
+
+
 def readable_results(run: Run) -> pd.DataFrame:
     """Each policy's figures as text, with the same fidelities that sentences and plots give."""
     style = return_style(run.record.agent)
     measures = measured(filter(None, (result.reported_fidelity for result in run.results.values())))
+    uneven = any(result.first_episodes for result in run.results.values())
     rows = []
     for name, result in policies(run).items():
         fidelity = result.reported_fidelity
@@ -56,6 +61,7 @@ def readable_results(run: Run) -> pd.DataFrame:
                 "Size": str(result.size or ""),
                 "Fidelity of": _fidelity_of(result),
                 **{TITLES[measure]: fidelity.cell(measure) if fidelity else "" for measure in measures},
+                **({"Episodes played": str(_episodes_played(run, result))} if uneven else {}),
                 "Its own episodes": Fidelity(own, None, result.of_controls).cell("held_out") if own else "",
                 "Return": _cell(result.returns, style),
                 **({"Clipped reward a life": _cell(result.clipped_per_life, ".1f")} if run.card.env.atari else {}),
@@ -78,6 +84,7 @@ def runs_table(runs: Sequence[Run]) -> pd.DataFrame:
         | _columns("return", result.returns)
         | _columns("clipped_per_life", result.clipped_per_life)
         | _fair_columns(result)
+        | {"return_episodes": _episodes_played(run, result)}
         for run in runs
         for name, result in policies(run).items()
     ]

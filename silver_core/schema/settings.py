@@ -196,18 +196,19 @@ def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
     return result
 
 
-def _waived_budgets(given: Mapping[str, Any]) -> dict[str, int]:
-    """A count of episodes that the user gives is not lowered by the preset's budget."""
+def _with_budgets_waived(layer: Mapping[str, Any]) -> dict[str, Any]:
+    """A count of episodes is not lowered by the budget of a layer beneath it, such as the preset's."""
+    given = merged(layer)
     counts = dict.fromkeys(("evaluate", "simple"), "episodes" in given)
     for part in ("collect", "refine"):
         counts[part] = isinstance(given.get(part), Mapping) and "games" in given[part]
-    return {part: 0 for part, counted in counts.items() if counted}
+    return merged({"budget": {part: 0 for part, counted in counts.items() if counted}}, given)
 
 
 def run_settings(*layers: Mapping[str, Any]) -> RunSettings:
     """The chosen preset with the given settings laid over it."""
-    given = merged(*layers)
+    given = merged(*map(_with_budgets_waived, layers))
     preset = str(given.get("preset", "quick"))
     if preset not in RUN_PRESETS:
         raise unknown("preset", preset, RUN_PRESETS)
-    return RunSettings.parse(merged(RUN_PRESETS[preset], {"budget": _waived_budgets(given)}, given))
+    return RunSettings.parse(merged(RUN_PRESETS[preset], given))
