@@ -123,7 +123,8 @@ with st.expander("The method's options"):
 def begin() -> None:
     with about("Name of the run"):
         workspace.vacant("run", name)
-    chosen = {"episodes": episodes, "seed": seed, "control": control, "rounding": rounding, "logistic": logistic}
+    count = None if episodes == start.episodes else episodes  # one that is given lifts the preset's budget
+    chosen = {"episodes": count, "seed": seed, "control": control, "rounding": rounding, "logistic": logistic}
     chosen |= {"refine": refine, "shapley": shapley, "boundary": boundary}
     settings = run_settings(start.model_dump(exclude={"control": True, "shapley": {"action"}}), chosen)
     card.check_distillable(settings)
