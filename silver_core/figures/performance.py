@@ -112,6 +112,16 @@ def by_policy(run: Run, measure: str) -> go.Figure:
     return figure([_bars(estimates, [colours[name] for name in results])], _axis(measure), categories(), _height(run))
 
 
+def total_reward(run: Run) -> go.Figure:
+    """Over the episodes that every policy played, since totals over unequal numbers cannot be compared."""
+    returns = {name: run.evaluation(name).returns for name in policies(run)}
+    shared = min(map(len, returns.values()))
+    totals = {name: Estimate(mean=own[:shared].sum()) for name, own in returns.items()}
+    x = f"Total reward over {'the first ' * (shared < run.record.settings.episodes)}{shared} episodes"
+    bars = _bars(totals, list(policy_colours(totals).values())) | {"error_x": None}
+    return figure([bars], x, categories(), _height(run))
+
+
 def shared_measures(runs: Sequence[Run]) -> list[Measure]:
     """The measures of fidelity that these runs have, led by the fairest that all their models share."""
     fidelities = [fidelity for run in runs for fidelity in _fidelities(run).values()]
