@@ -1,6 +1,7 @@
 """A run whose parts are made on demand: each is whole by itself, and none depends on the order."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -12,12 +13,13 @@ from silver_core.account.summary import UNTESTED
 from silver_core.concepts import States, concepts_for
 from silver_core.errors import SilverError
 from silver_core.files.workspace import Workspace
-from silver_core.findings.parts import parts_of
+from silver_core.findings.parts import Part, parts_of
 from silver_core.packing import pack, unpack
+from silver_core.pipeline.parts import make_parts
 from silver_core.report.pages import report
 from silver_core.runs.run import Run
 from tests.commands import silver, silver_json
-from tests.support import SMALL
+from tests.support import SMALL, wait_for
 
 pytestmark = pytest.mark.slow
 AS_DISTILLED = SMALL | {"preset": "quick"}
@@ -71,10 +73,18 @@ def test_what_a_run_lacks_is_left_out_or_asked_for_by_name(run, workspace, tmp_p
 def test_later_parts_give_what_distill_and_explain_do_while_the_first_account_stays_in_view(
     first, run, cartpole, explained_cartpole
 ):
-    in_view = []
-    told = silver_core.explain(
-        "cartpole-ppo", name="pole", progress=lambda *_: in_view.append(account_of(run)), **AS_DISTILLED
-    )
+    in_view, rivals, rivals_stages, testing = [], [], [], "Replaying the held-out episodes"
+
+    def look(stage, _):
+        in_view.append(account_of(run))
+        if stage == testing and not rivals:
+            rivals.append(pool.submit(make_parts, run, [Part.ABLATIONS], None, lambda at, _: rivals_stages.append(at)))
+            wait_for(lambda: rivals_stages)
+
+    with ThreadPoolExecutor() as pool:
+        told = silver_core.explain("cartpole-ppo", name="pole", progress=look, **AS_DISTILLED)
+    assert account_of(rivals[0].result()).is_tested
+    assert rivals_stages[0].startswith("Waiting for another job") and testing not in rivals_stages
     assert all(in_view) and [in_view[0].is_tested, in_view[-1].is_tested] == [False, True]
     assert told["parts"] == ["account", "ablations", "silver"]
 

@@ -1,6 +1,9 @@
 """Making a run's parts, one after another and in any order."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from filelock import FileLock, Timeout
 
 from silver_core.agents.agent import Agent
 from silver_core.errors import SilverError
@@ -26,6 +29,22 @@ def run_to_explain(workspace: Workspace, agent: Agent, name: str, settings: RunS
     return Run(workspace.use("run", name))
 
 
+@contextmanager
+def _turn_at(run: Run, part: Part, progress: Progress) -> Iterator[None]:
+    """Wait while another command makes the part, as when a study is created from a run that is still filling in."""
+    written = Part.ACCOUNT if part == Part.ABLATIONS else part
+    lock = FileLock(run.folder / "stages" / f".{written}.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        progress("Waiting for another job that is at work on this run", 0)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 def make_parts(
     run: Run,
     parts: Sequence[Part],
@@ -35,7 +54,7 @@ def make_parts(
     objects: bool | None = None,
     landed: Callable[[Part], None] = lambda part: None,
 ) -> Run:
-    """Add parts to a run. What it already has is reused.
+    """Add parts to a run. What it already has is reused, and so is what another command is making.
 
     Args:
         run: It needs only its episodes.
@@ -62,7 +81,8 @@ def make_parts(
     failures: list[SilverError] = []
     for part in dict.fromkeys(parts):
         try:
-            makers[part](Run(run.folder))
+            with _turn_at(run, part, progress):
+                makers[part](Run(run.folder))
         except SilverError as failure:
             is_told_instead = isinstance(failure, NoObjectsError) and ObjectReport.in_place_of_an_account(run)
             failures += [] if is_told_instead else [failure]
