@@ -75,7 +75,7 @@ def test_a_verdict_on_the_rules_claims_no_more_than_they_show(explained_pacman):
     def headline(tree_off_route, **how):
         return Findings(explained_pacman, _measured(explained_pacman, tree_off_route, **how), None).headline
 
-    first = "It keeps to one route; a first set of rules does not describe it after a few random moves."
+    first = "It keeps to one route; a first set of rules often guesses wrong after a few random moves."
     assert headline(0.62, depth="first") == first and headline(0.95, depth="first") == headline(0.95)
     assert "a simple guess names its moves better" in headline(0.86, route=False, baseline=0.97).lower()
     assert "well described" in headline(0.95, lost=0.4) and "its score needs more" in headline(0.95, lost=0.6)

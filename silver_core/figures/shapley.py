@@ -1,5 +1,6 @@
 """Plots of Shapley values and their clusters, over features or over concepts."""
 
+import textwrap
 from collections.abc import Sequence
 
 import numpy as np
@@ -28,6 +29,7 @@ MOST_FEATURES = 20
 SWARM_POINTS, SWARM_SHADES = 180, 6
 SCATTER_POINTS = 1_500
 WATERFALL_FEATURES = 7
+LINE_LENGTH, MOST_WRAPPED_ROWS = 18, 6
 FADED = "#C4C8CF"
 """The colour of whatever does not clear the noise floor."""
 
@@ -49,8 +51,19 @@ def _ranked(view: ShapleyView) -> np.ndarray:
     return np.argsort(-view.importance, kind="stable")[:MOST_FEATURES]
 
 
+def _lines(view: ShapleyView, name: str) -> list[str]:
+    """A long name would leave the plot no width, so it is broken where the rows are tall enough."""
+    if len(view.names) > MOST_WRAPPED_ROWS:
+        return [name]
+    return textwrap.wrap(name, max(LINE_LENGTH, len(name) // 2), break_long_words=False) or [name]
+
+
+def _all_lines(view: ShapleyView) -> list[str]:
+    return [line for name in view.names for line in _lines(view, name)]
+
+
 def _row_names(view: ShapleyView, ranked: np.ndarray) -> list[str]:
-    names = texts([view.names[feature] for feature in ranked])
+    names = ["<br>".join(texts(_lines(view, view.names[feature]))) for feature in ranked]
     clears = view.clears[ranked]
     return [
         name if clear else f'<span style="color:{GREY}">{name}</span>'
@@ -114,7 +127,7 @@ def beeswarm(view: ShapleyView) -> go.Figure:
     y = {"tickvals": list(range(len(names))), "ticktext": names, "range": [len(names) - 0.4, -0.6], "zeroline": False}
     x = f"Shapley value ({unit(view.attributions, view.choice)})"
     swarm = figure(traces, x, y, max(300, rows_height(len(names))))
-    return _with_floor(steady(swarm, view.names, right=80), view, both_ways=True)
+    return _with_floor(steady(swarm, _all_lines(view), right=80), view, both_ways=True)
 
 
 def importance(view: ShapleyView) -> go.Figure:
@@ -138,7 +151,7 @@ def importance(view: ShapleyView) -> go.Figure:
     y = categories() | {"tickvals": places["y"], "ticktext": _row_names(view, ranked)}
     legend = {"traceorder": "normal", "font": {"size": 11}}
     stacked = figure(bars, x, y, max(300, rows_height(len(ranked))), barmode="stack", legend=legend, showlegend=True)
-    return _with_floor(steady(stacked, view.names, right=60 + 8 * max(10, *map(len, view.choices))), view)
+    return _with_floor(steady(stacked, _all_lines(view), right=60 + 8 * max(10, *map(len, view.choices))), view)
 
 
 def _by_action(view: ShapleyView, rows: np.ndarray, x: np.ndarray, y: np.ndarray) -> list[dict]:

@@ -263,8 +263,8 @@ class Simplicity(AccountFinding):
             return f"most of its moves follow {self.rules}, but its score needs more" if self._plays_far_worse else ""
         if self._figures()[2].mean >= NEARLY_ALWAYS:
             return "a simple guess names its moves better than the rules that we fitted"
-        how = "well" if self.verdict == "none" else "after a few random moves"
-        return f"a first set of rules does not describe it {how}" if self.account.found.depth == "first" else ""
+        where = " after a few random moves" * (self.verdict != "none")
+        return f"a first set of rules often guesses wrong{where}" if self.account.found.depth == "first" else ""
 
     @property
     def measure(self) -> Measure:
@@ -350,7 +350,9 @@ class MeanReturn(AccountFinding):
         run = self.account.run
         episodes = len(run.held_out.lengths)
         return (
-            f"Its mean is {points(run, run.record.agent.returns)}, over {episodes} test episode{'s' * (episodes > 1)}."
+            f"Its mean is {points(run, run.record.agent.returns)}, over {episodes} test episode{'s' * (episodes > 1)}. "
+            f"The rules that we fitted to its moves, playing in its place, score "
+            f"{points(run, self.account.result.returns)}."
         )
 
     def picture(self) -> Picture:

@@ -26,6 +26,10 @@ _STYLE = """<style>
 [data-testid="stImageContainer"] img { image-rendering: pixelated; }
 [data-testid="stBottomBlockContainer"] { padding: 0.5rem 3.2rem 0.6rem 2.5rem; border-top: 1px solid #8884; }
 [data-testid="stBottomBlockContainer"] > div { gap: 0.3rem; }
+/* A stage that has nothing to count yet would look stalled. */
+[role="progressbar"][aria-valuenow="0"] [data-testid="stProgressBarTrack"] {
+    animation: busy 1s steps(4) infinite alternate; }
+@keyframes busy { to { background-color: #006ba455; } }
 .st-key-title { min-height: 3.7rem; }
 .st-key-title h1 { padding: 0 0 1rem; }
 .st-key-views { gap: 0.5rem; }

@@ -17,6 +17,7 @@ _STYLE = """<style>
 .st-key-parts [data-testid="stHorizontalBlock"] { flex-wrap: nowrap; }
 .st-key-parts [data-testid="stProgress"] p { font-size: 0.85rem; }
 .st-key-parts button { min-height: 0; padding-block: 0.1rem; }
+.st-key-awaited [data-testid="stElementToolbar"] { display: none; }
 </style>"""
 
 
@@ -100,7 +101,7 @@ def _start_again(workspace: Workspace, job: PartsJob) -> None:
 def awaited(workspace: Workspace, job: PartsJob) -> None:
     """Draw the page of a run in `workspace` that has no folder yet: its `job`, and what is to come."""
     picture = portraits(workspace, readable_cards(workspace)[0]).get(job.agent or "")
-    with st.container(horizontal=True, gap="medium"):
+    with st.container(horizontal=True, gap="medium", key="awaited"):
         if picture:
             st.image(picture, width=240, output_format="PNG")
         with st.container():
