@@ -7,20 +7,18 @@ from functools import partial
 import numpy as np
 
 from silver_core.account.baselines import baseline_moves
-from silver_core.account.decisions import Decisions, EvaluationDecisions
+from silver_core.account.decisions import Decisions, EvaluationDecisions, check_decisions, concepts_of
 from silver_core.account.evaluation import evaluated_over_concepts
-from silver_core.account.records import CONCEPT_DETOURS, CONCEPT_EPISODES, NEW_DECISIONS, NewDecisions
-from silver_core.agents.detours import detours_to_learn_from
-from silver_core.agents.environments.faults import EnvironmentFault
+from silver_core.account.further_episodes import concept_detours, concept_episodes, episodes_worth
+from silver_core.account.records import NEW_DECISIONS, NewDecisions
 from silver_core.agents.play import episode_seeds, play
 from silver_core.agents.requests import DECISIONS
-from silver_core.concepts import Concepts, States, concepts_for
+from silver_core.concepts import Concepts, States
 from silver_core.concepts.inputs import Rows
 from silver_core.distill.concept_tree import LabelledDecisions, fit_concept_tree
 from silver_core.distill.dagger import Round, dagger
 from silver_core.distill.upper_bound import boosted_moves
-from silver_core.distillation.steps import CHEAP_EPISODES, Steps
-from silver_core.errors import SilverError
+from silver_core.distillation.steps import Steps
 from silver_core.files.frozen import digest
 from silver_core.runs.fidelity import Fidelity, best_of
 from silver_core.runs.records import CONCEPT_TREE, Addition, ConceptFit
@@ -28,22 +26,11 @@ from silver_core.runs.run import Run
 from silver_core.runs.stages import code_of
 from silver_core.runs.staleness import concepts_digest
 from silver_core.schema.arrays import Evaluation, Rollouts
-from silver_core.schema.cards import AgentCard, EnvSpec, Estimate
-from silver_core.schema.settings import episodes_within
+from silver_core.schema.cards import EnvSpec, Estimate
 from silver_core.surrogates import ConceptTree
 
-ENOUGH_DECISIONS = 30_000
 MOST_DECISIONS = 20_000
 """The most of the agent's own decisions in one fit. Those that earlier trees reached may add half as many."""
-STEPS_PER_EPISODE = 900
-"""The refining settings count episodes. Longer episodes than this are played fewer times."""
-EXTRA_EPISODES = 2
-"""As a multiple of the run's fewest episodes."""
-FEWEST_FURTHER = 2
-"""One to learn from, and one for validation."""
-MOST_DETOUR_DECISIONS = 10_000
-MOST_DETOURS = 5
-"""As a multiple of the run's collected episodes."""
 REGRET_SHARE = 0.4
 RETURN_WEIGHT = 0.15
 """The decision fidelity that a tree is marked down by for losing all of the agent's return."""
@@ -55,74 +42,8 @@ SPARED_FIDELITY = 0.02
 _Round = Round[ConceptTree, LabelledDecisions]
 
 
-def concepts_of(card: AgentCard) -> Concepts:
-    """The concepts of the agent's environment, if they can be read from its stored episodes."""
-    concepts = concepts_for(card.env)
-    if not (card.env.pixels or card.stores_observations) and card.feature_names != card.env.observation_names:
-        raise SilverError(
-            f"{card.name} was given features of its own, so its runs keep no observations to read concepts from. "
-            "Wrap it again without `features`."
-        )
-    return concepts
-
-
-def _episodes_worth(episodes: int, run: Run) -> int:
-    """So many episodes of an ordinary length, or fewer long ones."""
-    env = run.card.env
-    most = episodes if env.atari else episodes * CHEAP_EPISODES
-    if not env.pixels:
-        return most
-    return int(np.clip(round(episodes * STEPS_PER_EPISODE / run.rollouts.lengths.mean()), min(episodes, 2), most))
-
-
-def _within(budget: int, episodes: int, run: Run) -> int:
-    """No more episodes than a budget of steps buys, where steps are slow."""
-    return episodes_within(budget * run.card.env.pixels, run.rollouts.lengths.mean(), FEWEST_FURTHER, episodes)
-
-
-def concept_episodes(run: Run, steps: Steps) -> Rollouts:
-    """More of the agent's episodes, since few steps may be decisions. They stay with the run."""
-    path = run.extra(CONCEPT_EPISODES)
-    if not path.exists():
-        settings = steps.settings
-        known = concepts_of(run.card).decisions(States.of(run.rollouts)).sum()
-        wanted = settings.refine.games if known >= ENOUGH_DECISIONS else EXTRA_EPISODES * settings.collect.games
-        count = _within(settings.budget.decisions, _episodes_worth(wanted, run), run)
-        seeds = episode_seeds(settings.seed, "concepts", count)
-        play(steps.agent, seeds, settings.protocol, report=partial(steps.progress, "Collecting decisions")).save(path)
-    return Rollouts.load(path)
-
-
-def _detours_wanted(run: Run) -> int:
-    """Enough episodes for as many decisions as the run has collected, or as it had to collect states."""
-    known = max(int(concepts_of(run.card).decisions(States.of(run.rollouts)).sum()), 1)
-    wanted = min(max(known, run.record.settings.collect.states), MOST_DETOUR_DECISIONS)
-    return int(np.ceil(len(run.rollouts.lengths) * min(wanted / known, MOST_DETOURS)))
-
-
-def concept_detours(run: Run, steps: Steps) -> Rollouts | None:
-    """Episodes with a detour, which stay with the run. None if the environment refuses random actions."""
-    path = run.extra(CONCEPT_DETOURS)
-    if not path.exists():
-        settings = steps.settings
-        count = _within(settings.budget.detours, _detours_wanted(run), run)
-        report = partial(steps.progress, "Collecting decisions after a detour")
-        try:
-            played = detours_to_learn_from(steps.agent, run.rollouts, count, settings.seed, settings.protocol, report)
-        except EnvironmentFault:
-            return None
-        played.save(path)
-    return Rollouts.load(path)
-
-
 def _decisions(env: EnvSpec, concepts: Concepts, episodes: Rollouts, rows: Rows = slice(None)) -> LabelledDecisions:
     return LabelledDecisions.of(concepts, States.of(episodes, rows), env.scores_of(episodes.outputs[rows]))
-
-
-def check_decisions(card: AgentCard, concepts: Concepts, *counts: int) -> None:
-    """Refuse an agent that makes no decision in one of its sets of episodes."""
-    if not all(counts):
-        raise SilverError(f"{card.name} reaches no {concepts.decision} in its episodes, so there is nothing to fit.")
 
 
 def _asked_about(tree: ConceptTree) -> set[str]:
@@ -230,7 +151,7 @@ def _fitting(run: Run, steps: Steps, concepts: Concepts) -> _Fitting:
     chosen = concepts.decisions(states)
     check_decisions(run.card, concepts, len(own), chosen.sum(), concepts.decisions(States.of(run.held_out)).sum())
     moves = concepts.moves_made(states[chosen], more.actions[kept][chosen])
-    episodes = _episodes_worth(steps.settings.refine.games, run)
+    episodes = episodes_worth(steps.settings.refine.games, run)
     return _Fitting(steps, concepts, own, states[chosen], moves, float(run.rollouts.returns.mean()), episodes)
 
 

@@ -7,14 +7,33 @@ from typing import Self
 import numpy as np
 
 from silver_core.account.records import NEW_DECISIONS, NewDecisions
-from silver_core.concepts import Concepts, States
+from silver_core.concepts import Concepts, States, concepts_for
 from silver_core.distill.regrets import move_regrets
+from silver_core.errors import SilverError
 from silver_core.runs.fidelity import Fidelity, Subsets, critical, unseen
 from silver_core.runs.run import Run
 from silver_core.schema.arrays import Rollouts
+from silver_core.schema.cards import AgentCard
 from silver_core.schema.detours import beside_held_out
 from silver_core.stats import ratio_interval
 from silver_core.surrogates import Surrogate
+
+
+def concepts_of(card: AgentCard) -> Concepts:
+    """The concepts of the agent's environment, if they can be read from its stored episodes."""
+    concepts = concepts_for(card.env)
+    if not (card.env.pixels or card.stores_observations) and card.feature_names != card.env.observation_names:
+        raise SilverError(
+            f"{card.name} was given features of its own, so its runs keep no observations to read concepts from. "
+            "Wrap it again without `features`."
+        )
+    return concepts
+
+
+def check_decisions(card: AgentCard, concepts: Concepts, *counts: int) -> None:
+    """Refuse an agent that makes no decision in one of its sets of episodes."""
+    if not all(counts):
+        raise SilverError(f"{card.name} reaches no {concepts.decision} in its episodes, so there is nothing to fit.")
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,8 @@ from functools import cached_property
 from silver_core.account import moments
 from silver_core.account.account import typical_rows
 from silver_core.account.attribution import ConceptShapley
-from silver_core.account.concept_tree import check_decisions, concepts_of, fit_tree, tree_recipe
-from silver_core.account.decisions import Decisions, EvaluationDecisions
+from silver_core.account.concept_tree import fit_tree, tree_recipe
+from silver_core.account.decisions import Decisions, EvaluationDecisions, check_decisions, concepts_of
 from silver_core.account.interventions.found_occlusion import FoundOccluder
 from silver_core.account.interventions.occlusion import Occluder
 from silver_core.account.interventions.replayed_states import ReplayedState

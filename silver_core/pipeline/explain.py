@@ -4,7 +4,8 @@ from silver_core.account import moments
 from silver_core.account.ablation import measure_ablations, rows_asked
 from silver_core.account.account import Account, account_of
 from silver_core.account.attribution import attribute_to_concepts
-from silver_core.account.concept_tree import concept_episodes, concepts_of
+from silver_core.account.decisions import concepts_of
+from silver_core.account.further_episodes import concept_episodes
 from silver_core.account.interventions.replayed_states import replayed_states
 from silver_core.account.records import CLIP, Ablations, Explained, explained, explained_path
 from silver_core.account.silver import silver_over_concepts

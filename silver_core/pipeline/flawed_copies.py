@@ -9,8 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from silver_core.account.concept_tree import concepts_of
-from silver_core.account.decisions import Decisions
+from silver_core.account.decisions import Decisions, concepts_of
 from silver_core.account.interventions.changes import moves_when_shown
 from silver_core.account.interventions.replayed_states import replayed_states
 from silver_core.agents.agent import Agent

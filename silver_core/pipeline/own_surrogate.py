@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from silver_core.account.concept_tree import concepts_of
+from silver_core.account.decisions import concepts_of
 from silver_core.account.evaluation import evaluated_over_concepts, judged_beside_collected
 from silver_core.concepts import States, concepts_for, has_concepts
 from silver_core.distill.fitting import tree_nodes

@@ -19,6 +19,8 @@ from silver_core.schema.progress import Progress
 
 ATARI_STEPS, VECTOR_STEPS = 2_000, 20_000
 """About how many steps of each set of episodes are replayed, where a researcher's code makes the environment."""
+OPENING_STEPS = 400
+"""Of the standard emulator's episodes, which are long. Its every frame is compared, so a change shows early."""
 
 
 def agent_of(run: Run, given: Agent | None) -> Agent:
@@ -57,7 +59,7 @@ def _check_episodes(run: Run, stored: Rollouts) -> None:
     # Any other environment changes only with its library, which one episode is enough to show.
     most_steps = (ATARI_STEPS if env.atari else VECTOR_STEPS) * env.runs_own_code
     count = np.count_nonzero(stored.offsets[:-1] <= most_steps)
-    check_replay(env, run.record.settings.protocol, stored, range(count))
+    check_replay(env, run.record.settings.protocol, stored, range(count), OPENING_STEPS if env.standard_atari else None)
 
 
 def resume(run: Run, progress: Progress, agent: Agent | None = None) -> Steps:

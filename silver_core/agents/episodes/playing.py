@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 
@@ -128,7 +129,13 @@ def faithful_replay(
         yield from replay(spec, protocol, recording, with_last=with_last)
 
 
-def check_replay(spec: EnvSpec, protocol: PlayProtocol, played: Rollouts | Evaluation, numbers: Iterable[int]) -> None:
+def check_replay(
+    spec: EnvSpec,
+    protocol: PlayProtocol,
+    played: Rollouts | Evaluation,
+    numbers: Iterable[int],
+    most_steps: int | None = None,
+) -> None:
     """Check that stored episodes still come out the same. An environment that never repeats is not checked.
 
     Args:
@@ -136,10 +143,11 @@ def check_replay(spec: EnvSpec, protocol: PlayProtocol, played: Rollouts | Evalu
         protocol: The one that they were played under.
         played: The stored episodes.
         numbers: Which of them to play again.
+        most_steps: Of each. By default they are played to their ends.
 
     Raises:
         ReplayError: If an observation, a reward or a length differs. It names which, and the step.
     """
     for number in numbers if environments.can_replay(spec) else ():
-        for _ in replay(spec, protocol, Recording.of(played, number), pictures=False):
+        for _ in islice(replay(spec, protocol, Recording.of(played, number), pictures=False), most_steps):
             pass

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from silver_core.account.concept_tree import concepts_of
+from silver_core.account.decisions import concepts_of
 from silver_core.account.records import SILVER_SUFFIX
 from silver_core.distill.fitting import FITTERS
 from silver_core.explanations import KINDS, Explanation
