@@ -88,7 +88,8 @@ def _example_rows(run: Run, rng: np.random.Generator) -> list[int]:
     """Decisions that every explanation of a state can speak of, taken from each of the first episodes in turn."""
     rows = decision_rows(run, example_episodes(run))
     if (account := account_of(run)) and not account.found.has_ablations:
-        rows = rows[np.isin(rows, moments.example_rows(run))]  # those that the account in full will explain
+        # Those that the account in full will explain.
+        rows = rows[np.isin(rows, moments.example_rows(run)) | (rows < moments.steps_replayed(run))]
     for explanation in explanations_of(run).values():
         if explanation.scope == "state":
             rows = rows[np.isin(rows, explanation.rows())]
