@@ -1,4 +1,4 @@
-"""The speed figures of docs/results.md, in one run of about 35 minutes:  python -m benchmarks"""
+"""The speed figures of docs/results.md, in one run of over an hour:  python -m benchmarks"""
 
 import os
 import subprocess
@@ -18,6 +18,7 @@ ON_THEIR_OWN = (
     "objects speed",
     "regions",
     "refusals",
+    "parts",
 )
 """The first two leave an explained run, from which the studies are made."""
 PREPARATIONS = (
