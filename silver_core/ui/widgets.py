@@ -30,6 +30,9 @@ _STYLE = """<style>
 [role="progressbar"][aria-valuenow="0"] [data-testid="stProgressBarTrack"] {
     animation: busy 1s steps(4) infinite alternate; }
 @keyframes busy { to { background-color: #006ba455; } }
+/* Streamlit marks a link to another view of the same page as if it were the open one. */
+[data-testid="stMain"] [data-testid="stPageLink-NavLink"]:not(:hover) { background: none; }
+[data-testid="stMain"] [data-testid="stPageLink-NavLink"] p { font-weight: 400; }
 .st-key-title { min-height: 3.7rem; }
 .st-key-title h1 { padding: 0 0 1rem; }
 .st-key-views { gap: 0.5rem; }

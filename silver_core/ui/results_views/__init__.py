@@ -8,7 +8,17 @@ from silver_core.study.models.rows import Results
 from silver_core.study.reporting.answer import Answer
 from silver_core.study.reporting.standing import Standing, outcomes_of
 from silver_core.study.study import Study
-from silver_core.ui.results_views import answer, choices, contrasts, downloads, fitting, measures, nobody, progress
+from silver_core.ui.results_views import (
+    answer,
+    choices,
+    contrasts,
+    downloads,
+    fitting,
+    measures,
+    nobody,
+    progress,
+    simulating,
+)
 from silver_core.ui.results_views.choices import Choices
 from silver_core.ui.study_views import payment
 
@@ -54,6 +64,8 @@ def show(study: Study, view: str, chosen: Choices) -> None:
             with controls:
                 choices.version_list(found)
             answer.show(found)
+            if not found.tests:
+                simulating.offer(study)
             fitting.preamble(results)
             answer.show_numbers(found)
         else:

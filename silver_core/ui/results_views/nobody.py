@@ -3,12 +3,9 @@
 import streamlit as st
 
 from silver_core.study.study import Study
-from silver_core.ui.job_panel import job_button, launch
-from silver_core.ui.results_views.choices import include_simulated
-from silver_core.ui.state import key_for
+from silver_core.ui.results_views import simulating
 from silver_core.ui.widgets import link
 
-SIMULATED = 30
 _NEXT_STEPS = {
     "draft": ("It is a draft, which nobody can join.", "builder", "Finish it and open it"),
     "open": ("The study is open, so send out its link.", "studies", "Get the link"),
@@ -24,12 +21,4 @@ def show(study: Study) -> None:
     link(page, step, **{"study": study.name} if page == "builder" else {})
     if study.store.count_simulated():
         st.write("Its simulated participants are left out. Include them, above, to see how this page will look.")
-        return
-    st.write("Or see how this page will look. Simulated participants are flagged, and never counted as people.")
-    label, topic = f"Simulate {SIMULATED} participants", key_for(study, "simulate")
-
-    def start() -> None:
-        include_simulated()
-        launch(label, topic, topic, ["study", "simulate", study.name, "--participants", SIMULATED])
-
-    job_button(label, topic, start, quiet=True, type="primary")
+    simulating.offer(study)

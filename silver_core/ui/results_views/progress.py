@@ -52,6 +52,7 @@ def show(study: Study, simulated: bool) -> None:
         )
     st.write(sentences.drop_out(people))
     section("Participants")
-    st.dataframe(people[::-1].head(MOST_LISTED), hide_index=True)
+    headings = {column: column.replace("_", " ").capitalize() for column in people}
+    st.dataframe(people[::-1].head(MOST_LISTED), hide_index=True, column_config=headings, placeholder="")
     if len(people) > MOST_LISTED:
         st.caption(f"The latest {MOST_LISTED}. Everyone is in participants.csv, under Export.")
