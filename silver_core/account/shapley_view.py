@@ -47,5 +47,5 @@ def about_concept_values(found: Explained, view: ShapleyView) -> str:
     if view.subject == "group":
         leading = "; ".join(f"{player.name}, “{player.concepts[0]}”" for player in found.players)
         sentences.append(f"Each group of concepts shares as one, and is plotted by its leading concept: {leading}.")
-    sentences.append("What merely varies with a cause also gets attribution. The account has the ablations.")
+    sentences.append("What merely varies with a cause also gets attribution: only the ablations show causes.")
     return " ".join(sentences)

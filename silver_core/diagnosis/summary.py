@@ -71,7 +71,7 @@ class DiagnosisSummary:
             return [f"No other moves were tried, so none can be called avoidable. {found.unforked}"]
         avoidable, by_chance = found.judged("avoidable"), found.judged("chance")
         unsolved, examined = len(found.judged("no move found")), len(found.examined)
-        scope = f"the first {examined}" if examined < len(found.failures) else "these" if examined > 1 else "it"
+        scope = f"the first {examined} of them" if examined < len(found.failures) else "these" if examined > 1 else "it"
         outcomes = [f"{_some(len(avoidable), examined)} could have been avoided by another move"] if avoidable else []
         if by_chance:
             were = "was" if len(by_chance) == 1 else "were"

@@ -1,6 +1,7 @@
 """The diagnosis, with a way to keep its repair."""
 
 import streamlit as st
+from markupsafe import Markup
 
 from silver_core import jobs
 from silver_core.files.workspace import Workspace
@@ -15,6 +16,8 @@ from silver_core.ui.steady_html import steady_html
 from silver_core.ui.widgets import free_name, link, name_box
 
 _NAME = "--name="
+# The view's own name stands in for the report's heading.
+_STYLE = Markup("<style>.opening.diagnosis { h2 { display: none; } h3:first-of-type { margin-top: 0; } }</style>")
 
 
 def _on_to_the_editor(job: jobs.Job) -> None:
@@ -38,7 +41,7 @@ def show(run: Run) -> None:
     findings = findings_of(run)
     if findings is None or findings.diagnosis is None:
         return
-    steady_html(blocks_style() + opening_style() + diagnosis_html(findings), key_for(run, "diagnosis"))
+    steady_html(blocks_style() + opening_style() + _STYLE + diagnosis_html(findings), key_for(run, "diagnosis"))
     if any(repair.helps for repair in findings.diagnosis.repairs.found) and run.card.stored:
         _keep_repair(run)
     link("run", "Step through its failures, and force another move", run=run.name, view="Replay")
