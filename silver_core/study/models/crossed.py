@@ -276,7 +276,7 @@ class Crossed:
         if self.fewest("stimulus", weights) < FEWEST_FOR_MODEL:
             return FEW_STIMULI
         if self.fewest("participant", weights) < FEWEST_FOR_MODEL:
-            return f"fewer than {FEWEST_FOR_MODEL} participants"
+            return f"fewer than {FEWEST_FOR_MODEL} participants in one cell"
         rarer_answers = np.rint(np.minimum(self.means, 1 - self.means) * self.sizes)
         if self.measure == "accuracy" and rarer_answers[weights != 0].min() < FEWEST_OF_EACH_ANSWER:
             return f"fewer than {FEWEST_OF_EACH_ANSWER} right, or wrong, answers"
