@@ -41,11 +41,16 @@ def test_the_tutorial_the_regions_example_and_the_python_examples(pacman, worksp
     shutil.copytree(pacman.folder, workspace.place("run", "pacman"))  # its stages are reused
     monkeypatch.chdir(tmp_path)
     (tmp_path / "small.toml").write_text(tomli_w.dumps(SMALL))
-    smaller = {"distill": ["--config", "small.toml"], "train": ["--steps", 1, "--snapshots", 1, "--episodes", 1]}
+    # The other parts take minutes, and the fixtures `explained` and `diagnosed` make them.
+    smaller = {
+        "explain": ["--config", "small.toml", "--preset", "quick", "--only", "silver"],
+        "create": ["--preset", "paper"],
+        "train": ["--steps", 1, "--snapshots", 1, "--episodes", 1],
+    }
     for words in commands("docs/tutorial.md") + commands("docs/regions.md")[:2]:
-        if words[0] == "explain":
-            continue  # it takes minutes, and the fixture `explained` does the same
-        done = CliRunner().invoke(app, [*words, *map(str, smaller.get(words[0], []))], catch_exceptions=False)
+        if (name := words[1] if words[0] == "study" else words[0]) == "diagnose":
+            continue
+        done = CliRunner().invoke(app, [*words, *map(str, smaller.get(name, []))], catch_exceptions=False)
         assert done.exit_code == 0, done.output
     assert len((tmp_path / "pilot-data" / "trials.csv").read_text().splitlines()) == 81
     exec("\n".join(blocks("docs/python.md", "python")), {})
