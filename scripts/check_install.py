@@ -54,8 +54,8 @@ def check_pages(server: Server, headline: str, join_path: str) -> None:
     with server, chromium() as browser:
         page = new_page(browser)
         page.goto(server.sign_in)
-        shipped = len(list(PRETRAINED.glob("*/card.json")))
-        expect(page.locator("img.portrait")).to_have_count(shipped, timeout=60_000)
+        pictured = len(list(PRETRAINED.glob("*/portrait.png")))
+        expect(page.locator("img.portrait")).to_have_count(pictured, timeout=60_000)
         page.goto(f"{server.url}/run?run=first")
         page.get_by_text(headline).first.wait_for()
         for script in (ROOT / "pages" / "researcher").glob("*.py"):
