@@ -139,7 +139,7 @@ def test_a_released_account_claims_no_figure_that_it_lacks(workspace):
     assert "Explain the run again" in report(run)
 
 
-def test_a_refit_that_is_killed_shows_no_frames_of_the_old_tree(explained_cartpole, workspace):
+def test_a_refit_that_is_killed_leaves_the_old_tree_with_its_own_frames(explained_cartpole, workspace):
     run = Run(shutil.copytree(explained_cartpole.folder, workspace.place("run", "copy")))
 
     def kill(stage, share):
@@ -148,9 +148,10 @@ def test_a_refit_that_is_killed_shows_no_frames_of_the_old_tree(explained_cartpo
 
     with pytest.raises(KeyboardInterrupt):
         silver_core.explain(run, leaves=2, progress=kill)
-    assert run.results["concept-tree"].size == 2 and account_of(run) is None
+    kept = account_of(run)
+    assert kept.tree == account_of(explained_cartpole).tree and all(kept.frame(rule.row) for rule in kept.rules)
     silver_core.explain(run, leaves=2)
-    assert all(account_of(run).frame(rule.row) for rule in account_of(run).rules)
+    assert account_of(run).tree.size == 2 and all(account_of(run).frame(rule.row) for rule in account_of(run).rules)
 
 
 def contrast(effect, placebo, margin):
