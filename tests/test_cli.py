@@ -69,7 +69,7 @@ def test_the_paper_command_writes_figures_and_tables(workspace, tmp_path):
         ("distill cartpole-ppo --name PACMAN", "already taken"),
         ("distill cartpole-ppo --name ../x", "cannot name a folder"),
         ("distill cartpole-ppo --name con", "cannot name a folder"),
-        ("distill cartpole-ppo --name x --preset slow", "Choose from: original, paper, quick"),
+        ("distill cartpole-ppo --name x --preset slow", "Choose from: lean, original, paper, quick"),
         ("distill cartpole-ppo --name x --leaves 1", "refine.leaves"),
         ("distill cartpole-ppo --name x --config absent.toml", "no file at absent.toml"),
         ("distill toycar-ppo --name x --preset original", "continuous actions"),

@@ -87,7 +87,8 @@ function numberComplaint(item, typed) {
   if (!/^[-+]?(\d{1,12}([.,]\d{0,12})?|[.,]\d{1,12})$/.test(text)) return say("Please give a number.");
   const number = typedNumber(typed);
   const mayBeThousands = /^[-+]?[1-9]\d{0,2}[.,]\d{3}$/.test(text);
-  if (!item.decimals && (mayBeThousands || !Number.isInteger(number))) return say("Please give a whole number, without a comma or point.");
+  if (!item.decimals && mayBeThousands) return say("Please give a whole number, without a comma or point.");
+  if (!item.decimals && !Number.isInteger(number)) return say("Please give a whole number.");
   if (mayBeThousands && text.includes(",")) {
     return say("That can be read in two ways. Please write {whole} or {decimal}.", { whole: text.replace(",", ""), decimal: text.replace(",", ".") });
   }
