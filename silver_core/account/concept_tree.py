@@ -31,6 +31,8 @@ from silver_core.surrogates import ConceptTree
 
 MOST_DECISIONS = 20_000
 """The most of the agent's own decisions in one fit. Those that earlier trees reached may add half as many."""
+FEWEST_FOR_A_FIRST_TREE = 2
+"""Episodes that it plays under any budget. Those of a tree can be three times as long as the agent's."""
 REGRET_SHARE = 0.4
 RETURN_WEIGHT = 0.15
 """The decision fidelity that a tree is marked down by for losing all of the agent's return."""
@@ -58,7 +60,7 @@ class _Chosen:
     own: LabelledDecisions
     """The agent's decisions that it was fitted to."""
     fidelity: float
-    """At the validation decisions or, for a first tree, at its own."""
+    """At the validation decisions or, for a tree that is fitted once, at its own."""
     also_known: Sequence[np.ndarray] = ()
     """The concepts of the states that earlier trees reached, and of those that chose among the trees."""
     cost_without: float = 0.0
@@ -188,14 +190,22 @@ def tree_recipe(run: Run, steps: Steps, unused: Collection[str], first: bool) ->
     return digest(steps.settings.refine.leaves, sorted(unused), first, *code)
 
 
-def _first_tree(run: Run, steps: Steps, rng: np.random.Generator, avoided: Collection[str]) -> _Chosen:
+def _fitted_once(steps: Steps, episodes: Rollouts, rng: np.random.Generator, avoided: Collection[str]) -> _Chosen:
     steps.progress("Fitting the concept tree", 0)
-    concepts = concepts_of(run.card)
-    detours = None if run.card.env.pixels else concept_detours(run, steps)  # only where steps are quick
-    episodes = Rollouts.join([run.rollouts, detours]) if detours else run.rollouts
-    own, collected = _decisions(run.card.env, concepts, episodes), Decisions(concepts, episodes)
+    card = steps.agent.card
+    concepts = concepts_of(card)
+    own, collected = _decisions(card.env, concepts, episodes), Decisions(concepts, episodes)
     tree = _tree_of(steps, concepts, own.sample(MOST_DECISIONS, rng), rng, avoided)
     return _Chosen(tree, own, float(np.mean(collected.moves_of(tree) == collected.moves)))
+
+
+def _search(run: Run, steps: Steps, rng: np.random.Generator, first: bool) -> Callable[[Collection[str]], _Chosen]:
+    """From the concepts to avoid, to a tree. DAgger seldom raises fidelity, so a budget of slow steps leaves it out."""
+    if not (first or steps.budgets_rounds):
+        return partial(_fitting(run, steps, concepts_of(run.card)).best, rng)
+    further = None if first else concept_episodes(run, steps)
+    detours = None if first and run.card.env.pixels else concept_detours(run, steps)
+    return partial(_fitted_once, steps, Rollouts.join(list(filter(None, [run.rollouts, further, detours]))), rng)
 
 
 def fit_tree(run: Run, steps: Steps, unused: Collection[str] = (), first: bool = False) -> FittedTree:
@@ -205,16 +215,16 @@ def fit_tree(run: Run, steps: Steps, unused: Collection[str] = (), first: bool =
         run: It needs only its episodes, in an environment with concepts.
         steps: Those of that run. Their settings give the most leaves.
         unused: Concepts that the tree should do without, unless that costs fidelity.
-        first: Fit it once, to episodes that cost next to nothing. Otherwise more are played, by the tree too.
+        first: Fit it once, to episodes that cost next to nothing. Otherwise more are played.
     """
     concepts, rng = concepts_of(run.card), np.random.default_rng(steps.settings.seed)
-    best = partial(_first_tree, run, steps, rng) if first else partial(_fitting(run, steps, concepts).best, rng)
-    chosen = _best_without(unused, best)
+    chosen = _best_without(unused, _search(run, steps, rng, first))
     judged = EvaluationDecisions.of(run, concepts)
     new = judged.new_beside(*(table[:, : len(concepts.columns)] for table in (chosen.own.table, *chosen.also_known)))
     moves = judged.decisions.moves_of(chosen.tree)
     fidelity = judged.fidelity(moves, new)
-    addition, played = evaluated_over_concepts(run, steps, chosen.tree, fidelity, "Evaluating the concept tree")
+    seeds = steps.simple_seeds(run.held_out, FEWEST_FOR_A_FIRST_TREE) if first else None
+    addition, played = evaluated_over_concepts(run, steps, chosen.tree, fidelity, "Evaluating the concept tree", seeds)
 
     steps.progress("Finding the upper bound", 0)
     guesses = baseline_moves(chosen.own.moves, judged.decisions)

@@ -40,7 +40,7 @@ def _evaluation(model: Surrogate, episodes: Rollouts) -> Evaluation:
 
 
 def evaluated_over_concepts(
-    run: Run, steps: Steps, model: Surrogate, fidelity: Fidelity, stage: str
+    run: Run, steps: Steps, model: Surrogate, fidelity: Fidelity, stage: str, seeds: Sequence[int] | None = None
 ) -> tuple[Addition, Evaluation]:
     """Play the model, and ask the agent at every step or, where the run has a budget, at a random sample of them.
 
@@ -50,13 +50,14 @@ def evaluated_over_concepts(
         model: It reads concepts.
         fidelity: Its decision fidelity.
         stage: What progress is reported as.
+        seeds: The first of the evaluation seeds. By default it plays them all.
 
     Returns:
         The model with its figures, and its episodes, as `Run.add` takes them.
     """
     budget = steps.settings.budget.labels
     labelling = Labelling(share=min(budget / len(run.held_out), 1) if budget else 1)
-    (episodes,) = steps.episodes_of([(model, steps.evaluation_seeds())], stage, labelling)
+    (episodes,) = steps.episodes_of([(model, seeds or steps.evaluation_seeds())], stage, labelling)
     played = _evaluation(model, episodes)
     return _addition(run, model, played, fidelity), played
 

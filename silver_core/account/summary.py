@@ -12,7 +12,7 @@ from silver_core.account.shapley_view import over_concepts
 from silver_core.concepts import Column
 from silver_core.phrasing import capitalised, listed, percent
 from silver_core.runs.fidelity import TITLES, Fidelity
-from silver_core.runs.findings import points
+from silver_core.runs.findings import points, returns_beside
 from silver_core.runs.predictability import best_decision_fidelity
 from silver_core.stats import direction, flattened
 
@@ -232,7 +232,9 @@ class _SummaryWriter:
             )
         if not self.alone:
             how = ", with the agent on the other controls," if account.run.card.env.several_controls else " alone"
-            sentence += f"; playing by the rules{how} scores {points(self.account.run, account.result.returns.mean)}"
+            score = points(account.run, account.result.returns.mean)
+            sentence += f"; playing by the rules{how} scores {score}"
+            sentence += returns_beside(account.result, account.run.record.agent)[1]
         return f"{sentence}."
 
 

@@ -196,10 +196,10 @@ class Steps:
     def evaluation_seeds(self) -> list[int]:
         return episode_seeds(self.settings.seed, "evaluate", self.settings.episodes)
 
-    def simple_seeds(self, held_out: Rollouts) -> list[int]:
-        """The first evaluation seeds, as many as the budget gives each model that is fitted to boundary states."""
+    def simple_seeds(self, held_out: Rollouts, fewest: int = FEWEST_EPISODES) -> list[int]:
+        """The first evaluation seeds, as many as the budget gives a first tree, or a model of the boundary states."""
         cost = self.agent.card.env.step_cost * held_out.lengths.mean()
-        count = episodes_within(self.settings.budget.simple, cost, FEWEST_EPISODES, self.settings.episodes)
+        count = episodes_within(self.settings.budget.simple, cost, fewest, self.settings.episodes)
         return self.evaluation_seeds()[:count]
 
     def held_out(self) -> Rollouts:

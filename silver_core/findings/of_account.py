@@ -20,7 +20,7 @@ from silver_core.findings.charts import score_chart, share_chart
 from silver_core.findings.finding import Finding
 from silver_core.phrasing import capitalised, listed, percent
 from silver_core.runs.fidelity import Fidelity, Measure, best_of
-from silver_core.runs.findings import points
+from silver_core.runs.findings import points, returns_beside
 from silver_core.schema.cards import Estimate
 from silver_core.stats import direction
 
@@ -318,10 +318,9 @@ class Simplicity(AccountFinding):
         if self.verdict == "not off its route":
             sentences.append(f"Without the random moves, the rules get {percent(account.decision_fidelity.mean)}.")
         elif not account.run.card.env.several_controls:
-            by_rules, own = (
-                points(account.run, one.returns.mean) for one in (account.result, account.run.record.agent)
-            )
-            sentences.append(f"Playing by the rules alone scores {by_rules}, against the agent's {own}.")
+            own, where = returns_beside(account.result, account.run.record.agent)
+            by_rules, agents = (points(account.run, mean) for mean in (account.result.returns.mean, own))
+            sentences.append(f"Playing by the rules alone scores {by_rules}, against the agent's {agents}{where}.")
         return " ".join(sentences)
 
     def picture(self) -> Picture:
@@ -352,7 +351,7 @@ class MeanReturn(AccountFinding):
         return (
             f"Its mean is {points(run, run.record.agent.returns)}, over {episodes} test episode{'s' * (episodes > 1)}. "
             f"The rules that we fitted to its moves, playing in its place, score "
-            f"{points(run, self.account.result.returns)}."
+            f"{points(run, self.account.result.returns)}{returns_beside(self.account.result, run.record.agent)[1]}."
         )
 
     def picture(self) -> Picture:

@@ -65,15 +65,20 @@ def agreement(result: PolicyResult) -> str:
     return f"{'matches the agent’s controls with' if fidelity.is_r2 else verb} {fidelity.words(result.counted)}"
 
 
+def returns_beside(result: PolicyResult, agent: PolicyResult) -> tuple[float, str]:
+    """The agent's mean return on the seeds that a surrogate played, and words that say so if those were fewer."""
+    if not (result.first_episodes and result.return_difference):
+        return agent.returns.mean, ""
+    return result.returns.mean - result.return_difference.mean, f" in the first {result.first_episodes} episodes"
+
+
 def performance(name: str, result: PolicyResult, agent: PolicyResult) -> str:
     assert result.return_difference is not None
     style, difference = return_style(agent), result.return_difference
     verdict = {-1: "clearly less", 0: "no clear difference", 1: "clearly more"}[direction(difference)]
     if difference.low is None:
         verdict = "one episode cannot tell them apart"
-    agents, where = agent.returns.mean, ""
-    if result.first_episodes:
-        agents, where = result.returns.mean - difference.mean, f" in the first {result.first_episodes} episodes"
+    agents, where = returns_beside(result, agent)
     return (
         f"{name} {agreement(result)}, and scores "
         f"{result.returns.mean:{style}} against the agent's {agents:z{style}}{where}: {verdict}."

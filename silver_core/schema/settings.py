@@ -87,7 +87,7 @@ class StepBudget(Frozen):
     evaluate: StepCount = Field(
         0, description="Steps of the agent's evaluation episodes, whose seeds every policy plays"
     )
-    simple: StepCount = Field(0, description="The same, for each model that is fitted to boundary states alone")
+    simple: StepCount = Field(0, description="The same, for a first tree and each model of the boundary states")
     refine: StepCount = Field(0, description="Steps played in each round of refining")
     decisions: StepCount = Field(0, description="Steps of the further episodes that the concept tree learns from")
     detours: StepCount = Field(0, description="Steps of those with a detour")
@@ -174,10 +174,10 @@ RUN_PRESETS: dict[str, dict[str, Any]] = {
         "budget": {
             "collect": 13_500,
             "evaluate": 13_500,
-            "simple": 6_500,
-            "refine": 6_500,
+            "simple": 3_500,
+            "refine": 3_500,
             "decisions": 7_000,
-            "detours": 20_000,
+            "detours": 7_000,
             "labels": 2_000,
         },
     },
