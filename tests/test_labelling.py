@@ -1,10 +1,15 @@
 """Playing with fewer questions to the agent gives the same episodes and the same labels, and budgets are kept."""
 
+import shutil
 from dataclasses import fields, replace
 
 import numpy as np
 import pytest
 
+from silver_core.account.account import Account
+from silver_core.account.concept_tree import fit_tree
+from silver_core.account.records import explained
+from silver_core.account.summary import summary
 from silver_core.agents.agent import Agent
 from silver_core.agents.detours import play_detours
 from silver_core.agents.play import EpisodeRequest, play_requests
@@ -18,6 +23,7 @@ from silver_core.figures.performance import across_runs, by_policy
 from silver_core.figures.tables import readable_results, runs_table
 from silver_core.files.workspace import PRETRAINED
 from silver_core.runs.findings import performance
+from silver_core.runs.run import Run
 from silver_core.schema.arrays import Evaluation, Rollouts
 from silver_core.schema.cards import AgentCard
 from silver_core.schema.detours import DetourPlan
@@ -84,8 +90,8 @@ def test_the_agent_is_not_asked_again_on_the_way_to_a_detour(pacman):
 @pytest.mark.parametrize(
     "name, given, counts",
     [
-        ("mspacman-dqn", {}, (16, 16, 8)),
-        ("roadrunner-dqn", {}, (12, 12, 6)),
+        ("mspacman-dqn", {}, (16, 16, 4)),
+        ("roadrunner-dqn", {}, (12, 12, 4)),
         ("pong-dqn", {}, (4, 6, 4)),
         ("pong-dqn", {"episodes": 30, "collect": {"games": 9}}, (9, 30, 4)),
         ("pong-dqn", {"preset": "quick"}, (16, 16, 8)),
@@ -115,6 +121,20 @@ def test_a_lean_run_forks_its_detours_and_plays_what_a_quick_one_does(pacman):
     shared = sum(detour.start for detour in pacman.off_route.plan.detours)
     repeated = steps_so_far().since(before).played - (sum(map(len, first)) - shared)
     assert 0 <= repeated <= 2 * len(first.held_out) / MOST_FORKS and repeated < shared / 2
+
+
+def test_on_a_budget_a_tree_on_pictures_plays_only_to_be_judged(explained_pacman, tmp_path):
+    run = Run(shutil.copytree(explained_pacman.folder, tmp_path / "run"))
+    settings = run.record.settings.changed(budget={"refine": 1, "simple": 1})
+    steps = Steps(Agent.load(run.folder / "agent"), settings, no_progress)
+    for first, episodes in ((False, 4), (True, 2)):
+        before = steps_so_far()
+        fitted = fit_tree(run, steps, first=first)
+        assert len(fitted.played.seeds) == episodes
+        assert steps_so_far().since(before).played == fitted.played.lengths.sum()
+    fitted.store(run)
+    said = summary(Account(run, explained(run)))[-1]
+    assert said.endswith(f"scores {fitted.played.returns.mean():,.0f} in the first 2 episodes.")
 
 
 def test_a_model_that_plays_fewer_seeds_is_set_against_the_agent_on_those(cartpole):

@@ -214,8 +214,11 @@ def caveats(run: Run) -> list[str]:
 
 
 def _fewer_seeds(run: Run) -> str:
-    fewer = next((result.first_episodes for result in run.results.values() if result.first_episodes), None)
-    return f", and the models fitted to boundary points alone from only the first {fewer}" if fewer else ""
+    by_count: dict[int, list[str]] = {}
+    for name, result in run.results.items():
+        if result.first_episodes:
+            by_count.setdefault(result.first_episodes, []).append(name)
+    return "".join(f"; {listed(names)} from only the first {count}" for count, names in by_count.items())
 
 
 def extent(run: Run) -> str:
