@@ -1,6 +1,7 @@
 """Frames, saliency overlays and video, from replayed episodes."""
 
 import io
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 from pathlib import Path
@@ -105,6 +106,8 @@ def write_video(frames: Iterator[np.ndarray], path: Path) -> bool:
         return False
     height, width = (side // 2 * 2 for side in first.shape[:2])
     options = ["-preset", "veryfast", "-crf", "27", "-threads", "1", "-movflags", "+faststart"]
+    # To shield the encoder from Ctrl-C, the library would fork this whole process for each clip.
+    os.environ.setdefault("IMAGEIO_FFMPEG_NO_PREVENT_SIGINT", "1")
     with staged_file(path) as scratch:
         writer = imageio_ffmpeg.write_frames(
             str(scratch), (width, height), fps=FPS, quality=None, macro_block_size=2, output_params=options
